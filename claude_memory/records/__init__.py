@@ -1,0 +1,1 @@
+"""The typed records that every layer shares. Nothing here touches a disk or a database."""

@@ -1,0 +1,45 @@
+"""Facts: what the claims add up to."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from claude_memory.records.claims import By, Statement, Trust
+from claude_memory.records.times import Millis
+
+
+class Status(StrEnum):
+    ACTIVE = "active"
+    PROPOSED = "proposed"
+    DISPUTED = "disputed"
+    SUPERSEDED = "superseded"
+    EXPIRED = "expired"
+    FORGOTTEN = "forgotten"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Fact:
+    id: str
+    project_id: int
+    statement: Statement
+    status: Status
+    trust: Trust
+    valid_from: Millis
+    valid_to: Millis | None = None
+    active_from: Millis | None = None
+    """When it began to hold. None for one that was only ever proposed or disputed."""
+    last_said: Millis
+    expires_at: Millis | None = None
+    superseded_by: str | None = None
+    disputes: str | None = None
+    """The active fact that this one contradicts: the two are an open conflict."""
+    claim_ids: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Receipt:
+    message_id: str | None
+    session_id: str | None
+    quote: str
+    by: By
+    branch: str | None
+    at: Millis

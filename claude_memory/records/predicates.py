@@ -1,0 +1,31 @@
+"""The predicates that we know, and how the resolver treats each."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+
+@dataclass(frozen=True, slots=True)
+class Policy:
+    values: Literal["one", "many"] = "many"
+    """How many values a subject holds at a time."""
+    match: Literal["name", "wording", "exact"] = "wording"
+    """What makes two objects the same: a name and version, their words, or every character."""
+
+
+_ONE_NAME = Policy("one", "name")
+_NAMES = Policy("many", "name")
+
+RULE_PREDICATES = ("convention", "decision", "constraint", "preference", "context")
+COMMAND_PREDICATES = ("test_command", "build_command", "lint_command", "run_command")
+
+POLICIES: Mapping[str, Policy] = {
+    "uses_database": _ONE_NAME,
+    "auth_method": _ONE_NAME,
+    "deployment_platform": _ONE_NAME,
+    "uses_framework": _NAMES,
+    "uses_language": _NAMES,
+    "uses_tool": _NAMES,
+    **dict.fromkeys(RULE_PREDICATES, Policy()),
+    **dict.fromkeys(COMMAND_PREDICATES, Policy("many", "exact")),
+}

@@ -1,0 +1,68 @@
+"""Times are whole milliseconds since the epoch inside, and ISO 8601 in UTC outside."""
+
+import re
+import time
+from datetime import UTC, datetime, timedelta
+from typing import TypeAlias
+
+from claude_memory.errors import UsageError
+
+Millis: TypeAlias = int
+
+SECOND = 1000
+MINUTE = 60 * SECOND
+HOUR = 60 * MINUTE
+DAY = 24 * HOUR
+LATEST = 253_402_300_799_999
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_UNITS = {"ms": 1, "s": SECOND, "m": MINUTE, "h": HOUR, "d": DAY, "w": 7 * DAY, "y": 365 * DAY}
+_DURATION = re.compile(r"(\d{1,9}(?:\.\d+)?) ?(ms|[smhdwy])")
+
+
+def now() -> Millis:
+    return time.time_ns() // 1_000_000
+
+
+def to_iso(at: Millis) -> str:
+    moment = _EPOCH + timedelta(milliseconds=at)
+    return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+def from_iso(text: str) -> Millis:
+    """A time with no zone is UTC. Raises ValueError."""
+    moment = datetime.fromisoformat(text)
+    if moment.tzinfo is None:
+        moment = moment.replace(tzinfo=UTC)
+    return min(max(round(moment.timestamp() * SECOND), 0), LATEST)
+
+
+def parse_duration(text: str) -> Millis:
+    if match := _DURATION.fullmatch(text.strip().lower()):
+        return round(float(match[1]) * _UNITS[match[2]])
+    raise UsageError(f"{text!r} is not a duration: write it as 500ms, 5s, 10m, 3d or 2w")
+
+
+def parse_time(text: str, current: Millis) -> Millis:
+    """Read a time option: ISO 8601, `now`, `today`, `yesterday`, or an age such as `3d`."""
+    word = text.strip().lower()
+    midnight = current - current % DAY
+    named = {"now": current, "today": midnight, "yesterday": midnight - DAY}
+    if word in named:
+        return named[word]
+    if _DURATION.fullmatch(word):
+        return max(current - parse_duration(word), 0)
+    try:
+        return from_iso(word.upper())
+    except ValueError:
+        raise UsageError(
+            f"{text!r} is not a time: write it as 2026-03-14, 2026-03-14T09:30Z, yesterday or 3d"
+        ) from None
+
+
+def describe_age(at: Millis, current: Millis) -> str:
+    units = (("year", 365 * DAY), ("month", 30 * DAY), ("day", DAY), ("hour", HOUR))
+    for name, length in (*units, ("minute", MINUTE)):
+        if (count := (current - at) // length) >= 1:
+            return f"{count} {name}{'s' * (count > 1)} ago"
+    return "just now"

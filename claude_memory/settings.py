@@ -1,0 +1,221 @@
+"""Settings: defaults, then config.toml, then `CLAUDE_MEMORY_<TABLE>_<KEY>` variables."""
+
+import difflib
+import os
+import tomllib
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, fields, is_dataclass
+from pathlib import Path
+from typing import Annotated, Any, Literal, get_args, get_origin
+
+from claude_memory import folders
+from claude_memory.errors import UserError
+from claude_memory.records.predicates import POLICIES, Policy
+from claude_memory.records.text import Json, decode_saved
+
+
+@dataclass(frozen=True)
+class Capture:
+    exclude: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Brief:
+    tokens: int = 1000
+
+
+@dataclass(frozen=True)
+class Search:
+    semantic: bool = False
+    model: str = "sentence-transformers/all-MiniLM-L6-v2"
+
+
+@dataclass(frozen=True)
+class Hooks:
+    on_prompt: bool = False
+    on_file_read: bool = False
+    extract_on_stop: bool = False
+
+
+@dataclass(frozen=True)
+class Retention:
+    """In days. Zero keeps for ever."""
+
+    proposed_days: int = 14
+    disputed_days: int = 30
+    routine_days: int = 30
+    history_days: int = 0
+
+
+@dataclass(frozen=True)
+class Model:
+    backend: Literal["off", "claude", "anthropic", "openai"] = "off"
+    name: str = ""
+    base_url: str = ""
+    api_key_env: str = ""
+    command: str = ""
+    daily_tokens: int = 200_000
+    timeout_seconds: int = 120
+    idle_seconds: int = 600
+    summaries: bool = True
+
+
+@dataclass(frozen=True)
+class Http:
+    enabled: bool = False
+    port: Annotated[int, range(65536)] = 8765
+
+
+@dataclass(frozen=True)
+class Settings:
+    data: Path
+    config_file: Path
+    capture: Capture = Capture()
+    brief: Brief = Brief()
+    search: Search = Search()
+    hooks: Hooks = Hooks()
+    retention: Retention = Retention()
+    model: Model = Model()
+    http: Http = Http()
+    predicates: Mapping[str, Policy] = field(default_factory=lambda: POLICIES)
+    sources: tuple[Json, ...] = ()
+    """The `[[sources]]` tables. The watchers check them, so that a wrong one stops no other."""
+
+    @property
+    def database(self) -> Path:
+        return self.data / "memory.db"
+
+    @property
+    def backups(self) -> Path:
+        return self.data / "backups"
+
+    @property
+    def log_file(self) -> Path:
+        return self.data / "logs" / "service.jsonl"
+
+
+TABLES: Mapping[str, Any] = {f.name: f.type for f in fields(Settings) if is_dataclass(f.type)}
+_COUNTS = range(10**12)
+_SWITCHES = dict.fromkeys(("1", "true", "yes", "on"), True) | dict.fromkeys(
+    ("0", "false", "no", "off"), False
+)
+
+
+def load_settings() -> Settings:
+    """The settings of the profile that the environment names."""
+    path = Path(folders.config_file())
+    document = _read_toml(path)
+    _refuse_unknown(document, [*TABLES, "predicates", "sources"], f"{path}: ")
+    tables = {
+        name: kind(**_from_table(kind, document.get(name, {}), f"{path}: {name}") | _from_env(name))
+        for name, kind in TABLES.items()
+    }
+    return Settings(
+        data=Path(folders.data_folder()),
+        config_file=path,
+        predicates=_predicates(*_structured(document, "predicates", {}, path)),
+        sources=_sources(*_structured(document, "sources", [], path)),
+        **tables,
+    )
+
+
+def variable_name(*keys: str) -> str:
+    return "_".join(("CLAUDE_MEMORY", *keys)).upper()
+
+
+def _read_toml(path: Path) -> Json:
+    try:
+        return tomllib.loads(decode_saved(path.read_bytes()))
+    except (FileNotFoundError, NotADirectoryError):
+        return {}
+    except OSError as error:
+        raise UserError(f"{path}: {error.strerror}") from error
+    except tomllib.TOMLDecodeError as error:
+        raise UserError(f"{path}: not valid TOML: {error}") from error
+
+
+def _refuse_unknown(keys: Iterable[str], known: list[str], where: str) -> None:
+    for key in keys:
+        if key not in known:
+            close = difflib.get_close_matches(key.lower(), known, n=1)
+            hint = f"did you mean {close[0]}?" if close else f"the keys are {', '.join(known)}"
+            raise UserError(f"{where}{key} is not a setting: {hint}")
+
+
+def _from_table(kind: Any, table: object, where: str) -> Json:
+    if not isinstance(table, dict):
+        raise UserError(f"{where} must be a table")
+    types = {f.name: f.type for f in fields(kind)}
+    _refuse_unknown(table, list(types), f"{where}.")
+    return {key: _checked(value, types[key], f"{where}.{key}") for key, value in table.items()}
+
+
+def _from_env(table: str) -> Json:
+    values = {}
+    for setting in fields(TABLES[table]):
+        name = variable_name(table, setting.name)
+        if (text := os.environ.get(name)) is not None:
+            values[setting.name] = _checked(_parse(text, setting.default, name), setting.type, name)
+    return values
+
+
+def _parse(text: str, default: object, name: str) -> object:
+    if isinstance(default, bool):
+        return _SWITCHES.get(text.lower(), text)
+    if isinstance(default, int):
+        return int(text) if text.isdecimal() else text
+    if isinstance(default, tuple):
+        listed = text.startswith("[")
+        return _toml_value(text, name) if listed else [p for p in text.split(os.pathsep) if p]
+    return text
+
+
+def _toml_value(text: str, name: str) -> object:
+    try:
+        return tomllib.loads(f"value = {text}")["value"]
+    except tomllib.TOMLDecodeError as error:
+        raise UserError(f"{name} is not a TOML value: {error}") from error
+
+
+def _checked(value: object, kind: Any, where: str) -> object:
+    if kind is bool:
+        valid, wanted = isinstance(value, bool), "true or false"
+    elif kind is str:
+        valid, wanted = isinstance(value, str), "a string"
+    elif get_origin(kind) is Literal:
+        valid, wanted = value in get_args(kind), f"one of {', '.join(get_args(kind))}"
+    elif get_origin(kind) is tuple:
+        if isinstance(value, list) and all(isinstance(item, str) for item in value):
+            return tuple(value)
+        valid, wanted = False, "a list of strings"
+    else:
+        allowed = _COUNTS if kind is int else get_args(kind)[1]
+        valid = type(value) is int and value in allowed
+        wanted = "a whole number, " + ("0 or more" if kind is int else f"0 to {allowed[-1]}")
+    if not valid:
+        raise UserError(f"{where} must be {wanted}, not {value!r}")
+    return value
+
+
+def _structured(document: Json, key: str, default: object, path: Path) -> tuple[object, str]:
+    name = variable_name(key)
+    if name in os.environ:
+        return _toml_value(os.environ[name], name), name
+    return document.get(key, default), f"{path}: {key}"
+
+
+def _predicates(tables: object, where: str) -> Mapping[str, Policy]:
+    if not isinstance(tables, dict):
+        raise UserError(f"{where} must be a table")
+    policies = dict(POLICIES)
+    for name, table in tables.items():
+        known = policies.get(name, Policy())
+        given = _from_table(Policy, table, f"{where}.{name}")
+        policies[name] = Policy(given.get("values", known.values), given.get("match", known.match))
+    return policies
+
+
+def _sources(tables: object, where: str) -> tuple[Json, ...]:
+    if not isinstance(tables, list) or not all(isinstance(table, dict) for table in tables):
+        raise UserError(f"{where} must be a list of tables, each under [[sources]]")
+    return tuple(tables)

@@ -1,0 +1,1 @@
+"""The stages between a transcript and the store: redact, distill, resolve, index."""

@@ -1,0 +1,54 @@
+import os
+import sqlite3
+import sys
+import tempfile
+from pathlib import Path
+
+import hypothesis
+import pytest
+
+from tests.support.product import Product
+
+hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+hypothesis.settings.load_profile("seeded")
+
+# Tests that download a package or a model need the machine's proxy and certificate settings.
+MACHINE_ENVIRONMENT = dict(os.environ)
+
+
+def pytest_report_header():
+    return f"SQLite {sqlite3.sqlite_version}"
+
+
+@pytest.fixture(autouse=True)
+def home(monkeypatch):
+    """Every test gets a scratch HOME and a clean environment, so none can reach the real ones."""
+    with tempfile.TemporaryDirectory(prefix="cm", dir="/tmp") as name:
+        scratch = Path(name).resolve()
+        for variable in list(os.environ):
+            if not variable.startswith("PYTEST_"):
+                monkeypatch.delenv(variable)
+        monkeypatch.setenv("HOME", str(scratch))
+        monkeypatch.setenv("CLAUDE_MEMORY_HOME", str(scratch / "memory"))
+        monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}:/usr/bin:/bin")
+        monkeypatch.setenv("LANG", "C.UTF-8")
+        monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+        monkeypatch.chdir(scratch)
+        yield scratch
+        monkeypatch.undo()
+
+
+@pytest.fixture
+def machine_environment():
+    return dict(MACHINE_ENVIRONMENT)
+
+
+@pytest.fixture
+def product(home):
+    with Product(home) as driver:
+        yield driver
+
+
+@pytest.fixture
+def anyio_backend():
+    return "asyncio"

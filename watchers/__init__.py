@@ -1,0 +1,1 @@
+"""Finding, tailing and parsing transcripts."""
