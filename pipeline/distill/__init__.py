@@ -1,0 +1,1 @@
+"""The local distiller: pure rules that turn typed turns, commands and manifests into statements."""

@@ -1,0 +1,100 @@
+"""Which shell commands test, build, lint or run a whole project."""
+
+import re
+from functools import cache
+
+from claude_memory.pipeline.distill.data import table
+from claude_memory.records.claims import Statement
+
+MAX_COMMAND_CHARS = 400
+CONFIDENCE = 0.8
+
+_REDIRECTION = re.compile(r"\d?>&\d|[\d&]?>>? ?[^\s;&|]+|< ?/dev/null")
+_MASKED_OR_SCRIPTED = re.compile(r"\|\||(?<!&)&(?!&)|[\n`()<]")
+_PREFIX = re.compile(r"(?:\w+=\S* |time |env |timeout \d+\w? )*")
+_LOCAL_FOLDER = re.compile(r"(?:\./)?(?:(?:\.?venv/|vendor/|node_modules/)?\.?bin/|scripts?/)?")
+_TASK = re.compile(r"([a-zA-Z-]+?)(?:[:_-](?:all|unit|integration|e2e|ci|check|prod))?")
+_SCRIPT = re.compile(r"(?:\./|scripts?/|bin/)(?:[\w-]+/)?(?:run[_-])?([\w-]+)(?:\.sh)?")
+
+
+def observed_commands(command: str) -> list[Statement]:
+    """What a shell command that succeeded shows about the project."""
+    if len(command) > MAX_COMMAND_CHARS or not _cue().search(command):
+        return []
+    found = {step: kind for step in _proven_steps(command) if (kind := _kind(step))}
+    return [
+        Statement(
+            predicate=kind,
+            object=step,
+            text=table("commands")["kinds"][kind]["sentence"].format(step),
+            quote=command,
+            confidence=CONFIDENCE,
+        )
+        for step, kind in found.items()
+    ]
+
+
+def _proven_steps(command: str) -> list[str]:
+    """The steps that must have succeeded if the whole command did, tidied."""
+    line = _REDIRECTION.sub("", command.replace("\\\n", " ")).strip(" \n;")
+    if _MASKED_OR_SCRIPTED.search(line):
+        return []
+    # The status is that of the last list, and a pipe's is that of its last program.
+    steps = line.rpartition(";")[2].split("&&")
+    return [_tidy(step) for step in steps if "|" not in step or "pipefail" in line]
+
+
+def _tidy(step: str) -> str:
+    noise = table("commands")["noise"]
+    words = [word for word in step.partition("|")[0].split() if word.split("=")[0] not in noise]
+    return _PREFIX.sub("", " ".join(words), count=1).removesuffix(" --")
+
+
+def _kind(step: str) -> str | None:
+    if script := _SCRIPT.fullmatch(step.removeprefix("bash ").removeprefix("sh ")):
+        if kind := _task_kind(script[1]):
+            return kind
+    call = _LOCAL_FOLDER.sub("", step, count=1)
+    call = _after(call, "launchers") or call
+    if task := _after(call, "task_runners"):
+        name, *arguments = task.split()
+        if (kind := _task_kind(name)) and _covers_project(arguments):
+            return kind
+    return _program_kind(task or call)
+
+
+def _program_kind(call: str) -> str | None:
+    words = call.split()
+    for length in range(len(words), 0, -1):
+        if kind := _kinds_by("programs").get(" ".join(words[:length])):
+            return kind if _covers_project(words[length:]) else None
+    return None
+
+
+def _task_kind(name: str) -> str | None:
+    task = _TASK.fullmatch(name)
+    return _kinds_by("tasks").get(task[1]) if task else None
+
+
+def _covers_project(arguments: list[str]) -> bool:
+    return all(argument.split("=")[0] in table("commands")["whole"] for argument in arguments)
+
+
+def _after(call: str, starters: str) -> str:
+    for starter in table("commands")[starters]:
+        if call.startswith(f"{starter} "):
+            return call[len(starter) + 1 :]
+    return ""
+
+
+@cache
+def _kinds_by(field: str) -> dict[str, str]:
+    kinds = table("commands")["kinds"]
+    return {name: kind for kind, entry in kinds.items() for name in entry[field]}
+
+
+@cache
+def _cue() -> re.Pattern[str]:
+    """A word that every known command holds, so that most others cost one search."""
+    names = [*_kinds_by("tasks"), *_kinds_by("programs")]
+    return re.compile("|".join(sorted(map(re.escape, names))))

@@ -1,0 +1,133 @@
+"""The names that each kind of manifest declares."""
+
+import json
+import re
+import tomllib
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from claude_memory.records.text import Json
+
+
+@dataclass(frozen=True, slots=True)
+class Declared:
+    name: str
+    needed: bool = True
+    """The project runs on it. False for what is optional or serves development only."""
+    version: str = ""
+    key: str = ""
+    """What to look for in the file, where that is not the name."""
+
+
+Reader: TypeAlias = Callable[[str], Iterable[Declared]]
+
+_REQUIREMENT = re.compile(r"\s*([A-Za-z][\w.-]*)")
+
+
+def _package_json(text: str) -> Iterator[Declared]:
+    data = json.loads(text)
+    needed, optional = data.get("dependencies") or {}, data.get("devDependencies") or {}
+    if "typescript" not in {*needed, *optional}:
+        yield Declared("Node.js", key='"name"')
+    if manager := data.get("packageManager"):
+        yield Declared(manager.partition("@")[0], key="packageManager")
+    yield from (Declared(name, key=f'"{name}":') for name in needed)
+    yield from (Declared(name, needed=False, key=f'"{name}":') for name in optional)
+
+
+def _composer_json(text: str) -> Iterator[Declared]:
+    data = json.loads(text)
+    yield Declared("PHP")
+    yield from map(Declared, data.get("require") or {})
+    yield from (Declared(name, needed=False) for name in data.get("require-dev") or {})
+
+
+def _pyproject(text: str) -> Iterator[Declared]:
+    data = tomllib.loads(text)
+    project, tools = data.get("project", {}), data.get("tool", {})
+    poetry = tools.get("poetry", {})
+    yield Declared("Python")
+    yield from _requirements([*project.get("dependencies", ()), *poetry.get("dependencies", ())])
+    groups = [
+        *project.get("optional-dependencies", {}).values(),
+        *data.get("dependency-groups", {}).values(),
+        *(group.get("dependencies", ()) for group in poetry.get("group", {}).values()),
+    ]
+    for group in groups:
+        yield from _requirements(group, needed=False)
+    yield from (Declared(name, needed=False, key=f"tool.{name}") for name in tools)
+
+
+def _pipfile(text: str) -> Iterator[Declared]:
+    data = tomllib.loads(text)
+    yield Declared("Python")
+    yield from _requirements(data.get("packages", ()))
+    yield from _requirements(data.get("dev-packages", ()), needed=False)
+
+
+def _requirements_txt(text: str) -> Iterator[Declared]:
+    yield Declared("Python")
+    yield from _requirements(line for line in text.splitlines() if "# via" not in line)
+
+
+def _requirements(lines: Iterable[object], needed: bool = True) -> Iterator[Declared]:
+    for line in lines:
+        if isinstance(line, str) and (requirement := _REQUIREMENT.match(line)):
+            yield Declared(requirement[1], needed)
+
+
+def _cargo(text: str) -> Iterator[Declared]:
+    data = tomllib.loads(text)
+    crates: Json = data.get("workspace", {}).get("dependencies", {}) | data.get("dependencies", {})
+    yield Declared("Rust", key="edition")
+    for name, crate in crates.items():
+        yield Declared(name, needed=not (isinstance(crate, dict) and crate.get("optional")))
+
+
+def _go_mod(text: str) -> Iterator[Declared]:
+    version = re.search(r"^go (\d+\.\d+)", text, re.MULTILINE)
+    yield Declared("Go", version=version[1], key=version[0]) if version else Declared("Go")
+    for line in text.splitlines():
+        if "// indirect" not in line and (module := re.match(r"\s*(?:require )?(\S+) v\d", line)):
+            path = re.sub(r"/v\d+$", "", module[1])
+            yield Declared(path.rpartition("/")[2], key=path)
+
+
+def _by_pattern(implied: str, pattern: str) -> Reader:
+    """For formats that need a program to read in full: each match outside a comment is a name."""
+
+    def read(text: str) -> Iterator[Declared]:
+        yield from map(Declared, filter(None, implied.split(",")))
+        for line in map(str.strip, text.splitlines()):
+            if not line.startswith(("#", "//", "<!--")) and (found := re.match(pattern, line)):
+                yield Declared(found[1], key=line)
+
+    return read
+
+
+_compose = _by_pattern("Docker Compose", r"""image: *["']?(?:[\w.-]+/)*([\w-]+)""")
+_gradle = _by_pattern("Gradle", r"""\w+[ (]+["'][\w.-]+:([\w-]+)""")
+
+READERS: dict[str, Reader] = {
+    "package.json": _package_json,
+    "composer.json": _composer_json,
+    "pyproject.toml": _pyproject,
+    "Pipfile": _pipfile,
+    "requirements.txt": _requirements_txt,
+    "Cargo.toml": _cargo,
+    "go.mod": _go_mod,
+    "Gemfile": _by_pattern("Ruby", r"""gem +["']([\w-]+)"""),
+    "mix.exs": _by_pattern("Elixir", r"\{:(\w+),"),
+    "pubspec.yaml": _by_pattern("Dart", r"sdk: *(flutter)"),
+    "Package.swift": _by_pattern("Swift", r"import (SwiftUI)"),
+    "pom.xml": _by_pattern("Java,Maven", r"<artifactId>([\w.-]+)"),
+    "build.gradle": _gradle,
+    "build.gradle.kts": _gradle,
+    "compose.yaml": _compose,
+    "compose.yml": _compose,
+    "docker-compose.yaml": _compose,
+    "docker-compose.yml": _compose,
+    "prisma/schema.prisma": _by_pattern("Prisma", r'provider *= *"(\w+)"'),
+    "config/database.yml": _by_pattern("", r"adapter: *(\w+)"),
+}
