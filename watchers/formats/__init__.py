@@ -1,0 +1,1 @@
+"""One module for each agent: where its transcripts are, and what their records mean."""

@@ -1,0 +1,231 @@
+"""Claude Code: `projects/<slug>/<session>.jsonl`, with sub-agents in files of their own."""
+
+import re
+from dataclasses import dataclass, field
+
+from claude_memory.records.evidence import Role
+from claude_memory.records.ids import derive_id
+from claude_memory.records.text import Json
+from claude_memory.watchers.injected import Words, own_words
+from claude_memory.watchers.parser import (
+    INJECTED,
+    NO_TEXT,
+    NOT_TALK,
+    PENDING_LIMIT,
+    REPEATED,
+    REWIND_LIMIT,
+    WAITING,
+    Format,
+    Parser,
+)
+from claude_memory.watchers.values import embedded, prose, remember, string, table, tables, texts
+
+_WORKTREES = "/.claude/worktrees/"
+_QUEUED = "queued:"
+_COMMAND = re.compile(r"/[\w:-]+(?:\s|$)")
+_REJECTION = "The user doesn't want to proceed with this tool use."
+_FEEDBACK = re.compile(r"the user said:\s(.*?)(?:\n\nNote: The user's next message|\Z)", re.S)
+_MACHINE_FLAGS = ("isMeta", "isCompactSummary", "isVisibleInTranscriptOnly")
+
+
+@dataclass(kw_only=True)
+class ClaudeCode(Parser):
+    branches: dict[str, tuple[str, int]] = field(default_factory=dict)
+    """For the parent of each recent prompt: that prompt and its position."""
+    chained: bool = False
+    """Some record has named a parent, so naming none means starting from the top."""
+    marks_prompts: bool = False
+    """This client says who wrote a prompt, and gives each queued one a record."""
+    from_queue: dict[str, bool] = field(default_factory=dict)
+    """Digests of the prompts that were taken from the queue, whose record may yet follow."""
+    dequeued: bool = False
+    renamed: bool = False
+
+    def recognises(self, record: Json) -> bool:
+        return "type" in record and ("sessionId" in record or "parentUuid" in record)
+
+    def feed(self, record: Json) -> str:
+        kind = record.get("type")
+        if kind == "assistant":
+            return self._assistant(record)
+        if kind == "user":
+            return self._user(record)
+        if not self.folder or kind in ("ai-title", "custom-title"):
+            self._locate(record)
+        if kind == "attachment":
+            return self._attachment(record)
+        if kind == "queue-operation" and not self.marks_prompts:
+            return self._queue(record)
+        if kind == "custom-title":
+            self.renamed = True
+            return self.title(string(record.get("customTitle")))
+        if kind == "ai-title" and not self.renamed:
+            return self.title(string(record.get("aiTitle")))
+        return NOT_TALK
+
+    def _locate(self, record: Json) -> None:
+        if (session := record.get("sessionId")) != self.session:
+            self.session = string(session) or self.session
+        if (cwd := record.get("cwd")) != self.cwd:
+            self.cwd = string(cwd) or self.cwd
+            # The client deletes the worktrees that it makes, so their path names no repository.
+            self.folder = self.folder or self.cwd.partition(_WORKTREES)[0]
+        if (branch := record.get("gitBranch", self.branch)) != self.branch:
+            self.branch = string(branch)
+
+    def _enter(self, record: Json) -> str:
+        """Move on to a record that may give entries. Returns its id."""
+        self._locate(record)
+        self.set_time(record.get("timestamp"))
+        self.subagent = record.get("isSidechain") is True
+        self.replayed = "forkedFrom" in record
+        return string(record.get("uuid")) or derive_id(
+            self.session, self.last_time or self.position, prose(_content(record))
+        )
+
+    def _assistant(self, record: Json) -> str:
+        message = table(record.get("message"))
+        if message.get("model") == "<synthetic>" or record.get("isApiErrorMessage"):
+            return INJECTED
+        uuid, content = self._enter(record), message.get("content")
+        self.chained = self.chained or bool(record.get("parentUuid"))
+        calls = [block for block in tables(content) if block.get("type") == "tool_use"]
+        if not calls or len(content or ()) > len(calls):
+            self.reply(uuid, uuid, prose(content))
+        for call in calls:
+            self.call(string(call.get("id")), uuid, string(call.get("name")), call.get("input"))
+        return WAITING if calls else NO_TEXT
+
+    def _user(self, record: Json) -> str:
+        content = _content(record)
+        results = [block for block in tables(content) if block.get("type") == "tool_result"]
+        if not results:
+            return self._prompt(record, content)
+        for result in results:
+            why = self._result(record, result)
+        return why
+
+    def _prompt(self, record: Json, content: object) -> str:
+        origin, written_by = table(record.get("origin")).get("kind"), record.get("promptSource")
+        self.marks_prompts = self.marks_prompts or written_by is not None
+        if origin not in (None, "human") or written_by == "system":
+            return INJECTED
+        if any(map(record.get, _MACHINE_FLAGS)):
+            return INJECTED
+        uuid = self._enter(record)
+        if not self.subagent:
+            entrypoint = string(record.get("entrypoint")) or string(written_by)
+            self.headless = origin is None and entrypoint.startswith("sdk")
+        words = own_words(texts(content), vouched=origin == "human" or written_by == "typed")
+        if words.text and not self.marks_prompts and self._settle_queue(words):
+            return REPEATED
+        self.prompt(uuid, uuid, words)
+        if words.text and not self.subagent and "parentUuid" in record:
+            self._branch(string(record["parentUuid"])[-12:], uuid[-12:])
+        return INJECTED
+
+    def _branch(self, parent: str, prompt: str) -> None:
+        """A rewind leaves no record: the next prompt has the same parent as the one taken back."""
+        sibling, position = self.branches.get(parent, (prompt, 0))
+        if sibling != prompt and (parent or self.chained):
+            self.rewind(position, self.now)
+        remember(self.branches, parent, (prompt, self.position), REWIND_LIMIT)
+
+    def _result(self, record: Json, result: Json) -> str:
+        call_id = string(result.get("tool_use_id"))
+        if result.get("is_error") is not True:
+            outcome = table(record.get("toolUseResult"))
+            if "answers" in outcome and self.awaited_tool(call_id) in ("AskUserQuestion", ""):
+                self.pending.pop(call_id, None)
+                return self._answers(self._enter(record), table(outcome["answers"]))
+            why, feedback = self.finish(call_id), record.get("userFeedback")
+        elif (output := prose(result.get("content"))).startswith(_REJECTION):
+            said = _FEEDBACK.search(output)
+            why = self.finish(call_id, "Rejected by the user")
+            feedback = record.get("userFeedback") or (said and said[1])
+        else:
+            feedback = record.get("userFeedback")
+            why = self.finish(call_id, "Rejected by the user" if feedback else output)
+        if feedback:
+            uuid = self._enter(record)
+            self.prompt(uuid, uuid, own_words(texts(feedback), vouched=True))
+        return why
+
+    def _answers(self, uuid: str, answers: Json) -> str:
+        for n, (question, answer) in enumerate(answers.items()):
+            self.reply(f"{uuid}:question:{n}", uuid, string(question))
+            words = own_words([", ".join(texts(answer))], vouched=True)
+            self.prompt(f"{uuid}:answer:{n}", uuid, words)
+        return NO_TEXT
+
+    def _attachment(self, record: Json) -> str:
+        attachment = table(record.get("attachment"))
+        origin = table(attachment.get("origin")).get("kind")
+        if attachment.get("type") != "queued_command" or attachment.get("isMeta"):
+            return INJECTED
+        if origin not in (None, "human") or attachment.get("commandMode") not in (None, "prompt"):
+            return INJECTED
+        uuid = self._enter(record)
+        words = own_words(texts(attachment.get("prompt")), vouched=origin == "human")
+        digest = derive_id(words.text)
+        self.pending.pop(_QUEUED + digest, None)
+        if self.from_queue.pop(digest, False):
+            return REPEATED
+        return self.prompt(string(attachment.get("source_uuid")) or uuid, uuid, words)
+
+    def _queue(self, record: Json) -> str:
+        """Old clients give a prompt that is typed during a turn no record but these.
+
+        `remove` means that it joined the running turn, `dequeue` that it starts the next one, as
+        a user record, and `popAll` that it went back to the editor.
+        """
+        operation, content = record.get("operation"), prose(record.get("content"))
+        if operation == "enqueue":
+            return self._enqueue(record, content)
+        waiting = self._waiting()
+        if operation == "remove" and "reason" not in record:
+            named = _QUEUED + derive_id(own_words([content]).text)
+            self._release([named] if content else waiting[:1])
+        elif operation == "dequeue" and not waiting:
+            self.dequeued = True
+        else:
+            for key in waiting if operation == "popAll" else waiting[:1]:
+                del self.pending[key]
+        return NOT_TALK
+
+    def _enqueue(self, record: Json, content: str) -> str:
+        words = own_words([content])
+        if not words.text or _COMMAND.match(words.text) or "task_id" in embedded(content):
+            return INJECTED
+        self._enter(record)
+        digest = derive_id(words.text)
+        self._release([_QUEUED + digest])
+        entry = self.entry(Role.USER, f"{_QUEUED}{self.last_time}:{digest}", "", words.text)
+        entry.pasted = words.pasted
+        remember(self.pending, _QUEUED + digest, entry, PENDING_LIMIT)
+        return WAITING
+
+    def _settle_queue(self, words: Words) -> bool:
+        """At a new prompt, give out what still waits. Returns whether this one was given out."""
+        digest = derive_id(words.text)
+        given = self.dequeued and self.from_queue.pop(digest, False)
+        self.dequeued = False
+        self.pending.pop(_QUEUED + digest, None)
+        self._release(self._waiting())
+        return given
+
+    def _waiting(self) -> list[str]:
+        return [key for key in self.pending if key.startswith(_QUEUED)]
+
+    def _release(self, keys: list[str]) -> None:
+        for key in keys:
+            if key in self.pending:
+                self.finish(key)
+                remember(self.from_queue, key.removeprefix(_QUEUED), True, 20)
+
+
+def _content(record: Json) -> object:
+    return table(record.get("message")).get("content")
+
+
+FORMAT = Format("claude_code", ("*.jsonl", "*/*.jsonl", "*/*/subagents/**/*.jsonl"), ClaudeCode)

@@ -1,0 +1,224 @@
+"""Codex: `sessions/YYYY/MM/DD/rollout-<time>-<id>.jsonl`, perhaps archived or compressed.
+
+Forks and migrations give a turn's records new ids and times, but keep its `turn_id`.
+"""
+
+import re
+from dataclasses import dataclass, field
+from urllib.parse import unquote
+
+from claude_memory.records.ids import derive_id
+from claude_memory.records.text import Json
+from claude_memory.watchers.injected import own_words
+from claude_memory.watchers.parser import (
+    NOT_TALK,
+    REPEATED,
+    REWIND_LIMIT,
+    WAITING,
+    Format,
+    Parser,
+)
+from claude_memory.watchers.tools import describe, edits
+from claude_memory.watchers.values import embedded, prose, remember, string, table, tables, whole
+
+_TIME_ORDERED_ID = re.compile(r"[0-9a-f]{8}-[0-9a-f]{4}-7")
+_CREDENTIALS = re.compile(r"(?<=://)[^/]*@")
+_EXIT_CODE = re.compile(r"^(?:Process exited with code|Exit code:) (-?\d+)$", re.M)
+_RUNNING = re.compile(r"^Process running with session ID (\d{1,12})$", re.M)
+_REFUSAL = re.compile(r"(?:\w+ ){1,3}(?:failed|rejected)\b|failed |aborted|unsupported call")
+_EDITOR_REQUEST = re.compile(r"^## My request(?: for Codex)?:$", re.M)
+_SCRIPT_TOOLS = ("exec", "wait")
+"""These run JavaScript, and each call that it makes has an item of its own."""
+_QUESTION_TOOL = "request_user_input"
+
+
+@dataclass(kw_only=True)
+class Codex(Parser):
+    thread: str = ""
+    parent: str = ""
+    """The thread that this one was forked from."""
+    ordinal: int = 0
+    turn: str = ""
+    turns: int = 0
+    said: dict[str, int] = field(default_factory=dict)
+    """How often each text was said in this turn, by digest."""
+    prompts: list[int] = field(default_factory=list)
+    """The positions of the recent prompts."""
+    running: dict[str, str] = field(default_factory=dict)
+    """The call that started a process, by the id of the process or of a call that polls it."""
+
+    def recognises(self, record: Json) -> bool:
+        return "type" in record and "timestamp" in record and type(record.get("payload")) is dict
+
+    def next_position(self) -> int:
+        # A sub-agent's ordinals are its own, and a rewind of its parent must not meet them.
+        return 0 if self.subagent else self.ordinal
+
+    def feed(self, record: Json) -> str:
+        kind, payload = record.get("type"), table(record.get("payload"))
+        self.ordinal = whole(record.get("ordinal")) or self.ordinal + bool(self.thread)
+        if kind not in ("session_meta", "turn_context", "event_msg", "response_item"):
+            return NOT_TALK
+        self.set_time(record.get("timestamp"))
+        if kind == "session_meta":
+            return REPEATED if self.thread else self._open(payload)
+        if kind == "turn_context":
+            self.cwd = string(payload.get("cwd")) or self.cwd
+            self.folder = self.folder or self.cwd
+            return NOT_TALK
+        if payload.get("type") in ("task_started", "turn_started"):
+            self._start_turn(payload)
+        self.replayed = self._is_inherited()
+        if self.replayed and self.subagent:
+            return REPEATED
+        return self._event(payload) if kind == "event_msg" else self._response(payload)
+
+    def _open(self, meta: Json) -> str:
+        rewound = "_" in self.session[-37:]  # it is the file's name so far: `…-<id>_<id>`
+        git, source = table(meta.get("git")), meta.get("source")
+        self.thread = string(meta.get("id")) or self.session
+        self.parent = string(meta.get("forked_from_id"))
+        self.subagent = "subagent" in table(source) or meta.get("thread_source") == "subagent"
+        self.headless = source in ("exec", "mcp")
+        self.session = (self.subagent and string(meta.get("session_id"))) or self.thread
+        self.folder = self.cwd = string(meta.get("cwd"))
+        self.branch = string(git.get("branch"))
+        self.origin = _CREDENTIALS.sub("", string(git.get("repository_url"))[:1000])
+        base = table(meta.get("history_base"))
+        if base.get("thread_id") == self.thread or (rewound and "history_mode" in meta):
+            self.rewind(whole(base.get("end_ordinal_exclusive")) or self.ordinal, self.now)
+        return NOT_TALK
+
+    def _start_turn(self, event: Json) -> None:
+        self.turn, self.said = string(event.get("turn_id")), {}
+        if trigger := table(event.get("turn_attribution")).get("turn_trigger"):
+            self.headless = trigger == "exec"
+
+    def _is_inherited(self) -> bool:
+        """Whether the turn began before this fork did."""
+        ordered = self.parent and all(map(_TIME_ORDERED_ID.match, (self.turn, self.thread)))
+        return bool(ordered) and self.turn[:13] < self.thread[:13]
+
+    def _scope(self) -> str:
+        """Names the turn. Early clients gave it no id, or one that only its thread could tell."""
+        if len(self.turn) >= 32:
+            return self.turn
+        return f"{self.parent or self.thread or self.session}:{self.turn or self.turns}"
+
+    def _event(self, event: Json) -> str:
+        kind = event.get("type")
+        if kind == "item_completed":
+            if (turn := string(event.get("turn_id"))) and not self.turn:
+                self.turn = turn
+            return self._item(table(event.get("item")))
+        if kind == "user_message" and event.get("kind") in (None, "plain"):
+            return self._user("", string(event.get("message")))
+        if kind == "agent_message":
+            return self._agent("", string(event.get("message")))
+        if kind == "thread_name_updated":
+            return self.title(string(event.get("thread_name")))
+        if kind == "thread_rolled_back" and (count := whole(event.get("num_turns")) or 0) > 0:
+            if taken := self.prompts[-count:]:
+                self.rewind(taken[0], self.now + 1)
+            del self.prompts[-count:]
+        elif kind in ("task_complete", "turn_complete", "turn_aborted"):
+            for call_id in self.running.values():
+                self.finish(call_id)
+            self.running = {}
+        return NOT_TALK
+
+    def _item(self, item: Json) -> str:
+        kind, item_id = item.get("type"), string(item.get("id"))
+        if kind == "UserMessage":
+            return self._user(item_id, prose(item.get("content")))
+        if kind == "AgentMessage":
+            return self._agent(item_id, prose(item.get("content")))
+        if kind == "CommandExecution":
+            cwd = unquote(string(item.get("cwd")).removeprefix("file://"))
+            tools = describe("exec_command", item, string(cwd) or self.cwd)
+            output = string(item.get("aggregated_output"))
+        elif kind == "FileChange":
+            tools = edits("apply_patch", list(table(item.get("changes"))), self.cwd)
+            output = string(item.get("stderr")) or string(item.get("stdout"))
+        elif kind == "McpToolCall":
+            name = f"mcp__{string(item.get('server'))}__{string(item.get('tool'))}"
+            tools = describe(name, item.get("arguments"), self.cwd)
+            output = string(table(item.get("error")).get("message"))
+            output = output or prose(table(item.get("result")).get("content"))
+        elif kind == "WebSearch":
+            tools, output = describe("web_search", item, self.cwd), ""
+        else:
+            return NOT_TALK
+        if item_id not in self.pending:
+            self.begin(item_id, self._scope(), tools)
+        failed = item.get("status") in ("failed", "declined") or whole(item.get("exit_code"))
+        return self.finish(item_id, output if failed else None)
+
+    def _user(self, item_id: str, text: str) -> str:
+        if text.lstrip().startswith(("# Context from my IDE", "# Files mentioned by the user")):
+            text = _EDITOR_REQUEST.split(text, maxsplit=1)[-1]
+        words = own_words([text], vouched=True)
+        if not self.turn:
+            self.turns, self.said = self.turns + 1, {}
+        self.prompts = [*self.prompts[1 - REWIND_LIMIT :], self.ordinal]
+        return self.prompt(self._key("user", words.text), item_id, words)
+
+    def _agent(self, item_id: str, text: str) -> str:
+        return self.reply(self._key("agent", text.strip()), item_id, text)
+
+    def _key(self, speaker: str, text: str) -> str:
+        digest = derive_id(speaker, text)
+        remember(self.said, digest, count := self.said.get(digest, 0) + 1, REWIND_LIMIT)
+        return f"{self._scope()}:{digest}:{count}"
+
+    def _response(self, item: Json) -> str:
+        kind, call_id = item.get("type"), string(item.get("call_id"))
+        if kind in ("function_call_output", "custom_tool_call_output"):
+            output = item.get("output")
+            return self._output(call_id, prose(table(output).get("content", output)))
+        if kind == "local_shell_call":
+            return self.call(call_id, self._scope(), "local_shell", item.get("action"))
+        if kind not in ("function_call", "custom_tool_call"):
+            return REPEATED if kind == "message" else NOT_TALK
+        name, arguments = string(item.get("name")), embedded(item.get("arguments"))
+        if name in _SCRIPT_TOOLS:
+            return REPEATED
+        if name == "write_stdin":
+            if started_by := self.running.get(str(whole(arguments.get("session_id")))):
+                remember(self.running, call_id, started_by, REWIND_LIMIT)
+            return WAITING
+        if name == _QUESTION_TOOL:
+            for n, question in enumerate(tables(arguments.get("questions"))):
+                self.reply(f"{call_id}:question:{n}", call_id, string(question.get("question")))
+        return self.call(call_id, self._scope(), name, arguments or item.get("input"))
+
+    def _output(self, call_id: str, output: str) -> str:
+        call_id = self.running.pop(call_id, call_id)
+        wrapped = embedded(output) if call_id in self.pending and output[:1] == "{" else {}
+        if self.awaited_tool(call_id) == _QUESTION_TOOL:
+            del self.pending[call_id]
+            return self._answers(call_id, table(wrapped.get("answers")))
+        if "metadata" in wrapped:
+            failed = whole(table(wrapped["metadata"]).get("exit_code"))
+            return self.finish(call_id, string(wrapped.get("output")) if failed else None)
+        header, _, body = output.partition("\nOutput:\n")
+        if process := _RUNNING.search(header, 0, 500):
+            remember(self.running, process[1], call_id, REWIND_LIMIT)
+            return WAITING
+        if code := _EXIT_CODE.search(header, 0, 500):
+            return self.finish(call_id, None if code[1] == "0" else body or code[0])
+        return self.finish(call_id, output if _REFUSAL.match(output, 0, 200) else None)
+
+    def _answers(self, call_id: str, answers: Json) -> str:
+        for n, answer in enumerate(answers.values()):
+            text = prose(table(answer).get("answers")).replace("user_note: ", "")
+            self.prompt(f"{call_id}:answer:{n}", call_id, own_words([text], vouched=True))
+        return NOT_TALK
+
+
+_PATTERNS = tuple(
+    f"{folder}/**/*.jsonl{suffix}"
+    for folder in ("sessions", "archived_sessions")
+    for suffix in ("", ".zst")
+)
+FORMAT = Format("codex", _PATTERNS, Codex)

@@ -1,0 +1,168 @@
+"""Gemini CLI: `tmp/<project>/chats/session-*.jsonl`, a change log; formerly one JSON object."""
+
+import hashlib
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from claude_memory.records.ids import derive_id
+from claude_memory.records.text import Json, decode_saved
+from claude_memory.records.times import SECOND, Millis
+from claude_memory.watchers.files import read_start
+from claude_memory.watchers.injected import own_words
+from claude_memory.watchers.parser import (
+    INJECTED,
+    NO_TEXT,
+    NOT_TALK,
+    REPEATED,
+    REWIND_LIMIT,
+    Clues,
+    Format,
+    Parser,
+    named_by_file,
+)
+from claude_memory.watchers.values import embedded, prose, remember, string, table, tables, texts
+
+_OPERATIONS = ("$set", "$patch", "$rewindTo")
+_SNAPSHOT = "<state_snapshot>"
+_MACHINE_OPENINGS = ("I ran the following shell command:", "System: Please continue.")
+_REFERENCED_FILES = "--- Content from referenced files ---"
+_EXIT_CODE = re.compile(r"^Exit Code: -?[1-9]\d*$", re.M)
+_PROJECT_HASH = re.compile(r'"projectHash":\s*"([0-9a-f]{64})"')
+_ABSOLUTE_PATH = re.compile(r'(?<![\w/.])/[^\s"\\:]{2,300}')
+_CLUE_LIMIT = 1 << 20
+
+
+@dataclass(kw_only=True)
+class Gemini(Parser):
+    prompts: dict[str, int] = field(default_factory=dict)
+    """The positions of the recent prompts, by id."""
+    given: dict[str, bool] = field(default_factory=dict)
+    """What the latest reply gave so far. It is written again as its tool calls progress."""
+    replying: str = ""
+    compressed_at: Millis = 0
+    """While not zero, the records are copies that `/compress` made, under new ids."""
+
+    def recognises(self, record: Json) -> bool:
+        if "projectHash" in record or any(name in record for name in _OPERATIONS):
+            return True
+        return record.get("type") in ("user", "gemini") and {"id", "content"} <= record.keys()
+
+    def feed(self, record: Json) -> str:
+        if "projectHash" in record or "messages" in record:
+            return self._header(record)
+        if "$patch" in record:
+            self.compressed_at = 0
+        elif "$rewindTo" in record:
+            position = self.prompts.get(string(record["$rewindTo"])[-12:])
+            if position is not None:
+                self.rewind(position, self.now + 1)
+        elif "$set" in record:
+            return self.title(string(table(record["$set"]).get("summary")))
+        else:
+            return self._message(record)
+        return NOT_TALK
+
+    def _header(self, header: Json) -> str:
+        if not self.subagent:  # or else its folder has named the parent's session
+            self.session = string(header.get("sessionId")) or self.session
+        self.subagent |= header.get("kind") == "subagent"
+        for message in tables(header.get("messages")):
+            self._message(message)
+        return self.title(string(header.get("summary")))
+
+    def _message(self, message: Json) -> str:
+        kind = message.get("type")
+        if kind not in ("user", "gemini"):
+            return NOT_TALK
+        self.set_time(message.get("timestamp"))
+        if self.compressed_at and self.now - self.compressed_at < SECOND:
+            return REPEATED
+        self.compressed_at = 0
+        key = string(message.get("id")) or derive_id(
+            self.session, self.last_time or self.position, prose(message.get("content"))
+        )
+        return self._user(key, message) if kind == "user" else self._model(key, message)
+
+    def _user(self, key: str, message: Json) -> str:
+        parts = texts(message.get("displayContent") or message.get("content"))
+        text = "\n".join(parts).lstrip()
+        if text.startswith((_SNAPSHOT, "<scratchpad>")) and _SNAPSHOT in text:
+            self.compressed_at = self.now
+            return INJECTED
+        if any("functionResponse" in part for part in tables(message.get("content"))):
+            return REPEATED
+        if text.startswith(_MACHINE_OPENINGS):
+            return INJECTED
+        if key[-12:] in self.prompts:
+            return REPEATED
+        remember(self.prompts, key[-12:], max(self.position + 1, self.last_time), REWIND_LIMIT)
+        return self.prompt(key, key, own_words([text.partition(_REFERENCED_FILES)[0]]))
+
+    def _model(self, key: str, message: Json) -> str:
+        if key != self.replying:
+            self.replying, self.given = key, {}
+        if (text := prose(message.get("content"))) and self._is_new("text"):
+            self.reply(key, key, text)
+        for call in tables(message.get("toolCalls")):
+            call_id = string(call.get("id"))
+            if call.get("status") in ("success", "error", "cancelled") and self._is_new(call_id):
+                self.call(call_id, key, string(call.get("name")), call.get("args"))
+                self.finish(call_id, _failure(call))
+        return REPEATED if text else NO_TEXT
+
+    def _is_new(self, part: str) -> bool:
+        known = part in self.given
+        remember(self.given, part, True, REWIND_LIMIT)
+        return not known
+
+
+def _failure(call: Json) -> str | None:
+    """A command that exits with an error still has the status `success`."""
+    results = tables(call.get("result")) or [{}]
+    response = table(table(results[0].get("functionResponse")).get("response"))
+    output = string(response.get("error")) or string(response.get("output"))
+    exited = call.get("name") == "run_shell_command" and _EXIT_CODE.search(output[-500:])
+    if exited or call.get("status") != "success":
+        return output.replace("Output: ", "", 1)
+    return None
+
+
+def _clues(path: str) -> Clues:
+    file = Path(path)
+    subagent = file.parent.parent.name == "chats"
+    session = file.parent.name if subagent else named_by_file(path).session
+    project = file.parent.parent.parent if subagent else file.parent.parent
+    return Clues(
+        session, _saved(project / ".project_root").strip() or _search(file, project), subagent
+    )
+
+
+def _search(file: Path, project: Path) -> str:
+    """The project's path. A transcript has only its hash, against which guesses are checked."""
+    start = _saved(file)
+    known = table(embedded(_saved(project.parent.parent / "projects.json")).get("projects"))
+    for folder, name in known.items():
+        if name == project.name:
+            return folder
+    wanted = match[1] if (match := _PROJECT_HASH.search(start)) else project.name
+    guesses = dict.fromkeys([*known, *_folders_named(start)])
+    return next((g for g in guesses if hashlib.sha256(g.encode()).hexdigest() == wanted), "")
+
+
+def _folders_named(text: str) -> Iterator[str]:
+    for path in set(_ABSOLUTE_PATH.findall(text)):
+        while len(path) > 1 and path.strip("/"):
+            yield path
+            path = os.path.dirname(path)
+
+
+def _saved(path: Path) -> str:
+    return decode_saved(read_start(str(path), _CLUE_LIMIT))
+
+
+FORMAT = Format(
+    "gemini", ("*/chats/**/*.jsonl", "*/chats/**/*.json"), Gemini, _clues, documents=True
+)

@@ -1,0 +1,96 @@
+"""A source: a folder of one agent's transcripts, and the way to read them."""
+
+import os
+from collections.abc import Generator, Iterator
+from contextlib import closing
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+from claude_memory.records.evidence import ToolKind
+from claude_memory.records.reading import Cursor, Entry, Reading, Signature
+from claude_memory.watchers.files import file_signature, signature_of
+from claude_memory.watchers.globs import Globs, has_wildcard
+from claude_memory.watchers.parser import Format
+from claude_memory.watchers.tail import read_file
+
+
+@dataclass(frozen=True)
+class Source:
+    name: str
+    root: Path
+    """The folder to watch. It may not exist."""
+    format: Format
+    patterns: tuple[str, ...]
+    """Globs for the transcripts below `root`."""
+    paths: tuple[tuple[str, str], ...] = ()
+    """Folders as the transcripts name them, each with its name on this machine."""
+
+    def owns(self, path: str) -> bool:
+        """Whether this is one of its transcripts, judged by the path alone."""
+        return path.startswith(self._prefix) and bool(
+            self._globs.matches(path[len(self._prefix) :])
+        )
+
+    def may_hold(self, folder: str) -> bool:
+        """Whether transcripts could lie below this path, were it a folder."""
+        relative = folder[len(self._prefix) :] + "/"
+        return folder.startswith(self._prefix) and bool(self._globs.leads_on(relative))
+
+    def changed_by(self, path: str) -> str | None:
+        """The transcript that a write to `path` changes."""
+        return path if self.owns(path) else None
+
+    def watched_folders(self) -> list[str]:
+        """The root, or just those of its folders that the patterns name."""
+        tops = {pattern.partition("/")[0] if "/" in pattern else "*" for pattern in self.patterns}
+        if any(map(has_wildcard, tops)):
+            return [str(self.root)]
+        return [self._prefix + top for top in sorted(tops)]
+
+    def scan(self, problems: list[str]) -> Iterator[tuple[str, Signature]]:
+        """All of its transcripts. What cannot be listed is added to `problems`."""
+        for path, status in self._globs.find(str(self.root), problems):
+            yield path, signature_of(status)
+
+    def signature(self, path: str) -> Signature | None:
+        """None if the file is gone, or is no regular file."""
+        return file_signature(path)
+
+    def read(self, path: str, cursor: Cursor | None) -> Generator[Reading, None, None]:
+        """What is new since `cursor`, or everything if that no longer applies. Blocks.
+
+        There is always a reading, and only the last has a signature. Raises OSError or UserError,
+        after giving what it could read.
+        """
+        with closing(self._read(path, cursor)) as readings:
+            for reading in readings:
+                if self.paths:
+                    reading.entries[:] = map(self.localise, reading.entries)
+                yield reading
+
+    def localise(self, entry: Entry) -> Entry:
+        """The entry with this machine's names for its folders and files."""
+        tool = entry.tool
+        if tool and tool.kind in (ToolKind.EDIT, ToolKind.READ):
+            tool = replace(tool, target=self._local(tool.target))
+        folder, cwd = self._local(entry.folder), self._local(entry.cwd)
+        return replace(entry, folder=folder, cwd=cwd, tool=tool)
+
+    def _read(self, path: str, cursor: Cursor | None) -> Generator[Reading, None, None]:
+        return read_file(self.format, self.name, path, cursor)
+
+    def _local(self, path: str) -> str:
+        for theirs, ours in self.paths:
+            rest = path[len(theirs) :]
+            if path and path.startswith(theirs) and rest[:1] in ("", "/", "\\"):
+                return ours + (rest.replace("\\", "/") if "\\" in theirs else rest)
+        return path
+
+    @cached_property
+    def _prefix(self) -> str:
+        return os.path.join(self.root, "")
+
+    @cached_property
+    def _globs(self) -> Globs:
+        return Globs(self.patterns)

@@ -1,0 +1,167 @@
+"""Follow one file of JSON Lines from a cursor, in stretches of bounded size."""
+
+import os
+from collections.abc import Generator, Iterator, Sequence
+from copy import copy, deepcopy
+from typing import BinaryIO
+
+import orjson
+
+from claude_memory.errors import UserError
+from claude_memory.records.evidence import Role
+from claude_memory.records.reading import Cursor, Reading, Signature
+from claude_memory.records.text import Json, storable
+from claude_memory.watchers.files import fingerprint, open_regular, plain_bytes, signature_of
+from claude_memory.watchers.lines import salvage
+from claude_memory.watchers.parser import Format, Parser
+
+LINE_LIMIT = 64 << 20
+STRETCH = 2 << 20
+
+DAMAGED = "damaged"
+TOO_LONG = f"longer than {LINE_LIMIT >> 20} MB"
+UNFINISHED = "half-written: it is read when its end arrives"
+
+
+def read_file(
+    form: Format, source: str, path: str, cursor: Cursor | None
+) -> Generator[Reading, None, None]:
+    with open_regular(path) as file:
+        tail = Tail(form, file, cursor or Cursor(path=path, source=source), source, path)
+        try:
+            for records, _ in tail.lines():
+                for record in records:
+                    tail.parser.feed(record)
+                if tail.offset - tail.start.offset >= STRETCH:
+                    yield tail.reading(finished=False)
+        except (OSError, UserError):
+            yield tail.reading(finished=False)
+            raise
+        yield tail.reading(finished=True)
+
+
+class Tail:
+    """One pass over an open file, from the cursor if that still applies, else from the top."""
+
+    def __init__(self, form: Format, file: BinaryIO, cursor: Cursor, source: str, path: str):
+        self._form, self._file = form, file
+        self._signature = signature_of(os.fstat(file.fileno()))
+        self._stream = plain_bytes(file, path)
+        self._is_document = form.documents and path.endswith(".json")
+        self._resumable = self._stream is file and not self._is_document
+        self._last_line = b""
+        resumed = self._resume(cursor) if cursor.source == source else None
+        self.start = cursor if resumed else Cursor(path=path, source=source)
+        self.parser = resumed or form.parser()
+        self._path, self.offset, self._skipped = path, self.start.offset, self.start.skipped
+        self.parser.file_time = max(self._signature.modified_ns // 1_000_000, 0)
+        if not self.parser.folder:
+            self._follow_clues()
+        file.seek(self.offset)
+
+    def lines(self) -> Iterator[tuple[Sequence[Json], str]]:
+        """Each line's records, and what is wrong with it."""
+        read = self._stream.read if self._is_document else self._stream.readline
+        while line := read(LINE_LIMIT + 1):
+            if len(line) > LINE_LIMIT and not line.endswith(b"\n"):
+                records, fault = self._pass_over(read_so_far=len(line))
+            else:
+                try:
+                    record = orjson.loads(line)
+                except ValueError:
+                    record = None
+                records, fault = ((record,), "") if type(record) is dict else self._repair(line)
+                if fault is not UNFINISHED:
+                    self.offset += len(line)
+                    self._last_line = line
+            yield records, fault
+            if fault is UNFINISHED:
+                return
+
+    def reading(self, *, finished: bool) -> Reading:
+        """Hand over all that was parsed since the last reading."""
+        parser, before = self.parser, self.start
+        self.start = Cursor(
+            path=self._path,
+            source=before.source,
+            signature=self._signature if finished else None,
+            offset=self.offset,
+            fingerprint=self._fingerprint(),
+            state=parser.notes(),
+            pending={key: copy(entry) for key, entry in parser.pending.items()},
+            skipped=self._skipped,
+            typed=before.typed + sum(entry.role is Role.USER for entry in parser.entries),
+        )
+        reading = Reading(
+            agent=self._form.agent,
+            cursor=self.start,
+            size=self.offset - before.offset,
+            entries=parser.entries,
+            rewinds=parser.rewinds,
+            titles=parser.titles,
+        )
+        parser.entries, parser.rewinds, parser.titles = [], [], []
+        return reading
+
+    def _resume(self, cursor: Cursor) -> Parser | None:
+        if not (
+            self._resumable and cursor.offset and _only_grew(cursor.signature, self._signature)
+        ):
+            return None
+        if cursor.fingerprint != fingerprint(self._file, cursor.offset):
+            return None
+        try:
+            parser = self._form.parser(**deepcopy(cursor.state))
+        except TypeError:  # the notes of another version
+            return None
+        parser.pending = {key: copy(entry) for key, entry in cursor.pending.items()}
+        return parser
+
+    def _follow_clues(self) -> None:
+        clues, parser = self._form.clues(self._path), self.parser
+        parser.session = parser.session or storable(clues.session)
+        parser.folder = parser.cwd = storable(clues.folder)
+        parser.subagent |= clues.subagent
+
+    def _fingerprint(self) -> str:
+        """Empty, so that the next pass starts over, if the file was rewritten under this one."""
+        if not self._resumable:
+            return ""
+        mark = fingerprint(self._file, self.offset)
+        if signature_of(os.fstat(self._file.fileno())) != self._signature:
+            before, end = self.start, self._last_line[-4096:]
+            self._resumable = os.pread(self._file.fileno(), len(end), self.offset - len(end)) == end
+            if before.offset and before.fingerprint != fingerprint(self._file, before.offset):
+                self._resumable = False
+        return mark if self._resumable else ""
+
+    def _repair(self, line: bytes) -> tuple[Sequence[Json], str]:
+        ended = line.endswith(b"\n") or self._is_document
+        if not ended and not line.rstrip(b" \t\r\0").endswith(b"}"):
+            return (), UNFINISHED
+        found = salvage(line, _nothing if self._is_document else self.parser.recognises)
+        if not ended and not found.ends_whole:
+            return (), UNFINISHED
+        self._skipped += found.damaged
+        return found.records, DAMAGED if found.damaged else ""
+
+    def _pass_over(self, read_so_far: int) -> tuple[Sequence[Json], str]:
+        """Skip the rest of an over-long line. What is written to it later counts as damage."""
+        self.offset += read_so_far
+        self._last_line = b""
+        self._skipped += 1
+        while piece := self._stream.readline(STRETCH):
+            self.offset += len(piece)
+            if piece.endswith(b"\n") and not self._is_document:
+                break
+        return (), TOO_LONG
+
+
+def _only_grew(before: Signature | None, now: Signature) -> bool:
+    return before in (None, now) or bool(
+        before and before.inode == now.inode and before.size < now.size
+    )
+
+
+def _nothing(_: Json) -> bool:
+    return False
