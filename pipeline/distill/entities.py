@@ -39,7 +39,7 @@ def mentioned(text: str) -> list[Entity]:
     found: dict[Entity, None] = {}
     resume = 0
     for start, word in enumerate(words):
-        if start < resume or word.lower() not in _first_words():
+        if start < resume or word.lower() not in first_words():
             continue
         for end in range(start + MAX_NAME_WORDS, start, -1):
             spelling = " ".join(words[start:end])
@@ -80,5 +80,5 @@ def _spellings() -> dict[str, Entity]:
 
 
 @cache
-def _first_words() -> frozenset[str]:
+def first_words() -> frozenset[str]:
     return frozenset(spelling.split()[0] for spelling in _spellings())

@@ -1,0 +1,101 @@
+"""Finds the names in "Postgres 16 for orders, deployed on Fly", and what is said of each."""
+
+import re
+from dataclasses import dataclass
+
+from claude_memory.pipeline.distill.entities import MAX_NAME_WORDS, Entity, canonical, find_entity
+from claude_memory.pipeline.distill.span import NOTHING, Span
+
+_VERSION = re.compile(r"\(?v?\d{1,4}(?:\.(?:\d+|x))*\+?\)?")
+_UNLISTED = re.compile(r"`[\w@./-]+`|[a-z]*[A-Z][\w.+-]*")
+
+
+@dataclass(frozen=True, slots=True)
+class Name:
+    value: str
+    entity: Entity | None
+    length: int
+
+
+@dataclass(frozen=True, slots=True)
+class Mention:
+    link: Span
+    """The words that lead to the name: "and deployed on"."""
+    name: Name
+    kind: Span
+    """The noun after it: "a React frontend"."""
+    purpose: Span
+    """ "for caching", "in production"."""
+
+
+def name_at(words: Span) -> Name | None:
+    """The name that opens the words: a known one, or one that is written like a name."""
+    for length in range(min(MAX_NAME_WORDS, len(words)), 0, -1):
+        spelling = " ".join(words.words[:length])
+        if entity := find_entity(spelling):
+            version = words[length:].first
+            if _VERSION.fullmatch(version) and not words[length + 1 :].starts("time_unit"):
+                return Name(f"{entity.name} {version.strip('(v)')}", entity, length + 1)
+            return Name(canonical(spelling), entity, length)
+    length = 0
+    while length < MAX_NAME_WORDS and _looks_like_name(words[length : length + 1]):
+        length += 1
+    return Name(words[:length].verbatim.strip("`"), None, length) if length else None
+
+
+def mentions(words: Span) -> list[Mention]:
+    """The names of a list, for as long as it is one. "Postgres advisory locks" names nothing."""
+    found = []
+    link, name = _next_name(words)
+    while name:
+        rest = words[len(link) + name.length :]
+        kind = rest[: rest.starts("kind")]
+        rest = rest[len(kind) :]
+        end = _end_of_remarks(rest, name)
+        remarks, words = rest[:end], rest[end:]
+        if remarks and not _is_remark(remarks):
+            break
+        found.append(Mention(link, name, kind, _purpose(remarks)))
+        link, name = _next_name(words)
+    return found
+
+
+def _looks_like_name(word: Span) -> bool:
+    return bool(_UNLISTED.fullmatch(word.verbatim)) and not word.starts("not_a_name")
+
+
+def _next_name(words: Span) -> tuple[Span, Name | None]:
+    """Skip linking words, and the part in "and the backend on AWS"."""
+    at = 0
+    while at < len(words):
+        length = words.starts("link", "part", at=at) or words.words[at] == ","
+        name = name_at(words[at:])
+        if name and name.length > length:
+            return words[:at], name
+        if not length:
+            break
+        at += length
+    return NOTHING, None
+
+
+def _end_of_remarks(rest: Span, previous: Name) -> int:
+    """Where the words about one name end and the link to the next begins."""
+    for at in range(len(rest)):
+        if rest.words[at] == "," or rest.starts("joint", at=at) or at == 0:
+            link, name = _next_name(rest[at:])
+            if name and link and (name.entity or link.has("coordinator", "host", "old_link")):
+                if at or not link.starts("purpose") or not link.has("part"):
+                    return at
+            elif name and link.first in ("to", "with") and previous.entity and at == 0:
+                return at
+    return len(rest)
+
+
+def _is_remark(words: Span) -> bool:
+    opener = words.first
+    return opener[0] in ",(" or opener.isdigit() or bool(words.starts("remark"))
+
+
+def _purpose(remarks: Span) -> Span:
+    purpose = remarks.after("when").up_to_comma().before("when", "relative")
+    return purpose if purpose.starts("purpose", "part") or purpose.first == "locally" else NOTHING

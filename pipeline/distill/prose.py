@@ -1,0 +1,128 @@
+"""Step 1: keep the person's own sentences, and set aside code, logs, quotations and pastes."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from claude_memory.pipeline.distill.span import LITERAL, Span
+
+MAX_SENTENCE_CHARS = 500
+MAX_TYPED_CHARS = 2000
+"""A longer turn is more likely a document than something typed."""
+
+_MAX_INTRO_CHARS = 120
+_BLOCK = re.compile(
+    r'```.*?(?:```|\Z)|~~~.*?(?:~~~|\Z)|""".*?(?:"""|\Z)|<!--.*?(?:-->|\Z)', re.DOTALL
+)
+_QUOTATION = re.compile(r'"[^"]*"|“[^“”]*”')
+_TAG = re.compile(r"<(/?)([A-Za-z][\w-]*)(?: [^<>\n]*)?>")
+_IMAGE = re.compile(r"\[(?:Image|Pasted text) #\d+[^\[\]\n]*\]")
+_BULLET = re.compile(r"\s*(?:[-*•+]|\d{1,2}[.)])\s+(?:\[[ x]\] )?")
+_MACHINE_LINE = re.compile(
+    r"""\s*(?: [>|$%#{}\[<+@!/]\s | [>{}\[│├└┌⏺⎿●◆✓✗❯⚠] | // | /\* | \d\d:\d\d | \d{4}-\d\d-\d\d
+    | (?i:warn(?:ing)?|error|info|debug|fatal|hint|traceback|npm\ (?:warn|err))\b\S*[:!\]]
+    | (?:WARN|ERROR|INFO|DEBUG|TODO|FIXME)\b | [\w./-]+\.\w+:\d+ | \d+\s*[|│→] )""",
+    re.VERBOSE,
+)
+_DOCUMENT = re.compile(r"^#{1,4} \w|\AYou are (?:an?|the) |^\W{0,4}\*\*\w", re.MULTILINE)
+_SENTENCE_END = re.compile(
+    rf"""(?=[`"“('.!?])(?:{LITERAL}|(?P<end>(?<!\b[eE]\.g)(?<!\bi\.e)(?<!\bvs)(?<![.!?])[.!?]+(?:\s+|$)))"""
+)
+_ASIDE = re.compile(r"(?<!\S)\(([^()`\"]{10,300})\)")
+_COLON = re.compile(r":(?:\s|$)")
+
+
+@dataclass(frozen=True, slots=True)
+class Sentence:
+    text: str
+    """A verbatim part of the turn."""
+    heading: str = ""
+    """The line that introduces the list which it is in."""
+    doubtful: bool = False
+    """It may well have been pasted."""
+
+
+def own_sentences(text: str) -> list[Sentence]:
+    parts = _outside_blocks(text)
+    doubtful = sum(map(len, parts)) > MAX_TYPED_CHARS or any(map(_DOCUMENT.search, parts))
+    return [sentence for part in parts for sentence in _read_lines(part, doubtful)]
+
+
+def split_sentences(line: str) -> Iterator[str]:
+    start = 0
+    for found in _SENTENCE_END.finditer(line):
+        if found["end"]:
+            yield line[start : found.end()].strip()
+            start = found.end()
+    if rest := line[start:].strip():
+        yield rest
+
+
+def _outside_blocks(text: str) -> list[str]:
+    parts = [piece for part in _BLOCK.split(text) for piece in _outside_elements(part)]
+    return [piece for part in parts for piece in _outside_quotations(part)]
+
+
+def _outside_elements(text: str) -> Iterator[str]:
+    tags = list(_TAG.finditer(text))
+    last_close = {tag[2]: tag.end() for tag in tags if tag[1]}
+    start = 0
+    for tag in tags:
+        if not tag[1] and start <= tag.start() < last_close.get(tag[2], 0):
+            yield text[start : tag.start()]
+            start = last_close[tag[2]]
+    yield text[start:]
+
+
+def _outside_quotations(text: str) -> Iterator[str]:
+    """Cut out those of several lines. A shorter one stays in its sentence, as one word."""
+    start = 0
+    for quotation in _QUOTATION.finditer(text):
+        if "\n" in quotation[0] or len(quotation[0]) > MAX_SENTENCE_CHARS:
+            yield text[start : quotation.start()]
+            start = quotation.end()
+    yield text[start:]
+
+
+def _read_lines(text: str, doubtful: bool) -> Iterator[Sentence]:
+    heading, pasting, awaiting_paste = "", False, False
+    for line in text.split("\n"):
+        if not line.strip():
+            pasting = awaiting_paste
+            continue
+        awaiting_paste = False
+        bullet = _BULLET.match(line)
+        line = _IMAGE.split(line)[-1] if line.startswith("[") else line
+        if pasting or (not bullet and _is_machine_line(line)):
+            continue
+        own, pasting = _before_paste(line[bullet.end() if bullet else 0 :].strip())
+        sentences = _readable(own)
+        yield from (Sentence(sentence, heading, doubtful) for sentence in sentences)
+        if pasting:
+            doubtful, awaiting_paste = True, line.rstrip().endswith(":")
+        if not bullet:
+            heading = sentences[-1] if sentences else ""
+
+
+def _is_machine_line(line: str) -> bool:
+    return bool(_MACHINE_LINE.match(line)) or line.startswith(("    ", "\t")) or line[-1:] == "{"
+
+
+def _before_paste(line: str) -> tuple[str, bool]:
+    """The line up to words like "the reviewer wrote:", and whether it has such words."""
+    for colon in _COLON.finditer(line):
+        lead = line[max(0, colon.start() - _MAX_INTRO_CHARS) : colon.start()]
+        intro = Span.of(lead.rpartition(". ")[2])
+        if intro.has("paste_intro") and not _introduces_own_words(intro):
+            return line[: colon.start()], True
+    return line, False
+
+
+def _introduces_own_words(intro: Span) -> bool:
+    own = intro.has("rules_heading", "notes_file", "lasting", "insisted", "everywhere", "always")
+    return own and not intro.has("foreign")
+
+
+def _readable(line: str) -> list[str]:
+    asides = _ASIDE.findall(line) if "(" in line and '"' not in line else []
+    return [text for text in (*asides, *split_sentences(line)) if len(text) <= MAX_SENTENCE_CHARS]

@@ -1,0 +1,314 @@
+"""Step 3b: rules, decisions, constraints and preferences. One function reads each form."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from claude_memory.pipeline.distill.clauses import STANDING, Clause, Mark
+from claude_memory.pipeline.distill.entities import canonical
+from claude_memory.pipeline.distill.span import NOTHING, Span
+from claude_memory.pipeline.distill.wording import (
+    LIKELY,
+    PLAIN,
+    as_sentence,
+    is_plural,
+    opens_with_verb,
+    points_at_the_moment,
+    scope_of,
+)
+from claude_memory.records.claims import Polarity, Statement
+
+MAX_PLAIN_WORDS = 32
+_MAX_SUBJECT_WORDS = 6
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    predicate: str
+    body: Span
+    """What is to be done or not done."""
+    plain: bool
+    """The form alone shows that it is meant to last."""
+    negative: bool = False
+
+
+def read_rule(clause: Clause) -> Statement | None:
+    reading = _reading(clause)
+    if reading is None:
+        return None
+    plain = (reading.plain or _said_to_stand(clause, reading)) and _stands_alone(clause, reading)
+    if not plain and not _worth_review(clause, reading):
+        return None
+    return _statement(clause, reading, plain)
+
+
+def read_as_rule(clause: Clause) -> Statement | None:
+    """For words that are known to state a fact: the form is all that is asked for."""
+    reading = _reading(clause)
+    return _statement(clause, reading, plain=True) if reading else None
+
+
+def _reading(clause: Clause) -> Reading | None:
+    readings = filter(None, (form(clause) for form in _FORMS))
+    return next((reading for reading in readings if reading.body), None)
+
+
+def _absolute_order(clause: Clause) -> Reading | None:
+    """ "Never push to main." "We always squash." "You must never log tokens." """
+    core = clause.core
+    subject = core.first if core.first in ("we", "you") else ""
+    rest = core[bool(subject) :]
+    modal = rest.starts("must", "should")
+    rest = rest[modal:]
+    body = rest.after("always", "never")
+    if len(body) == len(rest) or not opens_with_verb(body.after("manner")):
+        return None
+    if subject == "we":
+        plain = body.has("process") or (not modal and bool(body.starts("practice")))
+    else:
+        plain = bool(modal or not subject) and not body.has("interface")
+    return Reading("convention", body, plain, negative=bool(rest.starts("never")))
+
+
+def _prohibition(clause: Clause) -> Reading | None:
+    """ "Don't edit the lockfile by hand." "STOP adding comments." "No default exports." """
+    core = clause.core
+    if length := core.starts("stop"):
+        body = core[length:]
+        shouted = core[:1].verbatim.isupper()
+        is_habit = body.after("manner").first.endswith("ing") or length > 1
+        return Reading("convention", body, shouted, negative=True) if is_habit else None
+    if length := core.starts("prohibition"):
+        body = core[length:]
+        plain = Mark.HERE in clause.marks or bool(core.ends("changed"))
+        plain |= body.has("by_hand") and body.has("process", "trunk")
+        return Reading("convention", body, plain, negative=True)
+    return None
+
+
+def _decision(clause: Clause) -> Reading | None:
+    """ "We decided to store cents." "Decision: ids are ULIDs." """
+    core = clause.core
+    if Mark.DECIDED in clause.marks:
+        return Reading("decision", core, plain=True)
+    rest = core.after("deciders").after("auxiliary", "adverb")
+    if not (core.starts("deciders") and (length := rest.starts("decide"))):
+        return None
+    body = rest[length:]
+    negative = rest.words[length - 1] == "against" or bool(body.starts("negation"))
+    plain = core.first != "i" or bool(clause.reason)
+    return Reading("decision", body.after("negation", "infinitive"), plain, negative)
+
+
+def _constraint(clause: Clause) -> Reading | None:
+    """ "We have to support Java 11." "It must run offline." "We can't use GPL code, since ..." """
+    core = clause.core
+    at = core.find("must", "should", "bound")
+    subject, rest = core[:at].without("adverb", "be", "empty_modifier"), core[at:]
+    if not rest or not core[:at] or subject.after("whole", "part"):
+        return None
+    explained = bool(clause.reason) or any(map(str.isdigit, rest.verbatim))
+    if subject.first == "we" and rest.starts("bound"):
+        negative = rest.first == "not"
+        return Reading("constraint", rest.after("negation"), explained or negative, negative)
+    body = rest.after("must", "should", "adverb")
+    if rest.starts("unable"):
+        return Reading("constraint", body.after("negation"), bool(clause.reason), negative=True)
+    if body.starts("compatibility"):
+        firm = bool(rest.starts("must"))
+        plain = (explained and (firm or bool(clause.reason))) or (firm and subject.first == "we")
+        return None if rest[:2].has("negation") else Reading("constraint", body, plain)
+    return None
+
+
+def _preference(clause: Clause) -> Reading | None:
+    """ "I always prefer tabs." "I prefer pytest over unittest." """
+    core = clause.core
+    rest = core[1:].after("habitually", "adverb", "prohibition")
+    if core.first != "i" or not (length := rest.starts("prefer")):
+        return None
+    manner, body = core[1 : len(core) - len(rest)], rest[length:].after("infinitive")
+    firm, habit = bool(rest.starts("firm_liking")), manner.has("habitually")
+    if not (firm or habit or clause.marks & STANDING):
+        return None
+    general = not body.starts("determiner", "pronoun")
+    plain = general and (habit or body.has("style") or "over" in body.words)
+    negative = manner.has("negation") or rest.first in ("hate", "dislike")
+    return Reading("preference", body, plain, negative)
+
+
+def _team_practice(clause: Clause) -> Reading | None:
+    """ "We use tabs for indentation." "We only do patch releases." "We don't allow raw SQL." """
+    core = clause.core
+    body = core[1:].after("adverb", "be", "prohibition", "negation")
+    manner = core[1 : len(core) - len(body)]
+    if core.first != "we" or not body.starts("practice", "doing"):
+        return None
+    negative, what = manner.has("negation"), body[1:]
+    general = not what.starts("determiner", "pronoun", "preposition") and not what.has("trouble")
+    usage = bool(body.starts("using")) and not negative and what[1:3].has("purpose_of_use")
+    marked = Mark.HERE in clause.marks or "only" in manner.words or core.ends("here_word")
+    ongoing = manner.has("be") and not usage
+    plain = not ongoing and (marked or (general and (usage or body.has("style"))))
+    return Reading("convention", body, bool(plain), negative)
+
+
+def _norm(clause: Clause) -> Reading | None:
+    """ "Commit messages must follow X." "Every PR needs a test." "Force pushes are banned." """
+    subject, rest = _subject_and_rest(clause.core, "must", "should", "forbidden")
+    if not rest or subject.starts("pronoun") or subject.has("finite"):
+        return None
+    if rest.starts("forbidden"):
+        return Reading("convention", subject, plain=True, negative=not rest.has("mandatory"))
+    body = rest.after("must", "should", "negation", "always")
+    modal = rest[: len(rest) - len(body)]
+    firm = (bool(rest.starts("must")) and not modal.has("can")) or modal.has("always", "never")
+    about_work = subject.has("process") and not subject.has("interface")
+    signs = firm + about_work + bool(subject.starts("quantifier")) + body.has("style")
+    signs += bool(rest.starts("must")) and modal.has("always", "never")
+    plain = _is_generic(subject) and signs >= 2 and not clause.core.has("interface")
+    negative = modal.has("negation") != (subject.first == "no")
+    return Reading("convention", subject.after("prohibition") + body, plain, negative)
+
+
+def _arrangement(clause: Clause) -> Reading | None:
+    """ "Prices are always stored as cents." "Ids are ULIDs, never numbers." "Tests live in t/." """
+    core = clause.core
+    subject, rest = _subject_and_rest(core, "be", "always", "never", "arranged")
+    if not rest or not _is_generic(subject) or core.has("trouble", "interface"):
+        return None
+    body = rest.after("be", "adverb", "negation")
+    manner = rest[: len(rest) - len(body)]
+    absolute = manner.has("always", "never") or bool(subject.starts("quantifier"))
+    arranged, negative = bool(body.starts("arranged")), manner.has("negation")
+    contrasted = "," in body.words and body.has("never")
+    if not (absolute or arranged or contrasted) or body.first.endswith("ing"):
+        return None
+    plain = not negative and (contrasted or (absolute and (arranged or body.has("style"))))
+    return Reading("convention", subject + rest.without("always") if not negative else subject + body, plain, negative)
+
+
+def _address(clause: Clause) -> Reading | None:
+    """ "The staging server listens on port 8443." """
+    subject, rest = _subject_and_rest(clause.core, "address")
+    place = rest.after("address").first
+    if not subject.has("served") or not subject.starts("determiner", "served"):
+        return None
+    if not (place.isdigit() or "." in place or "localhost" in place):
+        return None
+    return Reading("context", clause.core, plain=not clause.core.has("trouble", "running", "past"))
+
+
+def _routine(clause: Clause) -> Reading | None:
+    """ "Run the linter before every commit." "In this repo, use tabs." """
+    core = clause.core
+    body = core.after("addressee", "must", "should", "adverb")
+    if not body.starts("practice", "task"):
+        return None
+    styled = bool(body.starts("practice")) and body.has("style")
+    placed = Mark.HERE in clause.marks or body.has("throughout")
+    plain = clause.said.has("each_time") and clause.said.has("process")
+    plain |= (styled and placed) or (bool(body.starts("following")) and Mark.HERE in clause.marks)
+    return Reading("convention", body, plain)
+
+
+def _anything_said_to_stand(clause: Clause) -> Reading | None:
+    core = clause.core
+    if not clause.marks & (STANDING | {Mark.BACKGROUND}):
+        return None
+    is_fact = core.has("finite") and not clause.marks & {Mark.RULED, Mark.LASTING}
+    return Reading("context" if is_fact else "convention", core, plain=False)
+
+
+_FORMS: tuple[Callable[[Clause], Reading | None], ...] = (
+    _absolute_order,
+    _prohibition,
+    _decision,
+    _constraint,
+    _preference,
+    _team_practice,
+    _address,
+    _routine,
+    _norm,
+    _arrangement,
+    _anything_said_to_stand,
+)
+
+
+def _subject_and_rest(core: Span, *verbs: str) -> tuple[Span, Span]:
+    at = core.find(*verbs, start=1)
+    return (core[:at], core[at:]) if at <= _MAX_SUBJECT_WORDS else (NOTHING, NOTHING)
+
+
+def _is_generic(subject: Span) -> bool:
+    """Whether it names a kind of thing ("prices", "every PR") and not one thing in view."""
+    if subject.starts("quantifier") or subject.first == "our":
+        return not subject.has("pointer") and "the" not in subject.words
+    if subject.has("determiner", "pronoun") or subject.starts("task"):
+        return False
+    return any(map(is_plural, subject.words)) or subject.has("mass_noun")
+
+
+def _said_to_stand(clause: Clause, reading: Reading) -> bool:
+    core = clause.core
+    if (core.has("past") and reading.predicate == "context") or (core.first == "i" and reading.predicate != "preference"):
+        return False
+    if clause.marks & STANDING == {Mark.LASTING} and core.has("wish"):
+        return False
+    return bool(clause.marks & STANDING)
+
+
+def _stands_alone(clause: Clause, reading: Reading) -> bool:
+    """Whether it would be understood weeks later, without the conversation."""
+    body = reading.body
+    enough = len(body) > 1 or reading.negative or reading.predicate != "context"
+    leans = points_at_the_moment(body) and not clause.setting
+    return enough and len(clause.core) <= MAX_PLAIN_WORDS and not leans
+
+
+def _worth_review(clause: Clause, reading: Reading) -> bool:
+    if reading.plain or clause.marks & STANDING:
+        return True
+    if points_at_the_moment(reading.body) or clause.core.has("interface"):
+        return False
+    if reading.predicate in ("decision", "constraint", "preference"):
+        return True
+    return clause.core.has("always", "never", "style") or bool(clause.core.starts("stop"))
+
+
+def _statement(clause: Clause, reading: Reading, plain: bool) -> Statement:
+    body, old = _split_off_old_value(clause, reading.body)
+    if not clause.setting.starts("contrast"):
+        body += clause.setting
+    change = bool(old) or Mark.LASTING in clause.marks or clause.core.has("no_longer")
+    return Statement(
+        predicate=reading.predicate,
+        object=(body.without("here", "lasting", "everywhere", "no_longer") or body).spelled,
+        text=as_sentence(_readable(clause)),
+        quote=clause.whole.after("break", "conjunction").verbatim,
+        polarity=Polarity.NEGATIVE if reading.negative else Polarity.POSITIVE,
+        scope=scope_of(clause),
+        proposed=not plain,
+        confidence=PLAIN if plain else LIKELY,
+        supersedes=change or Mark.CORRECTING in clause.marks,
+        replaces=canonical(old.spelled),
+    )
+
+
+def _split_off_old_value(clause: Clause, body: Span) -> tuple[Span, Span]:
+    """Part "use tabs instead of spaces" into the rule and what it replaces."""
+    if clause.setting.starts("contrast"):
+        return body, clause.setting.after("contrast")
+    rule, old = body.before("contrast"), body.beyond("contrast")
+    head = body.up_to_comma()
+    if not old and body[len(head) + 1 :].starts("negation"):
+        rule, old = head, body[len(head) :].after("negation")
+    if not (rule and old):
+        return body, NOTHING
+    named = old.after("determiner", "using", "preposition").up_to_comma()
+    value = named.before("preposition", "subordinator", "when")
+    return rule + named[len(value) :], value
+
+
+def _readable(clause: Clause) -> str:
+    said = clause.said or clause.whole
+    return f"Do not {said[2:].verbatim}" if said.words[:2] == ("not", "to") else said.verbatim

@@ -1,0 +1,145 @@
+"""Step 3a: what the project uses, as statements that fill the right slot of the right part."""
+
+from dataclasses import replace
+
+from claude_memory.pipeline.distill.clauses import Clause, Mark
+from claude_memory.pipeline.distill.data import table
+from claude_memory.pipeline.distill.names import Mention, mentions
+from claude_memory.pipeline.distill.span import NOTHING, Span
+from claude_memory.pipeline.distill.usage import SLOTS, Sense, Usage, usage_in
+from claude_memory.pipeline.distill.wording import LIKELY, PLAIN, as_sentence, scope_of
+from claude_memory.records.claims import WHOLE_PROJECT, Polarity, Statement
+
+TOOL = "uses_tool"
+_MAX_SUBJECT_WORDS = 3
+
+
+def read_stack(clause: Clause) -> list[Statement]:
+    usage = None if clause.setting.starts("condition") else usage_in(clause)
+    if usage is None:
+        return []
+    new, old = _new_and_old(usage)
+    if not new:
+        return [_denial(clause, usage, mention, len(old) > 1) for mention in old]
+    statements: list[Statement] = []
+    for mention in new:
+        statement = _statement(clause, usage, mention, len(new) > 1)
+        if statement.predicate in SLOTS and _slot(statement) in map(_slot, statements):
+            statement = replace(statement, predicate=TOOL)
+        statements.append(statement)
+    if old:
+        statements[0] = replacing(statements[0], old[0])
+    return statements
+
+
+def dismissed_name(clause: Clause) -> Mention | None:
+    """The name in an afterthought such as "so forget Postgres"."""
+    names = mentions(clause.core.after("dismiss")) if clause.core.starts("dismiss") else []
+    return names[0] if names and names[0].name.entity else None
+
+
+def replacing(statement: Statement, old: Mention) -> Statement:
+    return replace(statement, supersedes=True, replaces=old.name.value)
+
+
+def predicate_of(mention: Mention, context: Span) -> str:
+    """A name's own predicate, unless the words give it another job."""
+    entity = mention.name.entity
+    own_words = mention.link + mention.kind + mention.purpose
+    job = next((slot for words in (own_words, context) for slot in SLOTS if words.has(slot)), None)
+    if entity is None:
+        by_means = job == "deployment_platform" and mention.link.has("means")
+        return TOOL if job is None or by_means or own_words.has("job") else job
+    if job in entity.also and (job != "uses_database" or (own_words + context).has("database")):
+        return job or TOOL
+    serves_otherwise = mention.purpose.starts("purpose_of_use") and job != entity.predicate
+    if entity.predicate == "deployment_platform" and serves_otherwise:
+        return entity.predicate if mention.purpose.has("whole", "part", "part_alias") else TOOL
+    return entity.predicate
+
+
+def subject_of(*places: Span) -> str:
+    """The part or environment that the first of these places names."""
+    aliases = table("words")["parts"]
+    for place in places:
+        bare = place.without("empty_modifier", "preposition", "here")
+        words = [aliases.get(word, word) for word in bare.words]
+        text = " ".join(words).replace("front end", "frontend").replace("back end", "backend")
+        named = Span.of(text).without(*SLOTS)
+        if len(named) == 2 and named[1:].starts("part_noun") and not named.starts("part", "whole"):
+            return " ".join(named.words)
+        if named.has("part") and named.words != ("web", "app"):
+            return named.words[named.find("part")]
+    return WHOLE_PROJECT
+
+
+def _new_and_old(usage: Usage) -> tuple[list[Mention], list[Mention]]:
+    new: list[Mention] = []
+    old: list[Mention] = []
+    leaving = usage.sense in (Sense.LEAVE, Sense.DENY)
+    for position, mention in enumerate(usage.names):
+        link = mention.link
+        if link.has("old_link") or (position and link.words == ("over",)):
+            leaving = True
+        elif position and (link.has("new_link") or not link) and usage.sense is not Sense.DENY:
+            leaving = False
+        (old if leaving else new).append(mention)
+    return new, old
+
+
+def _statement(clause: Clause, usage: Usage, mention: Mention, shared: bool) -> Statement:
+    context = usage.topic + clause.setting + usage.verb
+    predicate = predicate_of(mention, context)
+    subject = subject_of(mention.purpose, mention.kind if shared else NOTHING, mention.link, usage.topic, clause.setting)
+    if subject == WHOLE_PROJECT and predicate == "uses_database" and usage.sense is Sense.USE:
+        subject = _side_job(mention.purpose or clause.setting)
+    changed = usage.sense in (Sense.ADOPT, Sense.LEAVE) or clause.whole.has("changed")
+    return Statement(
+        predicate=predicate,
+        object=mention.name.value,
+        text=as_sentence(_text(clause, usage, mention, predicate, subject, shared)),
+        quote=clause.whole.after("break", "conjunction").verbatim,
+        subject=subject,
+        scope=scope_of(clause),
+        proposed=not usage.plain,
+        confidence=PLAIN if usage.plain else LIKELY,
+        supersedes=changed or bool(clause.marks & {Mark.LASTING, Mark.CORRECTING}),
+    )
+
+
+def _denial(clause: Clause, usage: Usage, mention: Mention, shared: bool) -> Statement:
+    left = usage.sense is not Sense.DENY
+    statement = _statement(clause, usage, mention, shared=False)
+    text = f"We {'no longer' if left else 'do not'} use {mention.name.value}."
+    return replace(
+        statement,
+        text=text if shared else statement.text,
+        polarity=Polarity.NEGATIVE,
+        supersedes=statement.supersedes or left,
+        replaces=mention.name.value if left else "",
+    )
+
+
+def _side_job(purpose: Span) -> str:
+    """A database "for event logs" is not the project's database."""
+    job = purpose[1:].without("empty_modifier")
+    general = not job or job.has("uses_database", "whole", "merit")
+    if purpose.first != "for" or general:
+        return WHOLE_PROJECT
+    return " ".join(job.words[:_MAX_SUBJECT_WORDS])
+
+
+def _text(
+    clause: Clause, usage: Usage, mention: Mention, predicate: str, subject: str, shared: bool
+) -> str:
+    """The person's words, unless they hold other facts too or are not a sentence."""
+    is_sentence = bool(usage.verb or usage.topic) or usage.sense is Sense.LEAVE
+    if is_sentence and not shared:
+        return clause.said.verbatim
+    verb = "deploy to" if predicate == "deployment_platform" else "use"
+    purpose = mention.purpose.verbatim or ("" if subject == WHOLE_PROJECT else f"for the {subject}")
+    return f"We {verb} {mention.name.value} {purpose} {clause.reason.after('break').verbatim}"
+
+
+def _slot(statement: Statement) -> tuple[str, str]:
+    return statement.predicate, statement.subject

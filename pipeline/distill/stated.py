@@ -1,0 +1,71 @@
+"""Reads text that the person has declared to be a fact. Nothing is doubted and nothing dropped."""
+
+from dataclasses import replace
+
+from claude_memory.pipeline.distill.clauses import UNSETTLED, Clause, Mark, clauses_of
+from claude_memory.pipeline.distill.entities import find_entity
+from claude_memory.pipeline.distill.prose import MAX_SENTENCE_CHARS, split_sentences
+from claude_memory.pipeline.distill.rules import read_as_rule
+from claude_memory.pipeline.distill.span import Span
+from claude_memory.pipeline.distill.stack import dismissed_name, read_stack, replacing
+from claude_memory.pipeline.distill.wording import PLAIN, as_sentence, scope_of
+from claude_memory.records.claims import Scope, Statement
+from claude_memory.records.predicates import RULE_PREDICATES
+from claude_memory.records.text import one_line
+
+_SAYS_NOTHING = (
+    *("filler", "link", "auxiliary", "adverb", "use", "adopt", "when", "kind", "pronoun"),
+    *("determiner", "dismiss", Mark.NOTED, Mark.BACKGROUND, Mark.EVERYWHERE, Mark.LASTING),
+)
+
+
+def read_as_stated(text: str) -> list[Statement]:
+    """At least one statement, and none that is proposed."""
+    clauses = _clauses(text)
+    found = [
+        replace(statement, proposed=False, confidence=PLAIN) for statement in _recognised(clauses)
+    ]
+    if found and not _loses_words(found, text):
+        return found
+    names = [statement for statement in found if statement.predicate not in RULE_PREDICATES]
+    if len(found) == 1 and not names and clauses[0].said.verbatim in found[0].quote:
+        return [replace(found[0], text=as_sentence(text), quote=text)]
+    return [*names, _whole(text, clauses)]
+
+
+def _clauses(text: str) -> list[Clause]:
+    if len(text) > MAX_SENTENCE_CHARS:
+        return []
+    sentences = (part for line in text.split("\n") for part in split_sentences(line))
+    clauses = [clause for sentence in sentences for clause in clauses_of(sentence)]
+    framing = frozenset(mark for clause in clauses if not clause.core for mark in clause.marks)
+    return [clause.marked(framing) for clause in clauses if clause.core]
+
+
+def _recognised(clauses: list[Clause]) -> list[Statement]:
+    found: list[Statement] = []
+    for clause in clauses:
+        if found and (old := dismissed_name(clause)):
+            found[-1] = replacing(found[-1], old)
+        elif not clause.marks & (UNSETTLED - {Mark.PASSING}) and (names := read_stack(clause)):
+            found += names
+        elif rule := read_as_rule(clause):
+            found.append(rule)
+    return found
+
+
+def _loses_words(statements: list[Statement], text: str) -> bool:
+    kept = Span.of(" ".join(f"{s.text} {s.object} {s.replaces}" for s in statements)).words
+    missing = set(Span.of(text).without(*_SAYS_NOTHING).words) - {*kept, ","}
+    return any(find_entity(word) is None for word in missing)
+
+
+def _whole(text: str, clauses: list[Clause]) -> Statement:
+    everywhere = bool(clauses) and all(scope_of(clause) is Scope.GLOBAL for clause in clauses)
+    return Statement(
+        predicate="context",
+        object=one_line(text).rstrip(".") or text,
+        text=as_sentence(text),
+        quote=text,
+        scope=Scope.GLOBAL if everywhere else Scope.PROJECT,
+    )

@@ -1,0 +1,167 @@
+"""The ways to say what a project uses: who, with what verb, and which names."""
+
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from claude_memory.pipeline.distill.clauses import STANDING, Clause, Mark
+from claude_memory.pipeline.distill.names import Mention, mentions, name_at
+from claude_memory.pipeline.distill.span import NOTHING, Span
+
+SLOTS = ("uses_database", "auth_method", "deployment_platform")
+"""Each has a word list of its own, with the words that name its job."""
+
+_VERBS = ("use", "host", "store", "login", "adopt", "leave", "decide")
+_HELPERS = ("auxiliary", "adverb", "negation", "intending")
+_MAX_SUBJECT_WORDS = 5
+
+
+class Sense(Enum):
+    USE = auto()
+    CHOOSE = auto()
+    ADOPT = auto()
+    LEAVE = auto()
+    DENY = auto()
+
+
+@dataclass(frozen=True, slots=True)
+class Usage:
+    sense: Sense
+    names: list[Mention]
+    topic: Span = NOTHING
+    """What it is said of: "the backend", "our database", "moved *the queue* to"."""
+    verb: Span = NOTHING
+    plain: bool = True
+
+
+def usage_in(clause: Clause) -> Usage | None:
+    for form in (_declared, _ordered, _name_first, _corrected, _labelled):
+        if (usage := form(clause)) and usage.names:
+            return usage
+    return None
+
+
+def _declared(clause: Clause) -> Usage | None:
+    """ "We deploy to Fly." "Our database is Postgres." "This is a Django app." """
+    core = clause.core
+    at = 0 if core.starts("subjectless") else core.find(*_HELPERS, *_VERBS, start=1)
+    subject, rest = core[:at], core[at:]
+    if at > _MAX_SUBJECT_WORDS or not rest:
+        return None
+    predicate = rest.after(*_HELPERS)
+    if not predicate.starts(*_VERBS) and rest.after("adverb").first == "do":
+        predicate = rest.after("adverb")
+    helpers = rest[: len(rest) - len(predicate)]
+    verb = predicate[: predicate.starts(*_VERBS)]
+    topic, names = _object_and_names(predicate[len(verb) :], verb)
+    if not names or not (verb or helpers.has("be")) or not _is_ours(subject, verb, names[0]):
+        return None
+    sense = _sense(verb, helpers, core)
+    if names[0].name.entity is None and not _takes_any_name(subject + topic, verb, names):
+        return None
+    firm = not helpers.has("intending") or bool(clause.marks & STANDING)
+    return Usage(sense, names, subject + topic, verb, plain=firm and subject.first != "i")
+
+
+def _object_and_names(words: Span, verb: Span) -> tuple[Span, list[Mention]]:
+    names = mentions(words)
+    at = words.find("preposition", "old_link")
+    if names or not verb or verb.starts("using") or at > _MAX_SUBJECT_WORDS:
+        return NOTHING, names
+    return words[:at], mentions(words[at:])
+
+
+def _is_ours(subject: Span, verb: Span, first: Mention) -> bool:
+    if subject.words in (("it",), ("this",)):
+        return bool(first.kind.has("whole", "part") or verb.starts("made_with", "host"))
+    if subject.first == "i":
+        return len(subject) == 1 and bool(verb.starts("using"))
+    if subject.starts("users"):
+        return bool(verb.starts("login"))
+    if not subject or verb.starts("delegated"):
+        return not subject.has("pointer")
+    head = subject.without("here").before("preposition").without("empty_modifier", "when")
+    is_part = head.ends("whole", "part", "part_alias", "job", *SLOTS)
+    return bool(is_part or not head) and not subject.starts("task", "their")
+
+
+def _takes_any_name(topic: Span, verb: Span, names: list[Mention]) -> bool:
+    """Whether the words leave no doubt that an unknown name is a tool's."""
+    if topic.has("job", *SLOTS) or any(mention.name.entity for mention in names):
+        return True
+    if names[0].name.value.startswith(("/", ".")) or names[0].link.has("determiner"):
+        return False
+    return bool(verb.starts("using", "host", "login", "delegated", "adopt_any_name", "replace"))
+
+
+def _sense(verb: Span, helpers: Span, core: Span) -> Sense:
+    if helpers.has("negation") or verb.words[-1:] == ("against",):
+        return Sense.LEAVE if core.has("no_longer") else Sense.DENY
+    if verb.starts("leave") == len(verb) > 0:
+        return Sense.LEAVE
+    if verb.starts("adopt"):
+        return Sense.ADOPT
+    return Sense.CHOOSE if verb.starts("decide") else Sense.USE
+
+
+def _ordered(clause: Clause) -> Usage | None:
+    """ "No, use pnpm." "Never use npm." "Let's go with Celery." """
+    rest = clause.core.after("always", "never", "prohibition", "intending", "adverb")
+    manner = clause.core[: len(clause.core) - len(rest)]
+    verb = rest[: rest.starts("using", "choose")]
+    names = mentions(rest[len(verb) :]) if verb else []
+    if not names or names[0].name.entity is None or rest.has("subordinator_of_time"):
+        return None
+    standing = manner.has("always", "never") or clause.marks & (STANDING | {Mark.HERE})
+    if manner.has("negation"):
+        sense = Sense.LEAVE if rest.has("no_longer") else Sense.DENY
+        return Usage(sense, names, verb=verb, plain=bool(standing) or sense is Sense.LEAVE)
+    chosen = bool(verb.starts("choose")) and (verb.first in ("go", "stick") or bool(manner))
+    plain = bool(standing) or chosen or Mark.CORRECTING in clause.marks
+    sense = Sense.ADOPT if verb.words[-1] == "to" else Sense.USE
+    return Usage(sense, names, verb=verb, plain=plain)
+
+
+def _name_first(clause: Clause) -> Usage | None:
+    """ "Postgres is our database." "Netlify is gone." "Vite replaced webpack." """
+    core = clause.core
+    name = name_at(core)
+    if name is None:
+        return None
+    own, rest = Mention(NOTHING, name, NOTHING, NOTHING), core[name.length :]
+    role = rest.after("be", "adverb")
+    if role.starts("ours") and role.has("job", "purpose_of_use", *SLOTS):
+        is_named = name.entity or not role.has("trouble")
+        return Usage(Sense.USE, [own], topic=role.after("ours")) if is_named else None
+    if name.entity is None:
+        return None
+    if rest.starts("succeeded_by"):
+        return Usage(Sense.LEAVE, [own, *mentions(rest[rest.starts("succeeded_by") - 1 :])])
+    if rest.starts("succeeds") and (old := mentions(rest.after("succeeds"))):
+        return Usage(Sense.LEAVE, [old[0], own])
+    if rest.starts("gone") and not rest.after("gone", "when", *SLOTS):
+        return Usage(Sense.LEAVE, [own])
+    is_answer = rest.words == ("it", "is") or (not rest and clause.reason.starts("reason"))
+    return Usage(Sense.CHOOSE, [own]) if is_answer else None
+
+
+def _corrected(clause: Clause) -> Usage | None:
+    """ "Sorry, I meant Postgres, not MySQL." "No, pnpm, not npm." """
+    core = clause.core
+    names = mentions(core.after("meant"))
+    if not names or names[0].name.entity is None:
+        return None
+    contrasted = any(mention.link.has("old_link") for mention in names[1:])
+    corrects = Mark.CORRECTING in clause.marks
+    if core.first == "i" or (corrects and (contrasted or core.starts("meant"))):
+        return Usage(Sense.ADOPT, names)
+    return None
+
+
+def _labelled(clause: Clause) -> Usage | None:
+    """ "Stack: Django, MySQL." "Decision: Celery for jobs." """
+    if not clause.marks & {Mark.STACK, Mark.DECIDED, Mark.BACKGROUND, Mark.RULED, Mark.NOTED}:
+        return None
+    names = mentions(clause.core)
+    if not names or names[0].name.entity is None or clause.core.has("finite", "negation"):
+        return None
+    return Usage(Sense.CHOOSE if Mark.DECIDED in clause.marks else Sense.USE, names)

@@ -1,0 +1,43 @@
+"""Small judgements about words that several steps share."""
+
+from claude_memory.pipeline.distill.clauses import Clause, Mark
+from claude_memory.pipeline.distill.span import Span
+from claude_memory.records.claims import Scope
+from claude_memory.records.text import one_line
+
+PLAIN = 0.9
+LIKELY = 0.6
+"""The confidence of a statement that is asserted, and of one whose form falls just short."""
+
+
+def as_sentence(text: str) -> str:
+    """With a capital and a full stop. A first word that may be a name or code keeps its case."""
+    line = one_line(text).rstrip(" ,;:")
+    first = line.partition(" ")[0].rstrip(",:").replace("'", "").replace("’", "")
+    if first.isalpha() and first.islower():
+        line = line[0].upper() + line[1:]
+    return line if line.endswith((".", "!", "?", "。")) else f"{line}."
+
+
+def scope_of(clause: Clause) -> Scope:
+    everywhere = Mark.EVERYWHERE in clause.marks and Mark.HERE not in clause.marks
+    return Scope.GLOBAL if everywhere else Scope.PROJECT
+
+
+def opens_with_verb(words: Span) -> bool:
+    """Whether the first word can be an order. "Always crashes" and "never seen it" are not."""
+    word = words.first
+    if not word[:1].isalpha() or words.starts("not_a_verb"):
+        return False
+    inflected = word.endswith(("ing", "ed")) or is_plural(word)
+    return not inflected or bool(words.starts("verb_like_other_forms"))
+
+
+def is_plural(word: str) -> bool:
+    return word.endswith("s") and not word.endswith(("ss", "us", "is"))
+
+
+def points_at_the_moment(words: Span) -> bool:
+    """Whether the words lean on the conversation ("show it", "these two") to mean anything."""
+    bare = words.without("here")
+    return bare[:3].has("pointer") or "that" in bare.words[:2] or bare.has("demonstrative")
