@@ -119,6 +119,33 @@ def load_settings() -> Settings:
     )
 
 
+class LiveSettings:
+    """Follows config.toml, so that an exclusion holds from the moment it is saved."""
+
+    def __init__(self) -> None:
+        self._stamp = _stamp_of(folders.config_file())
+        self._settings = load_settings()
+        self.error: str | None = None
+        """Why the file as it now stands is not in use."""
+
+    def __call__(self) -> Settings:
+        if (stamp := _stamp_of(self._settings.config_file)) != self._stamp:
+            self._stamp = stamp
+            try:
+                self._settings, self.error = load_settings(), None
+            except UserError as error:
+                self.error = str(error)
+        return self._settings
+
+
+def _stamp_of(path: str | Path) -> tuple[int, int, int] | None:
+    try:
+        found = os.stat(path)
+    except OSError:
+        return None
+    return found.st_ino, found.st_size, found.st_ctime_ns
+
+
 def variable_name(*keys: str) -> str:
     return "_".join(("CLAUDE_MEMORY", *keys)).upper()
 

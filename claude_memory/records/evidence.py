@@ -62,6 +62,8 @@ class Message:
     replayed: bool = False
     """Read from a fork's copy. The original takes over if it is ever read."""
     time_guessed: bool = False
+    rewound: bool = False
+    """Taken back later. The store works this out when it is read."""
 
     @property
     def typed(self) -> bool:
@@ -105,6 +107,7 @@ class Place:
 class Project:
     id: int
     place: Place
+    merged_into: int | None = None
 
     @property
     def root(self) -> str:
@@ -113,3 +116,43 @@ class Project:
     @property
     def name(self) -> str:
         return self.root.rstrip("/").rpartition("/")[2] or self.root
+
+
+@dataclass(frozen=True, slots=True)
+class View:
+    """The projects that a question is about. Global facts are part of every view."""
+
+    project: Project | None = None
+    everything: bool = False
+
+    @property
+    def project_id(self) -> int:
+        return self.project.id if self.project else GLOBAL
+
+
+class Erased(StrEnum):
+    MESSAGE = "message"
+    CLAIM = "claim"
+    SESSION = "session"
+    PROJECT = "project"
+    TITLE = "title"
+    AGED = "aged"
+    """A message that retention removed. Unlike a purge, that does not spread to other copies."""
+
+
+@dataclass(frozen=True, slots=True)
+class Tombstone:
+    """Keeps what was erased from coming back. For a session or project: what was said by `at`."""
+
+    kind: Erased
+    id: str
+    at: Millis
+
+
+@dataclass(frozen=True, slots=True)
+class Pause:
+    start: Millis
+    end: Millis | None = None
+
+    def covers(self, at: Millis) -> bool:
+        return self.start <= at and (self.end is None or at < self.end)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
-from claude_memory.records.claims import By, Statement, Trust
+from claude_memory.records.claims import Statement, Trust
 from claude_memory.records.times import Millis
 
 
@@ -32,14 +32,7 @@ class Fact:
     superseded_by: str | None = None
     disputes: str | None = None
     """The active fact that this one contradicts: the two are an open conflict."""
+    slot: str
+    """Shared by facts on the same matter: a project's overrides a global one in the same slot."""
     claim_ids: tuple[str, ...]
-
-
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Receipt:
-    message_id: str | None
-    session_id: str | None
-    quote: str
-    by: By
-    branch: str | None
-    at: Millis
+    """Its statements and the corrections made to it, oldest first."""

@@ -29,3 +29,10 @@ POLICIES: Mapping[str, Policy] = {
     **dict.fromkeys(RULE_PREDICATES, Policy()),
     **dict.fromkeys(COMMAND_PREDICATES, Policy("many", "exact")),
 }
+
+Family = Literal["statements", "commands"]
+
+
+def family_of(predicate: str) -> Family:
+    """Families are folded apart: commands are observed all day, and contradict no statement."""
+    return "commands" if predicate in COMMAND_PREDICATES else "statements"

@@ -1,0 +1,83 @@
+"""Runs an operation: in the service if it answers, else in this process."""
+
+import os
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from claude_memory.client.calls import call_service
+from claude_memory.client.wire import NoServiceError
+from claude_memory.errors import UserError
+
+Json = dict[str, Any]
+Report = Callable[[int, int], None]
+
+LOCK_PATIENCE_SECONDS = 60
+LOCK_RETRY_SECONDS = 0.05
+
+
+def here(project: str | None = None, all_projects: bool = False) -> Json:
+    """The caller of a command that acts on the current folder's project unless told otherwise."""
+    return {"folder": absolute(project or "."), "all_projects": all_projects}
+
+
+def everywhere(project: str | None = None) -> Json:
+    """The caller of a command that takes in every project unless it is given one."""
+    return here(project) if project else {"all_projects": True}
+
+
+def absolute(path: str) -> str:
+    try:
+        return os.path.abspath(os.path.expanduser(path))
+    except FileNotFoundError:
+        raise UserError("the current folder no longer exists") from None
+
+
+def call(name: str, caller: Json | None = None, /, *, doing: str = "", **arguments: object) -> Json:
+    """With `doing`, a terminal shows a progress bar under that label."""
+    from claude_memory.settings import load_settings
+
+    load_settings()  # The service would go on with its old settings, and hide a mistake in them.
+    who = {**(caller or {}), "request_id": os.urandom(8).hex()}
+    deadline = time.monotonic() + LOCK_PATIENCE_SECONDS
+    with _progress_bar(doing) as report:
+        while True:
+            try:
+                return call_service(name, arguments, who, report)
+            except NoServiceError:
+                from claude_memory.store.lock import LockedError
+            try:
+                return _call_alone(name, arguments, who, report)
+            except LockedError:
+                if time.monotonic() > deadline:
+                    raise
+            time.sleep(LOCK_RETRY_SECONDS)
+
+
+def _call_alone(name: str, arguments: Json, who: Json, report: Report) -> Json:
+    import anyio
+
+    from claude_memory.service.dispatch import perform
+    from claude_memory.service.memory import Caller, open_memory
+
+    async def run() -> Json:
+        async with open_memory() as memory:
+            return await perform(memory, Caller(**who, report=report), name, arguments)
+
+    return anyio.run(run)
+
+
+@contextmanager
+def _progress_bar(label: str) -> Iterator[Report]:
+    if not label or not sys.stderr.isatty():
+        yield lambda done, total: None
+        return
+    from rich.console import Console
+    from rich.progress import Progress
+
+    bar = Progress(console=Console(stderr=True), transient=True)
+    task = bar.add_task(label, total=None)
+    with bar:
+        yield lambda done, total: bar.update(task, completed=done, total=total)

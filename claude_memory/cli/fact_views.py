@@ -1,0 +1,47 @@
+"""How facts, receipts and conflicts look on a terminal."""
+
+from claude_memory.cli.output import SHORT_ID, Json, day, dim, say, short_id, styled, tilde
+from claude_memory.records.text import one_line
+
+LONGEST_QUOTE = 160
+
+_STATUS_COLORS = {"proposed": "blue", "disputed": "yellow"}
+_SPEAKERS = {"user": "you", "agent": "an agent", "observed": "observed", "import": "imported"}
+
+
+def show_fact(fact: Json, *, receipts: int | None = 0, indent: int = 0) -> None:
+    """With its latest `receipts` receipts, or with all of them for None."""
+    status = fact["status"]
+    ended = f" {day(fact['valid_to'])}" if fact["valid_to"] else ""
+    tags = [
+        "" if status == "active" else styled(f"[{status}{ended}]", _STATUS_COLORS.get(status, "red")),
+        styled("[global]", "magenta") if fact["scope"] == "global" else "",
+    ]
+    text = one_line(fact["text"])
+    say(short_id(fact["id"]), text, *tags, dim(day(fact["valid_from"])), indent=indent)
+    below = indent + SHORT_ID + 1
+    for rival in fact.get("conflicts_with", ()):
+        say(styled("conflicts with", "yellow"), *mention(rival), indent=below)
+    for receipt in fact["receipts"][-(receipts or 0) :] if receipts != 0 else ():
+        show_receipt(receipt, indent=below)
+
+
+def show_receipt(receipt: Json, *, indent: int = 0) -> None:
+    details = [
+        _SPEAKERS[receipt["by"]],
+        day(receipt["at"]),
+        receipt["branch"] and f"on {receipt['branch']}",
+        receipt["message_id"] and f"message {receipt['message_id'][:SHORT_ID]}",
+    ]
+    quote = one_line(receipt["quote"], LONGEST_QUOTE)
+    say(dim(f"“{quote}” ({', '.join(filter(None, details))})"), indent=indent)
+
+
+def show_conflict(conflict: Json) -> None:
+    say(styled("Conflict", "yellow"), dim(f"in {tilde(conflict['project'])}"))
+    for fact in conflict["facts"]:
+        say(*mention(fact), dim(f"[{fact['status']}]"), indent=2)
+
+
+def mention(fact: Json) -> tuple[str, str, str]:
+    return short_id(fact["id"]), one_line(fact["text"]), dim(day(fact["valid_from"]))

@@ -1,0 +1,35 @@
+"""Calls an operation in the running service.
+
+The reply is JSON lines: `progress` at least once a second, then one `result` or `error`.
+"""
+
+import json
+from collections.abc import Callable
+from contextlib import closing
+from typing import Any
+
+from claude_memory.client.wire import NoServiceError, post
+from claude_memory.errors import UsageError, UserError
+
+PATIENCE_SECONDS = 10
+
+
+def call_service(
+    name: str,
+    arguments: dict[str, Any] | None = None,
+    caller: dict[str, Any] | None = None,
+    report: Callable[[int, int], None] = lambda done, total: None,
+    patience: float = PATIENCE_SECONDS,
+) -> dict[str, Any]:
+    """`caller` has the fields of `service.memory.Caller`. Raises NoServiceError or UserError."""
+    body = json.dumps({"arguments": arguments or {}, "caller": caller or {}}).encode()
+    with closing(post(f"/operations/{name}", body, {}, patience)) as reply:
+        while reply.status == 200 and (line := reply.line()).endswith(b"\n"):
+            event = json.loads(line)
+            if "result" in event:
+                return dict(event["result"])
+            if "error" in event:
+                raise (UsageError if event["usage"] else UserError)(event["error"])
+            if event["progress"]:
+                report(*event["progress"])
+    raise NoServiceError("the service stopped before it had answered")

@@ -1,0 +1,77 @@
+"""HTTP/1.0 over the service's Unix socket: one request, and a reply that ends with the connection.
+
+It imports `_socket`, since `socket` alone would cost `hook` half of Python's own start-up.
+"""
+
+import _socket
+
+from claude_memory.folders import data_folder, socket_path
+
+FOLDER_HEADER = "X-Memory-Project"
+AGENT_HEADER = "X-Memory-Agent"
+REQUEST_HEADER = "Idempotency-Key"
+
+
+class NoServiceError(Exception):
+    """Nothing answers on the socket, or it went away or fell silent before it had answered."""
+
+
+class Reply:
+    def __init__(self, connection: _socket.socket) -> None:
+        self._connection = connection
+        self._buffer = bytearray()
+        self.status = int((self.line().split() + [b"0", b"0"])[1])
+        while self.line().strip():
+            pass
+
+    def line(self) -> bytes:
+        """The next line with its end; the rest if it has none; then nothing."""
+        searched = 0
+        while (end := self._buffer.find(b"\n", searched)) < 0:
+            searched = len(self._buffer)
+            if not self._receive():
+                end = searched
+                break
+        line = bytes(self._buffer[: end + 1])
+        del self._buffer[: end + 1]
+        return line
+
+    def body(self) -> bytes:
+        while self._receive():
+            pass
+        return bytes(self._buffer)
+
+    def close(self) -> None:
+        self._connection.close()
+
+    def _receive(self) -> bool:
+        try:
+            received = self._connection.recv(1 << 16)
+        except OSError as error:
+            raise NoServiceError(error) from error
+        self._buffer += received
+        return bool(received)
+
+
+def post(route: str, body: bytes, headers: dict[str, str], patience: float | None) -> Reply:
+    """`patience` is how many seconds of silence to bear. The caller closes the reply."""
+    fields = {"Host": "localhost:1", "Content-Length": str(len(body)), **headers}
+    head = "".join(f"{name}: {value}\r\n" for name, value in fields.items())
+    connection = _socket.socket(_socket.AF_UNIX, _socket.SOCK_STREAM)
+    try:
+        connection.settimeout(patience)
+        connection.connect(socket_path(data_folder()))
+        connection.sendall(f"POST {route} HTTP/1.0\r\n{head}\r\n".encode() + body)
+        reply = Reply(connection)
+        if not reply.status:
+            raise ConnectionResetError
+    except (OSError, NoServiceError) as error:
+        connection.close()
+        raise NoServiceError(error) from error
+    return reply
+
+
+def header_value(text: str) -> str:
+    """Percent-encoded, so that any path or name fits in a header."""
+    data = text.encode(errors="surrogateescape")
+    return "".join(chr(b) if 32 < b < 127 and b != 37 else f"%{b:02X}" for b in data)

@@ -1,0 +1,1 @@
+"""Answering questions from the store: search, history and the brief."""

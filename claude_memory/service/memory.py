@@ -1,0 +1,111 @@
+"""What every operation is given: the memory, and who is asking."""
+
+import os
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import anyio
+
+from claude_memory.errors import UserError
+from claude_memory.log import Problems
+from claude_memory.pipeline.identity import ensure_project, find_project
+from claude_memory.pipeline.places import locate
+from claude_memory.pipeline.redact.exclusion import exclusion
+from claude_memory.records.evidence import Project, View
+from claude_memory.settings import LiveSettings, Settings
+from claude_memory.store.database import Database
+
+if TYPE_CHECKING:
+    from claude_memory.pipeline.capture import Capture
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Caller:
+    folder: str | None = None
+    """Whose project the request is about. With none, it is about the global facts."""
+    all_projects: bool = False
+    is_agent: bool = False
+    request_id: str = field(default_factory=lambda: os.urandom(8).hex())
+    """The same when a request is sent again, so that its writes are not doubled."""
+    report: Callable[[int, int], None] = lambda done, total: None
+    """Shows the progress of long work."""
+
+
+class Memory:
+    """One profile's memory, in the service or in a command that runs without it."""
+
+    def __init__(self, settings: LiveSettings, database: Database) -> None:
+        self.live_settings = settings
+        self.database = database
+        self.problems = Problems()
+        self.capture: Capture | None = None
+        """The pipeline, in the service alone."""
+        self._shared: dict[object, Any] = {}
+
+    @property
+    def settings(self) -> Settings:
+        return self.live_settings()
+
+    @property
+    def in_service(self) -> bool:
+        return self.capture is not None
+
+    def shared(self, kind: Callable[[], T]) -> T:
+        """The one instance of a feature's state, such as a loaded model."""
+        if kind not in self._shared:
+            self._shared[kind] = kind()
+        instance: T = self._shared[kind]
+        return instance
+
+    async def view(self, caller: Caller) -> View:
+        if caller.folder is None:
+            return View(everything=caller.all_projects)
+        project = await self.database.read(find_project, caller.folder, locate(caller.folder))
+        if project is None and not os.path.isdir(caller.folder):
+            raise UserError(
+                f"{caller.folder} is no folder and no known project: see `claude-memory projects`"
+            )
+        return View(project, caller.all_projects)
+
+    async def project_to_write_in(self, caller: Caller) -> Project:
+        """The caller's project, which is made if it is new. Refuses an excluded one."""
+        if caller.folder is None:
+            raise UserError("no project was named, so only global facts can be stored")
+        await self.refuse_excluded(caller)
+        return await self.database.write(ensure_project, caller.folder, locate(caller.folder))
+
+    async def refuse_excluded(self, caller: Caller) -> None:
+        if caller.folder is not None:
+            known = (await self.view(caller)).project
+            paths = (caller.folder, locate(caller.folder).root, known.root if known else "")
+            if any(map(exclusion(self.settings.capture.exclude), paths)):
+                raise UserError(f"{caller.folder} is excluded by capture.exclude: nothing is kept")
+
+    @asynccontextmanager
+    async def capturing(self) -> AsyncIterator["Capture"]:
+        """The service's pipeline, or one that lasts as long as the block."""
+        if self.capture:
+            yield self.capture
+            return
+        from claude_memory.pipeline.capture import Capture
+
+        await self.database.become_writer()
+        capture = Capture(self.live_settings, self.database, self.problems)
+        try:
+            async with anyio.create_task_group() as tasks:
+                await tasks.start(capture.run)
+                yield capture
+                tasks.cancel_scope.cancel()
+        except* UserError as errors:
+            raise errors.exceptions[0] from None
+
+
+@asynccontextmanager
+async def open_memory() -> AsyncIterator[Memory]:
+    settings = LiveSettings()
+    async with Database(settings().database, settings().backups) as database:
+        yield Memory(settings, database)

@@ -1,0 +1,1 @@
+"""One module for each group of operations. `service.dispatch` says how they are called."""

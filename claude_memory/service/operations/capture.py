@@ -1,0 +1,156 @@
+"""Reading transcripts on request, and pausing."""
+
+import os
+from collections.abc import Iterator, Sequence
+
+import anyio
+
+from claude_memory.errors import UsageError, UserError
+from claude_memory.pipeline.backlog import Job
+from claude_memory.pipeline.capture import Found, describe_failure
+from claude_memory.pipeline.follow import scan
+from claude_memory.records.evidence import Pause, View
+from claude_memory.records.facts import Status
+from claude_memory.records.text import Json, storable
+from claude_memory.records.times import now, to_iso
+from claude_memory.service.dispatch import operation
+from claude_memory.service.memory import Caller, Memory
+from claude_memory.store import cursors, facts, tombstones
+from claude_memory.store.connection import Db
+from claude_memory.watchers.catalog import configured_sources, recognise
+from claude_memory.watchers.source import Source
+
+PROGRESS_SECONDS = 0.1
+
+
+@operation
+async def ingest(
+    memory: Memory,
+    caller: Caller,
+    *,
+    paths: list[str] | None = None,
+    source: str | None = None,
+    session_id: str | None = None,
+    reread: bool = False,
+) -> Json:
+    """Read what is new in these files and folders, or in every source, until it is searchable."""
+    sources, problems = configured_sources(memory.settings)
+    chosen = _named(source, sources) if source else sources
+    if paths:
+        files = await anyio.to_thread.run_sync(_transcripts_at, paths, chosen, problems)
+    else:
+        files = await anyio.to_thread.run_sync(scan, chosen, problems)
+        if session_id:
+            files = _of_session(files, session_id)
+    if reread:
+        await memory.database.write(cursors.remove, [file.path for file in files])
+    async with memory.capturing() as capture:
+        jobs = capture.offer(files, again=reread)
+        await _wait_for(jobs, caller)
+    counts = await memory.database.read(facts.count, View(everything=True))
+    failures = [problem for job in jobs if (problem := describe_failure(job))]
+    return {
+        "files": len(files),
+        "files_read": len(jobs),
+        "bytes": sum(job.bytes_stored for job in jobs),
+        "messages": sum(job.messages_stored for job in jobs),
+        "facts": counts[Status.ACTIVE],
+        "problems": list(dict.fromkeys(map(storable, problems + failures))),
+    }
+
+
+@operation
+async def pause(memory: Memory, caller: Caller) -> Json:
+    """Nothing that is said from now until `resume` is ever stored."""
+    started = await memory.database.write(_pause)
+    return {"paused": True, "since": to_iso(started.start)}
+
+
+@operation
+async def resume(memory: Memory, caller: Caller) -> Json:
+    return {"paused": False, "was_paused": await memory.database.write(_resume)}
+
+
+def open_pause(db: Db) -> Pause | None:
+    return next((pause for pause in tombstones.pauses(db) if pause.end is None), None)
+
+
+def _pause(db: Db) -> Pause:
+    tombstones.put_pause(db, current := open_pause(db) or Pause(now()))
+    return current
+
+
+def _resume(db: Db) -> bool:
+    if current := open_pause(db):
+        tombstones.put_pause(db, Pause(current.start, now()))
+    return current is not None
+
+
+async def _wait_for(jobs: Sequence[Job], caller: Caller) -> None:
+    total = sum(job.signature.size for job in jobs)
+    waiting = sorted(jobs, key=lambda job: job.signature.modified_ns)
+    while waiting:
+        with anyio.move_on_after(PROGRESS_SECONDS):
+            await waiting[0].done.wait()
+        waiting = [job for job in waiting if not job.done.is_set()]
+        left = sum(max(job.signature.size - job.bytes_stored, 0) for job in waiting)
+        caller.report(total - left, total)
+
+
+def _named(name: str, sources: Sequence[Source]) -> list[Source]:
+    if chosen := [source for source in sources if source.name == name]:
+        return chosen
+    raise UsageError(f"{name!r} is not a source: use {', '.join(s.name for s in sources)}")
+
+
+def _of_session(files: Sequence[Found], session_id: str) -> list[Found]:
+    """Gemini CLI puts only the first eight characters of the id in a file's name."""
+    for mark in (session_id, f"-{session_id[:8]}."):
+        if own := [file for file in files if mark in file.path]:
+            return own
+    raise UserError(f"no transcript of session {session_id} was found")
+
+
+def _transcripts_at(paths: list[str], sources: Sequence[Source], problems: list[str]) -> list[Found]:
+    found = []
+    for path in paths:
+        if not os.path.exists(path):
+            raise UserError(f"{storable(path)}: no such file or folder")
+        if os.path.isdir(path):
+            here = list(_transcripts_under(path, sources, problems))
+            if not here and not any(source.root.is_relative_to(path) for source in sources):
+                raise UserError(f"{storable(path)} holds no transcript in a supported format")
+            found += here
+        else:
+            try:
+                file = _as_transcript(path, sources)
+            except OSError as error:
+                raise UserError(f"cannot read {storable(path)}: {error.strerror}") from error
+            if file is None:
+                raise UserError(f"{storable(path)} is not a transcript in a supported format")
+            found.append(file)
+    return list({file.path: file for file in found}.values())
+
+
+def _transcripts_under(top: str, sources: Sequence[Source], problems: list[str]) -> Iterator[Found]:
+    def note(error: OSError) -> None:
+        problems.append(f"cannot read {error.filename}: {error.strerror}")
+
+    for folder, _, names in os.walk(top, onerror=note):
+        for path in (os.path.join(folder, name) for name in names):
+            try:
+                owner = next((source for source in sources if source.owns(path)), None)
+                if file := _as_transcript(path, sources, owner):
+                    yield file
+            except OSError as error:
+                note(error)
+
+
+def _as_transcript(path: str, sources: Sequence[Source], owner: Source | None = None) -> Found | None:
+    if not os.path.isfile(path):
+        return None
+    source = owner or recognise(path, sources)
+    if source is None and os.path.getsize(path) == 0:  # A session that has only just begun.
+        source = next((source for source in sources if source.owns(path)), None)
+    signature = source.signature(path) if source else None
+    return Found(source, path, signature) if source and signature else None

@@ -1,0 +1,1 @@
+"""The SQLite store. All SQL is here, in plain functions that take a connection."""

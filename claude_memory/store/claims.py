@@ -1,0 +1,127 @@
+"""The claims, which are appended and never edited."""
+
+import sqlite3
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import orjson
+
+from claude_memory.records.claims import Act, By, Claim, Origin, Polarity, Scope, Statement, Trust
+from claude_memory.records.predicates import Family, family_of
+from claude_memory.store.connection import Db, as_json
+from claude_memory.store.messages import REWOUND
+
+NOT_UNDONE = "c.action NOT IN (SELECT action FROM claims WHERE act = 'undo')"
+_NOT_REWOUND = f"""NOT (c.session_id IN (SELECT session_id FROM rewinds) AND EXISTS (
+    SELECT 1 FROM messages m JOIN sessions s ON s.key = m.session
+    WHERE m.id = c.message_id AND {REWOUND}))"""
+_LISTED = "IN (SELECT value FROM json_each(?))"
+
+
+class Fold(NamedTuple):
+    """Names the claims that are resolved together."""
+
+    project_id: int
+    family: Family
+
+
+def fold_of(claim: Claim) -> Fold:
+    return Fold(claim.project_id, family_of(claim.statement.predicate))
+
+
+def statement_from_json(text: str) -> Statement:
+    fields = orjson.loads(text)
+    fields["polarity"], fields["scope"] = Polarity(fields["polarity"]), Scope(fields["scope"])
+    return Statement(**fields)
+
+
+def from_row(row: sqlite3.Row) -> Claim:
+    return Claim(
+        id=row["id"],
+        project_id=row["project_id"],
+        statement=statement_from_json(row["statement"]),
+        by=By(row["by"]),
+        trust=Trust(row["trust"]),
+        origin=Origin(row["origin"]),
+        said_at=row["said_at"],
+        learned_at=row["learned_at"],
+        act=Act(row["act"]),
+        message_id=row["message_id"],
+        session_id=row["session_id"],
+        branch=row["branch"],
+        action=row["action"],
+        waiting=bool(row["waiting"]),
+    )
+
+
+def select(db: Db, condition: str, values: Sequence[object] = ()) -> list[Claim]:
+    rows = db.execute(f"SELECT * FROM claims c WHERE {condition}", values)
+    return [from_row(row) for row in rows]
+
+
+def add(db: Db, claims: Iterable[Claim]) -> set[Fold]:
+    """Store those that are new, and return the folds that they change."""
+    changed = set()
+    for c in claims:
+        added = db.execute(
+            "INSERT OR IGNORE INTO claims VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            [
+                *(c.id, c.project_id, c.action, fold_of(c).family, c.act, c.by, c.trust, c.origin),
+                *(c.said_at, c.learned_at, c.message_id, c.session_id, c.branch, c.waiting),
+                as_json(c.statement),
+            ],
+        )
+        if added.rowcount:
+            changed |= set(map(fold_of, of_action(db, c.action) if c.act is Act.UNDO else [c]))
+    return changed
+
+
+def remove(db: Db, claims: Sequence[Claim]) -> set[Fold]:
+    db.executemany(
+        "DELETE FROM claims WHERE id = ? AND project_id = ? AND action = ?",
+        [(claim.id, claim.project_id, claim.action) for claim in claims],
+    )
+    return set(map(fold_of, claims))
+
+
+def of_fold(db: Db, fold: Fold) -> list[Claim]:
+    """What the resolver needs: the fold's claims, less the rewound statements, and every undo."""
+    standing = f"project_id = ? AND family = ? AND (act != 'state' OR {_NOT_REWOUND} IS NOT 0)"
+    return select(db, standing, fold) + select(db, "act = 'undo'")
+
+
+def all_folds(db: Db, project_id: int | None = None) -> set[Fold]:
+    rows = db.execute(
+        """SELECT project_id, family FROM claims WHERE ?1 IS NULL OR project_id = ?1
+           UNION SELECT project_id, family FROM facts WHERE ?1 IS NULL OR project_id = ?1""",
+        [project_id],
+    )
+    return {Fold(*row) for row in rows}
+
+
+def by_ids(db: Db, ids: Iterable[str]) -> list[Claim]:
+    return select(db, f"id {_LISTED} AND {NOT_UNDONE}", [as_json(list(ids))])
+
+
+def of_messages(db: Db, message_ids: Iterable[str]) -> list[Claim]:
+    return select(db, f"message_id {_LISTED}", [as_json(list(message_ids))])
+
+
+def of_sessions(db: Db, session_ids: Iterable[str]) -> list[Claim]:
+    return select(db, f"session_id {_LISTED}", [as_json(list(session_ids))])
+
+
+def of_project(db: Db, project_id: int) -> list[Claim]:
+    return select(db, "project_id = ?", [project_id])
+
+
+def of_action(db: Db, action: str) -> list[Claim]:
+    return select(db, "action = ? AND action != ''", [action])
+
+
+def of_origin(db: Db, project_id: int, origin: Origin) -> list[Claim]:
+    return select(db, f"project_id = ? AND origin = ? AND {NOT_UNDONE}", [project_id, origin])
+
+
+def waiting(db: Db) -> list[Claim]:
+    return select(db, f"action != '' AND waiting AND {NOT_UNDONE} ORDER BY said_at")

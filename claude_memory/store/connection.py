@@ -1,0 +1,117 @@
+"""Opening the database, transactions, and what SQLite's errors mean to a person."""
+
+import os
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import TypeAlias
+
+import orjson
+
+from claude_memory.errors import UserError
+from claude_memory.folders import open_private
+
+Db: TypeAlias = sqlite3.Connection
+
+BUSY_SECONDS = 10
+LOG_BYTES_KEPT = 4_000_000
+OLDEST_SQLITE = (3, 38)
+
+_DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+_CAUSES = {
+    sqlite3.SQLITE_FULL: "the disk is full",
+    sqlite3.SQLITE_READONLY: "it is read-only",
+    sqlite3.SQLITE_PERM: "permission was denied",
+    sqlite3.SQLITE_CANTOPEN: "it cannot be opened; check the folder's permissions",
+    sqlite3.SQLITE_IOERR: "the disk gave an error, or is full",
+    sqlite3.SQLITE_BUSY: "another program has locked it",
+}
+
+
+class StoreError(UserError):
+    """The database cannot be used, for a reason outside this program."""
+
+
+class DamagedStoreError(StoreError):
+    def __init__(self, path: Path) -> None:
+        super().__init__(
+            f"{path} is damaged, so nothing more is written to it: "
+            "`claude-memory doctor` says how to recover"
+        )
+
+
+def as_json(value: object) -> str:
+    """For `json_each(?)`: one statement for many rows, which runs without the GIL."""
+    return orjson.dumps(value).decode()
+
+
+@contextmanager
+def explained_errors(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except sqlite3.Error as error:
+        code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+        if code in _DAMAGED:
+            raise DamagedStoreError(path) from error
+        if code in _CAUSES:
+            raise StoreError(f"cannot use {path}: {_CAUSES[code]}") from error
+        raise
+
+
+@contextmanager
+def transaction(db: Db, begin: str = "BEGIN IMMEDIATE") -> Iterator[None]:
+    db.execute(begin)
+    try:
+        yield
+        db.commit()
+    except BaseException:
+        db.rollback()
+        raise
+
+
+def connect(address: str) -> Db:
+    if sqlite3.sqlite_version_info < OLDEST_SQLITE:
+        raise StoreError(f"this Python has SQLite {sqlite3.sqlite_version}; 3.38 is the least")
+    db = sqlite3.connect(address, timeout=BUSY_SECONDS, isolation_level=None, uri=True)
+    db.row_factory = sqlite3.Row
+    db.execute("PRAGMA temp_store = MEMORY")
+    return db
+
+
+def connect_to_read(path: Path) -> Db:
+    # Read-only in the strict sense, as a second connection that checkpoints can corrupt the file.
+    unwritable = not os.access(path.parent, os.W_OK) and not Path(f"{path}-shm").exists()
+    return connect(f"{path.as_uri()}?{'immutable=1' if unwritable else 'mode=ro'}")
+
+
+def connect_to_write(path: Path) -> Db:
+    """Only for the holder of the data folder's lock."""
+    if not path.exists():
+        # Closing any descriptor of a file drops this process's locks on it, so only a new one.
+        os.close(open_private(path, os.O_CREAT | os.O_WRONLY))
+    db = connect(path.as_uri())
+    try:
+        if not db.execute("PRAGMA page_count").fetchone()[0]:
+            db.execute("PRAGMA auto_vacuum = INCREMENTAL")
+        db.execute("PRAGMA journal_mode = WAL")
+        db.execute("PRAGMA synchronous = NORMAL")
+        db.execute("PRAGMA secure_delete = ON")
+        db.execute(f"PRAGMA journal_size_limit = {LOG_BYTES_KEPT}")
+    except BaseException:
+        db.close()
+        raise
+    return db
+
+
+def copy_database(db: Db, target: Path) -> None:
+    """Write a consistent copy in one file. It appears whole or not at all."""
+    partial = target.with_name(f".{target.name}.partial")
+    os.close(open_private(partial, os.O_CREAT | os.O_WRONLY | os.O_TRUNC))
+    try:
+        with explained_errors(target), closing(sqlite3.connect(partial)) as copy:
+            db.backup(copy)
+            copy.execute("PRAGMA journal_mode = DELETE")
+        partial.replace(target)
+    finally:
+        partial.unlink(missing_ok=True)

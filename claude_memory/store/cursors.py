@@ -1,0 +1,90 @@
+"""How far each transcript has been read."""
+
+import os
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import orjson
+
+from claude_memory.records.evidence import Role, Tool, ToolKind, Via
+from claude_memory.records.reading import Cursor, Entry, Signature
+from claude_memory.records.times import Millis
+from claude_memory.store.connection import Db, as_json
+
+
+class Progress(NamedTuple):
+    """The part of a cursor that sweeps and `status` need."""
+
+    source: str
+    signature: Signature | None
+    offset: int
+    skipped: int
+    typed: int
+    read_at: Millis
+
+
+def progress(db: Db) -> dict[str, Progress]:
+    rows = db.execute("SELECT path, source, signature, offset, skipped, typed, read_at FROM cursors")
+    return {
+        os.fsdecode(path): Progress(source, _signature(signature), *counts)
+        for path, source, signature, *counts in rows
+    }
+
+
+def load(db: Db, paths: Iterable[str]) -> dict[str, Cursor]:
+    names = [os.fsencode(path) for path in paths]
+    rows = db.execute(f"SELECT * FROM cursors WHERE path IN ({','.join('?' * len(names))})", names)
+    found = (
+        Cursor(
+            path=os.fsdecode(row["path"]),
+            source=row["source"],
+            signature=_signature(row["signature"]),
+            offset=row["offset"],
+            fingerprint=row["fingerprint"],
+            state=orjson.loads(row["state"]),
+            pending={key: _entry(kept) for key, kept in orjson.loads(row["pending"]).items()},
+            skipped=row["skipped"],
+            typed=row["typed"],
+        )
+        for row in rows
+    )
+    return {cursor.path: cursor for cursor in found}
+
+
+def advance(db: Db, start: Cursor | None, end: Cursor, at: Millis) -> bool:
+    """Move a cursor, provided that it is still where the reading began."""
+    moved = db.execute(
+        """INSERT OR REPLACE INTO cursors SELECT ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10
+           WHERE (?11, ?12) IS (SELECT offset, fingerprint FROM cursors WHERE path = ?1)""",
+        [
+            *(os.fsencode(end.path), end.source, end.signature and as_json(tuple(end.signature))),
+            *(end.offset, end.skipped, end.typed, at, end.fingerprint),
+            *(orjson.dumps(end.state), orjson.dumps(end.pending)),
+            *((start.offset, start.fingerprint) if start else (None, None)),
+        ],
+    )
+    return moved.rowcount > 0
+
+
+def remove(db: Db, paths: Iterable[str]) -> None:
+    db.executemany("DELETE FROM cursors WHERE path = ?", [[os.fsencode(path)] for path in paths])
+
+
+def drop_pending(db: Db, session_ids: Iterable[str]) -> None:
+    """Erase the tool calls of these sessions that still await their result."""
+    db.execute(
+        """UPDATE cursors SET pending = CAST('{}' AS BLOB) WHERE EXISTS (
+               SELECT 1 FROM json_each(CAST(pending AS TEXT)) AS call
+               WHERE call.value ->> 'session_id' IN (SELECT value FROM json_each(?)))""",
+        [as_json(list(session_ids))],
+    )
+
+
+def _signature(text: str | None) -> Signature | None:
+    return Signature(*orjson.loads(text)) if text else None
+
+
+def _entry(kept: dict[str, Any]) -> Entry:
+    tool = kept["tool"] and Tool(**kept["tool"] | {"kind": ToolKind(kept["tool"]["kind"])})
+    typed = {"role": Role(kept["role"]), "via": Via(kept["via"]), "pasted": tuple(kept["pasted"])}
+    return Entry(**kept | typed | {"tool": tool})

@@ -1,0 +1,168 @@
+"""The store as tasks see it: each call is one whole transaction, on a connection's own thread."""
+
+from collections.abc import Callable
+from contextlib import AsyncExitStack, closing
+from pathlib import Path
+from typing import Concatenate, ParamSpec, Self, TypeVar, cast
+
+import aiosqlite
+import anyio
+
+from claude_memory.store import schema
+from claude_memory.store.connection import (
+    DamagedStoreError,
+    Db,
+    StoreError,
+    connect,
+    connect_to_read,
+    connect_to_write,
+    explained_errors,
+    transaction,
+)
+from claude_memory.store.lock import writer_lock
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+READERS = 3
+
+
+class _Connection(aiosqlite.Connection):
+    async def call(self, work: Callable[[Db], T]) -> T:
+        """Cancelling drops the wait and never the work, so no transaction is left half done."""
+        return cast(T, await self._execute(work, self._conn))  # type: ignore[no-untyped-call]
+
+
+class Database:
+    """Reading needs no lock and creates nothing. The first write takes the data folder's lock."""
+
+    def __init__(self, path: Path, backups: Path) -> None:
+        self.path = path
+        self.backups = backups
+        self._resources = AsyncExitStack()
+        self._opening = anyio.Lock()
+        self._writer: _Connection | None = None
+        self._readers: list[_Connection] = []
+        self._idle_readers: list[_Connection] = []
+        self._reader_slots = anyio.Semaphore(READERS)
+        self._damaged = False
+        self._changed = anyio.Event()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        # The writer closes last, since only it may fold the log into the file.
+        with anyio.CancelScope(shield=True):
+            for reader in self._readers:
+                await reader.close()
+            await self._resources.aclose()
+
+    @property
+    def changed(self) -> anyio.Event:
+        """Set by the next write that changes anything. Take it before looking, then wait on it."""
+        return self._changed
+
+    @property
+    def damage(self) -> str | None:
+        return str(DamagedStoreError(self.path)) if self._damaged else None
+
+    async def read(
+        self, query: Callable[Concatenate[Db, P], T], /, *args: P.args, **kwargs: P.kwargs
+    ) -> T:
+        def in_snapshot(db: Db) -> T:
+            with transaction(db, "BEGIN"):
+                return query(db, *args, **kwargs)
+
+        async with self._reader_slots:
+            reader = self._idle_readers.pop() if self._idle_readers else await self._open_reader()
+            if reader is None:
+                with closing(empty_store()) as nothing:
+                    return in_snapshot(nothing)
+            try:
+                return await self._call(reader, in_snapshot)
+            finally:
+                self._idle_readers.append(reader)
+
+    async def write(
+        self, change: Callable[Concatenate[Db, P], T], /, *args: P.args, **kwargs: P.kwargs
+    ) -> T:
+        def in_transaction(db: Db) -> tuple[T, bool]:
+            before = db.total_changes
+            with transaction(db):
+                return change(db, *args, **kwargs), db.total_changes > before
+
+        result, changed = await self.maintain(in_transaction)
+        if changed:
+            self._changed.set()
+            self._changed = anyio.Event()
+        return result
+
+    async def maintain(self, work: Callable[[Db], T]) -> T:
+        """Run on the writing connection outside any transaction, as checkpoints must."""
+        if self._damaged:
+            raise DamagedStoreError(self.path)
+        await self.become_writer()
+        assert self._writer
+        return await self._call(self._writer, work)
+
+    async def become_writer(self) -> None:
+        """Take the lock, and create or migrate the database. Raises LockedError."""
+        if self._writer:
+            return
+        async with self._opening, AsyncExitStack() as resources:
+            if self._writer is None:
+                resources.enter_context(writer_lock(self.path.parent))
+                self._writer = await self._open(self._migrated_connection)
+                resources.push_async_callback(self._writer.close)
+                self._resources.push_async_exit(resources.pop_all())
+
+    def _migrated_connection(self) -> Db:
+        stored_version(self.path)  # Refuses a foreign or newer file before anything touches it.
+        try:
+            db = connect_to_write(self.path)
+        except OSError as error:
+            raise StoreError(f"cannot create {self.path}: {error.strerror}") from error
+        try:
+            schema.migrate(db, self.path, self.backups)
+        except BaseException:
+            db.close()
+            raise
+        return db
+
+    async def _open_reader(self) -> _Connection | None:
+        if not self._writer:
+            version = stored_version(self.path)
+            if version == 0:
+                return None
+            if version < len(schema.MIGRATIONS):
+                await self.become_writer()
+        self._readers.append(reader := await self._open(lambda: connect_to_read(self.path)))
+        return reader
+
+    async def _open(self, connector: Callable[[], Db]) -> _Connection:
+        with anyio.CancelScope(shield=True), explained_errors(self.path):
+            connection = _Connection(connector, iter_chunk_size=64)
+            await connection
+        return connection
+
+    async def _call(self, connection: _Connection, work: Callable[[Db], T]) -> T:
+        try:
+            with explained_errors(self.path):
+                return await connection.call(work)
+        except DamagedStoreError:
+            self._damaged = True
+            raise
+
+
+def stored_version(path: Path) -> int:
+    if not path.exists():
+        return 0
+    with explained_errors(path), closing(connect_to_read(path)) as db:
+        return schema.version_of(db, path)
+
+
+def empty_store() -> Db:
+    db = connect(":memory:")
+    schema.apply_migrations(db, 0)
+    return db

@@ -1,0 +1,150 @@
+"""The facts, as the resolver last left them."""
+
+import sqlite3
+from collections.abc import Iterable, Mapping, Sequence
+
+import orjson
+
+from claude_memory.records.claims import Trust
+from claude_memory.records.evidence import View
+from claude_memory.records.facts import Fact, Status
+from claude_memory.records.times import Millis
+from claude_memory.store import lookup
+from claude_memory.store.claims import Fold, statement_from_json
+from claude_memory.store.connection import Db, as_json
+
+_COLUMNS = """id, project_id, family, status, trust, valid_from, valid_to, active_from, last_said,
+    expires_at, superseded_by, disputes, slot, subject, predicate, object, text, replaces,
+    statement, claim_ids"""
+_OVERRIDDEN = """f.project_id = 0 AND :project != 0 AND f.status IN ('active', 'disputed') AND (
+    EXISTS (SELECT 1 FROM facts own INDEXED BY facts_by_slot
+            WHERE own.slot = f.slot AND own.project_id = :project AND own.status = 'active')
+    OR EXISTS (SELECT 1 FROM facts own INDEXED BY facts_that_replace
+               WHERE own.project_id = :project AND own.status = 'active' AND own.replaces != ''
+               AND f.statement ->> 'polarity' = 'positive'
+               AND instr(' ' || lower(f.object) || ' ', ' ' || lower(own.replaces) || ' ')))"""
+
+
+def in_view(view: View) -> str:
+    """A condition on facts `f`, given `:project`. A project's own fact hides a global rival."""
+    return "true" if view.everything else f"f.project_id IN (0, :project) AND NOT ({_OVERRIDDEN})"
+
+
+def from_row(row: sqlite3.Row) -> Fact:
+    return Fact(
+        id=row["id"],
+        project_id=row["project_id"],
+        statement=statement_from_json(row["statement"]),
+        status=Status(row["status"]),
+        trust=Trust(row["trust"]),
+        valid_from=row["valid_from"],
+        valid_to=row["valid_to"],
+        active_from=row["active_from"],
+        last_said=row["last_said"],
+        expires_at=row["expires_at"],
+        superseded_by=row["superseded_by"],
+        disputes=row["disputes"],
+        slot=row["slot"],
+        claim_ids=tuple(orjson.loads(row["claim_ids"])),
+    )
+
+
+def select(db: Db, condition: str, values: Sequence[object] | Mapping[str, object]) -> list[Fact]:
+    return [from_row(row) for row in db.execute(f"SELECT * FROM facts f WHERE {condition}", values)]
+
+
+def visible(
+    db: Db, view: View, statuses: Iterable[Status], limit: int = -1, offset: int = 0
+) -> list[Fact]:
+    """Most recently said first."""
+    return select(
+        db,
+        f"""{in_view(view)} AND status IN (SELECT value FROM json_each(:statuses))
+            ORDER BY last_said DESC, id LIMIT :limit OFFSET :offset""",
+        {
+            "project": view.project_id,
+            "statuses": as_json(list(statuses)),
+            "limit": limit,
+            "offset": offset,
+        },
+    )
+
+
+def count(db: Db, view: View) -> dict[Status, int]:
+    rows = db.execute(
+        f"SELECT status, count(*) FROM facts f WHERE {in_view(view)} GROUP BY status",
+        {"project": view.project_id},
+    )
+    return dict.fromkeys(Status, 0) | {Status(status): number for status, number in rows}
+
+
+def changed_since(db: Db, view: View, since: Millis) -> list[Fact]:
+    return select(
+        db,
+        f"""{in_view(view)}
+            AND (valid_from >= :since OR active_from >= :since OR valid_to >= :since)""",
+        {"project": view.project_id, "since": since},
+    )
+
+
+def by_ids(db: Db, ids: Iterable[str]) -> list[Fact]:
+    return select(db, "id IN (SELECT value FROM json_each(?))", [as_json(list(ids))])
+
+
+def find(db: Db, prefix: str) -> Fact | None:
+    """A fact's id is that of its earliest claim, so any of its claims' ids finds it too."""
+    start, end = lookup.id_range(prefix.lower())
+    found = select(db, "id >= ? AND id < ? LIMIT 6", [start, end]) or select(
+        db, "instr(claim_ids, ?) LIMIT 6", [f'"{start}']
+    )
+    return found[0] if lookup.only_one(prefix, [fact.id for fact in found], "fact") else None
+
+
+def replaced_by(db: Db, fact_id: str) -> list[Fact]:
+    return select(db, "superseded_by = ? ORDER BY valid_from", [fact_id])
+
+
+def disputing(db: Db, ids: Iterable[str]) -> list[Fact]:
+    return select(
+        db,
+        "disputes IN (SELECT value FROM json_each(?)) ORDER BY valid_from",
+        [as_json(list(ids))],
+    )
+
+
+def of_slot(db: Db, fact: Fact) -> list[Fact]:
+    return select(db, "slot = ? AND project_id = ? ORDER BY valid_from", [fact.slot, fact.project_id])
+
+
+def of_fold(db: Db, fold: Fold) -> list[Fact]:
+    return select(db, "project_id = ? AND family = ?", fold)
+
+
+def folds_due(db: Db, at: Millis) -> set[Fold]:
+    rows = db.execute("SELECT DISTINCT project_id, family FROM facts WHERE expires_at <= ?", [at])
+    return {Fold(*row) for row in rows}
+
+
+def replace_fold(db: Db, fold: Fold, facts: Iterable[Fact]) -> None:
+    """Write only the rows that differ. A changed fact is deleted and inserted, never updated."""
+    rows = db.execute(f"SELECT {_COLUMNS} FROM facts WHERE project_id = ? AND family = ?", fold)
+    stored = set(map(tuple, rows))
+    wanted = [_to_row(fact, fold) for fact in facts]
+    db.executemany(
+        "DELETE FROM facts WHERE id = ? AND project_id = ?",
+        [row[:2] for row in stored.difference(wanted)],
+    )
+    db.executemany(
+        f"INSERT INTO facts ({_COLUMNS}) VALUES ({','.join('?' * len(_COLUMNS.split(',')))})",
+        [row for row in wanted if row not in stored],
+    )
+
+
+def _to_row(f: Fact, fold: Fold) -> tuple[object, ...]:
+    said = f.statement
+    return (
+        *(f.id, *fold, f.status.value, f.trust.value, f.valid_from, f.valid_to, f.active_from),
+        *(f.last_said, f.expires_at, f.superseded_by, f.disputes, f.slot),
+        *(said.subject, said.predicate, said.object, said.text, said.replaces),
+        *(as_json(said), as_json(f.claim_ids)),
+    )

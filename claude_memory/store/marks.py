@@ -1,0 +1,20 @@
+"""Small named values, such as how far background work has come."""
+
+from typing import Any
+
+import orjson
+
+from claude_memory.store.connection import Db, as_json
+
+
+def get(db: Db, name: str, default: Any = None) -> Any:
+    row = db.execute("SELECT value FROM marks WHERE name = ?", [name]).fetchone()
+    return orjson.loads(row[0]) if row else default
+
+
+def put(db: Db, name: str, value: object) -> None:
+    db.execute("INSERT OR REPLACE INTO marks VALUES (?, ?)", [name, as_json(value)])
+
+
+def remove(db: Db, name: str) -> None:
+    db.execute("DELETE FROM marks WHERE name = ?", [name])

@@ -1,0 +1,204 @@
+"""Messages and the sessions that hold them."""
+
+import sqlite3
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import astuple, replace
+
+import orjson
+
+from claude_memory.records.evidence import Message, Rewind, Role, Title, Tool, ToolKind, Via
+from claude_memory.records.times import Millis
+from claude_memory.store import lookup, search_index
+from claude_memory.store.connection import Db, as_json
+
+REWOUND = """EXISTS (SELECT 1 FROM rewinds r
+                     WHERE r.session_id = s.id AND r.position <= m.position AND r.at > m.at)"""
+SELECT = f"""SELECT m.*, s.id AS session_id, s.source, {REWOUND} AS rewound
+             FROM messages m JOIN sessions s ON s.key = m.session"""
+"""Rows for `from_row`. Messages are `m` and sessions `s`."""
+
+ROWS_AT_ONCE = 2000
+
+
+def from_row(row: sqlite3.Row) -> Message:
+    tool = row["tool_kind"] and Tool(
+        row["tool_name"], ToolKind(row["tool_kind"]), row["tool_target"], bool(row["tool_failed"])
+    )
+    return Message(
+        id=row["id"],
+        source=row["source"],
+        source_id=row["source_id"],
+        session_id=row["session_id"],
+        project_id=row["project_id"],
+        role=Role(row["role"]),
+        at=row["at"],
+        text=row["text"],
+        branch=row["branch"],
+        via=Via(row["via"]),
+        position=row["position"],
+        tool=tool,
+        pasted=tuple(map(tuple, orjson.loads(row["pasted"]))) if row["pasted"] else (),
+        replayed=bool(row["replayed"]),
+        time_guessed=bool(row["time_guessed"]),
+        rewound=bool(row["rewound"]),
+    )
+
+
+def select(
+    db: Db, condition: str, values: Sequence[object] | Mapping[str, object] = ()
+) -> Iterator[Message]:
+    return map(from_row, db.execute(f"{SELECT} WHERE {condition}", values))
+
+
+def by_ids(db: Db, ids: Iterable[str]) -> list[Message]:
+    return list(select(db, "m.id IN (SELECT value FROM json_each(?))", [as_json(list(ids))]))
+
+
+def find(db: Db, prefix: str) -> Message | None:
+    found = list(select(db, "m.id >= ? AND m.id < ? LIMIT 6", lookup.id_range(prefix)))
+    return found[0] if lookup.only_one(prefix, [m.id for m in found], "message") else None
+
+
+def find_session(db: Db, prefix: str) -> str | None:
+    rows = db.execute(
+        "SELECT id FROM sessions WHERE id >= ? AND id < ? LIMIT 6", lookup.id_range(prefix)
+    )
+    return lookup.only_one(prefix, [row[0] for row in rows], "session")
+
+
+def session_ids(db: Db, project_id: int | None = None) -> list[str]:
+    rows = db.execute(
+        "SELECT DISTINCT id FROM sessions WHERE ?1 IS NULL OR project_id = ?1", [project_id]
+    )
+    return [row[0] for row in rows]
+
+
+def of_session(db: Db, session_id: str) -> Iterator[Message]:
+    return select(db, "s.id = ? ORDER BY m.at, m.seq", [session_id])
+
+
+def reply_before(db: Db, session_id: str, at: Millis) -> str:
+    """What the assistant had just said, unless the person has spoken since."""
+    found = select(
+        db,
+        """s.id = ? AND m.at <= ? AND m.role != 'tool' AND m.via IN ('direct', 'headless')
+           ORDER BY m.at DESC, m.seq DESC LIMIT 1""",
+        [session_id, at],
+    )
+    return next((m.text for m in found if m.role is Role.ASSISTANT), "")
+
+
+def typed_since(db: Db, project_id: int, since: Millis) -> Iterator[Message]:
+    """The project's typed turns that still stand, newest first."""
+    return select(
+        db,
+        f"""s.project_id = ?1 AND s.ended_at >= ?2 AND m.at >= ?2
+            AND m.role = 'user' AND m.via = 'direct' AND NOT {REWOUND} ORDER BY m.at DESC""",
+        [project_id, since],
+    )
+
+
+def precedence(db: Db, ids: Iterable[str]) -> dict[str, tuple[bool, Millis]]:
+    """For those that are stored: `(replayed, at)`. Of two copies, the lesser is the original."""
+    rows = db.execute(
+        "SELECT id, replayed, at FROM messages WHERE id IN (SELECT value FROM json_each(?))",
+        [as_json(list(ids))],
+    )
+    return {id: (bool(replayed), at) for id, replayed, at in rows}
+
+
+def insert(db: Db, messages: Sequence[Message]) -> None:
+    """Store and index messages whose ids are not yet stored."""
+    if not messages:
+        return
+    sessions = _open_sessions(db, messages)
+    last = db.execute("SELECT max(seq) FROM sqlite_sequence WHERE name = 'messages'").fetchone()[0]
+    numbered = list(enumerate(messages, (last or 0) + 1))
+    _insert_rows(db, [_to_row(seq, m, sessions[m.session_id, m.source]) for seq, m in numbered])
+    search_index.add(db, numbered)
+
+
+def delete(db: Db, ids: Iterable[str]) -> None:
+    listed = [as_json(list(ids))]
+    rows = db.execute(f"{SELECT} WHERE m.id IN (SELECT value FROM json_each(?))", listed).fetchall()
+    if not rows:
+        return
+    search_index.remove(db, [(row["seq"], from_row(row)) for row in rows])
+    db.execute("DELETE FROM messages WHERE id IN (SELECT value FROM json_each(?))", listed)
+    sessions = [as_json(list({row["session"] for row in rows}))]
+    db.execute(
+        """DELETE FROM sessions WHERE key IN (SELECT value FROM json_each(?))
+           AND NOT EXISTS (SELECT 1 FROM messages WHERE session = sessions.key)""",
+        sessions,
+    )
+    db.execute(
+        """UPDATE sessions SET started_at = (SELECT min(at) FROM messages WHERE session = key),
+                               ended_at = (SELECT max(at) FROM messages WHERE session = key)
+           WHERE key IN (SELECT value FROM json_each(?))""",
+        sessions,
+    )
+
+
+def move_project(db: Db, source: int, target: int) -> None:
+    ids = [row[0] for row in db.execute("SELECT id FROM messages WHERE project_id = ?", [source])]
+    for start in range(0, len(ids), ROWS_AT_ONCE):
+        listed = as_json(ids[start : start + ROWS_AT_ONCE])
+        rows = db.execute(f"{SELECT} WHERE m.id IN (SELECT value FROM json_each(?))", [listed])
+        numbered = [(row["seq"], from_row(row)) for row in rows]
+        search_index.remove(db, numbered)
+        db.execute(
+            "UPDATE messages SET project_id = ? WHERE id IN (SELECT value FROM json_each(?))",
+            [target, listed],
+        )
+        search_index.add(db, [(seq, replace(m, project_id=target)) for seq, m in numbered])
+
+
+def add_rewinds(db: Db, rewinds: Iterable[Rewind]) -> None:
+    db.executemany("INSERT OR IGNORE INTO rewinds VALUES (?, ?, ?)", map(astuple, rewinds))
+
+
+def set_titles(db: Db, titles: Iterable[Title]) -> None:
+    db.executemany(
+        """UPDATE sessions SET title = ?2 WHERE id = ?1
+           AND NOT EXISTS (SELECT 1 FROM tombstones WHERE id = ?1 AND kind = 'title')""",
+        map(astuple, titles),
+    )
+
+
+def _open_sessions(db: Db, messages: Sequence[Message]) -> dict[tuple[str, str], int]:
+    groups: dict[tuple[str, str], list[Message]] = {}
+    for message in messages:
+        groups.setdefault((message.session_id, message.source), []).append(message)
+    spans = [
+        (*name, group[0].project_id, min(m.at for m in group), max(m.at for m in group))
+        for name, group in groups.items()
+    ]
+    rows = db.execute(
+        """INSERT INTO sessions (id, source, project_id, started_at, ended_at)
+           SELECT value ->> 0, value ->> 1, value ->> 2, value ->> 3, value ->> 4
+           FROM json_each(?) WHERE true
+           ON CONFLICT DO UPDATE SET started_at = min(started_at, excluded.started_at),
+                                     ended_at = max(ended_at, excluded.ended_at)
+           RETURNING id, source, key""",
+        [as_json(spans)],
+    )
+    return {(id, source): key for id, source, key in rows}
+
+
+def _to_row(seq: int, m: Message, session: int) -> tuple[object, ...]:
+    tool = m.tool
+    return (
+        *(seq, m.id, session, m.project_id, m.role.value, m.via.value, m.at, m.position, m.branch),
+        *(int(m.replayed), int(m.time_guessed)),
+        *((tool.name, tool.kind.value, int(tool.failed), tool.target) if tool else (None,) * 4),
+        *(m.source_id, as_json(m.pasted) if m.pasted else None, m.text),
+    )
+
+
+def _insert_rows(db: Db, rows: Sequence[tuple[object, ...]]) -> None:
+    # Many rows to a statement: each statement has to win the GIL back from the parsing thread.
+    slots = f"({','.join('?' * len(rows[0]))})"
+    for start in range(0, len(rows), 100):
+        some = rows[start : start + 100]
+        values = [value for row in some for value in row]
+        db.execute(f"INSERT INTO messages VALUES {','.join([slots] * len(some))}", values)

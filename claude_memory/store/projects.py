@@ -1,0 +1,58 @@
+"""Projects, and the folders that have been seen to belong to each."""
+
+from dataclasses import astuple
+
+from claude_memory.records.evidence import Place, Project
+from claude_memory.store import messages
+from claude_memory.store.connection import Db
+
+
+def load(db: Db) -> dict[int, Project]:
+    """Every project by id, those that were merged into another too."""
+    rows = db.execute("SELECT id, root, git_dir, origin, first_commit, merged_into FROM projects")
+    return {row[0]: Project(row[0], Place(*row[1:5]), row[5]) for row in rows}
+
+
+def roots(db: Db) -> dict[int, str]:
+    return dict(map(tuple, db.execute("SELECT id, root FROM projects")))
+
+
+def merged(db: Db) -> dict[int, int]:
+    rows = db.execute("SELECT id, merged_into FROM projects WHERE merged_into IS NOT NULL")
+    return dict(map(tuple, rows))
+
+
+def of_folder(db: Db, folder: str) -> int | None:
+    row = db.execute("SELECT project_id FROM folders WHERE path = ?", [folder]).fetchone()
+    return int(row[0]) if row else None
+
+
+def add(db: Db, place: Place) -> Project:
+    row = db.execute(
+        "INSERT INTO projects (root, git_dir, origin, first_commit) VALUES (?, ?, ?, ?) RETURNING id",
+        astuple(place),
+    ).fetchone()
+    return Project(row[0], place)
+
+
+def move(db: Db, project_id: int, place: Place) -> None:
+    db.execute(
+        "UPDATE projects SET root = ?, git_dir = ?, origin = ?, first_commit = ? WHERE id = ?",
+        [*astuple(place), project_id],
+    )
+
+
+def remember_folder(db: Db, folder: str, project_id: int) -> None:
+    db.execute("INSERT OR REPLACE INTO folders VALUES (?, ?)", [folder, project_id])
+
+
+def merge(db: Db, source: int, target: int) -> None:
+    """Give all that one project holds to another. Its row stays, so that it is still recognised."""
+    names = {"source": source, "target": target}
+    messages.move_project(db, source, target)
+    for table in ("folders", "sessions", "claims"):
+        db.execute(
+            f"UPDATE OR REPLACE {table} SET project_id = :target WHERE project_id = :source", names
+        )
+    db.execute("DELETE FROM facts WHERE project_id = :source", names)
+    db.execute("UPDATE projects SET merged_into = :target WHERE :source IN (id, merged_into)", names)

@@ -1,0 +1,166 @@
+"""The pipeline: read → redact → distill → resolve and index, as tasks joined by bounded streams."""
+
+import os
+from collections.abc import Awaitable, Callable, Iterable
+from typing import NamedTuple
+
+import anyio
+from anyio.abc import TaskStatus
+from anyio.streams.memory import MemoryObjectReceiveStream, MemoryObjectSendStream
+
+from claude_memory.errors import UserError
+from claude_memory.log import Event, Problems, describe_bug, log
+from claude_memory.pipeline import stages
+from claude_memory.pipeline.backlog import Backlog, Job
+from claude_memory.pipeline.identity import ensure_projects
+from claude_memory.pipeline.redact.admit import Gate
+from claude_memory.pipeline.redact.exclusion import exclusion
+from claude_memory.pipeline.stages import Batch, failing
+from claude_memory.records.reading import Signature
+from claude_memory.records.text import storable
+from claude_memory.records.times import now
+from claude_memory.settings import Settings
+from claude_memory.store import cursors, tombstones
+from claude_memory.store.connection import StoreError
+from claude_memory.store.database import Database
+from claude_memory.watchers.source import Source
+
+FILES_IN_BATCH = 200
+BYTES_IN_BATCH = 6_000_000
+STORE_PROBLEM = "store"
+
+
+class Found(NamedTuple):
+    source: Source
+    path: str
+    signature: Signature
+
+
+class Capture:
+    def __init__(
+        self, settings: Callable[[], Settings], database: Database, problems: Problems
+    ) -> None:
+        self._settings = settings
+        self._database = database
+        self._problems = problems
+        self._backlog = Backlog()
+        self._read_to_end: dict[str, Signature | None] = {}
+        self._unstored: dict[str, Found] = {}
+
+    @property
+    def idle(self) -> bool:
+        return not self._backlog
+
+    def offer(self, files: Iterable[Found], *, again: bool = False) -> list[Job]:
+        """Queue those that have changed since they were read."""
+        return [
+            self._backlog.offer(*found)
+            for found in files
+            if again or self._read_to_end.get(found.path) != found.signature
+        ]
+
+    def retry_unstored(self) -> None:
+        """Queue what the store refused, such as on a full disk."""
+        unstored, self._unstored = self._unstored, {}
+        self.offer(unstored.values())
+
+    async def run(self, *, task_status: TaskStatus[None] = anyio.TASK_STATUS_IGNORED) -> None:
+        await self._database.become_writer()
+        progress = await self._database.read(cursors.progress)
+        self._read_to_end = {path: reached.signature for path, reached in progress.items()}
+        del progress
+        async with anyio.create_task_group() as tasks:
+            send, receive = anyio.create_memory_object_stream[Batch]()
+            tasks.start_soon(self._read, send)
+            for stage in (self._redact, self._distill):
+                send, passed_on = anyio.create_memory_object_stream[Batch]()
+                tasks.start_soon(_relay, receive, stage, send)
+                receive = passed_on
+            task_status.started()
+            with receive:
+                async for batch in receive:
+                    await self._commit(batch)
+
+    async def _read(self, out: MemoryObjectSendStream[Batch]) -> None:
+        with out:
+            while True:
+                jobs = await self._backlog.take(FILES_IN_BATCH, BYTES_IN_BATCH)
+                fresh = [job for job in jobs if job.readings is None]
+                with failing(*fresh):
+                    stored = await self._database.read(cursors.load, [job.path for job in fresh])
+                    for job in fresh:
+                        job.cursor = stored.get(job.path)
+                        job.resumed = job.cursor is not None
+                batch = await anyio.to_thread.run_sync(stages.read, jobs)
+                for part in batch:
+                    if not part.last:
+                        self._backlog.requeue(part.job)
+                await out.send(batch)
+
+    async def _redact(self, batch: Batch) -> None:
+        is_excluded = exclusion(self._settings().capture.exclude)
+        places = await anyio.to_thread.run_sync(stages.places_in, batch)
+        projects = await self._database.write(ensure_projects, places, is_excluded)
+        gate = Gate(projects, is_excluded, await self._database.read(tombstones.pauses))
+        await anyio.to_thread.run_sync(stages.redact, batch, gate)
+
+    async def _distill(self, batch: Batch) -> None:
+        if any(part.job.resumed for part in batch):
+            await self._database.read(stages.recall_replies, batch)
+        await anyio.to_thread.run_sync(stages.distill, batch, now())
+
+    async def _commit(self, batch: Batch) -> None:
+        with failing(*(part.job for part in batch)):
+            stored = await self._database.write(stages.commit, batch, self._settings(), now())
+            for part, messages in stored:
+                assert part.reading
+                part.job.bytes_stored += part.reading.size
+                part.job.messages_stored += messages
+                self._read_to_end[part.job.path] = part.reading.cursor.signature
+            if stored:
+                self._problems.clear(STORE_PROBLEM)
+            if total := sum(messages for _, messages in stored):
+                log(Event.BATCH_STORED, files=len(stored), messages=total)
+        for part in batch:
+            if part.last:
+                self._finish(part.job)
+
+    def _finish(self, job: Job) -> None:
+        if isinstance(job.error, StoreError):
+            self._problems.report(STORE_PROBLEM, f"capture is held up: {job.error}")
+            self._unstored[job.path] = Found(job.source, job.path, job.signature)
+        elif problem := describe_failure(job):
+            self._problems.report(job.path, problem)
+            if not isinstance(job.error, OSError):  # Only a change to the file can mend it.
+                self._read_to_end[job.path] = job.signature
+        else:
+            self._problems.clear(job.path)
+        self._backlog.finish(job)
+
+
+async def _relay(
+    batches: MemoryObjectReceiveStream[Batch],
+    stage: Callable[[Batch], Awaitable[None]],
+    out: MemoryObjectSendStream[Batch],
+) -> None:
+    with batches, out:
+        async for batch in batches:
+            try:
+                await stage(batch)
+            except Exception as error:
+                for part in batch:
+                    part.job.error, part.evidence = part.job.error or error, None
+            await out.send(batch)
+
+
+def describe_failure(job: Job) -> str | None:
+    """None if all went well, or if the file has merely gone, as clients move and delete theirs."""
+    error, name = job.error, storable(job.path)
+    if error is None or (isinstance(error, FileNotFoundError) and not os.path.lexists(job.path)):
+        return None
+    if isinstance(error, StoreError):
+        return str(error)
+    if isinstance(error, UserError):
+        return str(error) if name in str(error) else f"{name}: {error}"
+    cause = error.strerror if isinstance(error, OSError) else f"a bug: {describe_bug(error)}"
+    return f"cannot read {name}: {cause}"

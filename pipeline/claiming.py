@@ -1,0 +1,66 @@
+"""The distill stage: from messages to claims."""
+
+from collections.abc import Iterable, Iterator
+
+from claude_memory.pipeline.distill.commands import observed_commands
+from claude_memory.pipeline.distill.local import distill_turn
+from claude_memory.records.claims import By, Claim, Origin, Scope, Statement, Trust
+from claude_memory.records.evidence import GLOBAL, Message, Role, ToolKind, Via
+from claude_memory.records.ids import derive_id
+from claude_memory.records.times import Millis
+
+
+def local_claims(messages: Iterable[Message], replies: dict[str, str], now: Millis) -> list[Claim]:
+    """`replies` holds what the assistant last said in each session, and is kept up to date."""
+    claims: list[Claim] = []
+    for message in messages:
+        if message.via not in (Via.DIRECT, Via.HEADLESS):
+            continue
+        if message.role is Role.TOOL:
+            claims += _observed(message, now)
+        elif message.role is Role.ASSISTANT:
+            replies[message.session_id] = message.text
+        else:
+            if message.typed:
+                stated = distill_turn(message.own_words(), replies.get(message.session_id, ""))
+                claims += [
+                    claim_from(message, said, By.USER, Trust.TYPED, Origin.LOCAL, now)
+                    for said in stated
+                ]
+            replies[message.session_id] = ""
+    return claims
+
+
+def claim_from(
+    message: Message, said: Statement, by: By, trust: Trust, origin: Origin, now: Millis
+) -> Claim:
+    """A claim with a message behind it. The same statement from it is always the same claim."""
+    # A session's runs of one command are one claim, however many there are.
+    evidence = message.session_id if by is By.OBSERVED else message.id
+    return Claim(
+        id=derive_id(evidence, origin, *identity_of(said)),
+        project_id=home_of(said, message.project_id),
+        statement=said,
+        by=by,
+        trust=trust,
+        origin=origin,
+        said_at=message.at,
+        learned_at=now,
+        message_id=message.id,
+        session_id=message.session_id,
+        branch=message.branch,
+    )
+
+
+def identity_of(said: Statement) -> tuple[str, ...]:
+    return said.subject, said.predicate, said.object, said.polarity, said.scope
+
+
+def home_of(said: Statement, project_id: int) -> int:
+    return GLOBAL if said.scope is Scope.GLOBAL else project_id
+
+
+def _observed(message: Message, now: Millis) -> Iterator[Claim]:
+    if (tool := message.tool) and tool.kind is ToolKind.RUN and not tool.failed:
+        for said in observed_commands(tool.target):
+            yield claim_from(message, said, By.OBSERVED, Trust.AGENT, Origin.LOCAL, now)

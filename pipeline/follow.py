@@ -1,0 +1,128 @@
+"""Keeps the pipeline fed. File events are hints; the sweeps are the guarantee."""
+
+import time
+from collections.abc import Callable, Iterable, Sequence
+
+import anyio
+
+from claude_memory.log import Event, Problems, describe_bug, log
+from claude_memory.pipeline.capture import Capture, Found
+from claude_memory.settings import Settings
+from claude_memory.watchers.catalog import configured_sources
+from claude_memory.watchers.notice import watch
+from claude_memory.watchers.source import Source
+
+TICK_SECONDS = 0.5
+RETRY_SECONDS = 3
+RECENT_SECONDS = 3600
+RECENT_FILES = 32
+SHORTEST_SWEEP_GAP = 10
+LONGEST_SWEEP_GAP = 120
+SWEEP_SHARE_OF_CPU = 0.001
+LONGEST_BACKOFF = 300
+
+
+def scan(sources: Iterable[Source], problems: list[str]) -> list[Found]:
+    return [Found(source, *file) for source in sources for file in source.scan(problems)]
+
+
+async def follow(settings: Callable[[], Settings], capture: Capture, problems: Problems) -> None:
+    """Follow every source, and start afresh when the settings change."""
+    while True:
+        used = settings()
+        follower = _Follower(configured_sources(used)[0], capture, problems)
+        async with anyio.create_task_group() as tasks:
+            for source in follower.sources:
+                tasks.start_soon(follower.sweep_now_and_then, source)
+                tasks.start_soon(follower.keep_watching, source)
+            retried = time.monotonic()
+            while settings() is used:
+                await anyio.sleep(TICK_SECONDS)
+                follower.look_closely()
+                if capture.idle and time.monotonic() - retried > RETRY_SECONDS:
+                    capture.retry_unstored()
+                    retried = time.monotonic()
+            tasks.cancel_scope.cancel()
+
+
+class _Follower:
+    def __init__(self, sources: Sequence[Source], capture: Capture, problems: Problems) -> None:
+        self.sources = sources
+        self._capture = capture
+        self._problems = problems
+        self._recent: dict[str, Found] = {}
+        self._awaited_roots: dict[str, tuple[Source, anyio.Event]] = {}
+        self._sweep_wanted = {source.name: anyio.Event() for source in sources}
+
+    def look_closely(self) -> None:
+        """macOS withholds events for a file that is still open, so the active ones are polled."""
+        for known in list(self._recent.values()):
+            signature = known.source.signature(known.path)
+            if signature is None or not _is_recent(signature.modified_ns):
+                del self._recent[known.path]
+            elif signature != known.signature:
+                self._offer([known._replace(signature=signature)])
+        for source, appeared in self._awaited_roots.values():
+            if source.root.is_dir():
+                appeared.set()
+
+    async def sweep_now_and_then(self, source: Source) -> None:
+        while True:
+            wanted = self._sweep_wanted[source.name] = anyio.Event()
+            found, cost = await anyio.to_thread.run_sync(_timed_scan, source)
+            self._offer(found)
+            del found
+            gap = max(SHORTEST_SWEEP_GAP, cost / SWEEP_SHARE_OF_CPU)
+            with anyio.move_on_after(min(gap, LONGEST_SWEEP_GAP)):
+                await wanted.wait()
+
+    async def keep_watching(self, source: Source) -> None:
+        key, backoff = f"watch {source.name}", 1
+
+        def ready() -> None:
+            self._problems.clear(key)
+            log(Event.SOURCE_WATCHING, source=source.name)
+            self._changed(source, None)
+
+        while True:
+            await self._until_root_exists(source)
+            try:
+                await watch(source, lambda path: self._changed(source, path), ready)
+            except Exception as error:
+                cause = str(error) if isinstance(error, OSError) else describe_bug(error)
+                if source.root.is_dir():
+                    self._problems.report(
+                        key, f"{source.name}: no file events, so capture is slower ({cause})"
+                    )
+                    await anyio.sleep(backoff)
+                    backoff = min(2 * backoff, LONGEST_BACKOFF)
+
+    async def _until_root_exists(self, source: Source) -> None:
+        if not source.root.is_dir():
+            self._awaited_roots[source.name] = source, (appeared := anyio.Event())
+            await appeared.wait()
+            del self._awaited_roots[source.name]
+            self._changed(source, None)
+
+    def _changed(self, source: Source, path: str | None) -> None:
+        if path is None:
+            self._sweep_wanted[source.name].set()
+        elif signature := source.signature(path):
+            self._offer([Found(source, path, signature)])
+
+    def _offer(self, files: Sequence[Found]) -> None:
+        self._capture.offer(files)
+        self._recent |= {file.path: file for file in files if _is_recent(file.signature.modified_ns)}
+        if len(self._recent) > RECENT_FILES:
+            by_age = sorted(self._recent.values(), key=lambda file: -file.signature.modified_ns)
+            self._recent = {file.path: file for file in by_age[:RECENT_FILES]}
+
+
+def _timed_scan(source: Source) -> tuple[list[Found], float]:
+    start = time.thread_time()
+    # What cannot be listed is not dropped silently: `status` scans too, and says so.
+    return scan([source], []), time.thread_time() - start
+
+
+def _is_recent(modified_ns: int) -> bool:
+    return time.time() - modified_ns / 1e9 < RECENT_SECONDS

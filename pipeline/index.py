@@ -1,0 +1,105 @@
+"""The last stages, resolve and index. Each function runs inside its caller's one transaction."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from claude_memory.pipeline.identity import tombstone_ids
+from claude_memory.pipeline.resolve.fold import resolve
+from claude_memory.records.claims import Claim, Origin
+from claude_memory.records.evidence import Erased, Message, Rewind, Tombstone
+from claude_memory.records.times import Millis
+from claude_memory.settings import Settings
+from claude_memory.store import claims, facts, messages, projects, tombstones
+from claude_memory.store.claims import Fold
+from claude_memory.store.connection import Db
+
+
+def refold(db: Db, folds: Iterable[Fold], settings: Settings, now: Millis) -> None:
+    """Bring the facts of these folds in line with their claims."""
+    for fold in sorted(folds):
+        resolved = resolve(claims.of_fold(db, fold), settings.predicates, settings.retention, now)
+        facts.replace_fold(db, fold, resolved)
+
+
+def record_claims(db: Db, new: Sequence[Claim], settings: Settings, now: Millis) -> None:
+    refold(db, store_claims(db, new), settings, now)
+
+
+def store_claims(db: Db, new: Sequence[Claim]) -> set[Fold]:
+    """Add claims, but for those that were purged. Returns the folds to `refold`."""
+    if not new:
+        return set()
+    named = [id for claim in new for id in (claim.id, claim.message_id) if id]
+    purged = tombstones.among(db, named, Erased.CLAIM, Erased.MESSAGE)
+    merged = projects.merged(db)
+    return claims.add(
+        db,
+        (
+            replace(c, project_id=merged[c.project_id]) if c.project_id in merged else c
+            for c in new
+            if c.id not in purged and c.message_id not in purged
+        ),
+    )
+
+
+def store_messages(db: Db, arrivals: Sequence[Message]) -> tuple[list[Message], set[Fold]]:
+    """Add the messages that are new and not erased. Returns them, and the folds to `refold`.
+
+    Of two copies of a message the original wins, so the order of reading does not matter.
+    """
+    best: dict[str, Message] = {}
+    for message in _not_erased(db, arrivals):
+        held = best.get(message.id)
+        if held is None or (message.replayed, message.at) < (held.replayed, held.at):
+            best[message.id] = message
+    displaced = []
+    for id, stored in messages.precedence(db, best).items():
+        original = best[id]
+        if (original.replayed, original.at) < stored and not original.time_guessed:
+            displaced.append(id)
+        else:
+            del best[id]
+    folds: set[Fold] = set()
+    if displaced:
+        messages.delete(db, displaced)
+        folds = claims.remove(db, distilled_locally(claims.of_messages(db, displaced)))
+    merged = projects.merged(db)
+    new = [
+        replace(m, project_id=merged[m.project_id]) if m.project_id in merged else m
+        for m in best.values()
+    ]
+    messages.insert(db, new)
+    return new, folds
+
+
+def store_rewinds(db: Db, rewinds: Sequence[Rewind]) -> set[Fold]:
+    if not rewinds:
+        return set()
+    messages.add_rewinds(db, rewinds)
+    return set(map(claims.fold_of, claims.of_sessions(db, {r.session_id for r in rewinds})))
+
+
+def withhold_titles(db: Db, session_ids: Iterable[str]) -> None:
+    tombstones.add(db, (Tombstone(Erased.TITLE, id, 0) for id in session_ids))
+
+
+def distilled_locally(found: Iterable[Claim]) -> list[Claim]:
+    """Those that distilling their message again would give back. A promoted copy is not one."""
+    return [claim for claim in found if claim.origin is Origin.LOCAL and not claim.action]
+
+
+def _not_erased(db: Db, arrivals: Sequence[Message]) -> Sequence[Message]:
+    erased = tombstones.among(db, (m.id for m in arrivals), Erased.MESSAGE, Erased.AGED)
+    until = tombstones.of_scopes(db)
+    if not erased and not until:
+        return arrivals
+    project_until = {
+        project.id: max(until.get(id, -1) for id in tombstone_ids(project.place))
+        for project in projects.load(db).values()
+    }
+    return [
+        m
+        for m in arrivals
+        if m.id not in erased
+        and m.at > max(until.get(m.session_id, -1), project_until.get(m.project_id, -1))
+    ]

@@ -1,0 +1,78 @@
+"""What the disk says about a folder's project. Git's files are read directly: no child is run."""
+
+import os
+import re
+from pathlib import Path
+
+from claude_memory.records.evidence import Place
+from claude_memory.records.text import storable
+
+MARKERS = ("AGENTS.md", "CLAUDE.md", ".hermes-memory.md")
+UNKNOWN = Place("(unknown)")
+
+_WORKTREE = re.compile(r"/\.(?:claude/|gemini/)?worktrees/.*")
+_ORIGIN = re.compile(r'^\s*\[remote "origin"\][^\[]*?^\s*url\s*=\s*"?([^"\n]+)', re.MULTILINE)
+_REMOTE = re.compile(r"(?:[\w+]+://)?(?:[^/]*@)?(?P<host>[^/:]+)(?::\d+(?=/))?[:/]+(?P<path>.+)")
+
+
+def locate(folder: str, origin_hint: str | None = None) -> Place:
+    if not os.path.isabs(folder):
+        return Place(storable(folder)) if folder else UNKNOWN
+    start = Path(os.path.realpath(folder))
+    gone = not os.path.isdir(start)
+    if gone:
+        start = Path(_WORKTREE.sub("", str(start)) or "/")
+    hint = normalise_origin(origin_hint) if gone and origin_hint else None
+    candidates = _up_to_home(start)
+    for candidate in candidates:
+        if (place := _repository_at(candidate)) and hint in (None, place.origin):
+            return place
+    marked = (c for c in candidates if any(os.path.isfile(c / name) for name in MARKERS))
+    return Place(storable(str(start if hint else next(marked, start))), origin=hint)
+
+
+def normalise_origin(url: str) -> str | None:
+    """Every way to write one remote gives the same text, with no credentials in it."""
+    address = url.strip().rstrip("/").removesuffix(".git")
+    if address.startswith(("/", "file://")):
+        return address.removeprefix("file://")
+    match = None if address.startswith(".") else _REMOTE.fullmatch(address)
+    return f"{match['host']}/{match['path']}".lower() if match else None
+
+
+def _up_to_home(start: Path) -> list[Path]:
+    """HOME is nobody's parent project, even when it is a repository of dotfiles."""
+    home = Path(os.path.realpath(Path.home()))
+    return [start, *(p for p in start.parents if p != home and p not in home.parents)]
+
+
+def _repository_at(folder: Path) -> Place | None:
+    git_dir = folder / ".git"
+    if pointer := _first_line(git_dir).removeprefix("gitdir:").strip():
+        git_dir = folder / pointer
+    if not os.path.isfile(git_dir / "HEAD"):
+        return None
+    common = Path(os.path.realpath(git_dir / _first_line(git_dir / "commondir")))
+    is_worktree = common != Path(os.path.realpath(git_dir))
+    main = common.parent if common.name in (".git", ".bare") else common
+    origin = _ORIGIN.search(_read(common / "config"))
+    # The reflog starts with the root commit, or with the one that was cloned.
+    first_entry = _first_line(common / "logs" / "HEAD").split()
+    return Place(
+        root=storable(str(main if is_worktree else folder)),
+        git_dir=storable(str(common)),
+        origin=normalise_origin(origin[1]) if origin else None,
+        first_commit=first_entry[1] if len(first_entry) > 1 else None,
+    )
+
+
+def _first_line(path: Path) -> str:
+    return _read(path, 4096).partition("\n")[0].strip()
+
+
+def _read(path: Path, limit: int = 1_000_000) -> str:
+    """Any of git's files may be absent or out of reach, which only means that it says nothing."""
+    if not os.path.isfile(path) or not os.access(path, os.R_OK):
+        return ""
+    with path.open(encoding="utf-8", errors="replace") as file:
+        return file.read(limit)

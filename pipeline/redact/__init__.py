@@ -1,0 +1,1 @@
+"""The first stage. Nothing private gets past it, to the store or to a log."""

@@ -1,0 +1,130 @@
+"""Turns a reading into evidence: drops what may not be kept, and redacts the rest."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from claude_memory.pipeline.redact.secrets import drop_private_spans, redact
+from claude_memory.records.evidence import Message, Pause, Rewind, Role, Title, Tool, ToolKind
+from claude_memory.records.ids import derive_id
+from claude_memory.records.reading import Cursor, Entry, Reading
+from claude_memory.records.text import one_line
+
+LONGEST_MESSAGE = 100_000
+LONGEST_TARGET = 300
+LONGEST_EXCERPT = 400
+LONGEST_TITLE = 200
+CUT_NOTICE = "\n[cut by claude-memory: {} more characters]"
+FAILED = " → failed"
+SUCCEEDED = " → ok"
+
+
+@dataclass(frozen=True, slots=True)
+class Gate:
+    projects: Mapping[str, int | None]
+    """The project of each starting folder; None where it is excluded."""
+    is_excluded: Callable[[str], bool]
+    pauses: Sequence[Pause]
+
+    def admits(self, entry: Entry) -> bool:
+        return not (
+            self.projects[entry.folder] is None
+            or (entry.cwd and self.is_excluded(entry.cwd))
+            or (entry.tool and any(map(self.is_excluded, _paths_in(entry.tool))))
+            or (self.pauses and any(pause.covers(entry.at) for pause in self.pauses))
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class Evidence:
+    cursor: Cursor
+    messages: list[Message]
+    rewinds: list[Rewind]
+    titles: list[Title]
+    withheld_from: set[str]
+    """Sessions that lost words here. A title made from those words must not be kept either."""
+
+
+def admit(reading: Reading, gate: Gate) -> Evidence:
+    messages, withheld = [], set()
+    for entry in reading.entries:
+        if not gate.admits(entry):
+            withheld.add(entry.session_id)
+            continue
+        if entry.role is Role.USER and drop_private_spans(entry.text) != entry.text:
+            withheld.add(entry.session_id)
+        message = to_message(entry, reading.agent, gate.projects[entry.folder] or 0)
+        if message.text.strip():
+            messages.append(message)
+    pending = {
+        key: replace(entry, text=redact(entry.text), tool=entry.tool and _redacted(entry.tool))
+        for key, entry in reading.cursor.pending.items()
+        if gate.admits(entry)
+    }
+    titles = [Title(t.session_id, one_line(redact(t.text), LONGEST_TITLE)) for t in reading.titles]
+    cursor = replace(reading.cursor, pending=pending)
+    return Evidence(cursor, messages, reading.rewinds, titles, withheld)
+
+
+def to_message(entry: Entry, source: str, project_id: int) -> Message:
+    tool = entry.tool and _redacted(entry.tool)
+    text = _tool_line(tool, entry.text) if tool else redacted_message(entry.text)
+    return Message(
+        id=derive_id(source, entry.key),
+        source=source,
+        source_id=entry.source_id,
+        session_id=entry.session_id,
+        project_id=project_id,
+        role=entry.role,
+        at=entry.at,
+        text=text,
+        branch=entry.branch,
+        via=entry.via,
+        position=entry.position,
+        tool=tool,
+        pasted=_spans_of(entry.pasted, text) if entry.pasted else (),
+        replayed=entry.replayed,
+        time_guessed=entry.time_guessed,
+    )
+
+
+def redacted_message(text: str) -> str:
+    if len(text) <= LONGEST_MESSAGE:
+        return redact(text)
+    # Cut twice, so that a secret across the last cut is seen whole and a huge text costs little.
+    public = drop_private_spans(text)
+    clean = redact(public[: 2 * LONGEST_MESSAGE])
+    lost = len(clean) - LONGEST_MESSAGE + max(len(public) - 2 * LONGEST_MESSAGE, 0)
+    return clean[:LONGEST_MESSAGE] + CUT_NOTICE.format(lost) if lost > 0 else clean
+
+
+def _redacted(tool: Tool) -> Tool:
+    target = redact(tool.target).strip()
+    if len(target) > LONGEST_TARGET and tool.kind is not ToolKind.EDIT:
+        target = target[: LONGEST_TARGET - 1] + "…"
+    return tool if target == tool.target else replace(tool, target=target)
+
+
+def _tool_line(tool: Tool, output: str) -> str:
+    call = f"{tool.name}: {one_line(tool.target)}" if tool.target else tool.name
+    if not tool.failed:
+        return call + SUCCEEDED
+    excerpt = one_line(redact(output), LONGEST_EXCERPT)
+    return f"{call}{FAILED}: {excerpt}" if excerpt else call + FAILED
+
+
+def _paths_in(tool: Tool) -> list[str]:
+    if tool.kind is not ToolKind.RUN:
+        return [tool.target]
+    return [word.strip("\"';") for word in tool.target.split() if "/" in word]
+
+
+def _spans_of(pastes: Sequence[str], text: str) -> tuple[tuple[int, int], ...]:
+    """If redaction has made a paste impossible to find, all that follows counts as pasted."""
+    spans, start = [], 0
+    for paste in pastes:
+        clean = redact(paste[:LONGEST_MESSAGE]).strip()
+        found = text.find(clean, start)
+        if found < 0:
+            return (*spans, (start, len(text)))
+        spans.append((found, start := found + len(clean)))
+    return tuple(spans)

@@ -1,0 +1,1 @@
+"""The resolver: a pure fold from claims to facts."""

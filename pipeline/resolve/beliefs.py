@@ -1,0 +1,104 @@
+"""Facts while they are being folded, and the indexes that keep the fold linear."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass, field
+
+from claude_memory.pipeline.distill.entities import find_entity
+from claude_memory.pipeline.resolve.meaning import Meaning
+from claude_memory.pipeline.resolve.wording import split_version, wording_of
+from claude_memory.records.claims import Claim, Statement, Trust
+from claude_memory.records.facts import Status
+from claude_memory.records.times import Millis
+
+STANDING = (Status.ACTIVE, Status.DISPUTED)
+
+
+@dataclass(eq=False, slots=True)
+class Belief:
+    statement: Statement
+    meaning: Meaning
+    claims: list[Claim] = field(default_factory=list)
+    status: Status = Status.PROPOSED
+    trust: Trust = Trust.PROSE
+    active_from: Millis | None = None
+    valid_to: Millis | None = None
+    successor: "Belief | None" = None
+    disputes: "Belief | None" = None
+    challengers: "dict[Belief, None]" = field(default_factory=dict)
+    promoted: bool = False
+
+
+# Dictionaries stand in for sets throughout, because their order does not vary from run to run.
+_Index = defaultdict[Hashable, dict[Belief, None]]
+
+
+class CurrentBeliefs:
+    """Those that a new claim can restate, contradict or replace."""
+
+    def __init__(self) -> None:
+        self._by_key: _Index = defaultdict(dict)
+        self._by_near_key: _Index = defaultdict(dict)
+        self._by_word: _Index = defaultdict(dict)
+        self.seats: dict[tuple[str, str], Belief] = {}
+
+    def add(self, belief: Belief) -> None:
+        for bucket in self._buckets(belief.meaning):
+            bucket[belief] = None
+
+    def remove(self, belief: Belief) -> None:
+        for bucket in self._buckets(belief.meaning):
+            bucket.pop(belief, None)
+        self.unseat(belief)
+
+    def unseat(self, belief: Belief) -> None:
+        if belief.meaning.seat and self.seats.get(belief.meaning.seat) is belief:
+            del self.seats[belief.meaning.seat]
+
+    def same_as(self, meaning: Meaning) -> Belief | None:
+        return next((b for b in self._alike(meaning) if b.meaning.agrees_with(meaning)), None)
+
+    def contradicting(self, belief: Belief, *, loosely: bool) -> list[Belief]:
+        """The active beliefs that cannot hold along with this one."""
+        meaning = belief.meaning
+        alike = self._alike(meaning) if loosely else self._by_key.get(meaning.key, ())
+        rivals = [b for b in alike if b.status is Status.ACTIVE and opposed(b.meaning, meaning)]
+        if meaning.seat and (holder := self.seats.get(meaning.seat)):
+            rivals.append(holder)
+        return [rival for rival in dict.fromkeys(rivals) if rival is not belief]
+
+    def named(self, old_value: str, newcomer: Belief) -> list[Belief]:
+        """What a replacement names: under its own subject, or under any when there is but one."""
+        name, version = split_version(old_value)
+        candidates = [b for b in self._mentioning(name) if b is not newcomer]
+        if valued := [b for b in candidates if b.meaning.name == name]:
+            valued = [b for b in valued if b.meaning.version_fits(version)]
+            own = [b for b in valued if b.statement.subject == newcomer.statement.subject]
+            return own or (valued if len(valued) == 1 else [])
+        worded = [b for b in self._mentioning(old_value) if b is not newcomer]
+        return worded if len(worded) == 1 else []
+
+    def _mentioning(self, value: str) -> list[Belief]:
+        entity = find_entity(value)
+        found: dict[Belief, None] = {}
+        for spelling in (value, *(entity.aliases if entity else ())):
+            words = wording_of(spelling).affirmed
+            rarest = min((self._by_word.get(word, {}) for word in words), key=len, default={})
+            found |= {b: None for b in rarest if words <= b.meaning.words}
+        return [b for b in found if b.status in STANDING and b.meaning.positive]
+
+    def _alike(self, meaning: Meaning) -> Iterator[Belief]:
+        yield from self._by_key.get(meaning.key, ())
+        yield from self._by_near_key.get(meaning.key, ())
+        for key in meaning.near_keys:
+            yield from self._by_key.get(key, ())
+
+    def _buckets(self, meaning: Meaning) -> Iterator[dict[Belief, None]]:
+        yield self._by_key[meaning.key]
+        yield from (self._by_near_key[key] for key in meaning.near_keys)
+        yield from (self._by_word[word] for word in meaning.words)
+
+
+def opposed(one: Meaning, other: Meaning) -> bool:
+    """For two meanings with matching keys."""
+    return one.positive != other.positive and one.version_fits(other.version)

@@ -1,0 +1,102 @@
+"""From claims to facts. No database and no clock, and the order of arrival does not matter."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from functools import partial
+
+from claude_memory.pipeline.resolve.beliefs import Belief
+from claude_memory.pipeline.resolve.ledger import Ledger
+from claude_memory.records.claims import Act, By, Claim, Origin, Trust
+from claude_memory.records.facts import Fact, Status
+from claude_memory.records.predicates import Policy
+from claude_memory.records.times import DAY, Millis
+from claude_memory.settings import Retention
+
+BOILERPLATE_SESSIONS = 3
+OBSERVED_SESSIONS = 2
+
+
+def resolve(
+    claims: Iterable[Claim], policies: Mapping[str, Policy], retention: Retention, now: Millis
+) -> list[Fact]:
+    """The facts that the claims of one project add up to at `now`, oldest first."""
+    ledger = Ledger(policies, partial(_expiry, retention))
+    for claim in _in_order(_without_one_offs(_with_boilerplate_demoted(_in_force(claims)))):
+        ledger.apply(claim)
+    return [_fact(belief, retention, now) for belief in ledger.beliefs if not belief.promoted]
+
+
+def _in_force(claims: Iterable[Claim]) -> list[Claim]:
+    listed = sorted(claims, key=lambda claim: claim.action)
+    undone = {claim.action for claim in listed if claim.act is Act.UNDO}
+    return list({c.id: c for c in listed if c.action not in undone and not c.waiting}.values())
+
+
+def _with_boilerplate_demoted(claims: list[Claim]) -> list[Claim]:
+    sessions = defaultdict(set)
+    for claim in claims:
+        if claim.statement.passage and claim.act is Act.STATE and not claim.action:
+            sessions[claim.statement.passage].add(claim.session_id)
+    return [
+        replace(claim, statement=replace(claim.statement, proposed=True))
+        if len(sessions.get(claim.statement.passage, ())) >= BOILERPLATE_SESSIONS
+        else claim
+        for claim in claims
+    ]
+
+
+def _without_one_offs(claims: list[Claim]) -> list[Claim]:
+    """A command that the agent ran is a fact only once it has worked in another session too."""
+
+    def seen_to_run(claim: Claim) -> bool:
+        return claim.by is By.OBSERVED and claim.origin is Origin.LOCAL
+
+    sessions = defaultdict(set)
+    for claim in filter(seen_to_run, claims):
+        sessions[claim.statement.object].add(claim.session_id)
+    return [
+        claim
+        for claim in claims
+        if not seen_to_run(claim) or len(sessions[claim.statement.object]) >= OBSERVED_SESSIONS
+    ]
+
+
+def _in_order(claims: list[Claim]) -> list[Claim]:
+    """Within one turn, a change comes after what it changes."""
+    return sorted(
+        claims, key=lambda c: (c.said_at, c.act is not Act.STATE, c.statement.supersedes, c.id)
+    )
+
+
+def _expiry(retention: Retention, belief: Belief) -> Millis | None:
+    """A person's own contradiction never lapses: the older statement would win unseen."""
+    if belief.status is Status.PROPOSED:
+        days = retention.proposed_days
+    elif belief.status is Status.DISPUTED and belief.trust < Trust.TYPED:
+        days = retention.disputed_days
+    else:
+        return None
+    return max(claim.learned_at for claim in belief.claims) + days * DAY if days else None
+
+
+def _fact(belief: Belief, retention: Retention, now: Millis) -> Fact:
+    first = belief.claims[0]
+    expiry = _expiry(retention, belief)
+    lapsed = expiry is not None and expiry <= now
+    return Fact(
+        id=first.id,
+        project_id=first.project_id,
+        statement=belief.statement,
+        status=Status.EXPIRED if lapsed else belief.status,
+        trust=belief.trust,
+        valid_from=first.said_at,
+        valid_to=expiry if lapsed else belief.valid_to,
+        active_from=belief.active_from,
+        last_said=max(claim.said_at for claim in belief.claims if claim.act is Act.STATE),
+        expires_at=None if lapsed else expiry,
+        superseded_by=belief.successor.claims[0].id if belief.successor else None,
+        disputes=belief.disputes.claims[0].id if belief.disputes and not lapsed else None,
+        slot=belief.meaning.slot,
+        claim_ids=tuple(claim.id for claim in belief.claims),
+    )

@@ -1,0 +1,90 @@
+"""When two wordings say the same thing."""
+
+import re
+from functools import lru_cache
+from typing import NamedTuple
+
+_TOKEN = re.compile(r"`[^`\n]{1,200}`|[\w~@$./-]*\w(?:'[a-z]{1,2}|[+#/]{1,2})?|[,;]")
+_WORD_RUN = re.compile(r"[^\s]{200,}")
+_VERSION = re.compile(r"\s+v?(\d[\w.]*)$")
+_FILLERS = frozenset(
+    """a all also always an and any anything anywhere are at be been being branch by can code
+    codebase directly do does doing don't each ever every everything everywhere first for from get
+    gets has have here i i'm in inside into is it it's its just make me must my need needs never now
+    of on onto or our ours please project really remember repo repository shall should so straight
+    sure that the their them these they this those time to us use used uses using want we we're when
+    whenever will within you you're your""".split()
+)
+_SYNONYMS = {
+    "lint": "linter",
+    "execut": "run",
+    "ran": "run",
+    "prior": "before",
+    "modify": "edit",
+    "chang": "edit",
+    "touch": "edit",
+    "remov": "delet",
+    "written": "writ",
+    "kept": "keep",
+    "manually": "hand",
+    "than": "over",
+    "instead": "over",
+}
+# What follows one of these plays another part: "tabs over spaces" is not "spaces over tabs".
+_PIVOTS = frozenset(("before", "after", "over", "not", "no", "without", "unless", "except"))
+_SET_ASIDE = ("over:", "not:", "no:", "without:", "except:")
+_IGNORED_BEFORE_PIVOT = frozenset(("rather", "prefer"))
+
+
+class Wording(NamedTuple):
+    words: frozenset[str]
+    """The stems that carry the meaning."""
+    loose: frozenset[str]
+    """Those that a restatement may add or drop: never a number, a path or a name."""
+
+    @property
+    def affirmed(self) -> frozenset[str]:
+        return frozenset(w.rpartition(":")[2] for w in self.words if not w.startswith(_SET_ASIDE))
+
+
+@lru_cache(maxsize=4096)
+def wording_of(text: str) -> Wording:
+    words, loose = set(), set()
+    pivot, previous = "", ""
+    plain = _WORD_RUN.sub(lambda run: run[0][:200], text.replace("’", "'"))
+    for token in _TOKEN.findall(plain):
+        for word in _words_in(token):
+            stem = _stem(word) if word.isalpha() else word
+            if word in ",;":
+                pivot = ""
+            elif word in _PIVOTS or _SYNONYMS.get(stem) in _PIVOTS:
+                pivot = f"{_SYNONYMS.get(stem, word)}:"
+            elif word not in _FILLERS and word not in _IGNORED_BEFORE_PIVOT:
+                words.add(kept := pivot + _SYNONYMS.get(stem, stem))
+                ordinary = token.isalpha() and token.islower()
+                if ordinary and not pivot and previous not in ("and", "or", ","):
+                    loose.add(kept)
+            previous = word
+    return Wording(frozenset(words or [text.casefold()]), frozenset(loose))
+
+
+def split_version(name: str) -> tuple[str, str]:
+    """ "PostgreSQL 16" is ("postgresql", "16")."""
+    folded = " ".join(name.casefold().split())
+    match = _VERSION.search(folded)
+    return (folded[: match.start()], match[1]) if match else (folded, "")
+
+
+def _words_in(token: str) -> list[str]:
+    word = token.strip("`").casefold()
+    is_compound = "-" in word[1:] and word.replace("-", "").isalnum() and not word.startswith("-")
+    return [part for part in word.split("-") if part] if is_compound else word.split()
+
+
+def _stem(word: str) -> str:
+    for suffix, ending in (("ies", "y"), ("ied", "y"), ("ing", ""), ("ed", ""), ("s", "")):
+        if word.endswith(suffix) and len(word) - len(suffix) >= 3 and not word.endswith("ss"):
+            word = word[: -len(suffix)] + ending
+            break
+    word = word.removesuffix("e") if len(word) > 3 else word
+    return word[:-1] if len(word) > 3 and word[-1] == word[-2] else word
