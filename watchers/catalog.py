@@ -1,49 +1,68 @@
 """Which sources there are, and which of them can read a given file."""
 
-import os
 from collections.abc import Sequence
-from pathlib import Path
+from contextlib import closing, suppress
+from itertools import islice
 
 from claude_memory.errors import UserError
-from claude_memory.records.reading import Cursor
 from claude_memory.settings import Settings
-from claude_memory.watchers.files import open_regular
-from claude_memory.watchers.formats import claude_code, codex, gemini
+from claude_memory.watchers.agents import FORMATS, built_in_sources
 from claude_memory.watchers.source import Source
-from claude_memory.watchers.tail import Tail
+from claude_memory.watchers.tables import source_from
 
 RECOGNITION_LINES = 1000
 
 
 def configured_sources(settings: Settings) -> tuple[list[Source], list[str]]:
-    """The built-in sources and those of the settings, and one line for each wrong table."""
-    return built_in_sources(), []
+    """The built-in sources and those of the settings, and one line for each wrong table.
 
-
-def built_in_sources() -> list[Source]:
-    places = (
-        (claude_code.FORMAT, _folder("CLAUDE_CONFIG_DIR", "~/.claude") / "projects"),
-        (codex.FORMAT, _folder("CODEX_HOME", "~/.codex")),
-        (gemini.FORMAT, _folder("GEMINI_CLI_HOME", "~") / ".gemini" / "tmp"),
-    )
-    return [Source(form.agent, root, form, form.patterns) for form, root in places]
+    A table for a built-in source's own format and folder takes that source's place.
+    """
+    built_in = built_in_sources()
+    added: list[Source] = []
+    problems = []
+    for number, table in enumerate(settings.sources, 1):
+        try:
+            source = source_from(table)
+            others = [other for other in built_in if not _same_files(other, source)]
+            _check_apart(source, [*others, *added])
+        except UserError as error:
+            name = f" ({table['name']!r})" if isinstance(table.get("name"), str) else ""
+            problems.append(f"{settings.config_file}: [[sources]] {number}{name}: {error}")
+        else:
+            built_in = others
+            added.append(source)
+    return [*built_in, *added], problems
 
 
 def recognise(path: str, sources: Sequence[Source]) -> Source | None:
-    """The source that can read this file, judged by its content. Raises OSError."""
+    """The source that can read this file, judged by its content. Raises OSError.
+
+    A mapped log has no shape to be known by, so it is judged by its glob.
+    """
     for source in sorted(sources, key=lambda source: not source.owns(path)):
-        with open_regular(path) as file:
-            tail = Tail(source.format, file, Cursor(path=path, source=""), source.name, path)
-            try:
-                for _, (records, _fault) in zip(
-                    range(RECOGNITION_LINES), tail.lines(), strict=False
-                ):
-                    if any(map(tail.parser.recognises, records)):
-                        return source
-            except UserError:
-                return None
+        is_built_in = source.format is FORMATS.get(source.format.agent)
+        if _holds_records(source, path) if is_built_in else source.owns(path):
+            return source
     return None
 
 
-def _folder(variable: str, default: str) -> Path:
-    return Path(os.path.abspath(os.path.expanduser(os.environ.get(variable) or default)))
+def _holds_records(source: Source, path: str) -> bool:
+    # UserError: it is no .zst, or no database of this source's kind.
+    with suppress(UserError), closing(source.lines(path)) as lines:
+        for parser, (records, _) in islice(lines, RECOGNITION_LINES):
+            if any(map(parser.recognises, records)):
+                return True
+    return False
+
+
+def _same_files(one: Source, other: Source) -> bool:
+    return (one.root, one.patterns) == (other.root, other.patterns)
+
+
+def _check_apart(source: Source, others: list[Source]) -> None:
+    for other in others:
+        if other.name == source.name:
+            raise UserError("name is taken by another source")
+        if _same_files(source, other):
+            raise UserError(f"root or glob names the same files as the source {other.name}")

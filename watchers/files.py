@@ -50,15 +50,6 @@ def open_regular(path: str) -> BinaryIO:
     return open(descriptor, "rb", buffering=_BUFFER)
 
 
-def read_start(path: str, size: int) -> bytes:
-    """The first bytes of a file that may well be missing."""
-    try:
-        with open_regular(path) as file:
-            return file.read(size)
-    except OSError:
-        return b""
-
-
 def fingerprint(file: BinaryIO, offset: int) -> str:
     """A checksum of the bytes before `offset`: all of a few, even samples of many."""
     descriptor = file.fileno()

@@ -24,7 +24,7 @@ class Salvage(NamedTuple):
     """Whether the line ends with the end of a record."""
 
 
-def salvage(line: bytes, recognises: Callable[[Json], bool]) -> Salvage:
+def salvage(line: bytes, recognises: Callable[[Json], bool] | None = None) -> Salvage:
     """Every whole record of a line that a strict parser refused.
 
     After damage, an object may be a mere part of the cut record: `recognises` tells.
@@ -40,7 +40,7 @@ def salvage(line: bytes, recognises: Callable[[Json], bool]) -> Salvage:
         value, end = _object_at(text, at)
         if value is None:
             false_starts += 1
-        elif at == expected or recognises(value):
+        elif at == expected or (recognises and recognises(value)):
             records.append(value)
             damaged |= at != expected
             expected = _after_gap(text, end)

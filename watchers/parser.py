@@ -1,17 +1,18 @@
 """What every format's parser shares: where the session stands, and how entries are made."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from typing import NamedTuple
 
 import orjson
 
 from claude_memory.records.evidence import Rewind, Role, Title, Tool, Via
+from claude_memory.records.ids import derive_id
 from claude_memory.records.reading import Entry
 from claude_memory.records.text import Json
 from claude_memory.records.times import Millis
 from claude_memory.watchers.excerpts import failure_excerpt, shorten
-from claude_memory.watchers.injected import Words, without_memory
+from claude_memory.watchers.injected import Words, own_words, without_memory
 from claude_memory.watchers.tools import describe
 from claude_memory.watchers.values import moment, remember
 
@@ -19,6 +20,8 @@ PENDING_LIMIT = 200
 REWIND_LIMIT = 100
 """How many prompts back a rewind can reach."""
 TITLE_LIMIT = 300
+ID_SUFFIX = 12
+"""Enough of an id to tell the records of one file apart."""
 
 INJECTED = "text that the client put there"
 NO_TEXT = "no text, only thinking or images"
@@ -52,6 +55,11 @@ class Parser:
     headless: bool = False
     last_time: Millis = 0
     position: int = 0
+    scope: str = ""
+    said: dict[str, int] = field(default_factory=dict)
+    """How often each thing was said within `scope`, by digest."""
+    branches: dict[str, tuple[str, int]] = field(default_factory=dict)
+    """For the parent of each recent prompt: that prompt and its position."""
 
     def __post_init__(self) -> None:
         self.entries: list[Entry] = []
@@ -70,8 +78,14 @@ class Parser:
         """Take in the next record. Returns why, should it give nothing."""
         raise NotImplementedError
 
+    def take(self) -> tuple[list[Entry], list[Rewind], list[Title]]:
+        """Hand over all that the records gave since the last call."""
+        given = self.entries, self.rewinds, self.titles
+        self.entries, self.rewinds, self.titles = [], [], []
+        return given
+
     def notes(self) -> Json:
-        values = {field.name: value for field in fields(self) if (value := vars(self)[field.name])}
+        values = {note.name: value for note in fields(self) if (value := vars(self)[note.name])}
         copy: Json = orjson.loads(orjson.dumps(values))
         return copy
 
@@ -88,6 +102,14 @@ class Parser:
         """Positions follow the clock, so a sub-agent's file falls into step with its parent's."""
         self.position = max(self.position + 1, self.last_time)
         return self.position
+
+    def content_key(self, scope: str, *content: object) -> str:
+        """A key for a turn whose record has no lasting id. `scope` is its turn, or its time."""
+        if scope != self.scope:
+            self.scope, self.said = scope, {}
+        digest = derive_id(*content)
+        remember(self.said, digest, count := self.said.get(digest, 0) + 1, REWIND_LIMIT)
+        return f"{scope}:{digest}:{count}"
 
     def entry(self, role: Role, key: str, source_id: str, text: str) -> Entry:
         return Entry(
@@ -115,6 +137,11 @@ class Parser:
             entry.pasted = words.pasted
             self.entries.append(entry)
         return INJECTED
+
+    def answered(self, key: str, source_id: str, question: str, answer: str) -> str:
+        """A question that the agent put through a tool, and what the person replied."""
+        self.reply(f"{key}:question", source_id, question)
+        return self.prompt(f"{key}:answer", source_id, own_words([answer], vouched=True))
 
     def reply(self, key: str, source_id: str, text: str) -> str:
         if text := without_memory(text).strip():
@@ -151,9 +178,17 @@ class Parser:
         if not self.subagent:
             self.rewinds.append(Rewind(self.session, position, at))
 
+    def branch_off(self, parent: str, child: str) -> None:
+        """In a tree of records, a second child of a prompt's parent takes that prompt back."""
+        parent, child = parent[-ID_SUFFIX:], child[-ID_SUFFIX:]
+        sibling, position = self.branches.get(parent, (child, 0))
+        if sibling != child:
+            self.rewind(position, self.now)
+        remember(self.branches, parent, (child, self.position), REWIND_LIMIT)
+
     def title(self, text: str) -> str:
-        if text.strip() and not self.subagent:
-            self.titles.append(Title(self.session, shorten(text.strip(), TITLE_LIMIT)))
+        if (text := without_memory(text).strip()) and not self.subagent:
+            self.titles.append(Title(self.session, shorten(text, TITLE_LIMIT)))
         return NOT_TALK
 
 
@@ -165,10 +200,12 @@ def named_by_file(path: str) -> Clues:
 class Format:
     agent: str
     """The `source` of its messages."""
-    patterns: tuple[str, ...]
-    """Globs for its transcripts, below the folder that the agent keeps them in."""
     parser: Callable[..., Parser]
     """Makes a parser from its notes, given as keywords."""
+    subfolder: str = ""
+    """Where the transcripts are, within the agent's own folder."""
+    patterns: tuple[str, ...] = ()
+    """Globs for the transcripts, below that."""
     clues: Callable[[str], Clues] = named_by_file
     """Given a file's path. It may look at the disk."""
     documents: bool = False

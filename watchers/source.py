@@ -9,10 +9,10 @@ from pathlib import Path
 
 from claude_memory.records.evidence import ToolKind
 from claude_memory.records.reading import Cursor, Entry, Reading, Signature
-from claude_memory.watchers.files import file_signature, signature_of
+from claude_memory.watchers.files import file_signature, open_regular, signature_of
 from claude_memory.watchers.globs import Globs, has_wildcard
-from claude_memory.watchers.parser import Format
-from claude_memory.watchers.tail import read_file
+from claude_memory.watchers.parser import Format, Parser
+from claude_memory.watchers.tail import Line, Tail, read_file
 
 
 @dataclass(frozen=True)
@@ -68,6 +68,13 @@ class Source:
                 if self.paths:
                     reading.entries[:] = map(self.localise, reading.entries)
                 yield reading
+
+    def lines(self, path: str) -> Generator[tuple[Parser, Line], None, None]:
+        """Each line from the top, with the parser to feed it to. For looking at a file."""
+        with open_regular(path) as file:
+            tail = Tail(self.format, self.name, path, file, None)
+            for line in tail.lines():
+                yield tail.parser, line
 
     def localise(self, entry: Entry) -> Entry:
         """The entry with this machine's names for its folders and files."""

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Generator, Iterator, Sequence
 from copy import copy, deepcopy
-from typing import BinaryIO
+from typing import BinaryIO, TypeAlias
 
 import orjson
 
@@ -14,6 +14,9 @@ from claude_memory.records.text import Json, storable
 from claude_memory.watchers.files import fingerprint, open_regular, plain_bytes, signature_of
 from claude_memory.watchers.lines import salvage
 from claude_memory.watchers.parser import Format, Parser
+
+Line: TypeAlias = tuple[Sequence[Json], str]
+"""A line's records, and what is wrong with it, if anything."""
 
 LINE_LIMIT = 64 << 20
 STRETCH = 2 << 20
@@ -27,7 +30,7 @@ def read_file(
     form: Format, source: str, path: str, cursor: Cursor | None
 ) -> Generator[Reading, None, None]:
     with open_regular(path) as file:
-        tail = Tail(form, file, cursor or Cursor(path=path, source=source), source, path)
+        tail = Tail(form, source, path, file, cursor)
         try:
             for records, _ in tail.lines():
                 for record in records:
@@ -43,15 +46,17 @@ def read_file(
 class Tail:
     """One pass over an open file, from the cursor if that still applies, else from the top."""
 
-    def __init__(self, form: Format, file: BinaryIO, cursor: Cursor, source: str, path: str):
+    def __init__(
+        self, form: Format, source: str, path: str, file: BinaryIO, cursor: Cursor | None
+    ) -> None:
         self._form, self._file = form, file
         self._signature = signature_of(os.fstat(file.fileno()))
         self._stream = plain_bytes(file, path)
         self._is_document = form.documents and path.endswith(".json")
         self._resumable = self._stream is file and not self._is_document
         self._last_line = b""
-        resumed = self._resume(cursor) if cursor.source == source else None
-        self.start = cursor if resumed else Cursor(path=path, source=source)
+        resumed = self._resume(cursor) if cursor and cursor.source == source else None
+        self.start = cursor if cursor and resumed else Cursor(path=path, source=source)
         self.parser = resumed or form.parser()
         self._path, self.offset, self._skipped = path, self.start.offset, self.start.skipped
         self.parser.file_time = max(self._signature.modified_ns // 1_000_000, 0)
@@ -59,8 +64,7 @@ class Tail:
             self._follow_clues()
         file.seek(self.offset)
 
-    def lines(self) -> Iterator[tuple[Sequence[Json], str]]:
-        """Each line's records, and what is wrong with it."""
+    def lines(self) -> Iterator[Line]:
         read = self._stream.read if self._is_document else self._stream.readline
         while line := read(LINE_LIMIT + 1):
             if len(line) > LINE_LIMIT and not line.endswith(b"\n"):
@@ -92,16 +96,15 @@ class Tail:
             skipped=self._skipped,
             typed=before.typed + sum(entry.role is Role.USER for entry in parser.entries),
         )
-        reading = Reading(
+        entries, rewinds, titles = parser.take()
+        return Reading(
             agent=self._form.agent,
             cursor=self.start,
             size=self.offset - before.offset,
-            entries=parser.entries,
-            rewinds=parser.rewinds,
-            titles=parser.titles,
+            entries=entries,
+            rewinds=rewinds,
+            titles=titles,
         )
-        parser.entries, parser.rewinds, parser.titles = [], [], []
-        return reading
 
     def _resume(self, cursor: Cursor) -> Parser | None:
         if not (
@@ -135,17 +138,17 @@ class Tail:
                 self._resumable = False
         return mark if self._resumable else ""
 
-    def _repair(self, line: bytes) -> tuple[Sequence[Json], str]:
+    def _repair(self, line: bytes) -> Line:
         ended = line.endswith(b"\n") or self._is_document
         if not ended and not line.rstrip(b" \t\r\0").endswith(b"}"):
             return (), UNFINISHED
-        found = salvage(line, _nothing if self._is_document else self.parser.recognises)
+        found = salvage(line, None if self._is_document else self.parser.recognises)
         if not ended and not found.ends_whole:
             return (), UNFINISHED
         self._skipped += found.damaged
         return found.records, DAMAGED if found.damaged else ""
 
-    def _pass_over(self, read_so_far: int) -> tuple[Sequence[Json], str]:
+    def _pass_over(self, read_so_far: int) -> Line:
         """Skip the rest of an over-long line. What is written to it later counts as damage."""
         self.offset += read_so_far
         self._last_line = b""
@@ -161,7 +164,3 @@ def _only_grew(before: Signature | None, now: Signature) -> bool:
     return before in (None, now) or bool(
         before and before.inode == now.inode and before.size < now.size
     )
-
-
-def _nothing(_: Json) -> bool:
-    return False

@@ -13,7 +13,6 @@ from claude_memory.watchers.parser import (
     NOT_TALK,
     PENDING_LIMIT,
     REPEATED,
-    REWIND_LIMIT,
     WAITING,
     Format,
     Parser,
@@ -30,8 +29,6 @@ _MACHINE_FLAGS = ("isMeta", "isCompactSummary", "isVisibleInTranscriptOnly")
 
 @dataclass(kw_only=True)
 class ClaudeCode(Parser):
-    branches: dict[str, tuple[str, int]] = field(default_factory=dict)
-    """For the parent of each recent prompt: that prompt and its position."""
     chained: bool = False
     """Some record has named a parent, so naming none means starting from the top."""
     marks_prompts: bool = False
@@ -42,7 +39,8 @@ class ClaudeCode(Parser):
     renamed: bool = False
 
     def recognises(self, record: Json) -> bool:
-        return "type" in record and ("sessionId" in record or "parentUuid" in record)
+        placed = "sessionId" in record or "parentUuid" in record or {"uuid", "cwd"} <= record.keys()
+        return placed and "type" in record and type(record.get("message", {})) is dict
 
     def feed(self, record: Json) -> str:
         kind = record.get("type")
@@ -121,15 +119,11 @@ class ClaudeCode(Parser):
             return REPEATED
         self.prompt(uuid, uuid, words)
         if words.text and not self.subagent and "parentUuid" in record:
-            self._branch(string(record["parentUuid"])[-12:], uuid[-12:])
+            parent = string(record["parentUuid"])
+            if not parent and not self.chained:
+                self.branches.clear()
+            self.branch_off(parent, uuid)
         return INJECTED
-
-    def _branch(self, parent: str, prompt: str) -> None:
-        """A rewind leaves no record: the next prompt has the same parent as the one taken back."""
-        sibling, position = self.branches.get(parent, (prompt, 0))
-        if sibling != prompt and (parent or self.chained):
-            self.rewind(position, self.now)
-        remember(self.branches, parent, (prompt, self.position), REWIND_LIMIT)
 
     def _result(self, record: Json, result: Json) -> str:
         call_id = string(result.get("tool_use_id"))
@@ -153,9 +147,7 @@ class ClaudeCode(Parser):
 
     def _answers(self, uuid: str, answers: Json) -> str:
         for n, (question, answer) in enumerate(answers.items()):
-            self.reply(f"{uuid}:question:{n}", uuid, string(question))
-            words = own_words([", ".join(texts(answer))], vouched=True)
-            self.prompt(f"{uuid}:answer:{n}", uuid, words)
+            self.answered(f"{uuid}:{n}", uuid, string(question), ", ".join(texts(answer)))
         return NO_TEXT
 
     def _attachment(self, record: Json) -> str:
@@ -228,4 +220,6 @@ def _content(record: Json) -> object:
     return table(record.get("message")).get("content")
 
 
-FORMAT = Format("claude_code", ("*.jsonl", "*/*.jsonl", "*/*/subagents/**/*.jsonl"), ClaudeCode)
+FORMAT = Format(
+    "claude_code", ClaudeCode, "projects", ("*.jsonl", "*/*.jsonl", "*/*/subagents/**/*.jsonl")
+)

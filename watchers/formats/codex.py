@@ -7,7 +7,6 @@ import re
 from dataclasses import dataclass, field
 from urllib.parse import unquote
 
-from claude_memory.records.ids import derive_id
 from claude_memory.records.text import Json
 from claude_memory.watchers.injected import own_words
 from claude_memory.watchers.parser import (
@@ -40,8 +39,6 @@ class Codex(Parser):
     ordinal: int = 0
     turn: str = ""
     turns: int = 0
-    said: dict[str, int] = field(default_factory=dict)
-    """How often each text was said in this turn, by digest."""
     prompts: list[int] = field(default_factory=list)
     """The positions of the recent prompts."""
     running: dict[str, str] = field(default_factory=dict)
@@ -90,7 +87,7 @@ class Codex(Parser):
         return NOT_TALK
 
     def _start_turn(self, event: Json) -> None:
-        self.turn, self.said = string(event.get("turn_id")), {}
+        self.turn = string(event.get("turn_id"))
         if trigger := table(event.get("turn_attribution")).get("turn_trigger"):
             self.headless = trigger == "exec"
 
@@ -159,17 +156,12 @@ class Codex(Parser):
             text = _EDITOR_REQUEST.split(text, maxsplit=1)[-1]
         words = own_words([text], vouched=True)
         if not self.turn:
-            self.turns, self.said = self.turns + 1, {}
+            self.turns += 1
         self.prompts = [*self.prompts[1 - REWIND_LIMIT :], self.ordinal]
-        return self.prompt(self._key("user", words.text), item_id, words)
+        return self.prompt(self.content_key(self._scope(), "user", words.text), item_id, words)
 
     def _agent(self, item_id: str, text: str) -> str:
-        return self.reply(self._key("agent", text.strip()), item_id, text)
-
-    def _key(self, speaker: str, text: str) -> str:
-        digest = derive_id(speaker, text)
-        remember(self.said, digest, count := self.said.get(digest, 0) + 1, REWIND_LIMIT)
-        return f"{self._scope()}:{digest}:{count}"
+        return self.reply(self.content_key(self._scope(), "agent", text.strip()), item_id, text)
 
     def _response(self, item: Json) -> str:
         kind, call_id = item.get("type"), string(item.get("call_id"))
@@ -221,4 +213,4 @@ _PATTERNS = tuple(
     for folder in ("sessions", "archived_sessions")
     for suffix in ("", ".zst")
 )
-FORMAT = Format("codex", _PATTERNS, Codex)
+FORMAT = Format("codex", Codex, patterns=_PATTERNS)

@@ -1,18 +1,16 @@
 """Gemini CLI: `tmp/<project>/chats/session-*.jsonl`, a change log; formerly one JSON object."""
 
 import hashlib
-import os
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from claude_memory.records.ids import derive_id
-from claude_memory.records.text import Json, decode_saved
+from claude_memory.records.text import Json
 from claude_memory.records.times import SECOND, Millis
-from claude_memory.watchers.files import read_start
 from claude_memory.watchers.injected import own_words
 from claude_memory.watchers.parser import (
+    ID_SUFFIX,
     INJECTED,
     NO_TEXT,
     NOT_TALK,
@@ -24,6 +22,7 @@ from claude_memory.watchers.parser import (
     named_by_file,
 )
 from claude_memory.watchers.values import embedded, prose, remember, string, table, tables, texts
+from claude_memory.watchers.whereabouts import folders_named_in, saved_text
 
 _OPERATIONS = ("$set", "$patch", "$rewindTo")
 _SNAPSHOT = "<state_snapshot>"
@@ -31,8 +30,6 @@ _MACHINE_OPENINGS = ("I ran the following shell command:", "System: Please conti
 _REFERENCED_FILES = "--- Content from referenced files ---"
 _EXIT_CODE = re.compile(r"^Exit Code: -?[1-9]\d*$", re.M)
 _PROJECT_HASH = re.compile(r'"projectHash":\s*"([0-9a-f]{64})"')
-_ABSOLUTE_PATH = re.compile(r'(?<![\w/.])/[^\s"\\:]{2,300}')
-_CLUE_LIMIT = 1 << 20
 
 
 @dataclass(kw_only=True)
@@ -56,7 +53,7 @@ class Gemini(Parser):
         if "$patch" in record:
             self.compressed_at = 0
         elif "$rewindTo" in record:
-            position = self.prompts.get(string(record["$rewindTo"])[-12:])
+            position = self.prompts.get(string(record["$rewindTo"])[-ID_SUFFIX:])
             if position is not None:
                 self.rewind(position, self.now + 1)
         elif "$set" in record:
@@ -96,9 +93,11 @@ class Gemini(Parser):
             return REPEATED
         if text.startswith(_MACHINE_OPENINGS):
             return INJECTED
-        if key[-12:] in self.prompts:
+        if key[-ID_SUFFIX:] in self.prompts:
             return REPEATED
-        remember(self.prompts, key[-12:], max(self.position + 1, self.last_time), REWIND_LIMIT)
+        remember(
+            self.prompts, key[-ID_SUFFIX:], max(self.position + 1, self.last_time), REWIND_LIMIT
+        )
         return self.prompt(key, key, own_words([text.partition(_REFERENCED_FILES)[0]]))
 
     def _model(self, key: str, message: Json) -> str:
@@ -136,33 +135,23 @@ def _clues(path: str) -> Clues:
     session = file.parent.name if subagent else named_by_file(path).session
     project = file.parent.parent.parent if subagent else file.parent.parent
     return Clues(
-        session, _saved(project / ".project_root").strip() or _search(file, project), subagent
+        session, saved_text(project / ".project_root").strip() or _search(file, project), subagent
     )
 
 
 def _search(file: Path, project: Path) -> str:
     """The project's path. A transcript has only its hash, against which guesses are checked."""
-    start = _saved(file)
-    known = table(embedded(_saved(project.parent.parent / "projects.json")).get("projects"))
+    known = table(embedded(saved_text(project.parent.parent / "projects.json")).get("projects"))
     for folder, name in known.items():
         if name == project.name:
             return folder
-    wanted = match[1] if (match := _PROJECT_HASH.search(start)) else project.name
-    guesses = dict.fromkeys([*known, *_folders_named(start)])
-    return next((g for g in guesses if hashlib.sha256(g.encode()).hexdigest() == wanted), "")
-
-
-def _folders_named(text: str) -> Iterator[str]:
-    for path in set(_ABSOLUTE_PATH.findall(text)):
-        while len(path) > 1 and path.strip("/"):
-            yield path
-            path = os.path.dirname(path)
-
-
-def _saved(path: Path) -> str:
-    return decode_saved(read_start(str(path), _CLUE_LIMIT))
+    if wanted := _PROJECT_HASH.search(saved_text(file)):
+        for guess in (*map(string, known), *folders_named_in(file)):
+            if hashlib.sha256(guess.encode()).hexdigest() == wanted[1]:
+                return guess
+    return ""
 
 
 FORMAT = Format(
-    "gemini", ("*/chats/**/*.jsonl", "*/chats/**/*.json"), Gemini, _clues, documents=True
+    "gemini", Gemini, "tmp", ("*/chats/**/*.jsonl", "*/chats/**/*.json"), _clues, documents=True
 )

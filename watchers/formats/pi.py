@@ -1,0 +1,81 @@
+"""pi: `sessions/--<cwd>--/<time>_<id>.jsonl`, a header and then a tree of entries.
+
+The first format had no ids, and gets new ones when it is migrated, so keys come from content.
+"""
+
+import re
+from dataclasses import dataclass
+
+from claude_memory.records.text import Json
+from claude_memory.records.times import Millis
+from claude_memory.watchers.injected import own_words
+from claude_memory.watchers.parser import INJECTED, NO_TEXT, NOT_TALK, WAITING, Format, Parser
+from claude_memory.watchers.values import prose, string, table, tables, texts, whole
+
+_ATTACHED = re.compile(
+    r'^<(file(?= name="/)|skill(?= name=")) [^\n]{1,2000}?>.*?(?:</\1>$|\Z)', re.S | re.M
+)
+
+
+@dataclass(kw_only=True)
+class Pi(Parser):
+    forked: Millis = 0
+    """Anything earlier is a copy."""
+
+    def recognises(self, record: Json) -> bool:
+        if record.get("type") == "session":
+            return {"id", "cwd"} <= record.keys()
+        return record.get("type") == "message" and "role" in table(record.get("message"))
+
+    def feed(self, record: Json) -> str:
+        kind = record.get("type")
+        self.set_time(record.get("timestamp"))
+        self.replayed = self.now < self.forked
+        if kind == "message":
+            return self._message(record, table(record.get("message")))
+        if kind == "session":
+            self.session = string(record.get("id")) or self.session
+            self.folder = self.cwd = string(record.get("cwd"))
+            self.forked = self.last_time if {"parentSession", "branchedFrom"} & set(record) else 0
+        elif kind == "session_info":
+            self.title(string(record.get("name")))
+        elif kind == "branch_summary":
+            self._join_tree(record)
+        return NOT_TALK
+
+    def _message(self, record: Json, message: Json) -> str:
+        role, content = string(message.get("role")), message.get("content")
+        if role == "toolResult":
+            failure = prose(content) if message.get("isError") is True else None
+            return self.finish(string(message.get("toolCallId")), failure)
+        if role not in ("user", "assistant", "bashExecution"):
+            return INJECTED
+        entry_id = string(record.get("id"))
+        key = self.content_key(str(self.last_time or self.session), role, prose(content))
+        if role == "user":
+            typed = (_ATTACHED.sub("", text) for text in texts(content))
+            if (words := own_words(typed, vouched=True)).text:
+                self.prompt(key, entry_id, words)
+                self._join_tree(record)
+            return INJECTED
+        if role == "bashExecution":
+            return self._shell(key, message)
+        self.reply(key, entry_id, prose(content))
+        calls = [block for block in tables(content) if block.get("type") == "toolCall"]
+        for call in calls:
+            self.call(string(call.get("id")), key, string(call.get("name")), call.get("arguments"))
+        return WAITING if calls else NO_TEXT
+
+    def _shell(self, key: str, message: Json) -> str:
+        if message.get("excludeFromContext"):
+            return "a command that was kept from the model"
+        self.call("shell", key, "bash", message)
+        failed = whole(message.get("exitCode"))
+        return self.finish("shell", string(message.get("output")) if failed else None)
+
+    def _join_tree(self, record: Json) -> None:
+        if parent := string(record.get("parentId")):
+            self.branch_off(parent, string(record.get("id")))
+
+
+FORMAT = Format("pi", Pi, "sessions", ("*/*.jsonl", "*.jsonl"))

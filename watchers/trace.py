@@ -1,0 +1,29 @@
+"""Show how a file is read, line by line, without storing anything."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from claude_memory.records.evidence import Rewind, Title
+from claude_memory.records.reading import Entry
+from claude_memory.watchers.source import Source
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    line: int
+    """From 1. In a database, the number of the part."""
+    entries: list[Entry]
+    """Not redacted."""
+    rewinds: list[Rewind]
+    titles: list[Title]
+    skipped: str
+    """Why the line gives nothing, or what was wrong with it though it gives something."""
+
+
+def trace(source: Source, path: str) -> Iterator[Step]:
+    """Raises OSError or UserError, as reading does."""
+    for number, (parser, (records, fault)) in enumerate(source.lines(path), 1):
+        reasons = [parser.feed(record) for record in records] or ["blank"]
+        entries, rewinds, titles = parser.take()
+        skipped = fault or ("" if entries or rewinds or titles else reasons[-1])
+        yield Step(number, list(map(source.localise, entries)), rewinds, titles, skipped)
