@@ -1,0 +1,60 @@
+"""Writes an export. It streams, so unlike an operation it runs in the process that asks for it."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import BinaryIO
+
+import anyio
+import orjson
+
+from claude_memory.pipeline.transfer import writing
+from claude_memory.recall.shapes import facts_json, message_json
+from claude_memory.records.text import Json
+from claude_memory.service.memory import Caller, open_memory
+from claude_memory.store import projects, snapshot, tombstones
+from claude_memory.store.connection import Db
+
+
+def export(caller: Caller, out: BinaryIO) -> None:
+    path, project_id = anyio.run(_what_to_export, caller)
+    with snapshot.opened(path) as db:
+        write_export(db, project_id, out)
+
+
+def write_export(db: Db, project_id: int | None, out: BinaryIO) -> None:
+    def write(record: Json) -> None:
+        out.write(orjson.dumps(record, option=orjson.OPT_APPEND_NEWLINE))
+
+    write(writing.header_record())
+    written = 0
+    for record in _records(db, project_id):
+        write(record)
+        written += 1
+    write(writing.end_record(written))
+    out.flush()
+
+
+async def _what_to_export(caller: Caller) -> tuple[Path, int | None]:
+    async with open_memory() as memory:
+        await memory.database.read(projects.roots)  # Brings an older database up to date.
+        view = await memory.view(caller)
+        return memory.database.path, None if view.everything else view.project_id
+
+
+def _records(db: Db, project_id: int | None) -> Iterator[Json]:
+    """Whatever a record depends on comes before it, so that an import can stream too."""
+    known, roots = projects.load(db), projects.roots(db)
+    keys = {id: writing.key_of(project.place) for id, project in known.items()}
+    for id in snapshot.projects_in_use(db, project_id):
+        yield writing.project_record(known[id].place, keys.get(known[id].merged_into or 0))
+    yield from map(writing.tombstone_record, snapshot.all_tombstones(db))
+    yield from map(writing.pause_record, tombstones.pauses(db))
+    for message in snapshot.all_messages(db, project_id):
+        public = message_json(message, roots)
+        yield writing.message_record(message, public, keys.get(message.project_id))
+    yield from map(writing.title_record, snapshot.all_titles(db, project_id))
+    yield from map(writing.rewind_record, snapshot.all_rewinds(db, project_id))
+    for claim in snapshot.all_claims(db, project_id):
+        yield writing.claim_record(claim, roots.get(claim.project_id), keys.get(claim.project_id))
+    for some in snapshot.all_facts(db, project_id):
+        yield from ({"type": "fact", **fact} for fact in facts_json(db, some))
