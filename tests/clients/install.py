@@ -1,0 +1,38 @@
+"""Installs the clients that package.json pins, into the checkout's ignored cache."""
+
+import fcntl
+import platform
+import subprocess
+from pathlib import Path
+
+CHECKOUT = Path(__file__).resolve().parents[2]
+FOLDER = CHECKOUT / ".cache" / "clients"
+PROGRAMS = FOLDER / "bin"
+
+_ARCH = "arm64" if platform.machine() == "aarch64" else "x64"
+# Install scripts are not run, since some start the client. They would only make these links.
+_LINKS = {
+    "claude": f"@anthropic-ai/claude-code-linux-{_ARCH}/claude",
+    "opencode": f"opencode-linux-{_ARCH}/bin/opencode",
+    "codex": ".bin/codex",
+    "copilot": ".bin/copilot",
+    "gemini": ".bin/gemini",
+}
+
+
+def install_clients(environment):
+    """`environment` is the machine's own, which tells npm how to reach its registry."""
+    pins = Path(__file__).with_name("package.json").read_text()
+    installed = FOLDER / "installed.json"
+    PROGRAMS.mkdir(parents=True, exist_ok=True)
+    with (FOLDER / "lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if installed.exists() and installed.read_text() == pins:
+            return
+        (FOLDER / "package.json").write_text(pins)
+        options = ["--ignore-scripts", "--no-audit", "--no-fund", f"--cache={FOLDER}/downloads"]
+        subprocess.run(["npm", "install", *options], cwd=FOLDER, env=environment, check=True)
+        for name, target in _LINKS.items():
+            (PROGRAMS / name).unlink(missing_ok=True)
+            (PROGRAMS / name).symlink_to(f"../node_modules/{target}")
+        installed.write_text(pins)
