@@ -1,0 +1,203 @@
+"""Which instruction files Claude Code loads in a folder, and which it passes over."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from enum import Enum, StrEnum, auto
+from functools import cached_property
+
+from claude_memory.instructions import claude_settings
+from claude_memory.instructions.disk import (
+    checkout_of,
+    is_within,
+    main_checkout,
+    read_text,
+    up_from,
+)
+from claude_memory.instructions.markdown import Document, parse
+
+IMPORT_HOPS = 4
+INDEX_NAME = "MEMORY.md"
+INDEX_LINES = 200
+INDEX_BYTES = 25_000
+
+
+class Scope(StrEnum):
+    MANAGED = "managed"
+    USER = "user"
+    PROJECT = "project"
+    LOCAL = "local"
+    AUTO_MEMORY = "auto-memory"
+
+
+@dataclass(frozen=True, slots=True)
+class Route:
+    """One way in which a file is reached."""
+
+    path: str
+    scope: Scope
+    reason: str
+    importers: tuple[str, ...] = ()
+    """The real paths of the files that lead to it, the last of which has it on `line`."""
+    line: int = 0
+    written: str = ""
+    """The import as it stands there."""
+
+
+@dataclass(frozen=True, slots=True)
+class Loaded:
+    route: Route
+    real_path: str
+    document: Document
+    unsent: Document = Document()
+    """The end of an index that is too long."""
+
+    @property
+    def path(self) -> str:
+        return self.route.path
+
+
+class Why(Enum):
+    AGAIN = auto()
+    CYCLE = auto()
+    TOO_DEEP = auto()
+    MISSING = auto()
+    UNREADABLE = auto()
+    EXCLUDED = auto()
+    OUTSIDE = auto()
+    SHADOWED = auto()
+
+
+@dataclass(frozen=True, slots=True)
+class Skipped:
+    route: Route
+    why: Why
+    detail: str = ""
+
+
+class Loading:
+    """What a session that starts in `folder` is given. `policy` is the organisation's folder."""
+
+    def __init__(self, folder: str, policy: str | None = None) -> None:
+        self.folder = os.path.realpath(folder)
+        self.settings = claude_settings.load_claude_settings(self.folder, policy)
+        self.files: list[Loaded] = []
+        self.on_demand: list[Loaded] = []
+        """Rules with `paths:`, which load once a matching file is read."""
+        self.skipped: list[Skipped] = []
+        self._seen: set[str] = set()
+        if policy:
+            self._load(Route(f"{policy}/CLAUDE.md", Scope.MANAGED, "managed policy"))
+            self._load_rules(f"{policy}/.claude/rules", Scope.MANAGED)
+        config = claude_settings.config_folder()
+        self._load(Route(f"{config}/CLAUDE.md", Scope.USER, "your global file"))
+        self._load_rules(f"{config}/rules", Scope.USER)
+        self._load_project()
+        if notes := self.settings.auto_memory:
+            self._load(Route(f"{notes}/{INDEX_NAME}", Scope.AUTO_MEMORY, "auto-memory's index"))
+
+    def _load_project(self) -> None:
+        checkout = checkout_of(self.folder) or self.folder
+        main = main_checkout(checkout)
+        levels = up_from(self.folder)[::-1]
+        # A worktree inside its repository has its own copy of the files that are checked in.
+        shared = [f for f in levels if is_within(f, checkout) or not is_within(f, main)]
+        start = len(self.files)
+        for folder in levels:
+            where = self._where(folder)
+            if folder in shared:
+                self._load(Route(f"{folder}/CLAUDE.md", Scope.PROJECT, where))
+                self._load(Route(f"{folder}/.claude/CLAUDE.md", Scope.PROJECT, where))
+                self._load_rules(f"{folder}/.claude/rules", Scope.PROJECT)
+            self._load(Route(f"{folder}/CLAUDE.local.md", Scope.LOCAL, where))
+        names = {os.path.basename(file.path) for file in self.files[start:]}
+        for folder in shared:
+            for name in ("AGENTS.md", ".claude/AGENTS.md"):
+                route = Route(f"{folder}/{name}", Scope.PROJECT, "there is no CLAUDE.md")
+                if names.isdisjoint(("CLAUDE.md", "CLAUDE.local.md")):
+                    self._load(route)
+                elif os.path.isfile(route.path) and os.path.realpath(route.path) not in self._seen:
+                    self.skipped.append(Skipped(route, Why.SHADOWED))
+
+    def _where(self, folder: str) -> str:
+        return "in this folder" if folder == self.folder else "in a folder above"
+
+    def _load_rules(self, folder: str, scope: Scope) -> None:
+        for path in self._rule_files(Route(folder, scope, "a rule"), set()):
+            self._load(Route(path, scope, "a rule"), rules=folder)
+
+    def _rule_files(self, folder: Route, visited: set[str]) -> Iterator[str]:
+        if not os.path.isdir(folder.path) or (real := os.path.realpath(folder.path)) in visited:
+            return
+        visited.add(real)
+        try:
+            names = sorted(os.listdir(folder.path))
+        except OSError as error:
+            self.skipped.append(Skipped(folder, Why.UNREADABLE, error.strerror or ""))
+            return
+        for path in (f"{folder.path}/{name}" for name in names):
+            if os.path.isdir(path):
+                yield from self._rule_files(replace(folder, path=path), visited)
+            elif path.endswith(".md"):
+                yield path
+
+    def _load(self, route: Route, rules: str | None = None) -> None:
+        """`rules` is the folder of rules in which the file, or its first importer, was found."""
+        if not route.importers and not os.path.lexists(route.path):
+            return
+        real = os.path.realpath(route.path)
+        if why := self._objection(route, real, rules):
+            self.skipped.append(Skipped(route, why))
+            return
+        try:
+            text = read_text(real)
+        except OSError as error:
+            self.skipped.append(Skipped(route, Why.UNREADABLE, error.strerror or ""))
+            return
+        self._seen.add(real)
+        file = Loaded(route, real, parse(text))
+        if route.scope is Scope.AUTO_MEMORY:
+            self.files += [_cut_index(file)] if file.document.text else []
+        elif file.document.text:
+            (self.on_demand if rules and file.document.paths else self.files).append(file)
+            for imported in _imports_of(file):
+                self._load(imported, rules)
+
+    def _objection(self, route: Route, real: str, rules: str | None) -> Why | None:
+        if real in self._seen:
+            return Why.CYCLE if real in route.importers else Why.AGAIN
+        if route.importers and not os.path.exists(real):
+            return Why.MISSING
+        if len(route.importers) > IMPORT_HOPS:
+            return Why.TOO_DEEP
+        if route.scope in (Scope.MANAGED, Scope.AUTO_MEMORY):
+            return None
+        if self.settings.is_excluded(route.path) or self.settings.is_excluded(real):
+            return Why.EXCLUDED
+        led_away = route.importers or (rules and real != route.path)
+        if route.scope is not Scope.USER and led_away and not is_within(real, self.folder):
+            return None if self._outside_is_allowed else Why.OUTSIDE
+        return None
+
+    @cached_property
+    def _outside_is_allowed(self) -> bool:
+        return claude_settings.allows_outside_imports(self.folder)
+
+
+def _imports_of(file: Loaded) -> Iterator[Route]:
+    importers = (*file.route.importers, file.real_path)
+    reason = f"imported by {os.path.basename(file.path)}"
+    for line, target in file.document.imports():
+        path = os.path.join(os.path.dirname(file.real_path), os.path.expanduser(target))
+        if not os.path.isdir(path):
+            yield Route(os.path.normpath(path), file.route.scope, reason, importers, line, target)
+
+
+def _cut_index(file: Loaded) -> Loaded:
+    lines, size, kept = file.document.lines, 0, 0
+    for line in lines[:INDEX_LINES]:
+        size += len(line.text.encode()) + 1
+        if size > INDEX_BYTES + 1 and kept:
+            break
+        kept += 1
+    return replace(file, document=Document(lines[:kept]), unsent=Document(lines[kept:]))

@@ -1,0 +1,110 @@
+"""Claude Code's folders, and those of its settings that decide what it loads."""
+
+import fnmatch
+import os
+import re
+import sys
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+import orjson
+
+from claude_memory.instructions.disk import checkout_of, main_checkout, read_bytes
+from claude_memory.records.text import Json, decode_saved
+
+POLICY_VARIABLE = "CLAUDE_MEMORY_POLICY_DIR"
+LONGEST_SLUG = 200
+LARGEST_SETTINGS = 64 * 2**20
+
+_GLOB_TOKEN = re.compile(r"\*\*/?|\{[^{}]*\}|\[[^\]/]+\]|.", re.DOTALL)
+_WILDCARDS = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
+
+
+@dataclass(frozen=True, slots=True)
+class ClaudeSettings:
+    is_excluded: Callable[[str], object]
+    auto_memory: str | None
+    """The folder of the project's auto-memory, or None if that is turned off."""
+
+
+def config_folder() -> str:
+    return os.path.abspath(os.path.expanduser(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude"))
+
+
+def policy_folder() -> str:
+    """Where an organisation keeps the instructions and settings that it manages."""
+    on_mac = sys.platform == "darwin"
+    default = "/Library/Application Support/ClaudeCode" if on_mac else "/etc/claude-code"
+    return os.environ.get(POLICY_VARIABLE) or default
+
+
+def load_claude_settings(folder: str, policy: str | None) -> ClaudeSettings:
+    user = _read_json(f"{config_folder()}/settings.json")
+    shared = _read_json(f"{folder}/.claude/settings.json")
+    local = _read_json(f"{folder}/.claude/settings.local.json")
+    managed = _read_json(f"{policy}/managed-settings.json") if policy else {}
+    lists = (layer.get("claudeMdExcludes") for layer in (user, shared, local, managed))
+    globs = [g for found in lists if isinstance(found, list) for g in found if isinstance(g, str)]
+    merged = user | shared | local | managed
+    return ClaudeSettings(_matcher(globs), _auto_memory(folder, merged))
+
+
+def allows_outside_imports(folder: str) -> bool:
+    """Whether the user has let this project's files import from outside the starting folder."""
+    base = config_folder() if os.environ.get("CLAUDE_CONFIG_DIR") else os.path.expanduser("~")
+    projects = _read_json(f"{base}/.claude.json").get("projects")
+    entry = projects.get(project_root(folder)) if isinstance(projects, dict) else None
+    return isinstance(entry, dict) and entry.get("hasClaudeMdExternalIncludesApproved") is True
+
+
+def project_root(folder: str) -> str:
+    checkout = checkout_of(folder)
+    return main_checkout(checkout) if checkout else folder
+
+
+def slug_of(folder: str) -> str:
+    """The name of the folder in which Claude Code keeps a project's transcripts and notes."""
+    return re.sub("[^A-Za-z0-9]", lambda found: "--" if found[0] > "\uffff" else "-", folder)
+
+
+def memory_folder(folder: str) -> str:
+    projects, slug = f"{config_folder()}/projects", slug_of(folder)
+    if len(slug) > LONGEST_SLUG and os.access(projects, os.R_OK):  # It is cut, and given a hash.
+        names = sorted(os.listdir(projects))
+        slug = next((name for name in names if name.startswith(slug[:LONGEST_SLUG])), slug)
+    return f"{projects}/{slug}/memory"
+
+
+def _auto_memory(folder: str, settings: Json) -> str | None:
+    switch = os.environ.get("CLAUDE_CODE_DISABLE_AUTO_MEMORY", "").lower()
+    if switch in ("1", "true") or settings.get("autoMemoryEnabled") is False:
+        return None
+    chosen = os.path.expanduser(str(settings.get("autoMemoryDirectory", "")))
+    return (
+        os.path.normpath(chosen) if os.path.isabs(chosen) else memory_folder(project_root(folder))
+    )
+
+
+def _read_json(path: str) -> Json:
+    """The client carries on without a settings file that it cannot read, and so do we."""
+    try:
+        document = orjson.loads(decode_saved(read_bytes(path, LARGEST_SETTINGS)))
+    except (OSError, ValueError):
+        return {}
+    return document if isinstance(document, dict) else {}
+
+
+def _matcher(globs: Iterable[str]) -> Callable[[str], object]:
+    return re.compile("|".join(map(_translate, globs))).fullmatch
+
+
+def _translate(glob: str) -> str:
+    pieces = []
+    for token in _GLOB_TOKEN.findall(glob):
+        if len(token) > 1 and token[0] == "{":
+            pieces.append(f"(?:{'|'.join(map(_translate, token[1:-1].split(',')))})")
+        elif len(token) > 1 and token[0] == "[":
+            pieces.append(fnmatch.translate(token)[:-2])  # Less its end-of-text anchor.
+        else:
+            pieces.append(_WILDCARDS.get(token) or re.escape(token))
+    return "".join(pieces)

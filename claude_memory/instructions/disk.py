@@ -1,0 +1,73 @@
+"""Reading and replacing files that people edit."""
+
+import errno
+import os
+import stat
+
+from claude_memory.records.text import decode_saved
+
+LARGEST_FILE = 4 * 2**20
+
+
+def read_bytes(path: str, limit: int = LARGEST_FILE) -> bytes:
+    """Raises OSError for what is too large or no regular file: opening a pipe would hang."""
+    found = os.stat(path)
+    if not stat.S_ISREG(found.st_mode):
+        raise OSError(errno.EINVAL, "Not a regular file", path)
+    if found.st_size > limit:
+        raise OSError(errno.EFBIG, f"Larger than {limit >> 20} MiB", path)
+    with open(path, "rb") as file:
+        return file.read()
+
+
+def read_text(path: str) -> str:
+    return decode_saved(read_bytes(path))
+
+
+def replace_file(path: str | os.PathLike[str], data: bytes, new_mode: int = 0o666) -> None:
+    """All or nothing. A link stays a link, and a file that exists keeps its mode."""
+    target = os.path.realpath(path)
+    folder, name = os.path.split(target)
+    os.makedirs(folder, exist_ok=True)
+    draft = os.path.join(folder, f".{name}.{os.urandom(4).hex()}.tmp")
+    try:
+        with open(draft, "xb", opener=lambda p, flags: os.open(p, flags, new_mode)) as file:
+            if os.path.exists(target):
+                os.fchmod(file.fileno(), stat.S_IMODE(os.stat(target).st_mode))
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        os.replace(draft, target)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, os.fspath(path)) from error
+    finally:
+        if os.path.lexists(draft):
+            os.unlink(draft)
+
+
+def is_within(path: str, folder: str) -> bool:
+    return f"{path}/".startswith(f"{folder.rstrip('/')}/")
+
+
+def up_from(folder: str) -> list[str]:
+    """The folder, then each above it but the file system's root."""
+    found = []
+    while (parent := os.path.dirname(folder)) != folder:
+        found.append(folder)
+        folder = parent
+    return found
+
+
+def checkout_of(folder: str) -> str | None:
+    """The top of the working tree that the folder is in, which may be a linked worktree."""
+    return next((f for f in up_from(folder) if os.path.exists(f"{f}/.git")), None)
+
+
+def main_checkout(checkout: str) -> str:
+    """The repository that a linked worktree belongs to. Any other checkout is its own."""
+    try:
+        pointer = read_text(f"{checkout}/.git").removeprefix("gitdir:").strip()
+    except OSError:
+        return checkout
+    main, found, _ = os.path.realpath(os.path.join(checkout, pointer)).rpartition("/worktrees/")
+    return main.removesuffix("/.git") if found else checkout
