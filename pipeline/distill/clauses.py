@@ -1,47 +1,27 @@
-"""Step 2: cut a sentence into clauses, and mark how each was meant."""
+"""Step 2: cut a sentence into clauses, each with the marks that say how it is meant."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from enum import StrEnum
+from itertools import pairwise
 
+from claude_memory.pipeline.distill.marks import (
+    LABELS,
+    OPENING,
+    STANDING,
+    UNSETTLED,
+    Mark,
+    marks_within,
+    peel_end,
+    peel_start,
+)
 from claude_memory.pipeline.distill.span import NOTHING, Span
 
-
-class Mark(StrEnum):
-    """Each is signalled by the word list of its name."""
-
-    BACKGROUND = "background"
-    NOTED = "noted"
-    RULED = "ruled"
-    DECIDED = "decided"
-    STACK = "stack_heading"
-    LASTING = "lasting"
-    EVERYWHERE = "everywhere"
-    HERE = "here"
-    INSISTED = "insisted"
-    CORRECTING = "correcting"
-    PASSING = "passing"
-    DOUBT = "doubt"
-    FOREIGN = "foreign"
-    QUESTION = "question"
-
-
-STANDING = frozenset({Mark.NOTED, Mark.RULED, Mark.LASTING, Mark.EVERYWHERE, Mark.INSISTED})
-"""The person has said that it holds beyond the task in hand."""
-UNSETTLED = frozenset({Mark.PASSING, Mark.DOUBT, Mark.FOREIGN, Mark.QUESTION})
-"""It is not put forward as true of this project from now on."""
-
-_AT_EITHER_END = (Mark.NOTED, Mark.LASTING, Mark.EVERYWHERE, Mark.HERE)
-_OPENING = (*_AT_EITHER_END, Mark.BACKGROUND, Mark.RULED, Mark.INSISTED)
-_LABELS = (Mark.CORRECTING, Mark.DECIDED, Mark.STACK)
-_ANYWHERE = (Mark.LASTING, Mark.EVERYWHERE, Mark.HERE, Mark.PASSING, Mark.DOUBT, Mark.FOREIGN)
 _MAX_SUBJECT_WORDS = 5
-_MAX_LABEL_WORDS = 10
 
 
 @dataclass(frozen=True, slots=True)
 class Clause:
-    """ "[Note,] before a release, run the suite because CI skips it": setting, core, reason."""
+    """ "Note: before a release, run the suite because CI skips it" has all three parts."""
 
     whole: Span
     """All of it, as typed."""
@@ -52,163 +32,157 @@ class Clause:
     reason: Span
     marks: frozenset[Mark]
 
+    @property
+    def quote(self) -> str:
+        return self.whole.after("break", "conjunction").verbatim
+
     def marked(self, marks: frozenset[Mark]) -> "Clause":
         return replace(self, marks=self.marks | marks) if marks else self
 
 
-def clauses_of(sentence: str, heading: str = "") -> list[Clause]:
+def clauses_of(sentence: str, marks: frozenset[Mark] = frozenset()) -> list[Clause]:
     """The clauses in order. One of framing words alone ("remember that") has an empty core."""
-    parsed = [parse(piece) for piece in _pieces(Span.of(sentence))]
-    if "?" in sentence[-3:]:
-        parsed = _mark_question(parsed)
-    listed = _heading_marks(Span.of(heading)) if heading else frozenset()
-    clauses, carried = [], listed
-    for clause in parsed:
-        clause = clause.marked(carried)
-        clauses.append(clause)
-        carried = listed | (clause.marks & UNSETTLED if clause.core else clause.marks)
-    return _with_reasons(clauses)
+    clauses = [_parse(piece).marked(marks) for piece in _pieces(Span.of(sentence))]
+    if "?" in sentence[-3:] and not _question_stands_apart(clauses):
+        clauses = [clause.marked(frozenset({Mark.QUESTION})) for clause in clauses]
+    return _with_reasons(_marked_backwards(_marked_forwards(clauses)))
 
 
-def parse(piece: Span) -> Clause:
-    said, marks = _peel(piece)
+def premise_of(clause: Clause) -> Clause | None:
+    """The clause after "since" or "because", if it speaks of us."""
+    for words in (clause.setting, clause.reason.after()):
+        premise = words.after("because")
+        if len(premise) < len(words) and premise.first in ("we", "our"):
+            return _parse(premise).marked(clause.marks & {Mark.DOUBT, Mark.FOREIGN})
+    return None
+
+
+def _parse(piece: Span) -> Clause:
+    said, marks = peel_start(piece)
     setting = _setting(said)
     rest = said[len(setting) :].after("filler") if setting else said
-    core = rest[: rest.find("reason", start=2)]
-    reason = rest[len(core) :]
-    core, closing = _peel_end(core)
-    claim = (setting + core).without("not_doubt")
-    if claim.has(*_ANYWHERE):
-        marks |= {mark for mark in _ANYWHERE if claim.has(mark)}
-    if said.starts("question") or core.starts("question"):
+    reason = rest[_start_of_reason(rest) :]
+    core, closing = peel_end(rest[: len(rest) - len(reason)])
+    marks |= closing | marks_within(setting + core)
+    if core.starts("question"):
         marks.add(Mark.QUESTION)
     said = said if reason else said[: len(said) - len(rest) + len(core)]
-    return Clause(piece, said, setting.trimmed(), core, reason, frozenset(marks | closing))
+    return Clause(piece, said, setting.trimmed(), core, reason, frozenset(marks))
+
+
+def _setting(said: Span) -> Span:
+    """An opening condition or place: "before a release", "in production"."""
+    opener = said.starts("fronted")
+    if not opener:
+        return NOTHING
+    end, is_clause = len(said.up_to_comma()), bool(said.starts("subordinator"))
+    if end == len(said) or not is_clause:
+        end = min(end, said.find("main_clause", start=opener + 2 * is_clause))
+    return said[:end] if end < len(said) else NOTHING
+
+
+def _start_of_reason(words: Span) -> int:
+    at = words.find("reason", start=2)
+    head = words.up_to_comma()
+    if len(head) > 2 and words[len(head) :].words[-1:] in (("it",), ("them",)):
+        at = min(at, len(head))
+    if "as" in words.words[2:at]:
+        as_at = words.words.index("as", 2)
+        if words[as_at : as_at + _MAX_SUBJECT_WORDS].before("relative").has("finite"):
+            return as_at
+    return at
 
 
 def _pieces(sentence: Span) -> Iterator[Span]:
     start = 0
-    for at, word in enumerate(sentence.words):
-        if at > start and (word == "," or sentence.starts("break", "conjunction", at=at)):
-            if _parts_clauses(sentence[start:at], word, sentence[at:]):
-                yield sentence[start:at].trimmed()
-                start = at
+    for at in sentence.places("break", "conjunction", comma=True):
+        if at > start and _parts_clauses(sentence[start:at], sentence[at:]):
+            yield sentence[start:at].trimmed()
+            start = at
     yield sentence[start:].trimmed()
 
 
-def _parts_clauses(left: Span, joint: str, right: Span) -> bool:
-    left = left.after("filler", *_OPENING)
+def _parts_clauses(left: Span, right: Span) -> bool:
+    joint, left = right.first, left.after("filler", *OPENING)
     if not left:
         return False
     if right.starts("break"):
-        return joint in ";:" or not left.starts("fronted")
-    if joint == "," and not left.after(*_LABELS):
+        is_field = joint == ":" and not left.after("field")
+        return not is_field and (joint in ";:" or not left.starts("fronted"))
+    if joint == "," and not left.after(*LABELS):
         return True
-    if left.starts("fronted") and "," not in left.words and not left[1:].has("main_clause"):
-        return False
-    right = right.after("conjunction", "adverb_of_sequence")
-    if right.starts("always", "never", "prohibition"):
-        return not _continues(left, joint, right)
-    if right.starts("clause_opener", "insisted") or (joint != "and" and right.starts("task")):
+    return not _is_only_a_setting(left) and _opens_clause(left, joint, right)
+
+
+def _is_only_a_setting(words: Span) -> bool:
+    return bool(words.starts("fronted")) and not _setting(words)
+
+
+def _opens_clause(left: Span, joint: str, right: Span) -> bool:
+    rest = right.after("conjunction", "adverb_of_sequence")
+    if rest.starts("always", "never", "prohibition"):
+        return not _continues(left, joint, rest)
+    if rest.starts("clause_opener") or (joint != "then" and "then" in right.words[:2]):
         return True
-    return len(left) > 2 and right.up_to_comma().before("relative")[1:_MAX_SUBJECT_WORDS].has("finite")
+    if joint != "and" and rest.starts("task"):
+        return True
+    subject_and_verb = rest[:_MAX_SUBJECT_WORDS].up_to_comma().before("relative")
+    return len(left) > 2 and not rest.starts("reason", "because") and subject_and_verb[1:].has("finite")
 
 
 def _continues(left: Span, joint: str, right: Span) -> bool:
     """Whether a "never" belongs to the clause before it: "ids are ULIDs, never numbers"."""
     if joint == ",":
-        return len(right) < _MAX_SUBJECT_WORDS and left.has("be", "always", "use")
+        return len(right) < _MAX_SUBJECT_WORDS and left.has("be", "always", "using")
     return bool(left.starts("determiner", "pronoun")) and left.first not in ("we", "you")
 
 
-def _peel(piece: Span) -> tuple[Span, set[Mark]]:
-    """Take off the words that open a clause and only say how it is meant."""
-    marks: set[Mark] = set()
-    rest = piece.after()
-    while length := rest.starts("filler", *_OPENING, *_LABELS):
-        found = {m for m in (*_OPENING, *_LABELS) if rest.starts(m) == length}
-        if found.issubset(_LABELS) and found and not _is_label(rest, length):
-            break
-        marks |= found
-        rest = rest[length:].after()
-    if Mark.INSISTED in marks:
-        rest = _what_was_insisted(rest)
-    elif len(rest) <= _MAX_LABEL_WORDS and rest.ends("rules_heading") and not rest.has("finite"):
-        if not rest.starts("task", "practice", "always", "never", "prohibition"):
-            return NOTHING, marks | {Mark.RULED}
-    return _after_notes_file(rest, marks)
+def _question_stands_apart(clauses: list[Clause]) -> bool:
+    """A question mark covers the whole sentence, unless it is rhetorical or one clause asks."""
+    if clauses[-1].whole.has(Mark.INSISTED) or clauses[0].whole.has("polite_note"):
+        return True
+    return any(Mark.QUESTION in clause.marks and len(clause.core) > 3 for clause in clauses)
 
 
-def _is_label(words: Span, length: int) -> bool:
-    """ "No, use tabs" has one. "No default exports" does not."""
-    rest = words[length:]
-    return not rest or rest.first == "," or bool(rest.starts("clause_opener", "correcting", "use"))
+def _marked_forwards(clauses: list[Clause]) -> list[Clause]:
+    """A "maybe" covers the rest of its sentence; a lone "remember:" covers the next clause."""
+    marked = clauses[:1]
+    for clause in clauses[1:]:
+        last = marked[-1]
+        carried = last.marks & (UNSETTLED | {Mark.RULED}) if last.core else last.marks
+        marked.append(clause if clause.whole.starts("turnabout") else clause.marked(carried))
+    return marked
 
 
-def _what_was_insisted(rest: Span) -> Span:
-    return rest[rest.find("always", "never", "prohibition", "stop", "practice") :]
-
-
-def _after_notes_file(rest: Span, marks: set[Mark]) -> tuple[Span, set[Mark]]:
-    """ "Put in CLAUDE.md that ..." asks for what follows to be kept."""
-    if rest[:_MAX_LABEL_WORDS].has("notes_file") and rest.before("notes_file").has("record"):
-        note = rest.beyond("notes_file")
-        if not note or note.first in ("that", "to"):
-            return note[1:], marks | {Mark.NOTED}
-    return rest, marks
-
-
-def _peel_end(core: Span) -> tuple[Span, set[Mark]]:
-    marks: set[Mark] = set()
-    core = core.trimmed()
-    while length := core.ends("closer", *_AT_EITHER_END):
-        marks |= {mark for mark in _AT_EITHER_END if core.ends(mark) == length}
-        core = core[:-length].trimmed()
-    return core, marks
-
-
-def _setting(said: Span) -> Span:
-    """An opening condition or place: "before a release", "in production"."""
-    if not said.starts("fronted"):
-        return NOTHING
-    end = min(len(said.up_to_comma()), said.find("main_clause", start=said.starts("fronted") + 1))
-    return said[:end] if end < len(said) else NOTHING
-
-
-def _mark_question(clauses: list[Clause]) -> list[Clause]:
-    """A question mark covers the whole sentence, unless a later clause opens the question."""
-    asks = (Mark.QUESTION in c.marks and len(c.core) > 3 for c in clauses)
-    if any(asks) or Mark.INSISTED in clauses[-1].marks:
-        return clauses
-    return [clause.marked(frozenset({Mark.QUESTION})) for clause in clauses]
-
-
-def _heading_marks(heading: Span) -> frozenset[Mark]:
-    marks = {m for m in (*_ANYWHERE, Mark.NOTED, Mark.STACK) if heading.has(m)}
-    if heading.has("rules_heading") and not heading.after("filler").starts("task", "question"):
-        marks.add(Mark.RULED)
-    is_heading = heading.words[-1:] == (":",) or heading.ends("rules_heading", "here")
-    return frozenset(marks if is_heading else ())
+def _marked_backwards(clauses: list[Clause]) -> list[Clause]:
+    """ "..., I think" and "... - remember that" cover the clause before them."""
+    marked = []
+    for clause, following in pairwise(clauses):
+        if following is clauses[-1] and not following.core:
+            clause = clause.marked(following.marks)
+        elif clause.core.starts("stop", "prohibition") and following.core.starts("using"):
+            clause = clause.marked(following.marks & STANDING)
+        marked.append(clause)
+    return [*marked, clauses[-1]]
 
 
 def _with_reasons(clauses: list[Clause]) -> list[Clause]:
     """Let a clause that only explains the one before it be that clause's reason."""
     joined = clauses[:1]
     for clause in clauses[1:]:
-        last = joined[-1]
-        if last.core and not last.reason and _explains(last, clause):
-            gap = clause.whole
-            clause = replace(last, whole=last.whole + gap, said=last.said + gap, reason=gap)
-            joined.pop()
-        joined.append(clause)
+        last, words = joined[-1], clause.whole
+        if last.core and clause.core and not last.reason and _explains(last, clause):
+            joined[-1] = replace(last, whole=last.whole + words, said=last.said + words, reason=words)
+        else:
+            joined.append(clause)
     return joined
 
 
 def _explains(last: Clause, clause: Clause) -> bool:
-    words = clause.whole.after("break")
+    words, core = clause.whole.after("break"), clause.core
     if words.starts("reason"):
-        return not words.starts("conjunction") or not clause.core.has("absolute", "must", "use")
-    is_order = last.core.starts("always", "never", "prohibition", "stop")
-    refers_back = clause.core.has("pointer") or clause.core.first == "they"
-    is_statement = not clause.core.starts("task", "always", "never", "prohibition", "question")
+        return words.first != "so" or not core.has("absolute", "must", "using")
+    is_order = last.core.starts("always", "never", "prohibition", "stop") or last.core.has("must")
+    refers_back = core.has("pointer") or core.first == "they"
+    is_statement = not core.starts("task", "always", "never", "prohibition", "question")
     return bool(is_order and refers_back and is_statement and not words.starts("conjunction"))

@@ -39,11 +39,11 @@ def mentioned(text: str) -> list[Entity]:
     found: dict[Entity, None] = {}
     resume = 0
     for start, word in enumerate(words):
-        if start < resume or word.lower() not in first_words():
+        if start < resume or word.lower() not in _first_words():
             continue
         for end in range(start + MAX_NAME_WORDS, start, -1):
             spelling = " ".join(words[start:end])
-            entity = _spellings().get(spelling.lower())
+            entity = spellings().get(spelling.lower())
             if entity and (not is_everyday(spelling) or (start > 0 and spelling[0].isupper())):
                 found[entity], resume = None, end
                 break
@@ -57,15 +57,15 @@ def is_everyday(spelling: str) -> bool:
 
 def _look_up(name: str) -> tuple[Entity | None, str]:
     spelling = " ".join(name.lower().split()).strip("`*\"'")
-    if entity := _spellings().get(spelling):
+    if entity := spellings().get(spelling):
         return entity, ""
     if len(spelling) <= _MAX_NAME_CHARS and (versioned := _VERSIONED.fullmatch(spelling)):
-        return _spellings().get(versioned[1]), versioned[2]
+        return spellings().get(versioned[1]), versioned[2]
     return None, ""
 
 
 @cache
-def _spellings() -> dict[str, Entity]:
+def spellings() -> dict[str, Entity]:
     data = table("entities")
     entities = [
         Entity(name, predicate, tuple(aliases), tuple(data["also"].get(name, ())))
@@ -80,5 +80,5 @@ def _spellings() -> dict[str, Entity]:
 
 
 @cache
-def first_words() -> frozenset[str]:
-    return frozenset(spelling.split()[0] for spelling in _spellings())
+def _first_words() -> frozenset[str]:
+    return frozenset(spelling.split()[0] for spelling in spellings())

@@ -1,11 +1,12 @@
 """Step 4: a clause of no known form is still proposed when enough of its words hint at a rule."""
 
-from claude_memory.pipeline.distill.clauses import Clause, Mark
+from claude_memory.pipeline.distill.clauses import Clause
+from claude_memory.pipeline.distill.marks import Mark
 from claude_memory.pipeline.distill.data import table
 from claude_memory.pipeline.distill.wording import as_sentence, points_at_the_moment, scope_of
 from claude_memory.records.claims import Statement
 
-THRESHOLD = 3
+THRESHOLD = 2
 MIN_WORDS = 4
 MAX_WORDS = 45
 

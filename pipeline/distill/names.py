@@ -24,14 +24,20 @@ class Mention:
     name: Name
     kind: Span
     """The noun after it: "a React frontend"."""
-    purpose: Span
-    """ "for caching", "in production"."""
+    remarks: Span
+    """What else is said before the next name."""
+
+    @property
+    def purpose(self) -> Span:
+        """ "for caching", "in production"."""
+        words = self.remarks.after("when").up_to_comma().before("when", "relative")
+        return words if words.starts("purpose", "part") or words.first == "locally" else NOTHING
 
 
 def name_at(words: Span) -> Name | None:
     """The name that opens the words: a known one, or one that is written like a name."""
     for length in range(min(MAX_NAME_WORDS, len(words)), 0, -1):
-        spelling = " ".join(words.words[:length])
+        spelling = " ".join(words.words[:length]).removesuffix("-based").removesuffix("-backed")
         if entity := find_entity(spelling):
             version = words[length:].first
             if _VERSION.fullmatch(version) and not words[length + 1 :].starts("time_unit"):
@@ -55,7 +61,7 @@ def mentions(words: Span) -> list[Mention]:
         remarks, words = rest[:end], rest[end:]
         if remarks and not _is_remark(remarks):
             break
-        found.append(Mention(link, name, kind, _purpose(remarks)))
+        found.append(Mention(link, name, kind, remarks))
         link, name = _next_name(words)
     return found
 
@@ -96,6 +102,3 @@ def _is_remark(words: Span) -> bool:
     return opener[0] in ",(" or opener.isdigit() or bool(words.starts("remark"))
 
 
-def _purpose(remarks: Span) -> Span:
-    purpose = remarks.after("when").up_to_comma().before("when", "relative")
-    return purpose if purpose.starts("purpose", "part") or purpose.first == "locally" else NOTHING

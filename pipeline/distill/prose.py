@@ -25,6 +25,7 @@ _MACHINE_LINE = re.compile(
     re.VERBOSE,
 )
 _DOCUMENT = re.compile(r"^#{1,4} \w|\AYou are (?:an?|the) |^\W{0,4}\*\*\w", re.MULTILINE)
+_WORK_ON_TEXT = re.compile(r"(?i)\b(?:translate|proofread|rephrase|reword|paraphrase|grammar)\b")
 _SENTENCE_END = re.compile(
     rf"""(?=[`"“('.!?])(?:{LITERAL}|(?P<end>(?<!\b[eE]\.g)(?<!\bi\.e)(?<!\bvs)(?<![.!?])[.!?]+(?:\s+|$)))"""
 )
@@ -45,6 +46,7 @@ class Sentence:
 def own_sentences(text: str) -> list[Sentence]:
     parts = _outside_blocks(text)
     doubtful = sum(map(len, parts)) > MAX_TYPED_CHARS or any(map(_DOCUMENT.search, parts))
+    doubtful = doubtful or bool(_WORK_ON_TEXT.search(text[:_MAX_INTRO_CHARS]))
     return [sentence for part in parts for sentence in _read_lines(part, doubtful)]
 
 
@@ -97,7 +99,7 @@ def _read_lines(text: str, doubtful: bool) -> Iterator[Sentence]:
             continue
         own, pasting = _before_paste(line[bullet.end() if bullet else 0 :].strip())
         sentences = _readable(own)
-        yield from (Sentence(sentence, heading, doubtful) for sentence in sentences)
+        yield from (Sentence(sentence, heading if bullet else "", doubtful) for sentence in sentences)
         if pasting:
             doubtful, awaiting_paste = True, line.rstrip().endswith(":")
         if not bullet:

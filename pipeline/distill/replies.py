@@ -1,61 +1,75 @@
 """A "yes" to what the assistant has just recommended is a decision."""
 
-from claude_memory.pipeline.distill.names import Mention, mentions, name_at
+from dataclasses import replace
+
+from claude_memory.pipeline.distill.names import mentions
 from claude_memory.pipeline.distill.prose import own_sentences
 from claude_memory.pipeline.distill.span import NOTHING, Span
 from claude_memory.pipeline.distill.stack import predicate_of, subject_of
-from claude_memory.pipeline.distill.wording import LIKELY, PLAIN, as_sentence
+from claude_memory.pipeline.distill.wording import (
+    as_proposed,
+    as_sentence,
+    points_at_the_moment,
+)
 from claude_memory.records.claims import Statement
 
+MAX_ANSWER_CHARS = 200
 MAX_PROPOSAL_CHARS = 700
 """A "yes" answers the end of a reply."""
 
 
-def accepted_proposal(answer: str, reply: str) -> Statement | None:
-    words = Span.of(answer)
-    if "?" in answer or not words.after("interjection").starts("assent"):
+def accepted_proposal(answer: list[str], reply: str) -> Statement | None:
+    """`answer` is the sentences of the person's turn."""
+    if "?" in answer[0] or len(answer[0]) > MAX_ANSWER_CHARS:
+        return None
+    agreement = Span.of(answer[0]).after("interjection")
+    if not agreement.starts("assent") or Span.of(" ".join(answer[:2])).has("hesitation"):
         return None
     sentences = [sentence.text for sentence in own_sentences(reply[-MAX_PROPOSAL_CHARS:])]
-    offers = [offer for text in sentences if (offer := _offer(Span.of(text)))]
-    if len({mention.name.value for mention, _ in offers}) != 1:
+    offers = [offer for text in sentences if (offer := _offer(Span.of(text), answer[0]))]
+    if len({offer.object for offer in offers}) != 1:
         return None
-    mention, reason = offers[0]
-    if not _only_agrees(words, mention) or _asks_something_else(sentences[-1], mention):
+    offer = offers[0]
+    if not _only_agrees(agreement, offer) or _asks_something_else(sentences[-1], offer):
         return None
-    plain = mention.name.entity is not None or bool(mention.purpose)
-    return Statement(
-        predicate=predicate_of(mention, NOTHING),
-        object=mention.name.value,
-        text=as_sentence(f"We chose {mention.name.value} {mention.purpose.verbatim} {reason}"),
-        quote=answer,
-        subject=subject_of(mention.purpose),
-        proposed=not plain,
-        confidence=PLAIN if plain else LIKELY,
-    )
+    one_point_of_many = offer.predicate == "decision" and len(reply) > MAX_PROPOSAL_CHARS
+    return as_proposed(offer) if one_point_of_many else offer
 
 
-def _offer(sentence: Span) -> tuple[Mention, str] | None:
-    """The one name that a sentence recommends, and the reason that it gives."""
+def _offer(sentence: Span, answer: str) -> Statement | None:
+    """What a sentence recommends, as the statement that accepting it would make."""
     claim = sentence.before("reason")
     if claim.has("recommend"):
-        names = mentions(claim.beyond("recommend").after("recommend_link").before("break"))
+        advice = claim.beyond("recommend").before("break")
+    elif claim.has("praised"):
+        advice = claim.before("praised")
     else:
-        names = mentions(claim.before("praised")) if claim.has("praised") else []
-    if not names or any(mention.link.first == "or" for mention in names):
         return None
-    return names[0], sentence[sentence.find("reason") :].verbatim
+    what, reason = advice.after("recommend_link"), sentence[sentence.find("reason") :].verbatim
+    if not what or "or" in what.words:
+        return None
+    chosen = Statement(predicate="decision", object=what.spelled, text="", quote=answer)
+    if names := mentions(what):
+        name, purpose = names[0].name, names[0].purpose
+        text = as_sentence(f"We chose {name.value} {purpose.verbatim} {reason}")
+        predicate, subject = predicate_of(names[0], NOTHING), subject_of(purpose)
+        chosen = replace(chosen, predicate=predicate, subject=subject, object=name.value, text=text)
+        return chosen if name.entity or purpose else as_proposed(chosen)
+    if not claim[: len(claim) - len(what) + 1].has("design_verb") or points_at_the_moment(what):
+        return None
+    return replace(chosen, text=as_sentence(f"We agreed on this: {what.verbatim} {reason}"))
 
 
-def _only_agrees(answer: Span, offered: Mention) -> bool:
-    rest = answer.after("assent", "interjection", "break")
-    name = name_at(rest)
-    if name and name.value == offered.name.value:
-        rest = rest[name.length :].after("assent")
-    return not rest or (rest.first in ("and", "then") and not rest.has("negation", "doubt"))
+def _only_agrees(agreement: Span, offer: Statement) -> bool:
+    rest = agreement.after("assent", "interjection", "break")
+    if rest.first in offer.object.lower().split():
+        rest = rest[1:].after("assent")
+    return not rest or rest.first in ("and", "then")
 
 
-def _asks_something_else(last: str, offered: Mention) -> bool:
+def _asks_something_else(last: str, offer: Statement) -> bool:
+    if not last.endswith("?"):
+        return False
     question = Span.of(last)
-    if not last.endswith("?") or offered.name.value.lower() in last.lower() or _offer(question):
-        return " or " in last and last.endswith("?")
-    return not question.has("proceed")
+    about_offer = offer.object.lower() in last.lower() or question.has("recommend", "proceed")
+    return "or" in question.words or not about_offer

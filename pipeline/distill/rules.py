@@ -3,7 +3,8 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from claude_memory.pipeline.distill.clauses import STANDING, Clause, Mark
+from claude_memory.pipeline.distill.clauses import Clause
+from claude_memory.pipeline.distill.marks import STANDING, Mark
 from claude_memory.pipeline.distill.entities import canonical
 from claude_memory.pipeline.distill.span import NOTHING, Span
 from claude_memory.pipeline.distill.wording import (
@@ -29,6 +30,8 @@ class Reading:
     plain: bool
     """The form alone shows that it is meant to last."""
     negative: bool = False
+    old: Span = NOTHING
+    """What it replaces, where its form names that."""
 
 
 def read_rule(clause: Clause) -> Statement | None:
@@ -64,6 +67,7 @@ def _absolute_order(clause: Clause) -> Reading | None:
         return None
     if subject == "we":
         plain = body.has("process") or (not modal and bool(body.starts("practice")))
+        plain &= clause.setting.first != "if"
     else:
         plain = bool(modal or not subject) and not body.has("interface")
     return Reading("convention", body, plain, negative=bool(rest.starts("never")))
@@ -74,15 +78,30 @@ def _prohibition(clause: Clause) -> Reading | None:
     core = clause.core
     if length := core.starts("stop"):
         body = core[length:]
-        shouted = core[:1].verbatim.isupper()
+        shouted = core[:1].verbatim.isupper() or clause.whole.verbatim.isupper()
         is_habit = body.after("manner").first.endswith("ing") or length > 1
-        return Reading("convention", body, shouted, negative=True) if is_habit else None
-    if length := core.starts("prohibition"):
-        body = core[length:]
-        plain = Mark.HERE in clause.marks or bool(core.ends("changed"))
-        plain |= body.has("by_hand") and body.has("process", "trunk")
-        return Reading("convention", body, plain, negative=True)
-    return None
+        plain = shouted or body.has("by_hand") or (body.has("generated") and len(body) > 2)
+        return Reading("convention", body, plain, negative=True) if is_habit else None
+    length = core.starts("prohibition")
+    body = core[length:]
+    if not length or (core.first == "no" and body.has("finite")):
+        return None
+    plain = Mark.HERE in clause.marks or core.has("no_longer")
+    plain |= body.has("by_hand", "trunk") and body.has("process")
+    return Reading("convention", body, plain, negative=True)
+
+
+def _change_of_practice(clause: Clause) -> Reading | None:
+    """ "We switched from single quotes to double quotes." """
+    rest = clause.core[1:].after("auxiliary", "adverb")
+    if clause.core.first != "we" or not rest.starts("adopt"):
+        return None
+    rest = rest.after("adopt", "particle").before("when")
+    if "to" not in rest.words or rest.first not in ("from", "to"):
+        return None
+    at = rest.words.index("to")
+    new = rest[at + 1 :]
+    return Reading("decision", new, plain=new.has("style", "process"), old=rest[1:at])
 
 
 def _decision(clause: Clause) -> Reading | None:
@@ -104,7 +123,9 @@ def _constraint(clause: Clause) -> Reading | None:
     core = clause.core
     at = core.find("must", "should", "bound")
     subject, rest = core[:at].without("adverb", "be", "empty_modifier"), core[at:]
-    if not rest or not core[:at] or subject.after("whole", "part"):
+    if rest.starts("must") and rest.after("must").starts("supported"):
+        return Reading("constraint", subject + rest.after("must"), plain=True)
+    if not rest or not core[:at] or subject.after("whole", "part", "artifact"):
         return None
     explained = bool(clause.reason) or any(map(str.isdigit, rest.verbatim))
     if subject.first == "we" and rest.starts("bound"):
@@ -112,7 +133,8 @@ def _constraint(clause: Clause) -> Reading | None:
         return Reading("constraint", rest.after("negation"), explained or negative, negative)
     body = rest.after("must", "should", "adverb")
     if rest.starts("unable"):
-        return Reading("constraint", body.after("negation"), bool(clause.reason), negative=True)
+        plain = explained and not body[1:].starts("determiner")
+        return Reading("constraint", body, plain, negative=True)
     if body.starts("compatibility"):
         firm = bool(rest.starts("must"))
         plain = (explained and (firm or bool(clause.reason))) or (firm and subject.first == "we")
@@ -139,35 +161,42 @@ def _preference(clause: Clause) -> Reading | None:
 def _team_practice(clause: Clause) -> Reading | None:
     """ "We use tabs for indentation." "We only do patch releases." "We don't allow raw SQL." """
     core = clause.core
-    body = core[1:].after("adverb", "be", "prohibition", "negation")
-    manner = core[1 : len(core) - len(body)]
+    body = core[1:].after("adverb", "be", "prohibition", "negation", "future")
     if core.first != "we" or not body.starts("practice", "doing"):
         return None
-    negative, what = manner.has("negation"), body[1:]
+    manner, what = core[1 : len(core) - len(body)], body[1:]
+    negative, dropped = manner.has("negation"), core.has("no_longer")
     general = not what.starts("determiner", "pronoun", "preposition") and not what.has("trouble")
-    usage = bool(body.starts("using")) and not negative and what[1:3].has("purpose_of_use")
-    marked = Mark.HERE in clause.marks or "only" in manner.words or core.ends("here_word")
-    ongoing = manner.has("be") and not usage
-    plain = not ongoing and (marked or (general and (usage or body.has("style"))))
-    return Reading("convention", body, bool(plain), negative)
+    usage = body.starts("using") and not negative and what[1:3].has("purpose_of_use")
+    signs = usage or dropped or body.has("style") or (clause.reason and not negative)
+    marked = Mark.HERE in clause.marks or "only" in manner.words or core.words[-1] == "here"
+    plain = (marked or (general and signs)) and clause.setting.first != "if"
+    old = what.without("no_longer") if dropped else NOTHING
+    return Reading("convention", body, bool(plain), negative, old)
 
 
 def _norm(clause: Clause) -> Reading | None:
     """ "Commit messages must follow X." "Every PR needs a test." "Force pushes are banned." """
     subject, rest = _subject_and_rest(clause.core, "must", "should", "forbidden")
-    if not rest or subject.starts("pronoun") or subject.has("finite"):
+    if not rest or subject.has("pronoun", "finite"):
         return None
     if rest.starts("forbidden"):
-        return Reading("convention", subject, plain=True, negative=not rest.has("mandatory"))
+        plain = _is_generic(subject)
+        return Reading("convention", subject, plain, negative=not rest.has("mandatory"))
     body = rest.after("must", "should", "negation", "always")
     modal = rest[: len(rest) - len(body)]
-    firm = (bool(rest.starts("must")) and not modal.has("can")) or modal.has("always", "never")
-    about_work = subject.has("process") and not subject.has("interface")
-    signs = firm + about_work + bool(subject.starts("quantifier")) + body.has("style")
-    signs += bool(rest.starts("must")) and modal.has("always", "never")
-    plain = _is_generic(subject) and signs >= 2 and not clause.core.has("interface")
+    is_guess = body.first == "be" and body[1:].first.endswith("ing")
+    signs = (
+        modal.starts("must") and modal.first != "can",
+        modal.has("always", "never"),
+        subject.has("process"),
+        subject.starts("quantifier"),
+        body.has("style", "process"),
+    )
+    plain = _is_generic(subject) and sum(map(bool, signs)) >= 2 and not is_guess
     negative = modal.has("negation") != (subject.first == "no")
-    return Reading("convention", subject.after("prohibition") + body, plain, negative)
+    body = subject.after("prohibition") + body
+    return Reading("convention", body, plain and not body.has("interface"), negative)
 
 
 def _arrangement(clause: Clause) -> Reading | None:
@@ -183,8 +212,10 @@ def _arrangement(clause: Clause) -> Reading | None:
     contrasted = "," in body.words and body.has("never")
     if not (absolute or arranged or contrasted) or body.first.endswith("ing"):
         return None
-    plain = not negative and (contrasted or (absolute and (arranged or body.has("style"))))
-    return Reading("convention", subject + rest.without("always") if not negative else subject + body, plain, negative)
+    placed = arranged and body.has("preposition")
+    plain = not negative and (contrasted or (absolute and (placed or body.has("style"))))
+    kept = manner.without("always", "negation")
+    return Reading("convention", subject + kept + body, plain, negative)
 
 
 def _address(clause: Clause) -> Reading | None:
@@ -206,7 +237,8 @@ def _routine(clause: Clause) -> Reading | None:
         return None
     styled = bool(body.starts("practice")) and body.has("style")
     placed = Mark.HERE in clause.marks or body.has("throughout")
-    plain = clause.said.has("each_time") and clause.said.has("process")
+    occasion = clause.said.beyond("each_time")
+    plain = occasion[:3].has("process") or bool(occasion.after("addressee", "be").starts("editing"))
     plain |= (styled and placed) or (bool(body.starts("following")) and Mark.HERE in clause.marks)
     return Reading("convention", body, plain)
 
@@ -223,6 +255,7 @@ _FORMS: tuple[Callable[[Clause], Reading | None], ...] = (
     _absolute_order,
     _prohibition,
     _decision,
+    _change_of_practice,
     _constraint,
     _preference,
     _team_practice,
@@ -243,7 +276,7 @@ def _is_generic(subject: Span) -> bool:
     """Whether it names a kind of thing ("prices", "every PR") and not one thing in view."""
     if subject.starts("quantifier") or subject.first == "our":
         return not subject.has("pointer") and "the" not in subject.words
-    if subject.has("determiner", "pronoun") or subject.starts("task"):
+    if subject.has("determiner", "pronoun", "relative"):
         return False
     return any(map(is_plural, subject.words)) or subject.has("mass_noun")
 
@@ -277,6 +310,7 @@ def _worth_review(clause: Clause, reading: Reading) -> bool:
 
 def _statement(clause: Clause, reading: Reading, plain: bool) -> Statement:
     body, old = _split_off_old_value(clause, reading.body)
+    old = reading.old or old
     if not clause.setting.starts("contrast"):
         body += clause.setting
     change = bool(old) or Mark.LASTING in clause.marks or clause.core.has("no_longer")
@@ -284,7 +318,7 @@ def _statement(clause: Clause, reading: Reading, plain: bool) -> Statement:
         predicate=reading.predicate,
         object=(body.without("here", "lasting", "everywhere", "no_longer") or body).spelled,
         text=as_sentence(_readable(clause)),
-        quote=clause.whole.after("break", "conjunction").verbatim,
+        quote=clause.quote,
         polarity=Polarity.NEGATIVE if reading.negative else Polarity.POSITIVE,
         scope=scope_of(clause),
         proposed=not plain,
@@ -300,8 +334,11 @@ def _split_off_old_value(clause: Clause, body: Span) -> tuple[Span, Span]:
         return body, clause.setting.after("contrast")
     rule, old = body.before("contrast"), body.beyond("contrast")
     head = body.up_to_comma()
-    if not old and body[len(head) + 1 :].starts("negation"):
-        rule, old = head, body[len(head) :].after("negation")
+    tail = body[len(head) + 1 :]
+    if not old and tail.starts("negation"):
+        if tail.first == "never" and not clause.marks & {Mark.LASTING, Mark.CORRECTING}:
+            return head, NOTHING
+        rule, old = head, tail.after("negation")
     if not (rule and old):
         return body, NOTHING
     named = old.after("determiner", "using", "preposition").up_to_comma()

@@ -86,6 +86,11 @@ class Span:
                     return at
         return len(words)
 
+    def places(self, *lists: str, comma: bool = False) -> list[int]:
+        """Where the listed single words are."""
+        index = phrases(*lists)
+        return [at for at, word in enumerate(self.words) if word in index or (comma and word == ",")]
+
     def has(self, *lists: str) -> bool:
         return self.find(*lists) < len(self.words)
 

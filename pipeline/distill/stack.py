@@ -2,7 +2,8 @@
 
 from dataclasses import replace
 
-from claude_memory.pipeline.distill.clauses import Clause, Mark
+from claude_memory.pipeline.distill.clauses import Clause
+from claude_memory.pipeline.distill.marks import Mark
 from claude_memory.pipeline.distill.data import table
 from claude_memory.pipeline.distill.names import Mention, mentions
 from claude_memory.pipeline.distill.span import NOTHING, Span
@@ -19,6 +20,8 @@ def read_stack(clause: Clause) -> list[Statement]:
     if usage is None:
         return []
     new, old = _new_and_old(usage)
+    if any("or" in mention.link.words for mention in new):
+        usage = replace(usage, plain=False)
     if not new:
         return [_denial(clause, usage, mention, len(old) > 1) for mention in old]
     statements: list[Statement] = []
@@ -81,8 +84,9 @@ def _new_and_old(usage: Usage) -> tuple[list[Mention], list[Mention]]:
         link = mention.link
         if link.has("old_link") or (position and link.words == ("over",)):
             leaving = True
-        elif position and (link.has("new_link") or not link) and usage.sense is not Sense.DENY:
-            leaving = False
+        elif position and usage.sense is not Sense.DENY:
+            restated = usage.sense is Sense.ADOPT and link.words == (",",)
+            leaving &= not (link.has("new_link") or restated or not link)
         (old if leaving else new).append(mention)
     return new, old
 
@@ -90,15 +94,16 @@ def _new_and_old(usage: Usage) -> tuple[list[Mention], list[Mention]]:
 def _statement(clause: Clause, usage: Usage, mention: Mention, shared: bool) -> Statement:
     context = usage.topic + clause.setting + usage.verb
     predicate = predicate_of(mention, context)
-    subject = subject_of(mention.purpose, mention.kind if shared else NOTHING, mention.link, usage.topic, clause.setting)
-    if subject == WHOLE_PROJECT and predicate == "uses_database" and usage.sense is Sense.USE:
-        subject = _side_job(mention.purpose or clause.setting)
+    kind = mention.kind if shared and mention.kind.first in ("frontend", "backend") else NOTHING
+    subject = subject_of(mention.purpose, kind, mention.link, usage.topic, clause.setting)
+    if subject == WHOLE_PROJECT and usage.sense is Sense.USE:
+        subject = _unlisted_part(predicate, mention.purpose or clause.setting, usage)
     changed = usage.sense in (Sense.ADOPT, Sense.LEAVE) or clause.whole.has("changed")
     return Statement(
         predicate=predicate,
         object=mention.name.value,
         text=as_sentence(_text(clause, usage, mention, predicate, subject, shared)),
-        quote=clause.whole.after("break", "conjunction").verbatim,
+        quote=clause.quote,
         subject=subject,
         scope=scope_of(clause),
         proposed=not usage.plain,
@@ -120,13 +125,16 @@ def _denial(clause: Clause, usage: Usage, mention: Mention, shared: bool) -> Sta
     )
 
 
-def _side_job(purpose: Span) -> str:
-    """A database "for event logs" is not the project's database."""
-    job = purpose[1:].without("empty_modifier")
-    general = not job or job.has("uses_database", "whole", "merit")
-    if purpose.first != "for" or general:
+def _unlisted_part(predicate: str, purpose: Span, usage: Usage) -> str:
+    """A database "for event logs" is not the project's, nor is the host of "the storefront"."""
+    part = NOTHING
+    if predicate == "uses_database" and purpose.first == "for":
+        part = purpose[1:].without("empty_modifier")
+    elif predicate == "deployment_platform" and usage.verb.starts("hosted"):
+        part = usage.topic.without("empty_modifier")
+    if not part or part.has("whole", "merit", *SLOTS):
         return WHOLE_PROJECT
-    return " ".join(job.words[:_MAX_SUBJECT_WORDS])
+    return " ".join(part.words[:_MAX_SUBJECT_WORDS])
 
 
 def _text(

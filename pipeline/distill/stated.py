@@ -2,7 +2,8 @@
 
 from dataclasses import replace
 
-from claude_memory.pipeline.distill.clauses import UNSETTLED, Clause, Mark, clauses_of
+from claude_memory.pipeline.distill.clauses import Clause, clauses_of
+from claude_memory.pipeline.distill.marks import UNSETTLED, Mark
 from claude_memory.pipeline.distill.entities import find_entity
 from claude_memory.pipeline.distill.prose import MAX_SENTENCE_CHARS, split_sentences
 from claude_memory.pipeline.distill.rules import read_as_rule

@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from claude_memory.pipeline.distill.clauses import STANDING, Clause, Mark
+from claude_memory.pipeline.distill.clauses import Clause
+from claude_memory.pipeline.distill.marks import STANDING, Mark
 from claude_memory.pipeline.distill.names import Mention, mentions, name_at
 from claude_memory.pipeline.distill.span import NOTHING, Span
 
@@ -11,7 +12,7 @@ SLOTS = ("uses_database", "auth_method", "deployment_platform")
 """Each has a word list of its own, with the words that name its job."""
 
 _VERBS = ("use", "host", "store", "login", "adopt", "leave", "decide")
-_HELPERS = ("auxiliary", "adverb", "negation", "intending")
+_HELPERS = ("auxiliary", "adverb", "negation", "intending", "leading_up")
 _MAX_SUBJECT_WORDS = 5
 
 
@@ -34,7 +35,7 @@ class Usage:
 
 
 def usage_in(clause: Clause) -> Usage | None:
-    for form in (_declared, _ordered, _name_first, _corrected, _labelled):
+    for form in (_labelled, _declared, _ordered, _name_first, _corrected):
         if (usage := form(clause)) and usage.names:
             return usage
     return None
@@ -47,19 +48,29 @@ def _declared(clause: Clause) -> Usage | None:
     subject, rest = core[:at], core[at:]
     if at > _MAX_SUBJECT_WORDS or not rest:
         return None
-    predicate = rest.after(*_HELPERS)
-    if not predicate.starts(*_VERBS) and rest.after("adverb").first == "do":
-        predicate = rest.after("adverb")
-    helpers = rest[: len(rest) - len(predicate)]
-    verb = predicate[: predicate.starts(*_VERBS)]
-    topic, names = _object_and_names(predicate[len(verb) :], verb)
-    if not names or not (verb or helpers.has("be")) or not _is_ours(subject, verb, names[0]):
+    helpers, verb = _verb_group(rest)
+    topic, names = _object_and_names(rest[len(helpers) + len(verb) :], verb)
+    if not names or not (verb or helpers.has("be") or names[0].kind):
         return None
-    sense = _sense(verb, helpers, core)
+    if not _is_ours(subject, verb, names[0]) or (subject.first == "it" and topic):
+        return None
     if names[0].name.entity is None and not _takes_any_name(subject + topic, verb, names):
         return None
+    sense = _sense(verb, helpers, core)
+    if sense is Sense.DENY and verb.starts("adopt", "leave"):
+        return None
     firm = not helpers.has("intending") or bool(clause.marks & STANDING)
-    return Usage(sense, names, subject + topic, verb, plain=firm and subject.first != "i")
+    partial = sense is Sense.LEAVE and names[-1].remarks.first == "from"
+    plain = firm and not partial and (subject.first != "i" or bool(names[0].kind))
+    return Usage(sense, names, subject + topic, verb, plain)
+
+
+def _verb_group(words: Span) -> tuple[Span, Span]:
+    """The helping words and the verb. In "we do auth with X" the helper is the verb."""
+    rest = words.after(*_HELPERS)
+    if not rest.starts(*_VERBS) and words.after("adverb").first == "do":
+        rest = words.after("adverb")
+    return words[: len(words) - len(rest)], rest[: rest.starts(*_VERBS)]
 
 
 def _object_and_names(words: Span, verb: Span) -> tuple[Span, list[Mention]]:
@@ -73,15 +84,16 @@ def _object_and_names(words: Span, verb: Span) -> tuple[Span, list[Mention]]:
 def _is_ours(subject: Span, verb: Span, first: Mention) -> bool:
     if subject.words in (("it",), ("this",)):
         return bool(first.kind.has("whole", "part") or verb.starts("made_with", "host"))
-    if subject.first == "i":
-        return len(subject) == 1 and bool(verb.starts("using"))
+    if subject.words == ("i",):
+        return bool(verb.starts("using") or (verb and first.kind.has("whole", "part")))
+    if subject[1:].has("pronoun", "past") or subject.starts("task", "their"):
+        return False
     if subject.starts("users"):
         return bool(verb.starts("login"))
-    if not subject or verb.starts("delegated"):
-        return not subject.has("pointer")
+    if verb.starts("delegated") or (verb.starts("hosted") and first.name.entity):
+        return not subject.has("demonstrative")
     head = subject.without("here").before("preposition").without("empty_modifier", "when")
-    is_part = head.ends("whole", "part", "part_alias", "job", *SLOTS)
-    return bool(is_part or not head) and not subject.starts("task", "their")
+    return not head or bool(head.ends("whole", "part", "part_alias", "job", *SLOTS))
 
 
 def _takes_any_name(topic: Span, verb: Span, names: list[Mention]) -> bool:
@@ -116,7 +128,8 @@ def _ordered(clause: Clause) -> Usage | None:
         sense = Sense.LEAVE if rest.has("no_longer") else Sense.DENY
         return Usage(sense, names, verb=verb, plain=bool(standing) or sense is Sense.LEAVE)
     chosen = bool(verb.starts("choose")) and (verb.first in ("go", "stick") or bool(manner))
-    plain = bool(standing) or chosen or Mark.CORRECTING in clause.marks
+    overruled = any(other.name.entity and other.link.has("old_link") for other in names[1:])
+    plain = bool(standing) or chosen or overruled or Mark.CORRECTING in clause.marks
     sense = Sense.ADOPT if verb.words[-1] == "to" else Sense.USE
     return Usage(sense, names, verb=verb, plain=plain)
 
@@ -129,7 +142,7 @@ def _name_first(clause: Clause) -> Usage | None:
         return None
     own, rest = Mention(NOTHING, name, NOTHING, NOTHING), core[name.length :]
     role = rest.after("be", "adverb")
-    if role.starts("ours") and role.has("job", "purpose_of_use", *SLOTS):
+    if role.starts("ours") and role.has("job", "using", "purpose_of_use", *SLOTS):
         is_named = name.entity or not role.has("trouble")
         return Usage(Sense.USE, [own], topic=role.after("ours")) if is_named else None
     if name.entity is None:
@@ -147,14 +160,13 @@ def _name_first(clause: Clause) -> Usage | None:
 def _corrected(clause: Clause) -> Usage | None:
     """ "Sorry, I meant Postgres, not MySQL." "No, pnpm, not npm." """
     core = clause.core
+    if not (Mark.CORRECTING in clause.marks or core.first == "i"):
+        return None
     names = mentions(core.after("meant"))
     if not names or names[0].name.entity is None:
         return None
-    contrasted = any(mention.link.has("old_link") for mention in names[1:])
-    corrects = Mark.CORRECTING in clause.marks
-    if core.first == "i" or (corrects and (contrasted or core.starts("meant"))):
-        return Usage(Sense.ADOPT, names)
-    return None
+    contrasted = any(mention.link.has("old_link") for mention in names)
+    return Usage(Sense.ADOPT, names) if contrasted or core.starts("meant") else None
 
 
 def _labelled(clause: Clause) -> Usage | None:

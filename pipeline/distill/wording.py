@@ -1,8 +1,10 @@
 """Small judgements about words that several steps share."""
 
-from claude_memory.pipeline.distill.clauses import Clause, Mark
+from claude_memory.pipeline.distill.clauses import Clause
+from claude_memory.pipeline.distill.marks import Mark
 from claude_memory.pipeline.distill.span import Span
-from claude_memory.records.claims import Scope
+from claude_memory.records.claims import Scope, Statement
+from dataclasses import replace
 from claude_memory.records.text import one_line
 
 PLAIN = 0.9
@@ -17,6 +19,10 @@ def as_sentence(text: str) -> str:
     if first.isalpha() and first.islower():
         line = line[0].upper() + line[1:]
     return line if line.endswith((".", "!", "?", "。")) else f"{line}."
+
+
+def as_proposed(statement: Statement) -> Statement:
+    return replace(statement, proposed=True, confidence=min(statement.confidence, LIKELY))
 
 
 def scope_of(clause: Clause) -> Scope:

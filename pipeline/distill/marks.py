@@ -1,0 +1,111 @@
+"""The words around a clause that say how it is meant: "remember that", "for now", "maybe"."""
+
+from enum import StrEnum
+
+from claude_memory.pipeline.distill.span import NOTHING, Span
+
+
+class Mark(StrEnum):
+    """Each is signalled by the word list of its name."""
+
+    BACKGROUND = "background"
+    NOTED = "noted"
+    RULED = "ruled"
+    DECIDED = "decided"
+    STACK = "stack_heading"
+    LASTING = "lasting"
+    EVERYWHERE = "everywhere"
+    HERE = "here"
+    INSISTED = "insisted"
+    CORRECTING = "correcting"
+    PASSING = "passing"
+    DOUBT = "doubt"
+    FOREIGN = "foreign"
+    QUESTION = "question"
+
+
+STANDING = frozenset({Mark.NOTED, Mark.RULED, Mark.LASTING, Mark.EVERYWHERE, Mark.INSISTED})
+"""The person has said that it holds beyond the task in hand."""
+UNSETTLED = frozenset({Mark.PASSING, Mark.DOUBT, Mark.FOREIGN, Mark.QUESTION})
+"""It is not put forward as true of this project from now on."""
+
+_CLOSING = (Mark.NOTED, Mark.LASTING, Mark.EVERYWHERE, Mark.HERE)
+OPENING = (*_CLOSING, Mark.BACKGROUND, Mark.RULED, Mark.INSISTED)
+LABELS = (Mark.CORRECTING, Mark.DECIDED, Mark.STACK)
+"""These are also ordinary words, and count only when they stand apart from the clause."""
+_ANYWHERE = (Mark.LASTING, Mark.EVERYWHERE, Mark.HERE, Mark.PASSING, Mark.DOUBT, Mark.FOREIGN)
+
+_MAX_LABEL_WORDS = 10
+_MAX_AFTERTHOUGHT_WORDS = 2
+
+
+def peel_start(piece: Span) -> tuple[Span, set[Mark]]:
+    """Take off the words that open a clause and only say how it is meant."""
+    marks: set[Mark] = set()
+    rest = piece.after()
+    while length := rest.starts("filler", *OPENING, *LABELS):
+        found = {mark for mark in (*OPENING, *LABELS) if rest.starts(mark) == length}
+        if found and found.issubset(LABELS) and not _stands_apart(rest[length:]):
+            break
+        marks |= found
+        rest = rest[length:].after()
+    if Mark.INSISTED in marks:
+        return rest[rest.find("always", "never", "prohibition", "stop", "practice") :], marks
+    if rest.starts("afterthought") and len(rest.after("afterthought")) < _MAX_AFTERTHOUGHT_WORDS:
+        return NOTHING, marks | {Mark.DOUBT}
+    if _announces_rules(rest):
+        return NOTHING, marks | {Mark.RULED}
+    note = _note_to_write(rest)
+    return (rest, marks) if note is None else (note, marks | {Mark.NOTED})
+
+
+def peel_end(core: Span) -> tuple[Span, set[Mark]]:
+    marks: set[Mark] = set()
+    core = core.trimmed()
+    while length := core.ends("closer", *_CLOSING):
+        marks |= {mark for mark in _CLOSING if core.ends(mark) == length}
+        core = core[:-length].trimmed()
+    return core, marks
+
+
+def marks_within(words: Span) -> set[Mark]:
+    if not words.has(*_ANYWHERE):
+        return set()
+    words = words.without("not_doubt")
+    if words.has("always", "never"):
+        words = words.without("tentative")
+    return {mark for mark in _ANYWHERE if words.has(mark)}
+
+
+def heading_marks(heading: str) -> frozenset[Mark]:
+    """What the line above a list says of each of its items."""
+    if not heading:
+        return frozenset()
+    words = Span.of(heading)
+    if not (heading.rstrip("*").endswith(":") or words.ends("rules_heading", Mark.HERE)):
+        return frozenset()
+    marks = marks_within(words) | {mark for mark in (Mark.NOTED, Mark.STACK) if words.has(mark)}
+    is_task = words.before("rules_heading").without("rule_verb").has("task", "question")
+    return frozenset(marks | {Mark.RULED} if words.has("rules_heading") and not is_task else marks)
+
+
+def _stands_apart(rest: Span) -> bool:
+    """The "no" of "No, use tabs" does. That of "No default exports" does not."""
+    return not rest or rest.first == "," or bool(rest.starts("clause_opener", "correcting", "use"))
+
+
+def _announces_rules(words: Span) -> bool:
+    if len(words) > _MAX_LABEL_WORDS or not words.has("rules_heading"):
+        return False
+    is_clause = words.has("finite") or words.starts("task", "practice", "always", "never")
+    is_title = words.before(Mark.HERE).ends("rules_heading")
+    return bool(is_title) and not is_clause and not words.starts("prohibition")
+
+
+def _note_to_write(words: Span) -> Span | None:
+    """What follows "put in CLAUDE.md that"."""
+    if not words[:_MAX_LABEL_WORDS].has("notes_file") or words.starts("question"):
+        return None
+    note = words.beyond("notes_file")
+    is_request = words.before("notes_file").has("record") and note.first in ("that", "to", "")
+    return note[1:] if is_request else None
