@@ -45,7 +45,8 @@ def peel_start(piece: Span) -> tuple[Span, set[Mark]]:
     rest = piece.after()
     while length := rest.starts("filler", *OPENING, *LABELS):
         found = {mark for mark in (*OPENING, *LABELS) if rest.starts(mark) == length}
-        if found and found.issubset(LABELS) and not _stands_apart(rest[length:]):
+        is_own_word = found and found.issubset(LABELS) and not _stands_apart(rest[length:])
+        if is_own_word or rest.starts(Mark.PASSING) > length:
             break
         marks |= found
         rest = rest[length:].after()
@@ -63,6 +64,8 @@ def peel_end(core: Span) -> tuple[Span, set[Mark]]:
     marks: set[Mark] = set()
     core = core.trimmed()
     while length := core.ends("closer", *_CLOSING):
+        if core.ends("widely") == length and not _widens_the_rule(core[:-length], core[-length:]):
+            break
         marks |= {mark for mark in _CLOSING if core.ends(mark) == length}
         core = core[:-length].trimmed()
     return core, marks
@@ -71,7 +74,7 @@ def peel_end(core: Span) -> tuple[Span, set[Mark]]:
 def marks_within(words: Span) -> set[Mark]:
     if not words.has(*_ANYWHERE):
         return set()
-    words = words.without("not_doubt")
+    words = words.without("not_a_mark")
     if words.has("always", "never"):
         words = words.without("tentative")
     return {mark for mark in _ANYWHERE if words.has(mark)}
@@ -84,9 +87,16 @@ def heading_marks(heading: str) -> frozenset[Mark]:
     words = Span.of(heading)
     if not (heading.rstrip("*").endswith(":") or words.ends("rules_heading", Mark.HERE)):
         return frozenset()
-    marks = marks_within(words) | {mark for mark in (Mark.NOTED, Mark.STACK) if words.has(mark)}
+    marks = {mark for mark in (*_ANYWHERE, Mark.NOTED, Mark.STACK) if words.has(mark)}
     is_task = words.before("rules_heading").without("rule_verb").has("task", "question")
     return frozenset(marks | {Mark.RULED} if words.has("rules_heading") and not is_task else marks)
+
+
+def _widens_the_rule(rule: Span, ending: Span) -> bool:
+    """The ending of "install it globally" or "search in all repos" is part of the task."""
+    if rule.words[-1:] == (",",) or rule[:3].has("firm_liking"):
+        return True
+    return len(ending) > 1 and rule[:2].has("always", "never", "following", "prefer")
 
 
 def _stands_apart(rest: Span) -> bool:

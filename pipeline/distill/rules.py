@@ -82,12 +82,12 @@ def _prohibition(clause: Clause) -> Reading | None:
         is_habit = body.after("manner").first.endswith("ing") or length > 1
         plain = shouted or body.has("by_hand") or (body.has("generated") and len(body) > 2)
         return Reading("convention", body, plain, negative=True) if is_habit else None
-    length = core.starts("prohibition")
+    length = core.starts("prohibition", "negation") if not core.starts("never") else 0
     body = core[length:]
     if not length or (core.first == "no" and body.has("finite")):
         return None
-    plain = Mark.HERE in clause.marks or core.has("no_longer")
-    plain |= body.has("by_hand", "trunk") and body.has("process")
+    firm = body.has("by_hand", "trunk", "no_longer")
+    plain = Mark.HERE in clause.marks or (firm and body.has("process"))
     return Reading("convention", body, plain, negative=True)
 
 
@@ -116,6 +116,19 @@ def _decision(clause: Clause) -> Reading | None:
     negative = rest.words[length - 1] == "against" or bool(body.starts("negation"))
     plain = core.first != "i" or bool(clause.reason)
     return Reading("decision", body.after("negation", "infinitive"), plain, negative)
+
+
+def _deliberate_choice(clause: Clause) -> Reading | None:
+    """ "We left out the retry on purpose." "Small commits are preferred." """
+    core = clause.core
+    chosen = core.has("explicit") and core[1:3].has("using", "decide", "prohibition")
+    meant = (chosen or core.has("deliberate")) and not core.has("should", "must", "wish")
+    if core.first == "we" and meant:
+        body = core[1:].without("deliberate", "explicit")
+        what = body.after("prohibition")
+        return Reading("decision", what, not points_at_the_moment(what[1:]), what is not body)
+    subject, rest = _subject_and_rest(core, "preferred", limit=2 * _MAX_SUBJECT_WORDS)
+    return Reading("preference", subject, plain=True) if rest else None
 
 
 def _constraint(clause: Clause) -> Reading | None:
@@ -233,7 +246,8 @@ def _routine(clause: Clause) -> Reading | None:
     """ "Run the linter before every commit." "In this repo, use tabs." """
     core = clause.core
     body = core.after("addressee", "must", "should", "adverb")
-    if not body.starts("practice", "task"):
+    is_order = body.starts("practice", "task") or (clause.setting.starts("each_time") and opens_with_verb(body))
+    if not is_order or body.first == "let":
         return None
     styled = bool(body.starts("practice")) and body.has("style")
     placed = Mark.HERE in clause.marks or body.has("throughout")
@@ -247,13 +261,14 @@ def _anything_said_to_stand(clause: Clause) -> Reading | None:
     core = clause.core
     if not clause.marks & (STANDING | {Mark.BACKGROUND}):
         return None
-    is_fact = core.has("finite") and not clause.marks & {Mark.RULED, Mark.LASTING}
+    is_fact = (core.has("finite") or core.starts("pronoun")) and not clause.marks & {Mark.RULED, Mark.LASTING}
     return Reading("context" if is_fact else "convention", core, plain=False)
 
 
 _FORMS: tuple[Callable[[Clause], Reading | None], ...] = (
     _absolute_order,
     _prohibition,
+    _deliberate_choice,
     _decision,
     _change_of_practice,
     _constraint,
@@ -267,9 +282,9 @@ _FORMS: tuple[Callable[[Clause], Reading | None], ...] = (
 )
 
 
-def _subject_and_rest(core: Span, *verbs: str) -> tuple[Span, Span]:
+def _subject_and_rest(core: Span, *verbs: str, limit: int = _MAX_SUBJECT_WORDS) -> tuple[Span, Span]:
     at = core.find(*verbs, start=1)
-    return (core[:at], core[at:]) if at <= _MAX_SUBJECT_WORDS else (NOTHING, NOTHING)
+    return (core[:at], core[at:]) if at <= limit else (NOTHING, NOTHING)
 
 
 def _is_generic(subject: Span) -> bool:
@@ -282,12 +297,13 @@ def _is_generic(subject: Span) -> bool:
 
 
 def _said_to_stand(clause: Clause, reading: Reading) -> bool:
-    core = clause.core
-    if (core.has("past") and reading.predicate == "context") or (core.first == "i" and reading.predicate != "preference"):
+    """Whether words like "remember" or "from now on" make it last, whatever its form."""
+    core, marks = clause.core, clause.marks & STANDING
+    if (core.starts("existence") and not core.has("must")) or (reading.predicate == "context" and core.has("past")):
         return False
-    if clause.marks & STANDING == {Mark.LASTING} and core.has("wish"):
+    if core.first == "i" and reading.predicate != "preference":
         return False
-    return bool(clause.marks & STANDING)
+    return bool(marks) and not (marks == {Mark.LASTING} and core.has("wish"))
 
 
 def _stands_alone(clause: Clause, reading: Reading) -> bool:
@@ -305,7 +321,10 @@ def _worth_review(clause: Clause, reading: Reading) -> bool:
         return False
     if reading.predicate in ("decision", "constraint", "preference"):
         return True
-    return clause.core.has("always", "never", "style") or bool(clause.core.starts("stop"))
+    core = clause.core
+    about_work = core[:3].has("process") or (reading.negative and core.has("process"))
+    is_errand = core.starts("task") and not core.starts("following")
+    return bool(core.starts("stop")) or (not is_errand and (about_work or core.has("always", "never", "style")))
 
 
 def _statement(clause: Clause, reading: Reading, plain: bool) -> Statement:
@@ -316,7 +335,7 @@ def _statement(clause: Clause, reading: Reading, plain: bool) -> Statement:
     change = bool(old) or Mark.LASTING in clause.marks or clause.core.has("no_longer")
     return Statement(
         predicate=reading.predicate,
-        object=(body.without("here", "lasting", "everywhere", "no_longer") or body).spelled,
+        object=(body.without("here", "lasting", "no_longer") or body).spelled,
         text=as_sentence(_readable(clause)),
         quote=clause.quote,
         polarity=Polarity.NEGATIVE if reading.negative else Polarity.POSITIVE,
@@ -348,4 +367,4 @@ def _split_off_old_value(clause: Clause, body: Span) -> tuple[Span, Span]:
 
 def _readable(clause: Clause) -> str:
     said = clause.said or clause.whole
-    return f"Do not {said[2:].verbatim}" if said.words[:2] == ("not", "to") else said.verbatim
+    return f"Do not {said[1:].after('infinitive').verbatim}" if said.first == "not" else said.verbatim

@@ -44,7 +44,7 @@ def usage_in(clause: Clause) -> Usage | None:
 def _declared(clause: Clause) -> Usage | None:
     """ "We deploy to Fly." "Our database is Postgres." "This is a Django app." """
     core = clause.core
-    at = 0 if core.starts("subjectless") else core.find(*_HELPERS, *_VERBS, start=1)
+    at = 0 if core.starts("subjectless") else _start_of_verb(core)
     subject, rest = core[:at], core[at:]
     if at > _MAX_SUBJECT_WORDS or not rest:
         return None
@@ -63,6 +63,11 @@ def _declared(clause: Clause) -> Usage | None:
     partial = sense is Sense.LEAVE and names[-1].remarks.first == "from"
     plain = firm and not partial and (subject.first != "i" or bool(names[0].kind))
     return Usage(sense, names, subject + topic, verb, plain)
+
+
+def _start_of_verb(core: Span) -> int:
+    """A word just after "the" is a noun, as in "the test suite"."""
+    return core.find(*_HELPERS, *_VERBS, start=2 if core.first in ("the", "our", "all") else 1)
 
 
 def _verb_group(words: Span) -> tuple[Span, Span]:

@@ -46,4 +46,4 @@ def is_plural(word: str) -> bool:
 def points_at_the_moment(words: Span) -> bool:
     """Whether the words lean on the conversation ("show it", "these two") to mean anything."""
     bare = words.without("here")
-    return bare[:3].has("pointer") or "that" in bare.words[:2] or bare.has("demonstrative")
+    return bare[:3].has("pointer") or bare.first == "they" or "that" in bare.words[:2] or bare.has("demonstrative")
