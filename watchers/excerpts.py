@@ -5,6 +5,7 @@ spans lines is removed here before any line is picked.
 """
 
 import re
+from collections.abc import Iterable, Iterator
 
 from claude_memory.watchers.injected import without_memory
 
@@ -13,14 +14,18 @@ _LINE_LIMIT = 240
 _WINDOW = 8000
 """How much of each end of a long output is looked at."""
 
-_SPANNING = re.compile(
-    r"<(private|no-memory|secret|system-reminder)(?:\s[^<>]{0,200})?>.*?(?:</\1\s*>|\Z)"
-    r"|-----BEGIN [A-Z ]{0,40}PRIVATE KEY.*?(?:-----END [A-Z ]{0,60}-----|\Z)",
-    re.S | re.I,
+# Each starts with a literal, which is searched for many times faster than an alternation.
+_UNWANTED = (
+    re.compile(
+        r"<(?i:(private|no-memory|secret|system-reminder)\b[^<>]{0,200}>.*?(?:</\1\s*>|\Z))", re.S
+    ),
+    re.compile(r"-----BEGIN [A-Z ]{0,40}PRIVATE KEY.*?(?:-----END [A-Z ]{0,60}-----|\Z)", re.S),
+    re.compile(r"</?(?:tool_use_error|untrusted_context)>"),
+    re.compile(r"\x1b\[[0-9;?]{0,30}[A-Za-z]"),
 )
-_MARKUP = re.compile(r"\x1b\[[0-9;?]{0,30}[A-Za-z]|</?(?:tool_use_error|untrusted_context)>")
+_STATUS = re.compile(r"Exit [Cc]ode:? -?\d{1,10}")
 _FILLER = re.compile(
-    r"[\W_]*|(?:Error: )?Exit [Cc]ode:? -?\d+|Process Group PGID: \d+|[A-Za-z0-9+/=]{60,}"
+    rf"[\W_]*|(?:Error: )?{_STATUS.pattern}|Process Group PGID: \d+|[A-Za-z0-9+/=]{{60,}}"
 )
 _ALARMS = (
     *("error", "err!", "fail", "fatal", "exception", "panic", "denied", "refused", "not found"),
@@ -38,37 +43,41 @@ def shorten(text: str, limit: int) -> str:
 
 def failure_excerpt(output: str) -> str:
     """All of a short output; of a long one the lines that name an error, else the last ones."""
-    if "<" in output or "-----BEGIN " in output:
-        output = _SPANNING.sub("", without_memory(output))
+    output = without_memory(output)
+    for unwanted in _UNWANTED:
+        output = unwanted.sub("", output)
     if len(output) > 2 * _WINDOW:
         head, tail = shorten(output, _WINDOW), output[-_WINDOW:].partition("\n")[2]
         output = f"{head}\n{tail}"
-    output = _MARKUP.sub("", output)
-    lines = list(dict.fromkeys(filter(None, map(str.strip, output.splitlines()))))
-    if len(output) > EXCERPT_LIMIT:
-        lines = _alarming(lines) or lines
-    return _fitting(lines) or _exit_status(lines)
+    lines = output.split("\n")
+    alarming = _alarming(output, lines) if len(output) > EXCERPT_LIMIT else []
+    return _fitting(alarming or lines) or "".join(_STATUS.findall(output)[:1])
 
 
-def _alarming(lines: list[str]) -> list[str]:
-    joined = "\n".join(lines).lower()
-    alarms = [alarm for alarm in _ALARMS if alarm in joined]
-    if not alarms:
-        return []
-    found = re.compile("|".join(alarms)).search
-    return [line for line, lower in zip(lines, joined.split("\n"), strict=True) if found(lower)]
+def _alarming(output: str, lines: list[str]) -> list[str]:
+    lower, numbers = output.lower(), set()
+    for alarm in _ALARMS:
+        at = number = 0
+        while (found := lower.find(alarm, at)) >= 0:
+            numbers.add(number := number + lower.count("\n", at, found))
+            at = found + 1
+    return [lines[number] for number in sorted(numbers)]
 
 
 def _fitting(lines: list[str]) -> str:
     """The first line and as many of the last as fit: causes come first, verdicts last."""
-    telling = (shorten(line, _LINE_LIMIT) for line in lines if not _FILLER.fullmatch(line))
-    first, *rest = list(telling) or [""]
+    first = next(_telling(lines), "")
     room = EXCERPT_LIMIT - len(first)
     last: list[str] = []
-    while rest and (room := room - len(rest[-1]) - 1) >= 0:
-        last.append(rest.pop())
+    for line in _telling(reversed(lines)):
+        if line != first and line not in last:
+            if (room := room - len(line) - 1) < 0:
+                break
+            last.append(line)
     return "\n".join([first, *reversed(last)])
 
 
-def _exit_status(lines: list[str]) -> str:
-    return next((shorten(line, _LINE_LIMIT) for line in lines if "Exit " in line), "")
+def _telling(lines: Iterable[str]) -> Iterator[str]:
+    for line in map(str.strip, lines):
+        if not _FILLER.fullmatch(line):
+            yield shorten(line, _LINE_LIMIT)

@@ -16,11 +16,13 @@ from claude_memory.records.text import encoding_of
 if TYPE_CHECKING:
     from _typeshed import WriteableBuffer
 
-EXPANSION_LIMIT = 1000
-EXPANDED_FLOOR = 256 << 20
+EXPANSION_LIMIT = 200
+EXPANDED_FLOOR = 128 << 20
 """A `.zst` may expand to the larger of this and EXPANSION_LIMIT times its size."""
 
 _BUFFER = 256 << 10
+_LINE_COST = 100
+"""In bytes. A flood of empty lines takes far longer to read than its size says."""
 _SAMPLES = 16
 _SAMPLE_SIZE = 4096
 _ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
@@ -78,8 +80,10 @@ def _expanded(file: BinaryIO, path: str) -> Iterator[bytes]:
     reader = zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True)
     try:
         while chunk := reader.read1(_BUFFER):
-            if (room := room - len(chunk)) < 0:
-                raise UserError(f"{path}: expands to over {limit >> 20} MB; the rest is not read")
+            if (room := room - len(chunk) - _LINE_COST * chunk.count(b"\n")) < 0:
+                raise UserError(
+                    f"{path}: expands past its limit of {limit >> 20} MB; the rest is not read"
+                )
             yield chunk
     except zstandard.ZstdError as error:
         raise UserError(f"{path}: damaged or not a .zst file ({error})") from error

@@ -9,7 +9,8 @@ from claude_memory.records.text import MEMORY_TAG
 _PASTE = "pasted_content"
 _KNOWN = re.compile(
     rf"(?<!`)<({_PASTE}|system[-_](?:reminder|instructions?|notification)|teammate-message"
-    r"|ide_[a-z_]{1,30}|ci-monitor-event|[a-z-]{1,30}-hook|hook_context|local-command-[a-z]{1,30}"
+    r"|ide_[a-z_]{1,30}|ci-monitor-event|(?:user-prompt-submit|session-start|(?:pre|post)-tool-use)-hook"
+    r"|user_action|hook_context|local-command-[a-z]{1,30}"
     r"|task-notification|(?:session|loaded|environment)_context|user_instructions|turn_aborted"
     r"|subagent_notification|current_datetime)(?:\s[^<>]{0,500})?>"
 )
@@ -82,7 +83,8 @@ def _block_words(block: str, vouched: bool) -> Words:
     if pasted:
         return Words(text, pasted)
     wrapped = _leading_wrappers(text)
-    if text.startswith(_MACHINE_OPENINGS) or (wrapped == text and not vouched):
+    suspect = wrapped == text or _KNOWN.match(text)
+    if text.startswith(_MACHINE_OPENINGS) or (suspect and not vouched):
         return Words("")
     return Words(text, (wrapped,) if wrapped else ())
 

@@ -20,8 +20,6 @@ PENDING_LIMIT = 200
 REWIND_LIMIT = 100
 """How many prompts back a rewind can reach."""
 TITLE_LIMIT = 300
-ID_SUFFIX = 12
-"""Enough of an id to tell the records of one file apart."""
 
 INJECTED = "text that the client put there"
 NO_TEXT = "no text, only thinking or images"
@@ -180,7 +178,7 @@ class Parser:
 
     def branch_off(self, parent: str, child: str) -> None:
         """In a tree of records, a second child of a prompt's parent takes that prompt back."""
-        parent, child = parent[-ID_SUFFIX:], child[-ID_SUFFIX:]
+        parent, child = derive_id(parent), derive_id(child)
         sibling, position = self.branches.get(parent, (child, 0))
         if sibling != child:
             self.rewind(position, self.now)

@@ -16,7 +16,9 @@ _TEXT_BLOCKS = ("text", "Text", "input_text", "output_text", None)
 
 
 def string(value: object) -> str:
-    return storable(value) if type(value) is str else ""
+    if type(value) is not str:
+        return ""
+    return value if value.isascii() and "\0" not in value else storable(value)
 
 
 def table(value: object) -> Json:

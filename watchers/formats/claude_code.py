@@ -17,7 +17,7 @@ from claude_memory.watchers.parser import (
     Format,
     Parser,
 )
-from claude_memory.watchers.values import embedded, prose, remember, string, table, tables, texts
+from claude_memory.watchers.values import embedded, items, prose, remember, string, table, texts
 
 _WORKTREES = "/.claude/worktrees/"
 _QUEUED = "queued:"
@@ -34,8 +34,8 @@ class ClaudeCode(Parser):
     marks_prompts: bool = False
     """This client says who wrote a prompt, and gives each queued one a record."""
     from_queue: dict[str, bool] = field(default_factory=dict)
-    """Digests of the prompts that were taken from the queue, whose record may yet follow."""
-    dequeued: bool = False
+    """Digests of the prompts that were taken from the queue. A record of one is a copy."""
+    record_may_follow: bool = False
     renamed: bool = False
 
     def recognises(self, record: Json) -> bool:
@@ -86,22 +86,23 @@ class ClaudeCode(Parser):
         if message.get("model") == "<synthetic>" or record.get("isApiErrorMessage"):
             return INJECTED
         uuid, content = self._enter(record), message.get("content")
+        self.record_may_follow = False
         self.chained = self.chained or bool(record.get("parentUuid"))
-        calls = [block for block in tables(content) if block.get("type") == "tool_use"]
-        if not calls or len(content or ()) > len(calls):
+        blocks, why = items(content), NO_TEXT
+        if len(blocks) != 1 or table(blocks[0]).get("type") != "tool_use":
             self.reply(uuid, uuid, prose(content))
-        for call in calls:
-            self.call(string(call.get("id")), uuid, string(call.get("name")), call.get("input"))
-        return WAITING if calls else NO_TEXT
+        for block in blocks:
+            if type(block) is dict and block.get("type") == "tool_use":
+                name = string(block.get("name"))
+                why = self.call(string(block.get("id")), uuid, name, block.get("input"))
+        return why
 
     def _user(self, record: Json) -> str:
-        content = _content(record)
-        results = [block for block in tables(content) if block.get("type") == "tool_result"]
-        if not results:
-            return self._prompt(record, content)
-        for result in results:
-            why = self._result(record, result)
-        return why
+        content, why = _content(record), ""
+        for block in items(content):
+            if type(block) is dict and block.get("type") == "tool_result":
+                why = self._result(record, block)
+        return why or self._prompt(record, content)
 
     def _prompt(self, record: Json, content: object) -> str:
         origin, written_by = table(record.get("origin")).get("kind"), record.get("promptSource")
@@ -178,9 +179,8 @@ class ClaudeCode(Parser):
         if operation == "remove" and "reason" not in record:
             named = _QUEUED + derive_id(own_words([content]).text)
             self._release([named] if content else waiting[:1])
-        elif operation == "dequeue" and not waiting:
-            self.dequeued = True
         else:
+            self.record_may_follow = operation == "dequeue"
             for key in waiting if operation == "popAll" else waiting[:1]:
                 del self.pending[key]
         return NOT_TALK
@@ -198,12 +198,13 @@ class ClaudeCode(Parser):
         return WAITING
 
     def _settle_queue(self, words: Words) -> bool:
-        """At a new prompt, give out what still waits. Returns whether this one was given out."""
+        """Returns whether a new prompt is a copy. One typed afresh ends the wait of the rest."""
         digest = derive_id(words.text)
-        given = self.dequeued and self.from_queue.pop(digest, False)
-        self.dequeued = False
+        given = self.record_may_follow and self.from_queue.pop(digest, False)
         self.pending.pop(_QUEUED + digest, None)
-        self._release(self._waiting())
+        if not self.record_may_follow:
+            self._release(self._waiting())
+        self.record_may_follow = False
         return given
 
     def _waiting(self) -> list[str]:
@@ -213,6 +214,7 @@ class ClaudeCode(Parser):
         for key in keys:
             if key in self.pending:
                 self.finish(key)
+                self.record_may_follow = True
                 remember(self.from_queue, key.removeprefix(_QUEUED), True, 20)
 
 

@@ -24,7 +24,9 @@ _TIME_ORDERED_ID = re.compile(r"[0-9a-f]{8}-[0-9a-f]{4}-7")
 _CREDENTIALS = re.compile(r"(?<=://)[^/]*@")
 _EXIT_CODE = re.compile(r"^(?:Process exited with code|Exit code:) (-?\d+)$", re.M)
 _RUNNING = re.compile(r"^Process running with session ID (\d{1,12})$", re.M)
-_REFUSAL = re.compile(r"(?:\w+ ){1,3}(?:failed|rejected)\b|failed |aborted|unsupported call")
+_REFUSAL = re.compile(
+    r"(?:apply_patch|patch|exec\w*)(?: \w+)? (?:failed|rejected)|failed (?:to|in) |aborted"
+)
 _EDITOR_REQUEST = re.compile(r"^## My request(?: for Codex)?:$", re.M)
 _SCRIPT_TOOLS = ("exec", "wait")
 """These run JavaScript, and each call that it makes has an item of its own."""

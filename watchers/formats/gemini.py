@@ -10,7 +10,6 @@ from claude_memory.records.text import Json
 from claude_memory.records.times import SECOND, Millis
 from claude_memory.watchers.injected import own_words
 from claude_memory.watchers.parser import (
-    ID_SUFFIX,
     INJECTED,
     NO_TEXT,
     NOT_TALK,
@@ -53,7 +52,7 @@ class Gemini(Parser):
         if "$patch" in record:
             self.compressed_at = 0
         elif "$rewindTo" in record:
-            position = self.prompts.get(string(record["$rewindTo"])[-ID_SUFFIX:])
+            position = self.prompts.get(string(record["$rewindTo"]))
             if position is not None:
                 self.rewind(position, self.now + 1)
         elif "$set" in record:
@@ -93,11 +92,9 @@ class Gemini(Parser):
             return REPEATED
         if text.startswith(_MACHINE_OPENINGS):
             return INJECTED
-        if key[-ID_SUFFIX:] in self.prompts:
+        if key in self.prompts:
             return REPEATED
-        remember(
-            self.prompts, key[-ID_SUFFIX:], max(self.position + 1, self.last_time), REWIND_LIMIT
-        )
+        remember(self.prompts, key, max(self.position + 1, self.last_time), REWIND_LIMIT)
         return self.prompt(key, key, own_words([text.partition(_REFERENCED_FILES)[0]]))
 
     def _model(self, key: str, message: Json) -> str:
