@@ -4,12 +4,14 @@ import logging
 import os
 import sys
 import traceback
+from collections.abc import Sequence
 from enum import StrEnum
 from io import TextIOWrapper
 from logging.handlers import RotatingFileHandler
 from pathlib import Path
 from typing import Any
 
+from claude_memory.errors import UserError
 from claude_memory.folders import make_private_folder, open_private
 
 FILE_BYTES = 2_000_000
@@ -47,6 +49,17 @@ def describe_bug(error: BaseException) -> str:
     frames = traceback.extract_tb(error.__traceback__)[-3:]
     places = " < ".join(f"{os.path.basename(f.filename)}:{f.lineno}" for f in reversed(frames))
     return f"{type(error).__name__} at {places}"
+
+
+def describe_error(error: BaseException) -> str:
+    """One line that is safe to show and to log, whatever went wrong."""
+    while isinstance(error, BaseExceptionGroup):
+        error = error.exceptions[0]
+    if isinstance(error, UserError):
+        return str(error)
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
+    return f"a bug in claude-memory: {describe_bug(error)}"
 
 
 def start_logging(path: Path) -> None:
@@ -109,6 +122,15 @@ class Problems:
     def clear(self, key: str) -> None:
         if problem := self._current.pop(key, None):
             log(Event.PROBLEM_CLEARED, problem=problem)
+
+    def replace(self, group: str, problems: Sequence[str]) -> None:
+        """Make these the only problems of a group."""
+        keys = {f"{group}: {problem}": problem for problem in problems}
+        for key in [key for key in self._current if key.startswith(f"{group}: ")]:
+            if key not in keys:
+                self.clear(key)
+        for key, problem in keys.items():
+            self.report(key, problem)
 
     def current(self) -> list[str]:
         return list(dict.fromkeys(self._current.values()))

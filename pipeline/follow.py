@@ -112,7 +112,9 @@ class _Follower:
 
     def _offer(self, files: Sequence[Found]) -> None:
         self._capture.offer(files)
-        self._recent |= {file.path: file for file in files if _is_recent(file.signature.modified_ns)}
+        self._recent |= {
+            file.path: file for file in files if _is_recent(file.signature.modified_ns)
+        }
         if len(self._recent) > RECENT_FILES:
             by_age = sorted(self._recent.values(), key=lambda file: -file.signature.modified_ns)
             self._recent = {file.path: file for file in by_age[:RECENT_FILES]}

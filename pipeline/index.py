@@ -3,13 +3,15 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
+from claude_memory import __version__
 from claude_memory.pipeline.identity import tombstone_ids
 from claude_memory.pipeline.resolve.fold import resolve
 from claude_memory.records.claims import Claim, Origin
 from claude_memory.records.evidence import Erased, Message, Rewind, Tombstone
+from claude_memory.records.ids import derive_id
 from claude_memory.records.times import Millis
 from claude_memory.settings import Settings
-from claude_memory.store import claims, facts, messages, projects, tombstones
+from claude_memory.store import claims, facts, marks, messages, projects, tombstones
 from claude_memory.store.claims import Fold
 from claude_memory.store.connection import Db
 
@@ -19,6 +21,14 @@ def refold(db: Db, folds: Iterable[Fold], settings: Settings, now: Millis) -> No
     for fold in sorted(folds):
         resolved = resolve(claims.of_fold(db, fold), settings.predicates, settings.retention, now)
         facts.replace_fold(db, fold, resolved)
+
+
+def refold_if_rules_changed(db: Db, settings: Settings, now: Millis) -> None:
+    """Facts also follow from the settings and from this version's resolver."""
+    rules = derive_id(__version__, sorted(settings.predicates.items()), settings.retention)
+    if marks.get(db, "resolver rules") != rules:
+        refold(db, claims.all_folds(db), settings, now)
+        marks.put(db, "resolver rules", rules)
 
 
 def record_claims(db: Db, new: Sequence[Claim], settings: Settings, now: Millis) -> None:

@@ -95,11 +95,12 @@ def distill(batch: Batch, now: Millis) -> None:
 
 def commit(db: Db, batch: Batch, settings: Settings, now: Millis) -> list[tuple[Part, int]]:
     """Store a batch along with its cursors. Returns each stored part and its new messages."""
+    index.refold_if_rules_changed(db, settings, now)
     parts: list[tuple[Part, Evidence]] = []
     for part in batch:
         if part.evidence is None:
             continue
-        if cursors.advance(db, part.start, part.evidence.cursor, now):
+        if cursors.advance(db, part.start, part.evidence.cursor, now, part.evidence.delegated):
             parts.append((part, part.evidence))
         else:
             part.job.error = part.job.error or UserError("its cursor moved while it was being read")

@@ -14,7 +14,9 @@ def show_fact(fact: Json, *, receipts: int | None = 0, indent: int = 0) -> None:
     status = fact["status"]
     ended = f" {day(fact['valid_to'])}" if fact["valid_to"] else ""
     tags = [
-        "" if status == "active" else styled(f"[{status}{ended}]", _STATUS_COLORS.get(status, "red")),
+        ""
+        if status == "active"
+        else styled(f"[{status}{ended}]", _STATUS_COLORS.get(status, "red")),
         styled("[global]", "magenta") if fact["scope"] == "global" else "",
     ]
     text = one_line(fact["text"])

@@ -22,7 +22,9 @@ class Styled(str):
 
 
 def plain(text: object) -> str:
-    return text if isinstance(text, Styled) else _CONTROLS.sub("\ufffd", str(text).replace("\r", ""))
+    return (
+        text if isinstance(text, Styled) else _CONTROLS.sub("\ufffd", str(text).replace("\r", ""))
+    )
 
 
 def styled(text: object, color: str | None = None, *, bold: bool = False, dim: bool = False) -> str:
@@ -53,7 +55,9 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     cells = [[plain(cell) for cell in row] for row in (header, *rows)]
     widths = [max(len(row[column]) for row in cells) for column in range(len(header))]
     for number, row in enumerate(cells):
-        line = "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip()
+        line = "  ".join(
+            cell.ljust(width) for cell, width in zip(row, widths, strict=True)
+        ).rstrip()
         say(line if number else dim(line))
 
 

@@ -1,6 +1,6 @@
 """Calls an operation in the running service.
 
-The reply is JSON lines: `progress` at least once a second, then one `result` or `error`.
+The reply is JSON lines: `progress` every two seconds or sooner, then one `result` or `error`.
 """
 
 import json

@@ -57,7 +57,9 @@ def _checked(function: Operation, arguments: Json) -> Json:
     given = {name: value for name, value in arguments.items() if value is not None}
     for name, value in given.items():
         if name not in parameters:
-            raise UsageError(f"{name} is not an argument here: use {', '.join(parameters) or 'none'}")
+            raise UsageError(
+                f"{name} is not an argument here: use {', '.join(parameters) or 'none'}"
+            )
         if not _fits(value, parameters[name].annotation):
             raise UsageError(f"{name} must be {_describe(parameters[name].annotation)}")
     for name, parameter in parameters.items():

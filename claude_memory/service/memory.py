@@ -1,15 +1,17 @@
 """What every operation is given: the memory, and who is asking."""
 
+import logging
 import os
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import anyio
+from anyio.abc import TaskGroup
 
 from claude_memory.errors import UserError
-from claude_memory.log import Problems
+from claude_memory.log import Event, Problems, describe_error, log
 from claude_memory.pipeline.identity import ensure_project, find_project
 from claude_memory.pipeline.places import locate
 from claude_memory.pipeline.redact.exclusion import exclusion
@@ -44,6 +46,7 @@ class Memory:
         self.problems = Problems()
         self.capture: Capture | None = None
         """The pipeline, in the service alone."""
+        self.tasks: TaskGroup | None = None
         self._shared: dict[object, Any] = {}
 
     @property
@@ -60,6 +63,18 @@ class Memory:
             self._shared[kind] = kind()
         instance: T = self._shared[kind]
         return instance
+
+    def in_background(self, work: Callable[..., Awaitable[object]], *args: object) -> None:
+        """Start work that outlives the request. Only the service has anywhere to run it."""
+
+        async def guarded() -> None:
+            try:
+                await work(*args)
+            except Exception as error:
+                log(Event.OPERATION_FAILED, logging.ERROR, cause=describe_error(error))
+
+        if self.tasks:
+            self.tasks.start_soon(guarded)
 
     async def view(self, caller: Caller) -> View:
         if caller.folder is None:

@@ -111,6 +111,15 @@ def of_sessions(db: Db, session_ids: Iterable[str]) -> list[Claim]:
     return select(db, f"session_id {_LISTED}", [as_json(list(session_ids))])
 
 
+def with_ids(db: Db, ids: Iterable[str]) -> list[Claim]:
+    """Unlike `by_ids`, those that were undone too."""
+    return select(db, f"id {_LISTED}", [as_json(list(ids))])
+
+
+def quoting(db: Db, quotes: Iterable[str]) -> list[Claim]:
+    return select(db, f"statement ->> 'quote' {_LISTED}", [as_json(list(quotes))])
+
+
 def of_project(db: Db, project_id: int) -> list[Claim]:
     return select(db, "project_id = ?", [project_id])
 

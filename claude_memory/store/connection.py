@@ -3,7 +3,7 @@
 import os
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeAlias
 
@@ -102,16 +102,3 @@ def connect_to_write(path: Path) -> Db:
         db.close()
         raise
     return db
-
-
-def copy_database(db: Db, target: Path) -> None:
-    """Write a consistent copy in one file. It appears whole or not at all."""
-    partial = target.with_name(f".{target.name}.partial")
-    os.close(open_private(partial, os.O_CREAT | os.O_WRONLY | os.O_TRUNC))
-    try:
-        with explained_errors(target), closing(sqlite3.connect(partial)) as copy:
-            db.backup(copy)
-            copy.execute("PRAGMA journal_mode = DELETE")
-        partial.replace(target)
-    finally:
-        partial.unlink(missing_ok=True)

@@ -21,10 +21,14 @@ class Progress(NamedTuple):
     skipped: int
     typed: int
     read_at: Millis
+    delegated: bool
+    """It is a sub-agent's transcript."""
 
 
 def progress(db: Db) -> dict[str, Progress]:
-    rows = db.execute("SELECT path, source, signature, offset, skipped, typed, read_at FROM cursors")
+    rows = db.execute(
+        "SELECT path, source, signature, offset, skipped, typed, read_at, delegated FROM cursors"
+    )
     return {
         os.fsdecode(path): Progress(source, _signature(signature), *counts)
         for path, source, signature, *counts in rows
@@ -51,16 +55,18 @@ def load(db: Db, paths: Iterable[str]) -> dict[str, Cursor]:
     return {cursor.path: cursor for cursor in found}
 
 
-def advance(db: Db, start: Cursor | None, end: Cursor, at: Millis) -> bool:
+def advance(db: Db, start: Cursor | None, end: Cursor, at: Millis, delegated: bool) -> bool:
     """Move a cursor, provided that it is still where the reading began."""
     moved = db.execute(
-        """INSERT OR REPLACE INTO cursors SELECT ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10
+        """INSERT OR REPLACE INTO cursors SELECT ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10,
+               ?13 OR EXISTS (SELECT 1 FROM cursors WHERE path = ?1 AND delegated)
            WHERE (?11, ?12) IS (SELECT offset, fingerprint FROM cursors WHERE path = ?1)""",
         [
             *(os.fsencode(end.path), end.source, end.signature and as_json(tuple(end.signature))),
             *(end.offset, end.skipped, end.typed, at, end.fingerprint),
             *(orjson.dumps(end.state), orjson.dumps(end.pending)),
             *((start.offset, start.fingerprint) if start else (None, None)),
+            delegated,
         ],
     )
     return moved.rowcount > 0

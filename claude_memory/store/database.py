@@ -8,7 +8,7 @@ from typing import Concatenate, ParamSpec, Self, TypeVar, cast
 import aiosqlite
 import anyio
 
-from claude_memory.store import schema
+from claude_memory.store import backups, schema
 from claude_memory.store.connection import (
     DamagedStoreError,
     Db,
@@ -36,9 +36,9 @@ class _Connection(aiosqlite.Connection):
 class Database:
     """Reading needs no lock and creates nothing. The first write takes the data folder's lock."""
 
-    def __init__(self, path: Path, backups: Path) -> None:
+    def __init__(self, path: Path, backup_folder: Path) -> None:
         self.path = path
-        self.backups = backups
+        self.backup_folder = backup_folder
         self._resources = AsyncExitStack()
         self._opening = anyio.Lock()
         self._writer: _Connection | None = None
@@ -118,13 +118,14 @@ class Database:
                 self._resources.push_async_exit(resources.pop_all())
 
     def _migrated_connection(self) -> Db:
-        stored_version(self.path)  # Refuses a foreign or newer file before anything touches it.
         try:
+            backups.swap_in_restored(self.path, self.backup_folder)
+            stored_version(self.path)  # Refuses a foreign or newer file before it is touched.
             db = connect_to_write(self.path)
         except OSError as error:
             raise StoreError(f"cannot create {self.path}: {error.strerror}") from error
         try:
-            schema.migrate(db, self.path, self.backups)
+            schema.migrate(db, self.path, self.backup_folder)
         except BaseException:
             db.close()
             raise

@@ -78,6 +78,12 @@ def count(db: Db, view: View) -> dict[Status, int]:
     return dict.fromkeys(Status, 0) | {Status(status): number for status, number in rows}
 
 
+def count_by_project(db: Db) -> dict[int, int]:
+    """The active facts of each project that has facts of any status."""
+    rows = db.execute("SELECT project_id, sum(status = 'active') FROM facts GROUP BY project_id")
+    return dict(map(tuple, rows))
+
+
 def changed_since(db: Db, view: View, since: Millis) -> list[Fact]:
     return select(
         db,
@@ -113,7 +119,9 @@ def disputing(db: Db, ids: Iterable[str]) -> list[Fact]:
 
 
 def of_slot(db: Db, fact: Fact) -> list[Fact]:
-    return select(db, "slot = ? AND project_id = ? ORDER BY valid_from", [fact.slot, fact.project_id])
+    return select(
+        db, "slot = ? AND project_id = ? ORDER BY valid_from", [fact.slot, fact.project_id]
+    )
 
 
 def of_fold(db: Db, fold: Fold) -> list[Fact]:

@@ -133,7 +133,8 @@ def delete(db: Db, ids: Iterable[str]) -> None:
     )
     db.execute(
         """UPDATE sessions SET started_at = (SELECT min(at) FROM messages WHERE session = key),
-                               ended_at = (SELECT max(at) FROM messages WHERE session = key)
+                               ended_at = (SELECT max(at) FROM messages WHERE session = key),
+                               chars = (SELECT sum(length(text)) FROM messages WHERE session = key)
            WHERE key IN (SELECT value FROM json_each(?))""",
         sessions,
     )
@@ -170,15 +171,19 @@ def _open_sessions(db: Db, messages: Sequence[Message]) -> dict[tuple[str, str],
     for message in messages:
         groups.setdefault((message.session_id, message.source), []).append(message)
     spans = [
-        (*name, group[0].project_id, min(m.at for m in group), max(m.at for m in group))
+        (
+            *(*name, group[0].project_id, min(m.at for m in group), max(m.at for m in group)),
+            sum(len(m.text) for m in group),
+        )
         for name, group in groups.items()
     ]
     rows = db.execute(
-        """INSERT INTO sessions (id, source, project_id, started_at, ended_at)
-           SELECT value ->> 0, value ->> 1, value ->> 2, value ->> 3, value ->> 4
+        """INSERT INTO sessions (id, source, project_id, started_at, ended_at, chars)
+           SELECT value ->> 0, value ->> 1, value ->> 2, value ->> 3, value ->> 4, value ->> 5
            FROM json_each(?) WHERE true
            ON CONFLICT DO UPDATE SET started_at = min(started_at, excluded.started_at),
-                                     ended_at = max(ended_at, excluded.ended_at)
+                                     ended_at = max(ended_at, excluded.ended_at),
+                                     chars = chars + excluded.chars
            RETURNING id, source, key""",
         [as_json(spans)],
     )

@@ -55,4 +55,6 @@ def merge(db: Db, source: int, target: int) -> None:
             f"UPDATE OR REPLACE {table} SET project_id = :target WHERE project_id = :source", names
         )
     db.execute("DELETE FROM facts WHERE project_id = :source", names)
-    db.execute("UPDATE projects SET merged_into = :target WHERE :source IN (id, merged_into)", names)
+    db.execute(
+        "UPDATE projects SET merged_into = :target WHERE :source IN (id, merged_into)", names
+    )

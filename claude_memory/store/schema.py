@@ -2,12 +2,11 @@
 
 from pathlib import Path
 
-from claude_memory.folders import make_private_folder
-from claude_memory.store.connection import Db, StoreError, copy_database
+from claude_memory.store import backups
+from claude_memory.store.connection import Db, StoreError
 
 APPLICATION_ID = 0x636D656D
 MIGRATIONS = sorted(Path(__file__).with_name("migrations").glob("[0-9]*.sql"))
-AUTOMATIC_BACKUP = "before-migration-{}.db"
 
 
 def version_of(db: Db, path: Path) -> int:
@@ -26,11 +25,10 @@ def version_of(db: Db, path: Path) -> int:
     return int(version)
 
 
-def migrate(db: Db, path: Path, backups: Path) -> None:
+def migrate(db: Db, path: Path, backup_folder: Path) -> None:
     version = version_of(db, path)
     if 0 < version < len(MIGRATIONS):
-        make_private_folder(backups)
-        copy_database(db, backups / AUTOMATIC_BACKUP.format(version + 1))
+        backups.copy_before_migration(db, backup_folder, version + 1)
     if version < len(MIGRATIONS):
         apply_migrations(db, version)
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from claude_memory.pipeline.redact.secrets import drop_private_spans, redact
-from claude_memory.records.evidence import Message, Pause, Rewind, Role, Title, Tool, ToolKind
+from claude_memory.records.evidence import Message, Pause, Rewind, Role, Title, Tool, ToolKind, Via
 from claude_memory.records.ids import derive_id
 from claude_memory.records.reading import Cursor, Entry, Reading
 from claude_memory.records.text import one_line
@@ -42,6 +42,8 @@ class Evidence:
     titles: list[Title]
     withheld_from: set[str]
     """Sessions that lost words here. A title made from those words must not be kept either."""
+    delegated: bool
+    """It is from a sub-agent's transcript, where nobody types."""
 
 
 def admit(reading: Reading, gate: Gate) -> Evidence:
@@ -62,7 +64,8 @@ def admit(reading: Reading, gate: Gate) -> Evidence:
     }
     titles = [Title(t.session_id, one_line(redact(t.text), LONGEST_TITLE)) for t in reading.titles]
     cursor = replace(reading.cursor, pending=pending)
-    return Evidence(cursor, messages, reading.rewinds, titles, withheld)
+    delegated = any(entry.via is Via.SUBAGENT for entry in reading.entries)
+    return Evidence(cursor, messages, reading.rewinds, titles, withheld, delegated)
 
 
 def to_message(entry: Entry, source: str, project_id: int) -> Message:

@@ -46,7 +46,28 @@ _NOT_A_SECRET = re.compile(
 )
 _PLAIN_WORD = re.compile(r"[A-Za-z][a-z]{0,14}")
 _GOES_ON = re.compile(r"[,.]? +[A-Za-z]")
-_SMALL_WORDS = frozenset("a an the it is i we you and or to in for of not this that use".split())
+_SMALL_WORDS = frozenset(
+    [
+        "a",
+        "an",
+        "the",
+        "it",
+        "is",
+        "i",
+        "we",
+        "you",
+        "and",
+        "or",
+        "to",
+        "in",
+        "for",
+        "of",
+        "not",
+        "this",
+        "that",
+        "use",
+    ]
+)
 
 
 class _Rule(NamedTuple):

@@ -40,7 +40,11 @@ def facts(
             for fact in group:
                 show_fact(fact, indent=2)
 
-    emit(call("facts.listing", here(project, all_projects), status=status, as_of=as_of), as_json, show)
+    emit(
+        call("facts.listing", here(project, all_projects), status=status, as_of=as_of),
+        as_json,
+        show,
+    )
 
 
 @commands.command(epilog=examples("explain 3f9a"))

@@ -111,7 +111,9 @@ def _of_session(files: Sequence[Found], session_id: str) -> list[Found]:
     raise UserError(f"no transcript of session {session_id} was found")
 
 
-def _transcripts_at(paths: list[str], sources: Sequence[Source], problems: list[str]) -> list[Found]:
+def _transcripts_at(
+    paths: list[str], sources: Sequence[Source], problems: list[str]
+) -> list[Found]:
     found = []
     for path in paths:
         if not os.path.exists(path):
@@ -146,7 +148,9 @@ def _transcripts_under(top: str, sources: Sequence[Source], problems: list[str])
                 note(error)
 
 
-def _as_transcript(path: str, sources: Sequence[Source], owner: Source | None = None) -> Found | None:
+def _as_transcript(
+    path: str, sources: Sequence[Source], owner: Source | None = None
+) -> Found | None:
     if not os.path.isfile(path):
         return None
     source = owner or recognise(path, sources)

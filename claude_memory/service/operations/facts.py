@@ -17,7 +17,9 @@ from claude_memory.settings import Settings
 from claude_memory.store import claims, facts
 from claude_memory.store.connection import Db
 
-StatusChoice = Literal["active", "proposed", "disputed", "superseded", "expired", "forgotten", "all"]
+StatusChoice = Literal[
+    "active", "proposed", "disputed", "superseded", "expired", "forgotten", "all"
+]
 AGENT_RECEIPTS = 5
 
 

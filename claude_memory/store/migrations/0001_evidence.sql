@@ -20,6 +20,7 @@ CREATE TABLE sessions (
     title      TEXT,
     started_at INTEGER NOT NULL,
     ended_at   INTEGER NOT NULL,
+    chars      INTEGER NOT NULL DEFAULT 0,
     UNIQUE (id, source)
 ) STRICT;
 CREATE INDEX sessions_by_project ON sessions (project_id, ended_at);
@@ -78,7 +79,8 @@ CREATE TABLE cursors (
     read_at     INTEGER NOT NULL,
     fingerprint TEXT NOT NULL,
     state       BLOB NOT NULL,
-    pending     BLOB NOT NULL
+    pending     BLOB NOT NULL,
+    delegated   INTEGER NOT NULL
 ) STRICT;
 
 CREATE TABLE marks (

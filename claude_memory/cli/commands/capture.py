@@ -1,0 +1,125 @@
+"""What is read, and when."""
+
+from typing import Annotated
+
+import typer
+
+from claude_memory.cli.calling import absolute, call, everywhere
+from claude_memory.cli.options import AsJson, OnlyProject, examples
+from claude_memory.cli.output import Json, day, emit, plural, say, size, table, tilde, warn
+from claude_memory.cli.source_views import show_problems, show_sources
+
+commands = typer.Typer()
+sources = typer.Typer(epilog=examples("sources", "sources test session.jsonl"))
+projects = typer.Typer(epilog=examples("projects", "projects merge ~/old/api ~/code/api"))
+commands.add_typer(sources, name="sources")
+commands.add_typer(projects, name="projects")
+
+SourceName = Annotated[str | None, typer.Option(metavar="NAME", help="Only this source.")]
+
+
+@commands.command(epilog=examples("ingest", "ingest ~/old-laptop/.claude/projects"))
+def ingest(
+    paths: Annotated[list[str] | None, typer.Argument(metavar="[PATH]...")] = None,
+    source: SourceName = None,
+    session_id: Annotated[
+        str | None, typer.Option("--session_id", "--session-id", help="Only this session.")
+    ] = None,
+    transcript_path: Annotated[
+        str | None, typer.Option("--transcript_path", "--transcript-path", help="One more PATH.")
+    ] = None,
+    reread: Annotated[
+        bool, typer.Option("--reread", help="Read from the start, as after lifting an exclusion.")
+    ] = False,
+    project: OnlyProject = None,
+    as_json: AsJson = False,
+) -> None:
+    """Read what is new in these files or folders, or in every source."""
+
+    def show(result: Json) -> None:
+        read = f"{result['files_read']:,} of {plural(result['files'], 'transcript')}"
+        say(f"Read {read} ({size(result['bytes'])}): {plural(result['messages'], 'new message')}.")
+        say(f"The memory holds {plural(result['facts'], 'active fact')}.")
+
+    result = call(
+        "capture.ingest",
+        everywhere(project),
+        doing="Reading transcripts",
+        paths=[absolute(path) for path in (*(paths or ()), transcript_path) if path],
+        source=source,
+        session_id=session_id,
+        reread=reread,
+    )
+    emit(result, as_json, show)
+    for problem in result["problems"]:
+        warn(problem)
+    raise typer.Exit(1 if result["problems"] else 0)
+
+
+@commands.command(epilog=examples("pause"))
+def pause(as_json: AsJson = False) -> None:
+    """Stop capturing. What is said until `resume` is never stored."""
+    emit(call("capture.pause"), as_json, lambda _: say("Paused until `claude-memory resume`."))
+
+
+@commands.command(epilog=examples("resume"))
+def resume(as_json: AsJson = False) -> None:
+    """Start capturing again."""
+    emit(
+        call("capture.resume"),
+        as_json,
+        lambda result: say("Capturing again." if result["was_paused"] else "It was not paused."),
+    )
+
+
+@sources.callback(invoke_without_command=True)
+def list_sources(context: typer.Context, as_json: AsJson = False) -> None:
+    """List where transcripts are looked for, and what was found."""
+
+    def show(result: Json) -> None:
+        show_sources(result["sources"])
+        show_problems(result["problems"])
+
+    if context.invoked_subcommand is None:
+        emit(result := call("status.sources"), as_json, show)
+        raise typer.Exit(1 if result["problems"] else 0)
+
+
+@projects.callback(invoke_without_command=True)
+def list_projects(context: typer.Context, as_json: AsJson = False) -> None:
+    """List the known projects, or merge two that are one."""
+
+    def show(result: Json) -> None:
+        if not result["projects"]:
+            return say("No projects yet. `claude-memory ingest` reads your transcripts.")
+        table(
+            ("Project", "Sessions", "Messages", "Facts", "Last active"),
+            (
+                (
+                    tilde(p["root"]) + (" (excluded)" if p["excluded"] else ""),
+                    *(f"{p[count]:,}" for count in ("sessions", "messages", "facts")),
+                    day(p["last_active"]),
+                )
+                for p in result["projects"]
+            ),
+        )
+
+    if context.invoked_subcommand is None:
+        emit(call("projects.listing"), as_json, show)
+
+
+@projects.command(epilog=examples("projects merge ~/old/api ~/code/api"))
+def merge(
+    source: Annotated[str, typer.Argument(metavar="FROM")],
+    target: Annotated[str, typer.Argument(metavar="INTO")],
+    as_json: AsJson = False,
+) -> None:
+    """Give all that one project holds to another, for good."""
+
+    def show(result: Json) -> None:
+        kept = tilde(result["project"])
+        say(f"Merged into {kept}." if result["merged"] else f"They are already one: {kept}.")
+
+    roots = {project["root"] for project in call("projects.listing")["projects"]}
+    source, target = (name if name in roots else absolute(name) for name in (source, target))
+    emit(call("projects.merge", source=source, target=target), as_json, show)

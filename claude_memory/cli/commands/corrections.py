@@ -1,0 +1,128 @@
+"""Correcting the memory."""
+
+from collections.abc import Callable
+from typing import Annotated
+
+import typer
+
+from claude_memory.cli.calling import absolute, call, here
+from claude_memory.cli.fact_views import show_fact
+from claude_memory.cli.options import AllProjects, AsJson, FactId, ProjectFolder, Yes, examples
+from claude_memory.cli.output import SHORT_ID, Json, confirm, dim, emit, plural, say, warn
+from claude_memory.errors import UsageError
+
+commands = typer.Typer()
+
+FACTS_PREVIEWED = 10
+
+
+@commands.command(
+    epilog=examples('remember "Prices are integer cents"', 'remember --global "I prefer tabs"')
+)
+def remember(
+    text: Annotated[list[str], typer.Argument(metavar="TEXT")],
+    everywhere: Annotated[bool, typer.Option("--global", help="For all projects.")] = False,
+    project: ProjectFolder = None,
+    as_json: AsJson = False,
+) -> None:
+    """Store a fact. It outranks anything distilled."""
+
+    def show(result: Json) -> None:
+        for fact in result["facts"]:
+            show_fact(fact)
+            if fact["status"] == "disputed":
+                say(dim(f"`claude-memory resolve {fact['id'][:SHORT_ID]}` makes this one win."))
+
+    scope = "global" if everywhere else None
+    emit(
+        call("corrections.remember", here(project), text=" ".join(text), scope=scope), as_json, show
+    )
+
+
+@commands.command(
+    epilog=examples("forget 3f9a", "forget 3f9a --undo", "forget --purge ~/clients/acme")
+)
+def forget(
+    id: Annotated[
+        str,
+        typer.Argument(metavar="ID", help="A fact; to purge, also a message, session or folder."),
+    ],
+    undo: Annotated[bool, typer.Option("--undo", help="Bring a forgotten fact back.")] = False,
+    purge: Annotated[bool, typer.Option("--purge", help="Erase the text for good.")] = False,
+    yes: Yes = False,
+    as_json: AsJson = False,
+) -> None:
+    """Retire a fact until you say it again, or erase something for good."""
+    if undo and purge:
+        raise UsageError("--undo and --purge do not go together: a purge cannot be undone")
+    if purge:
+        _purge(id, yes, as_json)
+    elif undo:
+        emit(call("corrections.restore", id=id), as_json, _outcome("It is back."))
+    else:
+        emit(call("corrections.forget", id=id), as_json, _outcome("Add --undo to bring it back."))
+
+
+@commands.command(epilog=examples("promote 3f9a"))
+def promote(id: FactId, as_json: AsJson = False) -> None:
+    """Make a fact hold in all projects."""
+    emit(call("corrections.promote", id=id), as_json, _outcome("It now holds in all projects."))
+
+
+@commands.command(epilog=examples("resolve 3f9a"))
+def resolve(id: FactId, as_json: AsJson = False) -> None:
+    """Settle a conflict: this fact wins."""
+    emit(call("corrections.resolve", id=id), as_json, _outcome("The conflict is settled."))
+
+
+@commands.command(epilog=examples("review", "review --json"))
+def review(
+    project: ProjectFolder = None, all_projects: AllProjects = False, as_json: AsJson = False
+) -> None:
+    """Approve, edit or reject proposed facts, a key press each."""
+    from claude_memory.cli.reviewing import review_inbox
+
+    emit(call("corrections.inbox", here(project, all_projects)), as_json, review_inbox)
+
+
+@commands.command(epilog=examples("analyze"))
+def analyze(project: ProjectFolder = None, as_json: AsJson = False) -> None:
+    """Learn this project's stack from its manifests."""
+
+    def show(result: Json) -> None:
+        for fact in result["facts"]:
+            show_fact(fact, receipts=1)
+        if not result["facts"]:
+            say("No manifest here names a stack.")
+
+    emit(result := call("projects.analyze", here(project)), as_json, show)
+    for problem in result["problems"]:
+        warn(problem)
+    raise typer.Exit(1 if result["problems"] else 0)
+
+
+def _outcome(hint: str) -> Callable[[Json], None]:
+    def show(result: Json) -> None:
+        show_fact(result["fact"])
+        say(dim(hint))
+
+    return show
+
+
+def _purge(id: str, yes: bool, as_json: bool) -> None:
+    def counts(report: Json) -> str:
+        return f"{plural(report['messages'], 'message')} and {plural(len(report['facts']), 'fact')}"
+
+    def show(report: Json) -> None:
+        say(f"Erased {counts(report)}. These copies are out of reach:")
+        for copy in report["out_of_reach"]:
+            say("-", copy, indent=2)
+
+    target = {"id": id, "folder": absolute(id)}
+    if not yes:
+        plan = call("purge.purge", None, **target, dry_run=True)
+        facts = "".join(f"\n  - {fact['text']}" for fact in plan["facts"][:FACTS_PREVIEWED])
+        backups = "\nThe automatic backups are deleted too." if plan["backups_deleted"] else ""
+        what = f"The {plan['kind']}: {plan['target']}\nThis erases {counts(plan)}.{facts}{backups}"
+        confirm(f"{what}\nIt cannot be undone. Go on?", yes)
+    emit(call("purge.purge", None, doing="Erasing", **target), as_json, show)

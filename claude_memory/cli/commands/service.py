@@ -1,0 +1,100 @@
+"""Running the service, and seeing how it is."""
+
+from typing import Annotated
+
+import typer
+
+from claude_memory.cli.calling import absolute, call, everywhere
+from claude_memory.cli.options import AsJson, OnlyProject, ProjectFolder, examples
+from claude_memory.cli.output import Json, dim, emit, plural, say, size, styled, tilde
+from claude_memory.cli.source_views import show_problems, show_sources
+
+commands = typer.Typer()
+
+Agent = Annotated[str, typer.Option(metavar="NAME", help="The agent that runs this.")]
+
+
+@commands.command(epilog=examples("status", "status --json"))
+def status(project: OnlyProject = None, as_json: AsJson = False) -> None:
+    """Show what is captured and whether anything is wrong. Exits 1 if so."""
+    result = call("status.status", everywhere(project), brief_in=absolute("."))
+    emit(result, as_json, _show_status)
+    raise typer.Exit(1 if result["problems"] else 0)
+
+
+@commands.command(epilog=examples("logs", "logs --follow"))
+def logs(
+    follow: Annotated[
+        bool, typer.Option("--follow", "-f", help="Keep showing new events.")
+    ] = False,
+    lines: Annotated[int, typer.Option("--lines", "-n", min=0, help="How many to show.")] = 50,
+    as_json: AsJson = False,
+) -> None:
+    """Show the service's log."""
+    from claude_memory.cli.log_reading import latest_events, new_events, show_event
+    from claude_memory.settings import load_settings
+
+    def show(result: Json) -> None:
+        for event in result["events"]:
+            show_event(event)
+        if not result["events"] and not follow:
+            say("The service has logged nothing yet.")
+
+    path = load_settings().log_file
+    arrivals = new_events(path) if follow else ()
+    emit({"events": latest_events(path, lines)}, as_json, show)
+    for event in arrivals:
+        emit({"events": [event]}, as_json, show)
+
+
+@commands.command(epilog=examples("serve"))
+def serve(on_demand: Annotated[bool, typer.Option("--on-demand", hidden=True)] = False) -> None:
+    """Run the service in the foreground."""
+    from claude_memory.daemon.run import run_service
+
+    run_service(on_demand)
+
+
+# `__main__` runs the next two itself. They stand here for `--help` and for completion.
+
+
+@commands.command("serve-mcp", epilog=examples("serve-mcp"))
+def serve_mcp(project: ProjectFolder = None, agent: Agent = "") -> None:
+    """Serve MCP on standard input and output. An agent runs this."""
+
+
+@commands.command(epilog=examples("hook < event.json"))
+def hook(agent: Agent = "") -> None:
+    """Handle the hook event on standard input. An agent runs this."""
+
+
+def _show_status(result: Json) -> None:
+    def row(label: str, *pieces: object) -> None:
+        say(dim(f"{label:9}"), *pieces)
+
+    if result["running"]:
+        how = "on demand, " if result["on_demand"] else ""
+        row("Service", styled("running", "green"), f"({how}pid {result['pid']})")
+    else:
+        row("Service", styled("not running", "yellow"), "(`claude-memory init` installs it)")
+    if result["paused"]:
+        row("Capture", styled("paused", "yellow"), "(`claude-memory resume` ends the pause)")
+    counts = [plural(result["messages"], "message"), plural(result["facts"], "fact")]
+    counts += [f"{result['proposed']:,} proposed", plural(result["conflicts"], "conflict")]
+    row("Memory", ", ".join(counts))
+    tokens = result["tokens"]
+    row("Tokens", f"{tokens['history']:,} in the history, {tokens['brief']:,} in the brief here")
+    row("Store", tilde(result["database"]), f"({size(result['database_bytes'])})")
+    for label, feature in (("Semantic", result.get("semantic")), ("Model", result.get("model"))):
+        if feature and feature.get("enabled", feature.get("backend") != "off"):
+            shown = {
+                k: v
+                for k, v in feature.items()
+                if k not in ("problem", "enabled") and v is not None
+            }
+            row(
+                label, ", ".join(f"{key.replace('_', ' ')} {value}" for key, value in shown.items())
+            )
+    say()
+    show_sources([source for source in result["sources"] if source["found"]])
+    show_problems(result["problems"])

@@ -1,0 +1,153 @@
+"""`serve-mcp`: carries each JSON-RPC line between standard streams and the service."""
+
+import json
+import os
+import signal
+import sys
+import threading
+import time
+from contextlib import closing, suppress
+from typing import Any
+
+from claude_memory import __version__
+from claude_memory.client.calls import call_service
+from claude_memory.client.on_demand import start_service
+from claude_memory.client.wire import (
+    AGENT_HEADER,
+    FOLDER_HEADER,
+    REQUEST_HEADER,
+    NoServiceError,
+    header_value,
+    post,
+)
+from claude_memory.errors import UserError
+
+Json = dict[str, Any]
+
+VERSION_KEY = "io.modelcontextprotocol/protocolVersion"
+CONNECT_SECONDS = 20
+REPLY_SECONDS = 50
+RESTART_SECONDS = 2
+"""How long a service that was there is given to come back, before another is started."""
+PARTING_SECONDS = 8
+PARSE_ERROR, INVALID_REQUEST, INTERNAL_ERROR = -32700, -32600, -32603
+
+
+def run_bridge(options: list[str]) -> None:
+    named = dict(zip(options[::2], options[1::2], strict=False))
+    if len(options) % 2 or named.keys() - {"--agent", "--project"}:
+        print("usage: claude-memory serve-mcp [--project DIR] [--agent NAME]", file=sys.stderr)
+        sys.exit(2)
+    for stop in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stop, lambda *_: os._exit(0))
+    folder = os.path.abspath(os.path.expanduser(named.get("--project", ".")))
+    bridge = Bridge(folder, named.get("--agent", ""))
+    threading.Thread(target=bridge.attend, daemon=True).start()
+    carriers: list[threading.Thread] = []
+    for line in filter(bytes.strip, sys.stdin.buffer):
+        carriers = [thread for thread in carriers if thread.is_alive()]
+        carriers.append(threading.Thread(target=bridge.carry, args=[line], daemon=True))
+        carriers[-1].start()
+    deadline = time.monotonic() + PARTING_SECONDS
+    for thread in carriers:
+        thread.join(max(deadline - time.monotonic(), 0))
+
+
+class Bridge:
+    def __init__(self, folder: str, agent: str) -> None:
+        self._headers = {
+            "Content-Type": "application/json",
+            "Accept": "application/json, text/event-stream",
+            FOLDER_HEADER: header_value(folder),
+            AGENT_HEADER: header_value(agent),
+        }
+        self._version: str | None = None
+        self._has_answered = False
+        self._child: int | None = None
+        self._child_lock = threading.Lock()
+        self._output_lock = threading.Lock()
+
+    def attend(self) -> None:
+        """Stay connected, which is what keeps an on-demand service alive."""
+        with suppress(NoServiceError, UserError):  # The first request starts one, or says why not.
+            call_service("service.give_way", {"to_version": __version__})
+        while True:
+            with suppress(NoServiceError, UserError):
+                call_service("service.attend")
+            self._child_has_ended()
+            time.sleep(1)
+
+    def carry(self, line: bytes) -> None:
+        try:
+            message = json.loads(line)
+        except (ValueError, RecursionError):
+            return self._refuse(None, PARSE_ERROR, "that line is not JSON")
+        if not isinstance(message, dict):
+            return self._refuse(None, INVALID_REQUEST, "a message must be one JSON object")
+        if "id" not in message or "method" not in message:
+            return None  # The service keeps no session, so a notification has nothing to change.
+        try:
+            reply = self._exchange(line, self._headers_for(message))
+        except UserError as error:
+            return self._refuse(message["id"], INTERNAL_ERROR, str(error))
+        if message["method"] == "initialize" and "result" in reply:
+            self._version = reply["result"]["protocolVersion"]
+        return self._write(reply | {"id": message["id"]})
+
+    def _headers_for(self, message: Json) -> dict[str, str]:
+        params = _object(message.get("params"))
+        named = {
+            "MCP-Protocol-Version": _object(params.get("_meta")).get(VERSION_KEY, self._version),
+            "Mcp-Method": message["method"],
+            "Mcp-Name": params.get("name") or params.get("uri"),
+            REQUEST_HEADER: os.urandom(16).hex(),
+        }
+        return self._headers | {name: header_value(str(v)) for name, v in named.items() if v}
+
+    def _exchange(self, body: bytes, headers: dict[str, str]) -> Json:
+        """Requests are safe to repeat, so one that meets a restart is simply sent again."""
+        began, started = time.monotonic(), False
+        while (waited := time.monotonic() - began) < CONNECT_SECONDS:
+            ended = started and self._child_has_ended()
+            try:
+                with closing(post("/mcp", body, headers, REPLY_SECONDS)) as reply:
+                    answer = reply.body()
+                self._has_answered = True
+                if answer.rstrip().endswith(b"}"):
+                    return dict(json.loads(answer))
+                if 400 <= reply.status < 500:
+                    raise UserError(answer.decode(errors="replace")[:200])
+            except NoServiceError:
+                if ended and waited > 2 * RESTART_SECONDS:
+                    break
+                if not started and (waited > RESTART_SECONDS or not self._has_answered):
+                    self._start_one()
+                    started = True
+            time.sleep(0.02)
+        raise UserError("the memory service does not answer: `claude-memory doctor` says why")
+
+    def _start_one(self) -> None:
+        self._child_has_ended()
+        with self._child_lock:
+            self._child = self._child or start_service()
+
+    def _child_has_ended(self) -> bool:
+        with self._child_lock:
+            if self._child and os.waitpid(self._child, os.WNOHANG)[0]:
+                self._child = None
+            return self._child is None
+
+    def _refuse(self, id: object, code: int, reason: str) -> None:
+        self._write({"jsonrpc": "2.0", "id": id, "error": {"code": code, "message": reason}})
+
+    def _write(self, message: Json) -> None:
+        with self._output_lock:
+            try:
+                sys.stdout.buffer.write(json.dumps(message, separators=(",", ":")).encode() + b"\n")
+                sys.stdout.buffer.flush()
+            except BrokenPipeError:
+                os._exit(0)
+
+
+def _object(value: object) -> Json:
+    return value if isinstance(value, dict) else {}

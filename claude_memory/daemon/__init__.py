@@ -1,0 +1,1 @@
+"""The running service: it joins capture, the socket and the background work."""

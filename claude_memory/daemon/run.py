@@ -1,0 +1,167 @@
+"""Starts the service, keeps its parts running, and ends it."""
+
+import os
+import signal
+import socket
+import time
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+
+import anyio
+
+from claude_memory import __version__
+from claude_memory.client.calls import call_service
+from claude_memory.client.wire import NoServiceError
+from claude_memory.daemon.door import Door
+from claude_memory.daemon.notify import report_health
+from claude_memory.errors import UserError
+from claude_memory.folders import socket_path
+from claude_memory.log import Event, describe_error, log, start_logging
+from claude_memory.mcp.http import serve_asgi
+from claude_memory.pipeline import index
+from claude_memory.pipeline.capture import Capture
+from claude_memory.pipeline.follow import follow
+from claude_memory.records.times import now
+from claude_memory.service.lifetime import Lifetime
+from claude_memory.service.memory import Memory, open_memory
+from claude_memory.service.sweeping import keep_sweeping
+from claude_memory.store.lock import LockedError
+from claude_memory.watchers.catalog import configured_sources
+
+LOCK_PATIENCE_SECONDS = 60
+CHECK_SECONDS = 2
+LONGEST_BACKOFF = 300
+
+
+def run_service(on_demand: bool = False) -> None:
+    """Blocks until SIGTERM or SIGINT; on demand, until the last client has been gone a while."""
+    os.umask(0o077)
+    while anyio.run(_live, on_demand):
+        pass
+
+
+async def _live(on_demand: bool) -> bool:
+    """Returns whether to start again, as after a restore."""
+    async with open_memory() as memory:
+        lifetime = memory.shared(Lifetime)
+        lifetime.on_demand = on_demand
+        try:
+            async with anyio.create_task_group() as tasks:
+                tasks.start_soon(_end_on_signal, lifetime)
+                tasks.start_soon(_serve, memory)
+                await lifetime.ending.wait()
+                tasks.cancel_scope.cancel()
+        except* (UserError, OSError) as errors:
+            raise UserError(describe_error(errors)) from errors
+        log(Event.SERVICE_STOPPED)
+        return lifetime.start_again
+
+
+async def _serve(memory: Memory) -> None:
+    await _take_over(memory)
+    os.chdir("/")  # So that it holds no project's folder.
+    start_logging(memory.settings.log_file)
+    capture = memory.capture = Capture(memory.live_settings, memory.database, memory.problems)
+    door, address = Door(memory), Path(socket_path(str(memory.settings.data)))
+    with _listening(address) as listener:
+        async with anyio.create_task_group() as tasks:
+            memory.tasks = tasks
+            await tasks.start(capture.run)
+            tasks.start_soon(serve_asgi, door, listener)
+            workers: dict[str, Callable[[], Awaitable[None]]] = {
+                "capture": partial(follow, memory.live_settings, capture, memory.problems),
+                "MCP": door.run_mcp,
+                "sweeping": partial(keep_sweeping, memory),
+                "settings": partial(_follow_settings, memory),
+                "systemd": report_health,
+            }
+            import importlib  # TEMPORARY
+
+            for name, module, function in [
+                ("semantic search", "service.embedding", "keep_embedding"),
+                ("model distillation", "service.distilling", "keep_distilling"),
+                ("the web page", "web.listener", "keep_listening"),
+            ]:
+                try:
+                    found = getattr(importlib.import_module(f"claude_memory.{module}"), function)
+                    workers[name] = partial(found, memory)
+                except ImportError:
+                    pass
+            for name, work in workers.items():
+                tasks.start_soon(_keep_running, memory, name, work)
+            log(Event.SERVICE_STARTED, version=__version__, pid=os.getpid())
+            lifetime = memory.shared(Lifetime)
+            # With its socket deleted, nothing can reach it, and its lock may be gone as well.
+            while address.exists() and not lifetime.unneeded:
+                await anyio.sleep(CHECK_SECONDS)
+            lifetime.end()
+
+
+async def _take_over(memory: Memory) -> None:
+    """Become the writer. A command soon lets go of the lock, and an on-demand service gives way."""
+    arguments = {"to_version": __version__} if memory.shared(Lifetime).on_demand else {}
+    deadline = time.monotonic() + LOCK_PATIENCE_SECONDS
+    while True:
+        try:
+            return await memory.database.become_writer()
+        except LockedError:
+            if time.monotonic() > deadline:
+                raise
+        try:
+            holder = await anyio.to_thread.run_sync(call_service, "service.give_way", arguments)
+        except NoServiceError:
+            holder = None
+        if holder and not holder["gives_way"]:
+            raise UserError(
+                f"a service is already running for {memory.settings.data} (pid {holder['pid']})"
+            )
+        await anyio.sleep(0.1)
+
+
+@contextmanager
+def _listening(address: Path) -> Iterator[socket.socket]:
+    address.unlink(missing_ok=True)  # Left by a service that was killed: the lock is ours.
+    with socket.socket(socket.AF_UNIX) as listener:
+        listener.bind(str(address))
+        address.chmod(0o600)
+        listener.listen(256)
+        try:
+            yield listener
+        finally:
+            address.unlink(missing_ok=True)
+
+
+async def _end_on_signal(lifetime: Lifetime) -> None:
+    with anyio.open_signal_receiver(signal.SIGTERM, signal.SIGINT, signal.SIGHUP) as signals:
+        async for _ in signals:
+            lifetime.end()
+
+
+async def _keep_running(memory: Memory, name: str, work: Callable[[], Awaitable[None]]) -> None:
+    """One part's failure stops no other. It shows in `status` until the part has run a while."""
+    backoff = 1
+
+    async def clear_in_time() -> None:
+        await anyio.sleep(CHECK_SECONDS)
+        memory.problems.clear(name)
+
+    while True:
+        try:
+            async with anyio.create_task_group() as tasks:
+                tasks.start_soon(clear_in_time)
+                return await work()
+        except Exception as error:
+            memory.problems.report(name, f"{name} failed, and restarts: {describe_error(error)}")
+        await anyio.sleep(backoff)
+        backoff = min(2 * backoff, LONGEST_BACKOFF)
+
+
+async def _follow_settings(memory: Memory) -> None:
+    while True:
+        settings = memory.settings
+        memory.problems.replace("sources", configured_sources(settings)[1])
+        await memory.database.write(index.refold_if_rules_changed, settings, now())
+        while memory.settings is settings:
+            await anyio.sleep(CHECK_SECONDS)

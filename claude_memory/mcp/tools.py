@@ -1,0 +1,145 @@
+"""The tools. Every conversation pays for this list, so each word in it has to earn its place."""
+
+from dataclasses import dataclass, field
+
+from claude_memory.records.text import Json
+
+_TEXT = {"type": "string"}
+_COUNT = {"type": "integer"}
+_OBJECTS = {"type": "array", "items": {"type": "object"}}
+_TIME = {"type": "string", "description": "2026-03-14, yesterday, 3d"}
+_QUOTE = {"type": "string", "description": "The user's exact words asking for it"}
+_SCOPE = {"type": "string", "enum": ["project", "global"]}
+_FACT = {
+    "type": "object",
+    "properties": {
+        "predicate": {
+            "type": "string",
+            "description": "convention, decision, constraint, preference, uses_database, "
+            "auth_method, deployment_platform, uses_tool",
+        },
+        "object": _TEXT,
+        "quote": {"type": "string", "description": "The user's exact words"},
+        "text": {"type": "string", "description": "One sentence"},
+        "subject": _TEXT,
+        "polarity": {"type": "string", "enum": ["positive", "negative"]},
+        "scope_hint": _SCOPE,
+    },
+    "required": ["predicate", "object", "quote"],
+}
+
+
+@dataclass(frozen=True)
+class Tool:
+    name: str
+    operation: str
+    description: str
+    arguments: Json = field(default_factory=dict)
+    required: tuple[str, ...] = ()
+    writes: bool = False
+    destroys: bool = False
+    for_more: str = "ask for less"
+    """How to get what a long result leaves out."""
+
+    @property
+    def schema(self) -> Json:
+        required = {"required": list(self.required)} if self.required else {}
+        return {"type": "object", "properties": self.arguments, **required}
+
+
+def _correction(name: str, description: str) -> Tool:
+    arguments = {"id": _TEXT, "quote": _QUOTE}
+    return Tool(f"memory_{name}", f"corrections.{name}", description, arguments, ("id",), True)
+
+
+TOOLS = (
+    Tool(
+        "memory_recall",
+        "search.recall",
+        "Facts with receipts, then the best messages, from past sessions in this project. Use it "
+        "before asking the user about decisions, conventions or earlier work.",
+        {"query": _TEXT, "limit": _COUNT},
+        ("query",),
+    ),
+    Tool(
+        "memory_search",
+        "search.search",
+        "Search past conversations. An error text finds how it was fixed; a path, who changed it "
+        "and why. Gives excerpts, with ids for memory_get.",
+        {
+            "query": _TEXT,
+            **dict.fromkeys(("limit", "offset"), _COUNT),
+            "role": {"type": "string", "enum": ["user", "assistant", "tool"]},
+            **dict.fromkeys(("agent", "branch", "file", "session", "until"), _TEXT),
+            "since": _TIME,
+        },
+        ("query",),
+    ),
+    Tool(
+        "memory_timeline",
+        "history.timeline",
+        "What surrounds a message id, or a whole session, or a file's history.",
+        dict.fromkeys(("id", "session", "file"), _TEXT)
+        | dict.fromkeys(("limit", "offset"), _COUNT),
+    ),
+    Tool(
+        "memory_get",
+        "history.get",
+        "The full text of messages.",
+        {"ids": {"type": "array", "items": _TEXT}, "offset": _COUNT},
+        ("ids",),
+    ),
+    Tool(
+        "memory_explain",
+        "facts.explain",
+        "A fact's receipts, what it replaced and what replaced it.",
+        {"id": _TEXT},
+        ("id",),
+        for_more="run `claude-memory explain ID`",
+    ),
+    Tool(
+        "memory_changes",
+        "facts.changes",
+        "Facts that began or ceased to hold.",
+        {"since": _TIME},
+        for_more="run `claude-memory changes`",
+    ),
+    Tool(
+        "memory_conflicts",
+        "facts.conflicts",
+        "Facts that contradict each other.",
+        for_more="settle these, or run `claude-memory conflicts`",
+    ),
+    Tool(
+        "memory_remember",
+        "corrections.remember",
+        "Store one lasting rule, decision or preference, as a sentence. Not task details.",
+        {"text": _TEXT, "scope": _SCOPE, "quote": _QUOTE},
+        ("text",),
+        writes=True,
+    ),
+    _correction("forget", "Retire a wrong fact. It can be undone."),
+    _correction("promote", "Make a fact hold in all projects."),
+    _correction("resolve", "Settle a conflict: this fact wins."),
+    Tool(
+        "memory_store_extraction",
+        "corrections.store_extraction",
+        'Store lasting facts from this conversation. The signal {"kind":"supersession"} says that '
+        "they replace what held before.",
+        {
+            "facts": {"type": "array", "items": _FACT},
+            **dict.fromkeys(("entities", "decisions", "signals"), _OBJECTS),
+        },
+        writes=True,
+        for_more="they are stored all the same",
+    ),
+    Tool("memory_status", "status.status", "Health and size of the memory."),
+    Tool(
+        "memory_sweep_now",
+        "upkeep.sweep",
+        "Expire stale proposals and tidy the store.",
+        {"budget_seconds": {"type": "number"}},
+        writes=True,
+        destroys=True,
+    ),
+)

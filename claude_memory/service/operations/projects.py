@@ -1,0 +1,145 @@
+"""Listing and merging projects, and reading a repository's manifests."""
+
+import os
+from dataclasses import replace
+from pathlib import Path
+
+import anyio
+
+from claude_memory.errors import UserError
+from claude_memory.pipeline import index
+from claude_memory.pipeline.claiming import identity_of
+from claude_memory.pipeline.correcting import Request, stating, undoing
+from claude_memory.pipeline.distill.manifests import MANIFEST_NAMES, statements_from_manifest
+from claude_memory.pipeline.identity import find_project
+from claude_memory.pipeline.places import locate
+from claude_memory.pipeline.redact.exclusion import exclusion
+from claude_memory.pipeline.redact.secrets import redact
+from claude_memory.recall.shapes import facts_json, iso_or_none
+from claude_memory.records.claims import By, Origin, Statement, Trust
+from claude_memory.records.evidence import Project
+from claude_memory.records.ids import derive_id
+from claude_memory.records.text import Json, decode_saved
+from claude_memory.records.times import now
+from claude_memory.service.dispatch import operation
+from claude_memory.service.memory import Caller, Memory
+from claude_memory.store import claims, facts, projects, upkeep
+from claude_memory.store.connection import Db
+
+LARGEST_MANIFEST = 1_000_000
+NOT_THE_PRODUCT = frozenset(
+    [
+        "build",
+        "dist",
+        "docs",
+        "example",
+        "examples",
+        "fixtures",
+        "node_modules",
+        "samples",
+        "target",
+        "test",
+        "tests",
+        "third_party",
+        "vendor",
+        "venv",
+    ]
+)
+WORKSPACES = ("apps", "crates", "packages", "services")
+
+
+@operation
+async def listing(memory: Memory, caller: Caller) -> Json:
+    is_excluded = exclusion(memory.settings.capture.exclude)
+
+    def query(db: Db) -> Json:
+        sizes, counts = upkeep.project_sizes(db), facts.count_by_project(db)
+        listed = [
+            {
+                "root": project.root,
+                "name": project.name,
+                "origin": project.place.origin,
+                "sessions": size.sessions,
+                "messages": size.messages,
+                "facts": counts.get(project.id, 0),
+                "last_active": iso_or_none(size.last_active),
+                "excluded": is_excluded(project.root),
+            }
+            for project in projects.load(db).values()
+            if (size := sizes.get(project.id, upkeep.NOTHING)).messages or project.id in counts
+        ]
+        return {"projects": sorted(listed, key=lambda p: p["last_active"] or "", reverse=True)}
+
+    return await memory.database.read(query)
+
+
+@operation
+async def merge(memory: Memory, caller: Caller, *, source: str, target: str) -> Json:
+    settings = memory.settings
+
+    def change(db: Db) -> Json:
+        merged, kept = _require(db, source), _require(db, target)
+        if merged.id != kept.id:
+            projects.merge(db, merged.id, kept.id)
+            index.refold(db, claims.all_folds(db, kept.id), settings, now())
+        return {"project": kept.root, "merged": merged.root if merged.id != kept.id else None}
+
+    return await memory.database.write(change)
+
+
+@operation
+async def analyze(memory: Memory, caller: Caller) -> Json:
+    """Record the stack that the manifests show, and take back what they no longer show."""
+    project, settings = await memory.project_to_write_in(caller), memory.settings
+    if not os.path.isdir(project.root):
+        raise UserError(f"{project.root} is gone, so it has no manifests to read")
+    shown, unread = await anyio.to_thread.run_sync(_read_manifests, Path(project.root))
+
+    def change(db: Db) -> Json:
+        at = now()
+        wanted = {(*identity_of(said), said.quote): said for said in shown}
+        held = {
+            (*identity_of(claim.statement), claim.statement.quote): claim
+            for claim in claims.of_origin(db, project.id, Origin.MANIFEST)
+        }
+        outdated = [
+            undoing(claim.action, at)
+            for key, claim in held.items()
+            if key not in wanted and claim.statement.quote.partition(":")[0] not in unread
+        ]
+        for key, said in wanted.items():
+            action = derive_id(caller.request_id, *key)
+            request = Request(action, at, By.OBSERVED, Trust.AGENT, Origin.MANIFEST)
+            held.setdefault(key, stating(request, said, project.id))
+        current = [held[key] for key in wanted]
+        index.record_claims(db, [*outdated, *current], settings, at)
+        found = {fact.id: fact for claim in current if (fact := facts.find(db, claim.id))}
+        return {"facts": facts_json(db, list(found.values())), "problems": list(unread.values())}
+
+    return await memory.database.write(change)
+
+
+def _require(db: Db, name: str) -> Project:
+    if project := find_project(db, name, locate(name)):
+        return project
+    raise UserError(f"{name} is no known project: `claude-memory projects` lists them")
+
+
+def _read_manifests(root: Path) -> tuple[list[Statement], dict[str, str]]:
+    """What they state, and why each of the others could not be read."""
+    parts = [root, *root.glob("*/"), *(p for name in WORKSPACES for p in root.glob(f"{name}/*/"))]
+    statements, unread = [], {}
+    for part in sorted(parts):
+        if part != root and (part.name in NOT_THE_PRODUCT or part.name.startswith(".")):
+            continue
+        for path in filter(os.path.isfile, (part / name for name in sorted(MANIFEST_NAMES))):
+            name = str(path.relative_to(root))
+            try:
+                with path.open("rb") as file:
+                    text = decode_saved(file.read(LARGEST_MANIFEST))
+                statements += statements_from_manifest(name, text)
+            except OSError as error:
+                unread[name] = f"cannot read {name}: {error.strerror}"
+            except UserError as error:
+                unread[name] = str(error)
+    return [replace(said, quote=redact(said.quote)) for said in statements], unread

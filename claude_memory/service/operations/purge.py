@@ -1,0 +1,122 @@
+"""Erasing for good."""
+
+import os
+from typing import NamedTuple
+
+from claude_memory.errors import UserError
+from claude_memory.pipeline import index
+from claude_memory.pipeline.correcting import receipts_of
+from claude_memory.pipeline.erasure import bury, covered_by
+from claude_memory.pipeline.identity import find_project, tombstone_ids
+from claude_memory.pipeline.places import locate
+from claude_memory.records.claims import By
+from claude_memory.records.evidence import Erased, Tombstone
+from claude_memory.records.facts import Fact
+from claude_memory.records.text import Json, one_line
+from claude_memory.records.times import Millis, now
+from claude_memory.service.dispatch import operation
+from claude_memory.service.erasing import UNSCRUBBED, scrub
+from claude_memory.service.memory import Caller, Memory
+from claude_memory.settings import Settings
+from claude_memory.store import backups, claims, cursors, facts, marks, messages, upkeep
+from claude_memory.store.connection import Db
+
+SHORTEST_ECHO = 16
+
+
+class _Target(NamedTuple):
+    kind: str
+    label: str
+    stones: list[Tombstone]
+
+
+@operation
+async def purge(
+    memory: Memory, caller: Caller, *, id: str, folder: str | None = None, dry_run: bool = False
+) -> Json:
+    """`id` names a fact, message or session. `folder` is the same text read as a project's path."""
+    settings = memory.settings
+
+    def change(db: Db) -> Json:
+        target = _find(db, id, folder, now())
+        report = _report(db, target, settings)
+        if not dry_run:
+            index.refold(db, bury(db, target.stones), settings, now())
+            marks.put(db, UNSCRUBBED, True)
+        return report
+
+    if dry_run:
+        return await memory.database.read(change)
+    report = await memory.database.write(change)
+    await scrub(memory)
+    return report
+
+
+def _find(db: Db, id: str, folder: str | None, at: Millis) -> _Target:
+    found = []
+    if fact := facts.find(db, id):
+        found.append(_Target("fact", fact.statement.text, _stones_for(db, fact, at)))
+    if message := messages.find(db, id):
+        stone = Tombstone(Erased.MESSAGE, message.id, at)
+        found.append(_Target("message", one_line(message.text, 120), [stone]))
+    if session_id := messages.find_session(db, id):
+        until = max(at, *(m.at for m in messages.of_session(db, session_id)))
+        found.append(_Target("session", session_id, [Tombstone(Erased.SESSION, session_id, until)]))
+    path = folder if folder and (os.path.isdir(folder) or "/" in id) else id
+    if project := find_project(db, path, locate(path)):
+        size = upkeep.project_sizes(db).get(project.id)
+        until = max(at, size.last_active or 0 if size else 0)
+        stones = [Tombstone(Erased.PROJECT, name, until) for name in tombstone_ids(project.place)]
+        found.append(_Target("project", project.root, stones))
+    if not found:
+        raise UserError(f"{id!r} names no fact, message, session or project")
+    if len(found) > 1:
+        kinds = " and a ".join(target.kind for target in found)
+        raise UserError(f"{id!r} is ambiguous: it names a {kinds}; give the whole id or path")
+    return found[0]
+
+
+def _stones_for(db: Db, fact: Fact, at: Millis) -> list[Tombstone]:
+    """A fact's text is also in the messages that stated it, and in those that repeated it."""
+    receipts = receipts_of(db, fact)
+    message_ids = {receipt.message_id for receipt in receipts if receipt.message_id}
+    said = [receipt.statement for receipt in receipts if receipt.by is not By.OBSERVED]
+    for words in {text.rstrip(".!") for one in said for text in (one.quote, one.text)}:
+        if len(words) >= SHORTEST_ECHO:
+            message_ids.update(upkeep.messages_holding(db, words, fact.project_id or None))
+    same_words = claims.quoting(db, (one.quote for one in said))
+    claim_ids = {c.id for c in same_words if c.project_id == fact.project_id} | {*fact.claim_ids}
+    return [Tombstone(Erased.MESSAGE, id, at) for id in sorted(message_ids)] + [
+        Tombstone(Erased.CLAIM, id, at) for id in sorted(claim_ids)
+    ]
+
+
+def _report(db: Db, target: _Target, settings: Settings) -> Json:
+    doomed = covered_by(db, target.stones)
+    claim_ids = {claim.id for claim in doomed.claims}
+    folds = {claims.fold_of(claim) for claim in doomed.claims}
+    lost = [
+        f for fold in folds for f in facts.of_fold(db, fold) if claim_ids.issuperset(f.claim_ids)
+    ]
+    marks_of_sessions = {id[:8] for id in doomed.session_ids}
+    transcripts = [
+        path
+        for path in cursors.progress(db)
+        if any(mark in path for mark in marks_of_sessions) and os.path.exists(path)
+    ]
+    automatic = backups.automatic(settings.backups)
+    manual = [path for path in settings.backups.glob("*") if path not in automatic]
+    return {
+        "kind": target.kind,
+        "target": target.label,
+        "messages": len(doomed.message_ids),
+        "facts": [{"id": fact.id, "text": fact.statement.text} for fact in lost],
+        "backups_deleted": len(automatic),
+        "out_of_reach": [
+            *(f"the agent's transcript {path}" for path in sorted(transcripts)),
+            *(f"your backup {path}" for path in sorted(manual)),
+            "the agents' own prompt histories, and transcripts of forked sessions",
+            "exports, other backups and other machines' copies",
+            "published snapshots, until `claude-memory publish` is run again, and their git history",
+        ],
+    }

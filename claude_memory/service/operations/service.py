@@ -1,0 +1,33 @@
+"""How clients and a starting service deal with the running one."""
+
+import os
+import re
+
+import anyio
+
+from claude_memory import __version__
+from claude_memory.records.text import Json
+from claude_memory.service.dispatch import operation
+from claude_memory.service.lifetime import Lifetime
+from claude_memory.service.memory import Caller, Memory
+
+
+@operation
+async def attend(memory: Memory, caller: Caller) -> Json:
+    """Never answers: a client keeps an on-demand service alive by waiting here."""
+    await anyio.Event().wait()
+    return {}
+
+
+@operation
+async def give_way(memory: Memory, caller: Caller, *, to_version: str | None = None) -> Json:
+    """An on-demand service ends for a regular one, or for a newer version."""
+    lifetime = memory.shared(Lifetime)
+    outranked = to_version is None or _numbers(to_version) > _numbers(__version__)
+    if gives_way := lifetime.on_demand and outranked:
+        lifetime.end()
+    return {"gives_way": gives_way, "pid": os.getpid()}
+
+
+def _numbers(version: str) -> list[int]:
+    return [int(number) for number in re.findall(r"\d+", version)]

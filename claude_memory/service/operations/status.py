@@ -1,0 +1,159 @@
+"""The state of the memory, as it truly is, with or without the service."""
+
+import os
+import shutil
+from collections.abc import Mapping
+
+import anyio
+
+from claude_memory import __version__
+from claude_memory.recall.shapes import iso_or_none
+from claude_memory.records.evidence import View
+from claude_memory.records.facts import Status
+from claude_memory.records.reading import Signature
+from claude_memory.records.text import CHARS_PER_TOKEN, Json, storable
+from claude_memory.service.dispatch import operation
+from claude_memory.service.distilling import model_status
+from claude_memory.service.embedding import semantic_status
+from claude_memory.service.lifetime import Lifetime
+from claude_memory.service.memory import Caller, Memory
+from claude_memory.service.operations.brief import brief_for
+from claude_memory.service.operations.capture import open_pause
+from claude_memory.settings import Settings
+from claude_memory.store import cursors, facts, upkeep
+from claude_memory.store.connection import Db, StoreError
+from claude_memory.store.cursors import Progress
+from claude_memory.store.database import empty_store
+from claude_memory.watchers.catalog import configured_sources
+from claude_memory.watchers.source import Source
+
+LOW_DISK_BYTES = 10_000_000
+SILENT_FILES = 3
+SILENT_BYTES = 20_000
+MOST_PROBLEMS = 20
+
+
+@operation
+async def status(memory: Memory, caller: Caller, *, brief_in: str | None = None) -> Json:
+    """`brief_in` is the folder whose brief is measured, when the caller takes in every project."""
+    settings, problems = memory.settings, memory.problems.current()
+    try:
+        view = await memory.view(caller)
+        held, progress, sessions = await memory.database.read(_stored, view)
+        features = {"semantic": await semantic_status(memory), "model": await model_status(memory)}
+        brief = await brief_for(memory, Caller(folder=caller.folder or brief_in))
+        held["tokens"]["brief"] = brief.tokens
+    except StoreError as error:
+        problems.append(str(error))
+        held, progress, sessions = _stored(empty_store(), View())
+        features = {}
+    sources = await anyio.to_thread.run_sync(_sources, settings, progress, sessions, problems)
+    others = [memory.live_settings.error, memory.database.damage, _disk_problem(settings)]
+    problems += filter(None, [*others, *(feature.get("problem") for feature in features.values())])
+    return {
+        "running": memory.in_service,
+        "pid": os.getpid() if memory.in_service else None,
+        "on_demand": memory.shared(Lifetime).on_demand,
+        "version": __version__,
+        **held,
+        "lag_bytes": sum(source["lag_bytes"] for source in sources),
+        "problems": _bounded(problems),
+        "sources": [s for s in sources if s["files"] or not caller.is_agent],
+        **features,
+        "database": str(settings.database),
+        "database_bytes": settings.database.stat().st_size if settings.database.exists() else 0,
+    }
+
+
+@operation
+async def sources(memory: Memory, caller: Caller) -> Json:
+    _, progress, sessions = await memory.database.read(_stored, View())
+    problems: list[str] = []
+    found = await anyio.to_thread.run_sync(_sources, memory.settings, progress, sessions, problems)
+    return {"sources": found, "problems": _bounded(problems)}
+
+
+def _stored(db: Db, view: View) -> tuple[Json, dict[str, Progress], dict[str, int]]:
+    only = None if view.everything else view.project_id
+    counts, pause = facts.count(db, view), open_pause(db)
+    held = {
+        "paused": pause is not None,
+        "messages": upkeep.count_messages(db, only),
+        "facts": counts[Status.ACTIVE],
+        "proposed": counts[Status.PROPOSED],
+        "conflicts": counts[Status.DISPUTED],
+        "tokens": {"history": upkeep.history_chars(db, only) // CHARS_PER_TOKEN, "brief": 0},
+    }
+    return held, cursors.progress(db), upkeep.source_sizes(db)
+
+
+def _sources(
+    settings: Settings,
+    progress: Mapping[str, Progress],
+    sessions: Mapping[str, int],
+    problems: list[str],
+) -> list[Json]:
+    configured, wrong = configured_sources(settings)
+    problems += wrong
+    return [_source(source, progress, sessions, problems) for source in configured]
+
+
+def _source(
+    source: Source,
+    progress: Mapping[str, Progress],
+    sessions: Mapping[str, int],
+    problems: list[str],
+) -> Json:
+    files = dict(source.scan(problems))
+    read = {path: reached for path, reached in progress.items() if reached.source == source.name}
+    lags = {path: lag for path, file in files.items() if (lag := _lag(file, read.get(path)))}
+    problems += [f"cannot read {p}: Permission denied" for p in lags if not os.access(p, os.R_OK)]
+    if _has_gone_silent(files, read):
+        problems.append(
+            f"{source.name}: its newest transcripts hold no typed turns, so its format may have "
+            "changed: try `claude-memory sources test FILE`, and upgrade"
+        )
+    return {
+        "name": source.name,
+        "root": storable(str(source.root)),
+        "found": source.root.is_dir(),
+        "files": len(files),
+        "sessions": sessions.get(source.name, 0),
+        "lag_bytes": sum(lags.values()),
+        "skipped_lines": sum(reached.skipped for reached in read.values()),
+        "last_capture": iso_or_none(max((r.read_at for r in read.values()), default=None)),
+    }
+
+
+def _lag(file: Signature, reached: Progress | None) -> int:
+    if reached is None:
+        return file.size
+    if reached.signature == file:
+        return 0
+    return file.size - reached.offset if file.size > reached.offset else file.size
+
+
+def _has_gone_silent(files: Mapping[str, Signature], read: Mapping[str, Progress]) -> bool:
+    """Sub-agents' transcripts never hold typed turns, so they do not count."""
+    grown = [
+        p for p in files if p in read and read[p].offset >= SILENT_BYTES and not read[p].delegated
+    ]
+    newest = sorted(grown, key=lambda path: files[path].modified_ns)[-SILENT_FILES:]
+    return bool(newest) and not any(read[path].typed for path in newest)
+
+
+def _disk_problem(settings: Settings) -> str | None:
+    if not settings.data.is_dir():
+        return None
+    for path in (settings.data, settings.database):
+        if path.exists() and not os.access(path, os.W_OK):
+            return f"{path} is read-only, so nothing new can be stored"
+    if shutil.disk_usage(settings.data).free < LOW_DISK_BYTES:
+        return f"the disk that holds {settings.data} is full, or nearly"
+    return None
+
+
+def _bounded(problems: list[str]) -> list[str]:
+    distinct = list(dict.fromkeys(map(storable, problems)))
+    more = len(distinct) - MOST_PROBLEMS
+    return distinct[:MOST_PROBLEMS] + [f"and {more} more"] * (more > 0)

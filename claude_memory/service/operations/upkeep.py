@@ -1,0 +1,72 @@
+"""Caring for the store."""
+
+from claude_memory.errors import UserError
+from claude_memory.pipeline import index
+from claude_memory.pipeline.rebuilding import redistill
+from claude_memory.records.evidence import GLOBAL
+from claude_memory.records.facts import Status
+from claude_memory.records.text import Json
+from claude_memory.records.times import now
+from claude_memory.service import sweeping
+from claude_memory.service.dispatch import operation
+from claude_memory.service.memory import Caller, Memory
+from claude_memory.store import claims, facts, messages, projects, schema, upkeep
+from claude_memory.store.connection import DamagedStoreError, Db, StoreError
+
+LONGEST_AGENT_BUDGET = 30
+
+
+@operation
+async def initialise(memory: Memory, caller: Caller) -> Json:
+    await memory.database.become_writer()
+    return {"database": str(memory.database.path), "format": len(schema.MIGRATIONS)}
+
+
+@operation
+async def sweep(memory: Memory, caller: Caller, *, budget_seconds: float = 5) -> Json:
+    if caller.is_agent:
+        return await sweeping.sweep(memory, min(budget_seconds, LONGEST_AGENT_BUDGET))
+    return await sweeping.sweep(memory, budget_seconds, await _only_project(memory, caller))
+
+
+@operation
+async def rebuild(memory: Memory, caller: Caller) -> Json:
+    """Distill and resolve everything again, one project to a transaction. Corrections stay."""
+    only, settings = await _only_project(memory, caller), memory.settings
+    await memory.database.become_writer()
+    project_ids = [only] if only else [*await memory.database.read(projects.load), GLOBAL]
+
+    def one_project(db: Db, project_id: int) -> int:
+        session_ids = messages.session_ids(db, project_id)
+        folds = redistill(db, session_ids, now()) | claims.all_folds(db, project_id)
+        index.refold(db, folds, settings, now())
+        return len(session_ids)
+
+    sessions = 0
+    for done, project_id in enumerate(project_ids):
+        caller.report(done, len(project_ids))
+        sessions += await memory.database.write(one_project, project_id)
+    counts = await memory.database.read(facts.count, await memory.view(caller))
+    return {"sessions": sessions, "facts": counts[Status.ACTIVE]}
+
+
+@operation
+async def check(memory: Memory, caller: Caller) -> Json:
+    """Reads the whole database, to find damage."""
+
+    def verify(db: Db) -> None:
+        if not upkeep.is_intact(db):
+            raise DamagedStoreError(memory.database.path)
+
+    try:
+        await memory.database.read(verify)
+    except StoreError as error:
+        return {"ok": False, "problem": str(error)}
+    return {"ok": True, "problem": None}
+
+
+async def _only_project(memory: Memory, caller: Caller) -> int | None:
+    view = await memory.view(caller)
+    if caller.folder and not view.project:
+        raise UserError(f"nothing is stored for {caller.folder}")
+    return view.project.id if view.project else None

@@ -1,0 +1,104 @@
+"""Ageing and tidying, in steps so small that a budget holds on any store."""
+
+import os
+import time
+from collections import Counter
+from collections.abc import AsyncIterator
+
+import anyio
+
+from claude_memory.log import Event, log
+from claude_memory.pipeline import index
+from claude_memory.records.evidence import Erased, Tombstone, View
+from claude_memory.records.facts import Status
+from claude_memory.records.text import Json
+from claude_memory.records.times import DAY, HOUR, Millis, now
+from claude_memory.service.erasing import UNSCRUBBED, scrub
+from claude_memory.service.memory import Memory
+from claude_memory.settings import Settings
+from claude_memory.store import cursors, facts, marks, messages, search_index, tombstones, upkeep
+from claude_memory.store.claims import Fold
+from claude_memory.store.connection import Db
+
+MESSAGES_IN_STEP = 1000
+IDLE_SECONDS = 120
+IDLE_BUDGET_SECONDS = 5
+TIME_BETWEEN_SWEEPS = 6 * HOUR
+LAST_SWEEP = "last sweep"
+
+
+async def sweep(memory: Memory, budget_seconds: float, project_id: int | None = None) -> Json:
+    start = time.monotonic()
+    await memory.database.become_writer()
+    done: Counter[str] = Counter()
+    finished = True
+    async for _ in _steps(memory, done, project_id):
+        if time.monotonic() - start >= budget_seconds:
+            finished = False
+            break
+    result = {
+        "facts_expired": done["facts"],
+        "messages_removed": done["messages"],
+        "finished": finished,
+        "seconds": round(time.monotonic() - start, 3),
+    }
+    log(Event.SWEEP_FINISHED, **result)
+    return result
+
+
+async def keep_sweeping(memory: Memory) -> None:
+    while True:
+        with anyio.move_on_after(IDLE_SECONDS) as quiet:
+            await memory.database.changed.wait()
+        if not quiet.cancelled_caught:
+            await anyio.sleep(1)
+        elif now() - await memory.database.read(marks.get, LAST_SWEEP, 0) > TIME_BETWEEN_SWEEPS:
+            await sweep(memory, IDLE_BUDGET_SECONDS)
+
+
+async def _steps(memory: Memory, done: Counter[str], project: int | None) -> AsyncIterator[None]:
+    """Yields between steps. Each is a transaction of its own, so it can stop at any of them."""
+    database, settings, at = memory.database, memory.settings, now()
+    if await database.read(marks.get, UNSCRUBBED):
+        await scrub(memory)
+    await database.write(index.refold_if_rules_changed, settings, at)
+    for fold in sorted(await database.read(facts.folds_due, at)):
+        if project in (None, fold.project_id):
+            done["facts"] += await database.write(_expire, fold, settings, at)
+            yield
+    more = True
+    while more:
+        removed, more = await database.write(_age_some, settings, at, project)
+        done["messages"] += removed
+        yield
+    while await database.write(search_index.merge_step):
+        yield
+    paths = list(await database.read(cursors.progress))
+    gone = await anyio.to_thread.run_sync(lambda: [p for p in paths if not os.path.lexists(p)])
+    await database.write(cursors.remove, gone)
+    while await database.maintain(upkeep.give_back_space):
+        yield
+    await database.write(marks.put, LAST_SWEEP, at)
+    await database.maintain(lambda db: upkeep.empty_log(db, patience=0))
+
+
+def _expire(db: Db, fold: Fold, settings: Settings, at: Millis) -> int:
+    before = facts.count(db, View(everything=True))[Status.EXPIRED]
+    index.refold(db, [fold], settings, at)
+    return facts.count(db, View(everything=True))[Status.EXPIRED] - before
+
+
+def _age_some(db: Db, settings: Settings, at: Millis, project: int | None) -> tuple[int, bool]:
+    """Goes on from where the last sweep ran out of time."""
+    mark = f"aged through, in {project or 'all'}"
+    seqs = range(start := marks.get(db, mark, 0), start + MESSAGES_IN_STEP)
+    days = settings.retention.routine_days, settings.retention.history_days
+    routine, history = (at - count * DAY if count else 0 for count in days)
+    ids = upkeep.aged(db, seqs, routine, history, project)
+    tombstones.add(db, (Tombstone(Erased.AGED, id, 0) for id in ids))
+    messages.delete(db, ids)
+    if more := seqs.stop <= upkeep.last_seq(db):
+        marks.put(db, mark, seqs.stop)
+    else:
+        marks.remove(db, mark)
+    return len(ids), more

@@ -1,0 +1,87 @@
+"""Deletes what tombstones cover, and all that came from it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from claude_memory.pipeline import index
+from claude_memory.pipeline.identity import tombstone_ids
+from claude_memory.pipeline.rebuilding import redistill
+from claude_memory.records.claims import Act, Claim
+from claude_memory.records.evidence import Erased, Tombstone
+from claude_memory.records.ids import derive_id
+from claude_memory.records.times import now
+from claude_memory.store import claims, cursors, facts, messages, projects, tombstones, upkeep
+from claude_memory.store.claims import Fold
+from claude_memory.store.connection import Db
+
+
+@dataclass(frozen=True, slots=True)
+class Doomed:
+    message_ids: list[str]
+    session_ids: set[str]
+    """The sessions that lose a message."""
+    claims: list[Claim]
+
+
+def covered_by(db: Db, stones: Sequence[Tombstone]) -> Doomed:
+    def named(kind: Erased) -> dict[str, int]:
+        return {stone.id: stone.at for stone in stones if stone.kind is kind}
+
+    message_ids = list(messages.precedence(db, named(Erased.MESSAGE)))
+    doomed = claims.with_ids(db, named(Erased.CLAIM))
+    for session_id, until in named(Erased.SESSION).items():
+        message_ids += upkeep.message_ids(db, until, session_id=session_id)
+    purged_projects = named(Erased.PROJECT)
+    for project in projects.load(db).values():
+        until = max(purged_projects.get(id, -1) for id in tombstone_ids(project.place))
+        if until >= 0:
+            message_ids += upkeep.message_ids(db, until, project_id=project.id)
+            doomed += [c for c in claims.of_project(db, project.id) if c.said_at <= until]
+    session_ids = upkeep.sessions_of(db, message_ids)
+    message_ids += upkeep.written_by_model(db, session_ids)
+    doomed += claims.of_messages(db, message_ids)
+    # A correction repeats the statement that it corrects, and a promotion copies it.
+    quotes = {c.statement.quote for c in doomed if c.message_id is None and c.act is Act.STATE}
+    doomed += [c for c in claims.quoting(db, quotes) if c.act is not Act.STATE and not c.message_id]
+    doomed += claims.with_ids(db, (claim.id for claim in doomed))
+    return Doomed(list(dict.fromkeys(message_ids)), session_ids, list(dict.fromkeys(doomed)))
+
+
+def bury(db: Db, stones: Sequence[Tombstone]) -> set[Fold]:
+    """Store tombstones and delete what they cover. Returns the folds to `refold`."""
+    doomed = covered_by(db, stones)
+    at = max((stone.at for stone in stones), default=0)
+    kept_corrections = _corrections_of_survivors(db, doomed.claims)
+    # A fork's copy of a message has another session, so each message gets a tombstone too.
+    buried = {(stone.kind, stone.id) for stone in stones}
+    each = [(Erased.MESSAGE, id) for id in doomed.message_ids]
+    each += [(Erased.CLAIM, claim.id) for claim in doomed.claims if claim.message_id is None]
+    tombstones.add(db, [*stones, *(Tombstone(*one, at) for one in each if one not in buried)])
+    index.withhold_titles(db, doomed.session_ids)
+    cursors.drop_pending(db, doomed.session_ids)
+    for start in range(0, len(doomed.message_ids), messages.ROWS_AT_ONCE):
+        messages.delete(db, doomed.message_ids[start : start + messages.ROWS_AT_ONCE])
+    folds = claims.remove(db, doomed.claims) | index.store_claims(db, kept_corrections)
+    # "Yes, do that" took its fact from the reply before it, which may be gone now.
+    return folds | redistill(db, doomed.session_ids, now())
+
+
+def _corrections_of_survivors(db: Db, doomed: Sequence[Claim]) -> list[Claim]:
+    """A fact that has other receipts stays forgotten or approved: its corrections move to one."""
+    doomed_ids = {claim.id for claim in doomed}
+    moved = []
+    for correction in (claim for claim in doomed if claim.act not in (Act.STATE, Act.UNDO)):
+        fact = facts.find(db, correction.id)
+        left = claims.by_ids(db, set(fact.claim_ids) - doomed_ids) if fact else []
+        earlier = [c for c in left if c.act is Act.STATE and c.said_at <= correction.said_at]
+        if evidence := max(earlier, key=lambda claim: claim.said_at, default=None):
+            moved.append(
+                replace(
+                    correction,
+                    id=derive_id(correction.id, evidence.id),
+                    statement=evidence.statement,
+                    message_id=evidence.message_id,
+                    session_id=evidence.session_id,
+                )
+            )
+    return moved

@@ -1,0 +1,25 @@
+"""Distills stored messages again."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from claude_memory.pipeline import index
+from claude_memory.pipeline.claiming import local_claims
+from claude_memory.records.times import Millis
+from claude_memory.store import claims, messages
+from claude_memory.store.claims import Fold
+from claude_memory.store.connection import Db
+
+
+def redistill(db: Db, session_ids: Iterable[str], now: Millis) -> set[Fold]:
+    """Replace the local distiller's claims. Returns the folds to `refold`."""
+    folds: set[Fold] = set()
+    for session_id in session_ids:
+        old = index.distilled_locally(claims.of_sessions(db, [session_id]))
+        learned = {claim.id: claim.learned_at for claim in old}
+        new = [
+            replace(claim, learned_at=learned.get(claim.id, now))
+            for claim in local_claims(messages.of_session(db, session_id), {}, now)
+        ]
+        folds |= claims.remove(db, old) | index.store_claims(db, new)
+    return folds
