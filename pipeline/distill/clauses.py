@@ -64,7 +64,7 @@ def _parse(piece: Span) -> Clause:
     reason = rest[_start_of_reason(rest) :]
     core, closing = peel_end(rest[: len(rest) - len(reason)])
     marks |= closing | marks_within(setting + core)
-    if core.starts("question"):
+    if core.starts("question") and not core.starts("stop"):
         marks.add(Mark.QUESTION)
     said = said if reason else said[: len(said) - len(rest) + len(core)]
     return Clause(piece, said, setting.trimmed(), core, reason, frozenset(marks))
@@ -120,11 +120,13 @@ def _is_only_a_setting(words: Span) -> bool:
 
 def _opens_clause(left: Span, joint: str, right: Span) -> bool:
     rest = right.after("conjunction", "adverb_of_sequence")
+    if not rest.after("always"):
+        return False
     if rest.starts("always", "never", "prohibition"):
         return not _continues(left, joint, rest)
     if rest.starts("clause_opener") or (joint != "then" and "then" in right.words[:2]):
         return True
-    if joint != "and" and rest.starts("task"):
+    if (joint != "and" and rest.starts("task")) or rest[len(_setting(rest)) :].after().first == "we":
         return True
     subject_and_verb = rest[:_MAX_SUBJECT_WORDS].up_to_comma().before("relative")
     return len(left) > 2 and not rest.starts("reason", "because") and subject_and_verb[1:].has("finite")
@@ -185,4 +187,5 @@ def _explains(last: Clause, clause: Clause) -> bool:
     is_order = last.core.starts("always", "never", "prohibition", "stop") or last.core.has("must")
     refers_back = core.has("pointer") or core.first == "they"
     is_statement = not core.starts("task", "always", "never", "prohibition", "question")
-    return bool(is_order and refers_back and is_statement and not words.starts("conjunction"))
+    follows = len(last.core) > 1 and not words.starts("conjunction")
+    return bool(is_order and refers_back and is_statement and follows)

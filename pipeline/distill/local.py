@@ -49,6 +49,8 @@ def _clauses(sentences: list[Sentence], reply: str) -> Iterator[tuple[int, list[
     """The clauses of each sentence worth parsing, with the marks that its neighbours give it."""
     worth = [may_state(sentence.text) for sentence in sentences] + [False]
     for position, sentence in enumerate(sentences):
+        if sentence.text.endswith(":") and Mark.RULED in heading_marks(sentence.text):
+            continue
         marks = heading_marks(sentence.heading)
         if worth[position + 1]:
             marks |= _framing(sentences[position + 1]) & (STANDING | {Mark.DOUBT})

@@ -45,13 +45,16 @@ def peel_start(piece: Span) -> tuple[Span, set[Mark]]:
     rest = piece.after()
     while length := rest.starts("filler", *OPENING, *LABELS):
         found = {mark for mark in (*OPENING, *LABELS) if rest.starts(mark) == length}
-        is_own_word = found and found.issubset(LABELS) and not _stands_apart(rest[length:])
+        is_label = (found and found.issubset(LABELS)) or rest.starts("widely") == length
+        is_own_word = is_label and not _stands_apart(rest[length:])
         if is_own_word or rest.starts(Mark.PASSING) > length:
             break
         marks |= found
         rest = rest[length:].after()
     if Mark.INSISTED in marks:
-        return rest[rest.find("always", "never", "prohibition", "stop", "practice") :], marks
+        return rest.after("nagging", "filler"), marks
+    if marks & STANDING and rest.first == "that" and rest[1:].starts("pronoun", "determiner"):
+        rest = rest[1:]
     if rest.starts("afterthought") and len(rest.after("afterthought")) < _MAX_AFTERTHOUGHT_WORDS:
         return NOTHING, marks | {Mark.DOUBT}
     if _announces_rules(rest):
@@ -84,12 +87,16 @@ def heading_marks(heading: str) -> frozenset[Mark]:
     """What the line above a list says of each of its items."""
     if not heading:
         return frozenset()
-    words = Span.of(heading)
+    words = Span.of(heading.rpartition(", ")[2]).trimmed()
     if not (heading.rstrip("*").endswith(":") or words.ends("rules_heading", Mark.HERE)):
         return frozenset()
     marks = {mark for mark in (*_ANYWHERE, Mark.NOTED, Mark.STACK) if words.has(mark)}
-    is_task = words.before("rules_heading").without("rule_verb").has("task", "question")
-    return frozenset(marks | {Mark.RULED} if words.has("rules_heading") and not is_task else marks)
+    lead = words.before("rules_heading").without("rule_verb")
+    is_task = lead.has("task") or lead.starts("question")
+    is_title = words.has("rules_heading") and not words.beyond("rules_heading").after("title_tail")
+    if words.words[-1:] == ("to",):
+        marks.discard(Mark.NOTED)
+    return frozenset(marks | {Mark.RULED} if is_title and not is_task else marks)
 
 
 def _widens_the_rule(rule: Span, ending: Span) -> bool:
@@ -101,7 +108,8 @@ def _widens_the_rule(rule: Span, ending: Span) -> bool:
 
 def _stands_apart(rest: Span) -> bool:
     """The "no" of "No, use tabs" does. That of "No default exports" does not."""
-    return not rest or rest.first == "," or bool(rest.starts("clause_opener", "correcting", "use"))
+    opens = rest.starts("break", "clause_opener", "correcting", "following") or rest.first == "that"
+    return not rest or rest.first == "," or bool(opens)
 
 
 def _announces_rules(words: Span) -> bool:

@@ -15,6 +15,8 @@ class Name:
     value: str
     entity: Entity | None
     length: int
+    is_code: bool = False
+    """It was in backticks, so it may be a function as well as a tool."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,7 +48,8 @@ def name_at(words: Span) -> Name | None:
     length = 0
     while length < MAX_NAME_WORDS and _looks_like_name(words[length : length + 1]):
         length += 1
-    return Name(words[:length].verbatim.strip("`"), None, length) if length else None
+    typed = words[:length].verbatim
+    return Name(typed.strip("`"), None, length, is_code="`" in typed) if length else None
 
 
 def mentions(words: Span) -> list[Mention]:

@@ -87,23 +87,23 @@ def _outside_quotations(text: str) -> Iterator[str]:
 
 
 def _read_lines(text: str, doubtful: bool) -> Iterator[Sentence]:
-    heading, pasting, awaiting_paste = "", False, False
-    for line in text.split("\n"):
+    heading, listing, pasting, awaiting_paste = "", False, False, False
+    for line in _IMAGE.sub("\n", text).split("\n"):
         if not line.strip():
-            pasting = awaiting_paste
+            listing, pasting = False, awaiting_paste
             continue
         awaiting_paste = False
         bullet = _BULLET.match(line)
-        line = _IMAGE.split(line)[-1] if line.startswith("[") else line
         if pasting or (not bullet and _is_machine_line(line)):
             continue
         own, pasting = _before_paste(line[bullet.end() if bullet else 0 :].strip())
-        sentences = _readable(own)
-        yield from (Sentence(sentence, heading if bullet else "", doubtful) for sentence in sentences)
+        sentences, is_item = _readable(own), bool(bullet) or (listing and own[-1:] not in ":")
+        yield from (Sentence(s, heading if is_item else "", doubtful) for s in sentences)
         if pasting:
             doubtful, awaiting_paste = True, line.rstrip().endswith(":")
-        if not bullet:
+        if not is_item:
             heading = sentences[-1] if sentences else ""
+        listing = not bullet and heading.endswith(":")
 
 
 def _is_machine_line(line: str) -> bool:

@@ -29,7 +29,7 @@ def accepted_proposal(answer: list[str], reply: str) -> Statement | None:
     offers = [offer for text in sentences if (offer := _offer(Span.of(text), answer[0]))]
     if len({offer.object for offer in offers}) != 1:
         return None
-    offer = offers[0]
+    offer = max(offers, key=lambda offer: len(offer.text))
     if not _only_agrees(agreement, offer) or _asks_something_else(sentences[-1], offer):
         return None
     one_point_of_many = offer.predicate == "decision" and len(reply) > MAX_PROPOSAL_CHARS
@@ -42,7 +42,7 @@ def _offer(sentence: Span, answer: str) -> Statement | None:
     if claim.has("recommend"):
         advice = claim.beyond("recommend").before("break")
     elif claim.has("praised"):
-        advice = claim.before("praised")
+        advice = claim.after("afterthought").before("praised")
     else:
         return None
     what, reason = advice.after("recommend_link"), sentence[sentence.find("reason") :].verbatim
@@ -50,7 +50,8 @@ def _offer(sentence: Span, answer: str) -> Statement | None:
         return None
     chosen = Statement(predicate="decision", object=what.spelled, text="", quote=answer)
     if names := mentions(what):
-        name, purpose = names[0].name, names[0].purpose
+        name = names[0].name
+        purpose = names[0].purpose or _purpose_elsewhere(claim)
         text = as_sentence(f"We chose {name.value} {purpose.verbatim} {reason}")
         predicate, subject = predicate_of(names[0], NOTHING), subject_of(purpose)
         chosen = replace(chosen, predicate=predicate, subject=subject, object=name.value, text=text)
@@ -58,6 +59,12 @@ def _offer(sentence: Span, answer: str) -> Statement | None:
     if not claim[: len(claim) - len(what) + 1].has("design_verb") or points_at_the_moment(what):
         return None
     return replace(chosen, text=as_sentence(f"We agreed on this: {what.verbatim} {reason}"))
+
+
+def _purpose_elsewhere(claim: Span) -> Span:
+    """In "for jobs, I suggest X" and "X is the best fit for jobs"."""
+    words = claim.beyond("praised") or claim.before("recommend")
+    return words if words.first == "for" else NOTHING
 
 
 def _only_agrees(agreement: Span, offer: Statement) -> bool:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from claude_memory.pipeline.distill.clauses import Clause
 from claude_memory.pipeline.distill.marks import STANDING, Mark
-from claude_memory.pipeline.distill.entities import canonical
+from claude_memory.pipeline.distill.entities import canonical, mentioned
 from claude_memory.pipeline.distill.span import NOTHING, Span
 from claude_memory.pipeline.distill.wording import (
     LIKELY,
@@ -70,6 +70,8 @@ def _absolute_order(clause: Clause) -> Reading | None:
         plain &= clause.setting.first != "if"
     else:
         plain = bool(modal or not subject) and not body.has("interface")
+        if clause.whole.starts("conjunction") or clause.whole.first == ",":
+            plain &= body.has("process", "by_hand") or bool(body.starts("practice", "editing"))
     return Reading("convention", body, plain, negative=bool(rest.starts("never")))
 
 
@@ -80,14 +82,19 @@ def _prohibition(clause: Clause) -> Reading | None:
         body = core[length:]
         shouted = core[:1].verbatim.isupper() or clause.whole.verbatim.isupper()
         is_habit = body.after("manner").first.endswith("ing") or length > 1
-        plain = shouted or body.has("by_hand") or (body.has("generated") and len(body) > 2)
+        plain = (shouted and not body.ends("work_in_hand")) or body.has("by_hand") or clause.said.has("generated")
         return Reading("convention", body, plain, negative=True) if is_habit else None
     length = core.starts("prohibition", "negation") if not core.starts("never") else 0
     body = core[length:]
     if not length or (core.first == "no" and body.has("finite")):
         return None
+    if core.first == "not" and not opens_with_verb(body):
+        return None
     firm = body.has("by_hand", "trunk", "no_longer")
-    plain = Mark.HERE in clause.marks or (firm and body.has("process"))
+    general = body.starts("hazard") and is_plural(body.words[-1]) and not body.has("work_in_hand", "determiner")
+    protects = body.starts("editing") and clause.said.has("generated")
+    for_good = Mark.HERE in clause.marks or "ever" in clause.whole.words
+    plain = bool(for_good or general or protects or (firm and body.has("process")))
     return Reading("convention", body, plain, negative=True)
 
 
@@ -114,7 +121,8 @@ def _decision(clause: Clause) -> Reading | None:
         return None
     body = rest[length:]
     negative = rest.words[length - 1] == "against" or bool(body.starts("negation"))
-    plain = core.first != "i" or bool(clause.reason)
+    vague = body.starts("determiner") or len(body) < 2 or body.has("weekday", "trouble")
+    plain = bool(clause.reason) or not (vague or core.first == "i" or body.first == "your")
     return Reading("decision", body.after("negation", "infinitive"), plain, negative)
 
 
@@ -134,6 +142,8 @@ def _deliberate_choice(clause: Clause) -> Reading | None:
 def _constraint(clause: Clause) -> Reading | None:
     """ "We have to support Java 11." "It must run offline." "We can't use GPL code, since ..." """
     core = clause.core
+    if core.has("floor") and core.has("be") and not core.starts("task"):
+        return Reading("constraint", core, plain=any(map(str.isdigit, core.verbatim)))
     at = core.find("must", "should", "bound")
     subject, rest = core[:at].without("adverb", "be", "empty_modifier"), core[at:]
     if rest.starts("must") and rest.after("must").starts("supported"):
@@ -143,7 +153,7 @@ def _constraint(clause: Clause) -> Reading | None:
     explained = bool(clause.reason) or any(map(str.isdigit, rest.verbatim))
     if subject.first == "we" and rest.starts("bound"):
         negative = rest.first == "not"
-        return Reading("constraint", rest.after("negation"), explained or negative, negative)
+        return Reading("constraint", rest.after("negation"), negative or bool(clause.reason or mentioned(rest.verbatim)), negative)
     body = rest.after("must", "should", "adverb")
     if rest.starts("unable"):
         plain = explained and not body[1:].starts("determiner")
@@ -151,7 +161,10 @@ def _constraint(clause: Clause) -> Reading | None:
     if body.starts("compatibility"):
         firm = bool(rest.starts("must"))
         plain = (explained and (firm or bool(clause.reason))) or (firm and subject.first == "we")
+        plain |= any(map(str.isdigit, rest.verbatim)) and bool(mentioned(rest.verbatim))
         return None if rest[:2].has("negation") else Reading("constraint", body, plain)
+    if clause.said.has("law"):
+        return Reading("constraint", body.after("negation"), True, rest[:2].has("negation"))
     return None
 
 
@@ -180,10 +193,11 @@ def _team_practice(clause: Clause) -> Reading | None:
     manner, what = core[1 : len(core) - len(body)], body[1:]
     negative, dropped = manner.has("negation"), core.has("no_longer")
     general = not what.starts("determiner", "pronoun", "preposition") and not what.has("trouble")
+    general &= not (body.first == "keep" and what.first.endswith("ing"))
     usage = body.starts("using") and not negative and what[1:3].has("purpose_of_use")
-    signs = usage or dropped or body.has("style") or (clause.reason and not negative)
-    marked = Mark.HERE in clause.marks or "only" in manner.words or core.words[-1] == "here"
-    plain = (marked or (general and signs)) and clause.setting.first != "if"
+    emphatic = "only" in manner.words or (core.words[-1] == "here" and what.first[:1] != "`")
+    signs = usage or dropped or emphatic or body.has("style") or (clause.reason and not negative)
+    plain = (Mark.HERE in clause.marks or (general and signs)) and clause.setting.first != "if"
     old = what.without("no_longer") if dropped else NOTHING
     return Reading("convention", body, bool(plain), negative, old)
 
@@ -199,12 +213,14 @@ def _norm(clause: Clause) -> Reading | None:
     body = rest.after("must", "should", "negation", "always")
     modal = rest[: len(rest) - len(body)]
     is_guess = body.first == "be" and body[1:].first.endswith("ing")
+    is_guess |= bool(body.starts("chore")) and not clause.said.has("recurring", "always")
     signs = (
         modal.starts("must") and modal.first != "can",
         modal.has("always", "never"),
         subject.has("process"),
         subject.starts("quantifier"),
         body.has("style", "process"),
+        body.has("style"),
     )
     plain = _is_generic(subject) and sum(map(bool, signs)) >= 2 and not is_guess
     negative = modal.has("negation") != (subject.first == "no")
@@ -253,13 +269,15 @@ def _routine(clause: Clause) -> Reading | None:
     placed = Mark.HERE in clause.marks or body.has("throughout")
     occasion = clause.said.beyond("each_time")
     plain = occasion[:3].has("process") or bool(occasion.after("addressee", "be").starts("editing"))
-    plain |= (styled and placed) or (bool(body.starts("following")) and Mark.HERE in clause.marks)
+    plain &= occasion.first != "i" and not clause.said.has("interface") and not core[:3].has("trouble", "be")
+    plain |= core.words[-1] == "always" and body.has("process")
+    plain |= (styled and placed) or (bool(body.starts("following")) and Mark.HERE in clause.marks and "to" not in body.words)
     return Reading("convention", body, plain)
 
 
 def _anything_said_to_stand(clause: Clause) -> Reading | None:
     core = clause.core
-    if not clause.marks & (STANDING | {Mark.BACKGROUND}):
+    if not clause.marks & (STANDING | {Mark.BACKGROUND}) or core.first == "not":
         return None
     is_fact = (core.has("finite") or core.starts("pronoun")) and not clause.marks & {Mark.RULED, Mark.LASTING}
     return Reading("context" if is_fact else "convention", core, plain=False)
@@ -299,17 +317,21 @@ def _is_generic(subject: Span) -> bool:
 def _said_to_stand(clause: Clause, reading: Reading) -> bool:
     """Whether words like "remember" or "from now on" make it last, whatever its form."""
     core, marks = clause.core, clause.marks & STANDING
-    if (core.starts("existence") and not core.has("must")) or (reading.predicate == "context" and core.has("past")):
+    if (core.starts("existence") and not core.has("must")) or (reading.predicate == "context" and core.has("past", "may")):
         return False
     if core.first == "i" and reading.predicate != "preference":
         return False
+    if marks == {Mark.EVERYWHERE}:
+        return bool(core.starts("practice") or not core.starts("task"))
+    if marks == {Mark.INSISTED}:
+        return reading.predicate != "context"
     return bool(marks) and not (marks == {Mark.LASTING} and core.has("wish"))
 
 
 def _stands_alone(clause: Clause, reading: Reading) -> bool:
     """Whether it would be understood weeks later, without the conversation."""
     body = reading.body
-    enough = len(body) > 1 or reading.negative or reading.predicate != "context"
+    enough = len(clause.core) > 1 or body.has("style")
     leans = points_at_the_moment(body) and not clause.setting
     return enough and len(clause.core) <= MAX_PLAIN_WORDS and not leans
 

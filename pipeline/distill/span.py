@@ -86,6 +86,10 @@ class Span:
                     return at
         return len(words)
 
+    def find_unlisted(self, *lists: str) -> int:
+        """Where the listed phrases that open the span end."""
+        return len(self) - len(self.after(*lists))
+
     def places(self, *lists: str, comma: bool = False) -> list[int]:
         """Where the listed single words are."""
         index = phrases(*lists)

@@ -52,7 +52,7 @@ def predicate_of(mention: Mention, context: Span) -> str:
     job = next((slot for words in (own_words, context) for slot in SLOTS if words.has(slot)), None)
     if entity is None:
         by_means = job == "deployment_platform" and mention.link.has("means")
-        return TOOL if job is None or by_means or own_words.has("job") else job
+        return TOOL if job is None or by_means or _has_other_job(own_words + context) else job
     if job in entity.also and (job != "uses_database" or (own_words + context).has("database")):
         return job or TOOL
     serves_otherwise = mention.purpose.starts("purpose_of_use") and job != entity.predicate
@@ -74,6 +74,10 @@ def subject_of(*places: Span) -> str:
         if named.has("part") and named.words != ("web", "app"):
             return named.words[named.find("part")]
     return WHOLE_PROJECT
+
+
+def _has_other_job(words: Span) -> bool:
+    return words.without(*SLOTS).has("job")
 
 
 def _new_and_old(usage: Usage) -> tuple[list[Mention], list[Mention]]:
@@ -144,9 +148,12 @@ def _text(
     is_sentence = bool(usage.verb or usage.topic) or usage.sense is Sense.LEAVE
     if is_sentence and not shared:
         return clause.said.verbatim
+    purpose, part = mention.purpose.verbatim, ""
+    if not purpose and subject != WHOLE_PROJECT:
+        part = f"for {subject}," if Span.of(subject).starts("environment") else f"for the {subject},"
     verb = "deploy to" if predicate == "deployment_platform" else "use"
-    purpose = mention.purpose.verbatim or ("" if subject == WHOLE_PROJECT else f"for the {subject}")
-    return f"We {verb} {mention.name.value} {purpose} {clause.reason.after('break').verbatim}"
+    reason = clause.reason.after("break").verbatim
+    return f"{part} we {verb} {mention.name.value} {purpose} {reason}"
 
 
 def _slot(statement: Statement) -> tuple[str, str]:

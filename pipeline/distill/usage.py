@@ -5,7 +5,7 @@ from enum import Enum, auto
 
 from claude_memory.pipeline.distill.clauses import Clause
 from claude_memory.pipeline.distill.marks import STANDING, Mark
-from claude_memory.pipeline.distill.names import Mention, mentions, name_at
+from claude_memory.pipeline.distill.names import Mention, Name, mentions, name_at
 from claude_memory.pipeline.distill.span import NOTHING, Span
 
 SLOTS = ("uses_database", "auth_method", "deployment_platform")
@@ -13,6 +13,8 @@ SLOTS = ("uses_database", "auth_method", "deployment_platform")
 
 _VERBS = ("use", "host", "store", "login", "adopt", "leave", "decide")
 _HELPERS = ("auxiliary", "adverb", "negation", "intending", "leading_up")
+_STACK_NOUNS = ("whole", "part", "part_alias", "job", *SLOTS)
+_STACK_WORDS = ("stack_glue", "be", "empty_modifier", *_STACK_NOUNS)
 _MAX_SUBJECT_WORDS = 5
 
 
@@ -35,7 +37,7 @@ class Usage:
 
 
 def usage_in(clause: Clause) -> Usage | None:
-    for form in (_labelled, _declared, _ordered, _name_first, _corrected):
+    for form in (_introduced, _declared, _ordered, _name_first, _corrected, _nothing_but_stack):
         if (usage := form(clause)) and usage.names:
             return usage
     return None
@@ -52,16 +54,16 @@ def _declared(clause: Clause) -> Usage | None:
     topic, names = _object_and_names(rest[len(helpers) + len(verb) :], verb)
     if not names or not (verb or helpers.has("be") or names[0].kind):
         return None
-    if not _is_ours(subject, verb, names[0]) or (subject.first == "it" and topic):
+    if not _is_ours(subject, verb, names[0]) or _is_about_the_task(subject, verb, topic, names[0]):
         return None
     if names[0].name.entity is None and not _takes_any_name(subject + topic, verb, names):
         return None
     sense = _sense(verb, helpers, core)
-    if sense is Sense.DENY and verb.starts("adopt", "leave"):
+    if sense is Sense.DENY and verb and not (verb.starts("using") or helpers.first == "do" == core[1:].first):
         return None
     firm = not helpers.has("intending") or bool(clause.marks & STANDING)
     partial = sense is Sense.LEAVE and names[-1].remarks.first == "from"
-    plain = firm and not partial and (subject.first != "i" or bool(names[0].kind))
+    plain = firm and not partial and subject.first != "i"
     return Usage(sense, names, subject + topic, verb, plain)
 
 
@@ -90,22 +92,37 @@ def _is_ours(subject: Span, verb: Span, first: Mention) -> bool:
     if subject.words in (("it",), ("this",)):
         return bool(first.kind.has("whole", "part") or verb.starts("made_with", "host"))
     if subject.words == ("i",):
-        return bool(verb.starts("using") or (verb and first.kind.has("whole", "part")))
-    if subject[1:].has("pronoun", "past") or subject.starts("task", "their"):
+        return bool(verb.starts("using"))
+    if subject[1:].has("pronoun", "past", "finite") or subject.starts("task", "their"):
         return False
     if subject.starts("users"):
         return bool(verb.starts("login"))
     if verb.starts("delegated") or (verb.starts("hosted") and first.name.entity):
         return not subject.has("demonstrative")
     head = subject.without("here").before("preposition").without("empty_modifier", "when")
-    return not head or bool(head.ends("whole", "part", "part_alias", "job", *SLOTS))
+    return not head or bool(head.ends(*_STACK_NOUNS))
+
+
+def _is_about_the_task(subject: Span, verb: Span, topic: Span, first: Mention) -> bool:
+    """ "We moved the file to GitHub." "The database is in Docker." """
+    if topic:
+        one_thing = topic.starts("determiner") and topic.first not in ("our", "its")
+        return subject.first == "it" or bool(one_thing and not topic.has(*_STACK_NOUNS))
+    return not verb and first.link.first == "in" and not _fills_a_slot(first.name)
+
+
+def _fills_a_slot(name: Name) -> bool:
+    return name.entity is not None and name.entity.predicate in SLOTS
 
 
 def _takes_any_name(topic: Span, verb: Span, names: list[Mention]) -> bool:
     """Whether the words leave no doubt that an unknown name is a tool's."""
     if topic.has("job", *SLOTS) or any(mention.name.entity for mention in names):
         return True
-    if names[0].name.value.startswith(("/", ".")) or names[0].link.has("determiner"):
+    if names[0].link.has("called") or (verb.first == "do" and topic.has("our")):
+        return True
+    is_code = names[0].name.is_code and not names[0].purpose.starts("purpose_of_use")
+    if is_code or names[0].link.has("determiner"):
         return False
     return bool(verb.starts("using", "host", "login", "delegated", "adopt_any_name", "replace"))
 
@@ -113,7 +130,7 @@ def _takes_any_name(topic: Span, verb: Span, names: list[Mention]) -> bool:
 def _sense(verb: Span, helpers: Span, core: Span) -> Sense:
     if helpers.has("negation") or verb.words[-1:] == ("against",):
         return Sense.LEAVE if core.has("no_longer") else Sense.DENY
-    if verb.starts("leave") == len(verb) > 0:
+    if verb.starts("leave") == len(verb) > 0 or (core.first, verb.first) == ("we", "done"):
         return Sense.LEAVE
     if verb.starts("adopt"):
         return Sense.ADOPT
@@ -125,8 +142,8 @@ def _ordered(clause: Clause) -> Usage | None:
     rest = clause.core.after("always", "never", "prohibition", "intending", "adverb")
     manner = clause.core[: len(clause.core) - len(rest)]
     verb = rest[: rest.starts("using", "choose")]
-    names = mentions(rest[len(verb) :]) if verb else []
-    if not names or names[0].name.entity is None or rest.has("subordinator_of_time"):
+    names = _known(rest[len(verb) :]) if verb else []
+    if not names or rest.has("subordinator_of_time"):
         return None
     standing = manner.has("always", "never") or clause.marks & (STANDING | {Mark.HERE})
     if manner.has("negation"):
@@ -134,7 +151,8 @@ def _ordered(clause: Clause) -> Usage | None:
         return Usage(sense, names, verb=verb, plain=bool(standing) or sense is Sense.LEAVE)
     chosen = bool(verb.starts("choose")) and (verb.first in ("go", "stick") or bool(manner))
     overruled = any(other.name.entity and other.link.has("old_link") for other in names[1:])
-    plain = bool(standing) or chosen or overruled or Mark.CORRECTING in clause.marks
+    corrects = Mark.CORRECTING in clause.marks and "to" not in rest.words
+    plain = bool(standing) or chosen or overruled or corrects
     sense = Sense.ADOPT if verb.words[-1] == "to" else Sense.USE
     return Usage(sense, names, verb=verb, plain=plain)
 
@@ -167,18 +185,46 @@ def _corrected(clause: Clause) -> Usage | None:
     core = clause.core
     if not (Mark.CORRECTING in clause.marks or core.first == "i"):
         return None
-    names = mentions(core.after("meant"))
-    if not names or names[0].name.entity is None:
-        return None
+    names = _known(core.after("meant"))
+    bare = len(names) == 1 and len(core) == names[0].name.length
     contrasted = any(mention.link.has("old_link") for mention in names)
-    return Usage(Sense.ADOPT, names) if contrasted or core.starts("meant") else None
+    return Usage(Sense.ADOPT, names) if bare or contrasted or core.starts("meant") else None
 
 
-def _labelled(clause: Clause) -> Usage | None:
-    """ "Stack: Django, MySQL." "Decision: Celery for jobs." """
-    if not clause.marks & {Mark.STACK, Mark.DECIDED, Mark.BACKGROUND, Mark.RULED, Mark.NOTED}:
+def _introduced(clause: Clause) -> Usage | None:
+    """ "Stack: Django, MySQL." "I have a Flask app on Fly." "The move to Fly is done." """
+    core = clause.core
+    if core.starts("migration") and core.ends("completed"):
+        return Usage(Sense.ADOPT, _known(core.after("migration").before("completed")))
+    if core.starts("introduction"):
+        names = _known(core.after("introduction"))
+        return Usage(Sense.USE, names) if names and names[0].kind else None
+    labelled = clause.marks & {Mark.STACK, Mark.DECIDED, Mark.BACKGROUND, Mark.RULED, Mark.NOTED}
+    if not labelled or core.starts("preposition") or core.before("relative").has("finite", "negation"):
         return None
-    names = mentions(clause.core)
-    if not names or names[0].name.entity is None or clause.core.has("finite", "negation"):
+    names = _known(core)
+    if Mark.DECIDED in labelled:
+        return Usage(Sense.CHOOSE, names)
+    is_stack = Mark.STACK in labelled or len(names) > 1 or any(name.kind for name in names)
+    return Usage(Sense.USE, names) if is_stack else None
+
+
+def _nothing_but_stack(clause: Clause) -> Usage | None:
+    """ "Mongo is the db for this project": one known name, and only words about a stack."""
+    core = clause.core
+    at = core.find_unlisted(*_STACK_WORDS)
+    name = name_at(core[at:])
+    if name is None or name.entity is None or core.starts("task") and at:
         return None
-    return Usage(Sense.CHOOSE if Mark.DECIDED in clause.marks else Sense.USE, names)
+    rest = core[:at] + core[at + name.length :]
+    if rest.find_unlisted(*_STACK_WORDS) < len(rest) or not rest.has("be", "ourselves"):
+        return None
+    is_ours = rest.has("ourselves", "job", "changed", *SLOTS) or Mark.HERE in clause.marks
+    is_ours &= _fills_a_slot(name) or "in" not in rest.words
+    return Usage(Sense.USE, [Mention(NOTHING, name, NOTHING, NOTHING)], rest) if is_ours else None
+
+
+def _known(words: Span) -> list[Mention]:
+    """The names that open the words, provided that the first is a known one."""
+    names = mentions(words)
+    return names if names and names[0].name.entity else []
