@@ -1,0 +1,183 @@
+"""Asking the memory, and browsing its history."""
+
+from typing import Annotated
+
+import typer
+
+from claude_memory.cli.calling import call, here
+from claude_memory.cli.fact_views import show_fact
+from claude_memory.cli.message_views import (
+    show_file_history,
+    show_message,
+    show_note,
+    show_session,
+    show_turn,
+)
+from claude_memory.cli.options import AllProjects, AsJson, ProjectFolder, examples
+from claude_memory.cli.output import Json, emit, heading, say, warn
+
+commands = typer.Typer()
+
+Words = Annotated[list[str], typer.Argument(metavar="QUERY", help="A question, words or a name.")]
+Limit = Annotated[int, typer.Option("--limit", "-n", min=1, metavar="N", help="At most so many.")]
+Offset = Annotated[int, typer.Option(min=0, metavar="N", help="Skip so many.")]
+
+
+@commands.command(epilog=examples('recall "which database do we use?"', "recall src/billing.py"))
+def recall(
+    query: Words,
+    limit: Limit = 10,
+    project: ProjectFolder = None,
+    all_projects: AllProjects = False,
+    as_json: AsJson = False,
+) -> None:
+    """Answer from the facts, then from past conversations."""
+
+    def show(result: Json) -> None:
+        if result["facts"]:
+            heading("Facts")
+        for fact in result["facts"]:
+            show_fact(fact, receipts=1)
+        _show_matches(result, "messages", all_projects)
+
+    caller = here(project, all_projects)
+    emit(call("search.recall", caller, query=" ".join(query), limit=limit), as_json, show)
+
+
+@commands.command(
+    epilog=examples(
+        'search "why did we drop merge-base?"',
+        "search '\"connection refused\"' --role tool --since 2w",
+    )
+)
+def search(
+    query: Words,
+    role: Annotated[str | None, typer.Option(metavar="R", help="user, assistant or tool.")] = None,
+    agent: Annotated[
+        str | None, typer.Option(metavar="NAME", help="claude_code, codex, gemini, ...")
+    ] = None,
+    branch: Annotated[str | None, typer.Option(metavar="NAME", help="Said on this branch.")] = None,
+    file: Annotated[
+        str | None, typer.Option(metavar="PATH", help="In sessions that read or changed it.")
+    ] = None,
+    session: Annotated[str | None, typer.Option(metavar="ID", help="In this session.")] = None,
+    since: Annotated[
+        str | None, typer.Option(metavar="TIME", help="A date, or an age like 3d.")
+    ] = None,
+    until: Annotated[str | None, typer.Option(metavar="TIME", help="Up to and including.")] = None,
+    limit: Limit = 10,
+    offset: Offset = 0,
+    project: ProjectFolder = None,
+    all_projects: AllProjects = False,
+    as_json: AsJson = False,
+) -> None:
+    """Find messages in past conversations."""
+    result = call(
+        "search.search",
+        here(project, all_projects),
+        query=" ".join(query),
+        limit=limit,
+        offset=offset,
+        role=role,
+        agent=agent,
+        branch=branch,
+        file=file,
+        session=session,
+        since=since,
+        until=until,
+    )
+    emit(result, as_json, lambda result: _show_matches(result, "results", all_projects))
+
+
+@commands.command(epilog=examples("sessions", "sessions --all-projects --limit 5"))
+def sessions(
+    limit: Limit = 20,
+    offset: Offset = 0,
+    project: ProjectFolder = None,
+    all_projects: AllProjects = False,
+    as_json: AsJson = False,
+) -> None:
+    """List past conversations, the latest first."""
+
+    def show(result: Json) -> None:
+        if not result["sessions"]:
+            say("No sessions here." + ("" if all_projects else " Try --all-projects."))
+        for session in result["sessions"]:
+            show_session(session, with_project=all_projects)
+        show_note(result)
+
+    caller = here(project, all_projects)
+    emit(call("history.sessions", caller, limit=limit, offset=offset), as_json, show)
+
+
+@commands.command(
+    epilog=examples("timeline 3f9a", "timeline --session 7c1e", "timeline --file app.py")
+)
+def timeline(
+    id: Annotated[
+        str | None, typer.Argument(metavar="[ID]", help="A message, a fact or a session.")
+    ] = None,
+    session: Annotated[str | None, typer.Option(metavar="ID", help="A whole session.")] = None,
+    file: Annotated[str | None, typer.Option(metavar="PATH", help="A file's history.")] = None,
+    limit: Annotated[
+        int | None, typer.Option("--limit", "-n", min=1, metavar="N", help="At most so many.")
+    ] = None,
+    offset: Annotated[int | None, typer.Option(min=0, metavar="N", help="Skip so many.")] = None,
+    project: ProjectFolder = None,
+    all_projects: AllProjects = False,
+    as_json: AsJson = False,
+) -> None:
+    """Show what surrounds a message, or a session, or a file's history."""
+
+    def show(result: Json) -> None:
+        if "session" in result:
+            show_session(result["session"])
+            say()
+        for message in result["messages"]:
+            show_turn(message, marked=message["id"] == result.get("anchor"))
+        show_note(result)
+
+    caller = here(project, all_projects)
+    asked = {"id": id, "session": session, "file": file, "limit": limit, "offset": offset}
+    emit(call("history.timeline", caller, doing="", **asked), as_json, show)
+
+
+@commands.command(epilog=examples("show 3f9a 77b0"))
+def show(
+    ids: Annotated[list[str], typer.Argument(metavar="ID...", help="Of messages or facts.")],
+    as_json: AsJson = False,
+) -> None:
+    """Print messages or facts in full."""
+
+    def show_all(result: Json) -> None:
+        for message in result["messages"]:
+            show_message(message, with_project=True)
+        for fact in result["facts"]:
+            show_fact(fact, receipts=None)
+
+    result = call("history.get", ids=ids)
+    emit(result, as_json, show_all)
+    if "missing" in result:
+        warn(result["note"])
+        raise typer.Exit(1)
+
+
+@commands.command(epilog=examples("context", "context --json"))
+def context(project: ProjectFolder = None, as_json: AsJson = False) -> None:
+    """Print the brief that an agent gets at the start of a conversation."""
+
+    def show(result: Json) -> None:
+        if result["text"]:
+            say(result["text"])
+
+    emit(call("brief.context", here(project)), as_json, show)
+
+
+def _show_matches(result: Json, key: str, with_project: bool) -> None:
+    if "file_history" in result:
+        show_file_history(result["file_history"])
+    if result[key] and (result.get("facts") or "file_history" in result):
+        heading("Messages")
+    for message in result[key]:
+        show_message(message, with_project=with_project)
+    show_note(result)

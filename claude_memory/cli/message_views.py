@@ -1,0 +1,99 @@
+"""How messages and sessions look on a terminal."""
+
+from claude_memory.cli.output import (
+    SHORT_ID,
+    Json,
+    Styled,
+    dim,
+    heading,
+    minute,
+    plain,
+    plural,
+    say,
+    short_id,
+    styled,
+    tilde,
+)
+
+BELOW_ID = SHORT_ID + 1
+
+_ROLE_COLORS = {"user": "green", "assistant": "blue"}
+
+
+def show_message(message: Json, *, with_project: bool = False) -> None:
+    details = [
+        minute(message["at"]),
+        message["branch"] and f"on {message['branch']}",
+        with_project and f"in {tilde(message['project'])}",
+        f"session {message['session_id'][:SHORT_ID]}",
+        plural(message["tokens"], "token"),
+    ]
+    say(short_id(message["id"]), *_speaker(message), dim(" · ".join(filter(None, details))))
+    say(_highlighted(message), indent=BELOW_ID)
+    if fix := message.get("fix"):
+        _show_fix(fix)
+
+
+def show_turn(message: Json, *, marked: bool = False) -> None:
+    text = styled(message["text"], bold=True) if marked else message["text"]
+    say(short_id(message["id"]), dim(minute(message["at"])), *_speaker(message), text)
+
+
+def show_session(session: Json, *, with_project: bool = False) -> None:
+    details = [
+        minute(session["ended_at"]),
+        session["source"],
+        session["branch"] and f"on {session['branch']}",
+        with_project and f"in {tilde(session['project'])}",
+        plural(session["messages"], "message"),
+    ]
+    title = styled(session["title"], bold=True) if session["title"] else ""
+    say(short_id(session["id"]), title, dim(" · ".join(filter(None, details))))
+    more = [f"and {session['files_omitted']} more"] if "files_omitted" in session else []
+    _show_fields(
+        asked=session["first_request"],
+        answered=session["last_answer"],
+        summary=session["summary"],
+        changed=", ".join(session["files_changed"] + more),
+    )
+
+
+def show_file_history(history: Json) -> None:
+    heading(f"{history['path']} was changed in {plural(history['total'], 'session')}")
+    for change in history["sessions"]:
+        branch = f" · on {change['branch']}" if change["branch"] else ""
+        where = f"{minute(change['at'])}{branch} · session {change['session_id'][:SHORT_ID]}"
+        say(short_id(change["id"]), dim(where))
+        _show_fields(asked=change["request"], said=change["said"])
+    if history["total"] > len(history["sessions"]):
+        say(dim(f"`claude-memory timeline --file {history['path']}` shows them all."))
+
+
+def show_note(result: Json) -> None:
+    if "note" in result:
+        say(dim(result["note"]))
+
+
+def _show_fix(fix: Json) -> None:
+    say(styled("passed", "green"), dim(minute(fix["passed"]["at"])), indent=BELOW_ID)
+    _show_fields(changed=", ".join(fix["changed"]), ran="; ".join(fix["ran"]), said=fix["said"])
+
+
+def _show_fields(**fields: str | None) -> None:
+    for label, text in fields.items():
+        if text:
+            say(dim(f"{label}:"), text, indent=BELOW_ID)
+
+
+def _speaker(message: Json) -> list[str]:
+    marks = [message.get("via"), message.get("rewound") and "rewound"]
+    role = styled(message["role"], _ROLE_COLORS.get(message["role"]))
+    return [role, *(styled(f"[{mark}]", "yellow") for mark in marks if mark)]
+
+
+def _highlighted(message: Json) -> str:
+    text, pieces, done = message["text"], [], 0
+    for start, end in message.get("highlights", ()):
+        pieces += [plain(text[done:start]), styled(text[start:end], bold=True)]
+        done = end
+    return Styled("".join([*pieces, plain(text[done:])]))

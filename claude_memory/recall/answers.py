@@ -1,0 +1,65 @@
+"""The facts that answer a question. They are few and short, so they are read, not indexed."""
+
+import math
+from collections.abc import Sequence
+
+from claude_memory.recall.excerpts import aligned, occurrences
+from claude_memory.recall.query import Query, Term
+from claude_memory.records.evidence import View
+from claude_memory.records.facts import Fact
+from claude_memory.store import briefing, facts
+from claude_memory.store.connection import Db
+
+CLOSE_TO_BEST = 0.5
+
+_ASKED_AS = {
+    "uses_database": "database db datastore storage stack",
+    "auth_method": "auth authentication authenticate login signin sign",
+    "deployment_platform": "deployment platform hosting cloud ship stack",
+    "uses_framework": "framework library stack",
+    "uses_language": "language written stack",
+    "uses_tool": "tool tooling stack",
+    "convention": "convention rule style guideline",
+    "decision": "decision decided",
+    "constraint": "constraint rule requirement limit",
+    "preference": "preference prefer",
+    "test_command": "test command run",
+    "build_command": "build compile command",
+    "lint_command": "lint linter format command run",
+    "run_command": "run start serve command",
+}
+"""The words with which people ask for a predicate."""
+_IN_ANY_FACT = {"use", "uses", "used", "using", "project", "repo", "know", "remember"}
+
+
+def answering(db: Db, view: View, query: Query) -> list[str]:
+    """The ids of those that hold or are disputed, best first."""
+    wordings = briefing.wordings(db, view)
+    texts = [f"{w.text} {_ASKED_AS.get(w.predicate, w.predicate)}" for w in wordings]
+    plain = list(map(aligned, texts))
+    telling = [term for term in query.terms if term.match.strip('"') not in _IN_ANY_FACT]
+    scores: dict[str, float] = {}
+    for term in telling or query.terms:
+        holders = _holders(term, texts, plain)
+        weight = term.weight * math.log(2 + len(texts) / max(len(holders), 1))
+        for place in holders:
+            scores[wordings[place].id] = scores.get(wordings[place].id, 0) + weight
+    least = CLOSE_TO_BEST * max(scores.values(), default=0)
+    close = [w.id for w in wordings if scores.get(w.id, -1) >= least]
+    return sorted(close, key=lambda id: -scores[id])
+
+
+def load(db: Db, view: View, ids: Sequence[str]) -> list[Fact]:
+    """In the order given."""
+    owners = (0, view.project_id)
+    found = {f.id: f for f in facts.by_ids(db, ids) if view.everything or f.project_id in owners}
+    return [found[id] for id in ids]
+
+
+def _holders(term: Term, texts: Sequence[str], plain: Sequence[str]) -> set[int]:
+    return {
+        place
+        for root in term.roots
+        for place, text in enumerate(plain)
+        if root in text and occurrences([root], texts[place], text, 1)
+    }

@@ -1,0 +1,46 @@
+"""The little English that reading a query takes. Other languages are searched word for word."""
+
+import re
+
+STOP_WORDS = frozenset(
+    """a about after again all also am an and any are as at be because been before being both but by
+    can could d did didn do does doesn doing don each for from had has have having he her here hers
+    him his how i if in into is isn it its just ll m may me might more most much my no nor not of on
+    once only or other our ours out over own re s same shall she should so some such t than that the
+    their theirs them then there these they this those through to too until up us ve very was wasn
+    we were what when where whether which while who whom whose why will with would you your
+    yours""".split()
+)
+
+_IRREGULAR = """become became; begin began begun; break broke broken; bring brought; build built;
+    buy bought; catch caught; child children; choose chose chosen; come came; draw drew drawn;
+    drive drove driven; eat ate eaten; fall fell fallen; feel felt; find found; fly flew flown;
+    forget forgot forgotten; freeze froze frozen; get got gotten; give gave given; go went gone;
+    grow grew grown; hang hung; hear heard; hide hid hidden; hold held; index indices; keep kept;
+    know knew known; leave left; lose lost; make made; mean meant; meet met; pay paid;
+    person people; rebuild rebuilt; rewrite rewrote rewritten; run ran; say said; see saw seen;
+    sell sold; send sent; speak spoke spoken; spend spent; take took taken; teach taught; tell told;
+    think thought; throw threw thrown; win won; write wrote written"""
+_FORMS = {word: tuple(group.split()) for group in _IRREGULAR.split(";") for word in group.split()}
+_ENDING = re.compile(r"(?<=\w{3})(?:ies|ied|y|(?:at)?ions?|ments?|ings?|ed|es|ly|e|(?<!s)s)$")
+_DOUBLED = re.compile(r"(?<=\w{2})([bgmnprt])\1$")
+
+ASKS_OWN_WORDS = re.compile(
+    r"\b(?:did i|have i|was i|i (?:said|asked|told|wanted|meant|suggested|mentioned|requested)"
+    r"|my (?:request|instructions?|feedback|preference|idea|words)|the user (?:said|asked|want))",
+    re.I,
+)
+NARRATION = re.compile(
+    r"\b(?:let me|let's|i'll|i will|i need to|now (?:i|let|add|update|run))\b|:\s*$", re.I
+)
+
+
+def forms(word: str) -> tuple[str, ...]:
+    """The word, and its other forms that no stemmer would reach."""
+    return _FORMS.get(word, (word,))
+
+
+def root(word: str) -> str:
+    """A start that the word's regular forms share. The index has its own, finer, stemmer."""
+    cut = _ENDING.sub("", word)
+    return _DOUBLED.sub(r"\1", cut) if cut != word else word

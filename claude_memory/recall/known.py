@@ -1,0 +1,52 @@
+"""What an agent's instruction files already say, so that the brief need not."""
+
+import re
+from collections.abc import Iterable
+from functools import lru_cache
+
+from claude_memory.recall.english import STOP_WORDS, root
+from claude_memory.recall.query import folded
+
+_SENTENCE_END = re.compile(r"\n|(?<=[.!?;])\s")
+_WORD = re.compile(r"\w[\w+#]*")
+_NEGATION = re.compile(r"\b(?:not|no|never|avoid|without|stop|instead of|rather than)\b|n['’]t\b")
+_EMPTY = STOP_WORDS | set("always never avoid must please project use uses used using".split())
+
+Gist = tuple[frozenset[str], frozenset[str]]
+"""The words of a sentence that it affirms, and those that follow a negation."""
+
+
+class Known:
+    def __init__(self, texts: Iterable[str]) -> None:
+        self._texts = list(texts)
+        self._gists = [gist for text in self._texts for gist in _gists(text)]
+        self.sentences = len(self._gists)
+
+    def says(self, sentence: str) -> bool:
+        """Whether one sentence has all its telling words, each on the same side of a negation."""
+        if not self._gists:
+            return False
+        affirmed, denied = _gist(sentence)
+        return bool(affirmed or denied) and any(
+            affirmed <= their_affirmed and denied <= their_denied
+            for their_affirmed, their_denied in self._gists
+        )
+
+    def names(self, command: str) -> bool:
+        whole = re.compile(rf"{re.escape(command)}(?![\w:/-])") if self._texts else None
+        return any(command in text and whole and whole.search(text) for text in self._texts)
+
+
+@lru_cache(maxsize=64)
+def _gists(text: str) -> list[Gist]:
+    return [_gist(sentence) for sentence in _SENTENCE_END.split(text) if sentence.strip()]
+
+
+@lru_cache(maxsize=1024)
+def _gist(sentence: str) -> Gist:
+    affirmed, *denied = _NEGATION.split(folded(sentence).replace("don't", "not"), maxsplit=1)
+    return _telling(affirmed), _telling("".join(denied))
+
+
+def _telling(text: str) -> frozenset[str]:
+    return frozenset(root(word) for word in _WORD.findall(text) if word not in _EMPTY)

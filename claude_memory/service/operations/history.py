@@ -1,0 +1,60 @@
+"""Browsing what was said and done."""
+
+from claude_memory.errors import UsageError
+from claude_memory.recall import history
+from claude_memory.recall.presenting import Reader
+from claude_memory.records.text import Json
+from claude_memory.service.dispatch import operation
+from claude_memory.service.memory import Caller, Memory
+from claude_memory.store import history as stored
+from claude_memory.store.connection import Db
+
+AROUND_A_MESSAGE = 11
+PAGE = 50
+
+
+@operation
+async def sessions(memory: Memory, caller: Caller, *, limit: int = 20, offset: int = 0) -> Json:
+    view = await memory.view(caller)
+    return await memory.database.read(
+        lambda db: history.sessions(Reader(db, view, caller.is_agent), limit, offset)
+    )
+
+
+@operation
+async def timeline(
+    memory: Memory,
+    caller: Caller,
+    *,
+    id: str | None = None,
+    session: str | None = None,
+    file: str | None = None,
+    limit: int | None = None,
+    offset: int | None = None,
+) -> Json:
+    """What surrounds a message, a session, or a file's history. With none, the latest session."""
+    if sum(map(bool, (id, session, file))) > 1:
+        raise UsageError("give only one of id, session and file")
+    view = await memory.view(caller)
+
+    def read(db: Db) -> Json:
+        reader = Reader(db, view, caller.is_agent)
+        if id:
+            return history.around(reader, id, limit or AROUND_A_MESSAGE, offset)
+        if file:
+            return history.of_file(reader, file, limit or PAGE, offset or 0)
+        if named := session or next((s.id for s in stored.sessions(db, view, 1)), None):
+            return history.of_session(reader, named, limit or PAGE, offset or 0)
+        return {"messages": [], "offset": 0, "total": 0, "note": "This project has no sessions."}
+
+    return await memory.database.read(read)
+
+
+@operation
+async def get(memory: Memory, caller: Caller, *, ids: list[str], offset: int = 0) -> Json:
+    if not ids:
+        raise UsageError("ids must hold at least one id")
+    view = await memory.view(caller)
+    return await memory.database.read(
+        lambda db: history.get(Reader(db, view, caller.is_agent), ids, offset)
+    )

@@ -1,0 +1,95 @@
+"""The few facts that a brief or an answer needs, without reading the many."""
+
+from typing import Literal, NamedTuple
+
+from claude_memory.records.evidence import GLOBAL, View
+from claude_memory.records.times import Millis
+from claude_memory.store import facts
+from claude_memory.store.connection import Db
+
+Topic = Literal["rules", "setup", "commands"]
+
+# Spelled as in the index facts_for_brief, or SQLite does not use it.
+_TOPIC = """CASE WHEN family = 'commands' THEN 'commands'
+    WHEN predicate IN ('convention', 'decision', 'constraint', 'preference') THEN 'rules'
+    ELSE 'setup' END"""
+
+
+class Note(NamedTuple):
+    """An active fact."""
+
+    id: str
+    project_id: int
+    predicate: str
+    object: str
+    text: str
+    trust: int
+    valid_from: Millis
+    last_said: Millis
+
+
+class Wording(NamedTuple):
+    id: str
+    predicate: str
+    text: str
+
+
+def notes(db: Db, view: View, topic: Topic, limit: int) -> list[Note]:
+    """The project's and the global ones: the most trusted first, then the most recently said."""
+    query = f"""SELECT {", ".join(Note._fields)} FROM facts f INDEXED BY facts_for_brief
+                WHERE project_id = :owner AND status = 'active' AND {_TOPIC} = :topic
+                AND {facts.in_view(view)} ORDER BY trust DESC, last_said DESC LIMIT :limit"""
+    values = {"project": view.project_id, "topic": topic, "limit": limit}
+    found = [
+        Note._make(row)
+        for owner in {GLOBAL, view.project_id}
+        for row in db.execute(query, values | {"owner": owner})
+    ]
+    return sorted(found, key=lambda note: (-note.trust, -note.last_said, note.id))[:limit]
+
+
+def count(db: Db, view: View, status: str) -> int:
+    row = db.execute(
+        f"""SELECT (SELECT count(*) FROM facts
+                    WHERE project_id = :project AND :project != 0 AND status = :status)
+                 + (SELECT count(*) FROM facts f
+                    WHERE project_id = 0 AND status = :status AND {facts.in_view(view)})""",
+        {"project": view.project_id, "status": status},
+    ).fetchone()
+    return int(row[0])
+
+
+def change_behind(db: Db, note: Note) -> tuple[str | None, str] | None:
+    """If it replaced another fact: the branch that it was first stated on, and the old fact."""
+    row = db.execute(
+        """SELECT (SELECT branch FROM claims WHERE id = ?1), text FROM facts
+           WHERE superseded_by = ?1 ORDER BY valid_from DESC LIMIT 1""",
+        [note.id],
+    ).fetchone()
+    return (row[0], row[1]) if row else None
+
+
+def is_evidence(db: Db, message_id: str) -> bool:
+    query = "SELECT EXISTS (SELECT 1 FROM claims WHERE message_id = ?)"
+    return bool(db.execute(query, [message_id]).fetchone()[0])
+
+
+def withdrawn(db: Db, view: View, since: Millis, limit: int) -> list[str]:
+    """The objects of recent facts that were forgotten, or were replaced after `since`."""
+    rows = db.execute(
+        """SELECT object FROM facts WHERE project_id IN (0, ?) AND status IN ('forgotten', 'superseded')
+           AND (status = 'forgotten' OR valid_to > ?) LIMIT ?""",
+        [view.project_id, since, limit],
+    )
+    return [row[0] for row in rows]
+
+
+def wordings(db: Db, view: View) -> list[Wording]:
+    """Of every fact that holds or is disputed, the most recently said first."""
+    rows = db.execute(
+        f"""SELECT id, predicate, text || ' ' || object || iif(subject = 'project', '', ' ' || subject)
+            FROM facts f WHERE {facts.in_view(view)} AND status IN ('active', 'disputed')
+            ORDER BY last_said DESC""",
+        {"project": view.project_id},
+    )
+    return list(map(Wording._make, rows))

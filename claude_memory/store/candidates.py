@@ -1,0 +1,97 @@
+"""The messages that a search weighs, with their places in their conversations."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from typing import NamedTuple
+
+from claude_memory.records.evidence import Message
+from claude_memory.records.times import Millis
+from claude_memory.store import messages
+from claude_memory.store.connection import Db, as_json
+
+WEIGHED_CHARS = 8000
+"""How much of a long message is read to count its words. All of it is indexed."""
+
+_CONDITIONS = {
+    "role": "m.role = :role",
+    "branch": "m.branch = :branch",
+    "since": "m.at >= :since",
+    "until": "m.at < :until",
+    "agent": "m.session IN (SELECT key FROM sessions WHERE source = :agent)",
+    "sessions": """m.session IN (SELECT key FROM sessions
+                                 WHERE id IN (SELECT value FROM json_each(:sessions)))""",
+}
+_BEFORE = """(SELECT seq FROM messages o INDEXED BY {} WHERE o.session = m.session AND {}
+              AND (o.at, o.seq) < (m.at, m.seq) ORDER BY o.at DESC, o.seq DESC LIMIT 1)"""
+_PREVIOUS = _BEFORE.format("talk_by_session", "o.role != 'tool'")
+_REQUEST = _BEFORE.format("requests_by_session", "o.role = 'user'")
+_NEXT = """(SELECT seq FROM messages o INDEXED BY talk_by_session
+            WHERE o.session = m.session AND o.role != 'tool'
+            AND (o.at, o.seq) > (m.at, m.seq) ORDER BY o.at, o.seq LIMIT 1)"""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Filters:
+    role: str | None = None
+    agent: str | None = None
+    branch: str | None = None
+    sessions: Sequence[str] | None = None
+    since: Millis | None = None
+    until: Millis | None = None
+
+    def __bool__(self) -> bool:
+        return self != Filters()
+
+
+class Candidate(NamedTuple):
+    seq: int
+    session: int
+    role: str
+    at: Millis
+    tool_kind: str | None
+    tool_failed: int | None
+    chars: int
+    text: str
+    previous: int | None
+    """The `seq` of the last thing said before it."""
+    request: int | None
+    """The `seq` of the last thing that the person said before it."""
+
+
+def sessions_of(db: Db, seqs: Sequence[int], filters: Filters) -> dict[int, int]:
+    """The session of each of these messages that passes the filters, in the order given."""
+    values = {name: value for name, value in asdict(filters).items() if value is not None}
+    conditions = " AND ".join(["m.seq = j.value", *(_CONDITIONS[name] for name in values)])
+    rows = db.execute(
+        f"SELECT m.seq, m.session FROM json_each(:seqs) j CROSS JOIN messages m WHERE {conditions}",
+        values | {"seqs": as_json(seqs), "sessions": as_json(filters.sessions)},
+    )
+    return dict(map(tuple, rows))
+
+
+def following(db: Db, seqs: Sequence[int]) -> list[int]:
+    """What was said next after each of these."""
+    rows = db.execute(
+        f"SELECT {_NEXT} FROM messages m WHERE seq IN (SELECT value FROM json_each(?))",
+        [as_json(seqs)],
+    )
+    return [row[0] for row in rows if row[0]]
+
+
+def load(db: Db, seqs: Sequence[int]) -> list[Candidate]:
+    rows = db.execute(
+        f"""SELECT seq, session, role, at, tool_kind, tool_failed, length(text),
+                   substr(text, 1, {WEIGHED_CHARS}), {_PREVIOUS}, {_REQUEST}
+            FROM messages m WHERE seq IN (SELECT value FROM json_each(?))""",
+        [as_json(seqs)],
+    )
+    return list(map(Candidate._make, rows))
+
+
+def messages_at(db: Db, seqs: Sequence[int]) -> list[Message]:
+    """In the order given."""
+    rows = db.execute(
+        f"{messages.SELECT} WHERE m.seq IN (SELECT value FROM json_each(?))", [as_json(seqs)]
+    )
+    found = {row["seq"]: messages.from_row(row) for row in rows}
+    return [found[seq] for seq in seqs]

@@ -1,0 +1,87 @@
+"""The messages' vectors, all from one model, and how far making them has come."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from claude_memory.records.evidence import View
+from claude_memory.store import marks
+from claude_memory.store.connection import Db, as_json
+
+_MODEL = "vectors.model"
+_DONE = "vectors.done"
+"""Every message up to this `seq` has its vector, if it is to have one."""
+_WAITING = """FROM messages m WHERE seq > ? AND role != 'tool'
+              AND NOT EXISTS (SELECT 1 FROM vectors v WHERE v.seq = m.seq)"""
+
+
+class Packed(NamedTuple):
+    signs: bytes
+    vector: bytes
+
+
+def model(db: Db) -> str | None:
+    name: str | None = marks.get(db, _MODEL)
+    return name
+
+
+def use_model(db: Db, name: str) -> None:
+    """Vectors of two models cannot be compared, so a new model starts from nothing."""
+    if model(db) != name:
+        db.execute("DELETE FROM vectors")
+        marks.put(db, _MODEL, name)
+        marks.remove(db, _DONE)
+
+
+def waiting(db: Db, limit: int, chars: int) -> dict[int, str]:
+    """The start of each of the next messages that need a vector, by `seq`."""
+    rows = db.execute(
+        f"SELECT seq, substr(text, 1, ?) {_WAITING} ORDER BY seq LIMIT ?",
+        [chars, marks.get(db, _DONE, 0), limit],
+    )
+    return dict(map(tuple, rows))
+
+
+def progress(db: Db, name: str) -> tuple[int, int]:
+    """How many messages have a vector from this model, and how many wait for one."""
+    talk = db.execute("SELECT count(*) FROM messages WHERE role != 'tool'").fetchone()[0]
+    made = db.execute("SELECT count(*) FROM vectors").fetchone()[0] if model(db) == name else 0
+    return made, talk - made
+
+
+def add(db: Db, made: dict[int, Packed]) -> None:
+    """Store the vectors of a batch from `waiting`, but for messages that have gone since."""
+    db.executemany(
+        "INSERT OR REPLACE INTO vectors SELECT seq, project_id, ?, ? FROM messages WHERE seq = ?",
+        [(*packed, seq) for seq, packed in made.items()],
+    )
+    skipped = db.execute(
+        f"SELECT min(seq) {_WAITING} AND seq < ?", [marks.get(db, _DONE, 0), max(made)]
+    ).fetchone()[0]
+    marks.put(db, _DONE, skipped - 1 if skipped else max(made))
+
+
+def remove(db: Db, seqs: Sequence[int]) -> None:
+    """The mark goes back too, since a message that moves to another project keeps its `seq`."""
+    gone = db.execute(
+        "DELETE FROM vectors WHERE seq IN (SELECT value FROM json_each(?))", [as_json(seqs)]
+    )
+    if gone.rowcount:
+        marks.put(db, _DONE, min(marks.get(db, _DONE, 0), min(seqs) - 1))
+
+
+def all_signs(db: Db, view: View) -> tuple[str, bytes]:
+    """The `seq`s, parted by commas, and their signs end to end."""
+    seqs, signs = db.execute(
+        f"""SELECT group_concat(seq), group_concat(hex(signs), '') FROM vectors
+            INDEXED BY vector_signs WHERE {"" if view.everything else "project_id = :project AND"} true""",
+        {"project": view.project_id},
+    ).fetchone()
+    return seqs or "", bytes.fromhex(signs or "")
+
+
+def of_messages(db: Db, seqs: Sequence[int]) -> dict[int, bytes]:
+    rows = db.execute(
+        "SELECT seq, vector FROM vectors WHERE seq IN (SELECT value FROM json_each(?))",
+        [as_json(seqs)],
+    )
+    return dict(map(tuple, rows))
