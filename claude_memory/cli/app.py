@@ -13,6 +13,7 @@ from claude_memory.cli.output import say, warn
 from claude_memory.errors import UsageError, UserError
 
 GROUPS = (
+    "demo",
     "setup",
     "recall",
     "facts",

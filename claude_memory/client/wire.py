@@ -20,7 +20,7 @@ class Reply:
     def __init__(self, connection: _socket.socket) -> None:
         self._connection = connection
         self._buffer = bytearray()
-        self.status = int((self.line().split() + [b"0", b"0"])[1])
+        self.status = int([*self.line().split(), b"0", b"0"][1])
         while self.line().strip():
             pass
 

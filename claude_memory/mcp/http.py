@@ -10,7 +10,7 @@ GRACE_SECONDS = 0.2
 
 
 async def serve_asgi(app: Callable[..., Awaitable[None]], listener: socket.socket) -> None:
-    """Until cancelled. Not `Server.serve`, which takes over signals and wakes ten times a second."""
+    """Until cancelled. `Server.serve` would take over signals and wake ten times a second."""
     config = uvicorn.Config(
         app,
         interface="asgi3",

@@ -29,7 +29,8 @@ def of_folder(db: Db, folder: str) -> int | None:
 
 def add(db: Db, place: Place) -> Project:
     row = db.execute(
-        "INSERT INTO projects (root, git_dir, origin, first_commit) VALUES (?, ?, ?, ?) RETURNING id",
+        """INSERT INTO projects (root, git_dir, origin, first_commit)
+           VALUES (?, ?, ?, ?) RETURNING id""",
         astuple(place),
     ).fetchone()
     return Project(row[0], place)

@@ -55,7 +55,8 @@ def aged(
 ) -> list[str]:
     """Old messages that no claim needs, as its receipt or as the proposal that it accepted."""
     rows = db.execute(
-        """SELECT id FROM messages m WHERE seq >= ?1 AND seq < ?2 AND (?5 IS NULL OR project_id = ?5)
+        """SELECT id FROM messages m WHERE seq >= ?1 AND seq < ?2
+           AND (?5 IS NULL OR project_id = ?5)
            AND (at < ?4 OR at < ?3 AND tool_kind IN ('read', 'search') AND NOT tool_failed)
            AND NOT EXISTS (SELECT 1 FROM claims WHERE message_id = m.id)
            AND NOT (role = 'assistant' AND EXISTS (SELECT 1 FROM claims WHERE message_id = (
@@ -81,7 +82,8 @@ def message_ids(
 
 def messages_holding(db: Db, text: str, project_id: int | None) -> list[str]:
     rows = db.execute(
-        "SELECT id FROM messages WHERE (?2 IS NULL OR project_id = ?2) AND instr(lower(text), lower(?1))",
+        """SELECT id FROM messages
+           WHERE (?2 IS NULL OR project_id = ?2) AND instr(lower(text), lower(?1))""",
         [text, project_id],
     )
     return [row[0] for row in rows]
@@ -99,7 +101,8 @@ def sessions_of(db: Db, message_ids: Iterable[str]) -> set[str]:
 def written_by_model(db: Db, session_ids: Iterable[str]) -> list[str]:
     rows = db.execute(
         """SELECT m.id FROM messages m JOIN sessions s ON s.key = m.session
-           WHERE s.id IN (SELECT value FROM json_each(?)) AND m.via IN ('summary', 'observation')""",
+           WHERE s.id IN (SELECT value FROM json_each(?))
+           AND m.via IN ('summary', 'observation')""",
         [as_json(list(session_ids))],
     )
     return [row[0] for row in rows]

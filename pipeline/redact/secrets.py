@@ -15,7 +15,8 @@ _TAG = re.compile(
 _PROVIDER_TOKEN = re.compile(
     r"""(?<![A-Za-z0-9])(?:
         sk-(?:ant-|proj-|or-|svcacct-|admin-|(?=[\w-]{0,40}[A-Z0-9]))[\w-]{16,}
-      | (?:[sr]k_(?:live|test)|whsec|gh[pousr]|github_pat|do[opr]_v1|shp(?:at|ss|ca)|lin_api)_\w{16,}
+      | (?:[sr]k_(?:live|test)|whsec|gh[pousr]|github_pat)_\w{16,}
+      | (?:do[opr]_v1|shp(?:at|ss|ca)|lin_api)_\w{16,}
       | (?:npm|hf|gsk|r8|ntn|sbp|secret|pcsk|sntrys|nfp|figd|pul)_[A-Za-z0-9]{30,}
       | (?:gl(?:pat|rt|ptt|dt)|xox[abeprs]|xapp|GOCSPX|AGE-SECRET-KEY|dckr_pat)[-_][\w-]{10,}
       | (?:xai|pplx|nvapi|tvly)-[A-Za-z0-9]{24,}

@@ -91,7 +91,8 @@ def list_projects(context: typer.Context, as_json: AsJson = False) -> None:
 
     def show(result: Json) -> None:
         if not result["projects"]:
-            return say("No projects yet. `claude-memory ingest` reads your transcripts.")
+            say("No projects yet. `claude-memory ingest` reads your transcripts.")
+            return
         table(
             ("Project", "Sessions", "Messages", "Facts", "Last active"),
             (

@@ -51,7 +51,7 @@ async def backup(memory: Memory, caller: Caller, *, path: str | None = None) -> 
 
 @operation
 async def restore(memory: Memory, caller: Caller, *, path: str | None = None) -> Json:
-    """Put a backup, or with no path an empty store, in the database's place. The old one is kept."""
+    """Put a backup, or with no path an empty store, in the place of the database, and keep it."""
     settings = memory.settings
     if path and not Path(path).is_file():
         raise UserError(f"{path}: no such file")

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator, Sequence
+from contextlib import closing, suppress
 
 import anyio
 
@@ -9,6 +10,8 @@ from claude_memory.errors import UsageError, UserError
 from claude_memory.pipeline.backlog import Job
 from claude_memory.pipeline.capture import Found, describe_failure
 from claude_memory.pipeline.follow import scan
+from claude_memory.pipeline.identity import find_project
+from claude_memory.pipeline.places import locate
 from claude_memory.records.evidence import Pause, View
 from claude_memory.records.facts import Status
 from claude_memory.records.text import Json, storable
@@ -42,6 +45,8 @@ async def ingest(
         files = await anyio.to_thread.run_sync(scan, chosen, problems)
         if session_id:
             files = _of_session(files, session_id)
+    if caller.folder and not caller.all_projects:
+        files = await _of_project(memory, caller, files)
     if reread:
         await memory.database.write(cursors.remove, [file.path for file in files])
     async with memory.capturing() as capture:
@@ -109,6 +114,28 @@ def _of_session(files: Sequence[Found], session_id: str) -> list[Found]:
         if own := [file for file in files if mark in file.path]:
             return own
     raise UserError(f"no transcript of session {session_id} was found")
+
+
+async def _of_project(memory: Memory, caller: Caller, files: Sequence[Found]) -> list[Found]:
+    """A transcript's place on disk does not tell its project, so each one's start is read."""
+    assert caller.folder
+    wanted = (await memory.view(caller)).project
+
+    def folders_of(file: Found) -> set[str]:
+        with suppress(OSError, UserError), closing(file.source.read(file.path, None)) as readings:
+            return next(
+                (folders for r in readings if (folders := {e.folder for e in r.entries})), set()
+            )
+        return {caller.folder or ""}  # Reading it in earnest then reports why it cannot be read.
+
+    def own(db: Db, folder: str) -> bool:
+        place, asked = locate(folder), locate(caller.folder or "")
+        found = find_project(db, folder, place)
+        return place.root == asked.root or bool(found and wanted and found.id == wanted.id)
+
+    started_in = await anyio.to_thread.run_sync(lambda: list(map(folders_of, files)))
+    folders = {f for f in set().union(*started_in) if await memory.database.read(own, f)}
+    return [file for file, started in zip(files, started_in, strict=True) if started & folders]
 
 
 def _transcripts_at(

@@ -117,6 +117,6 @@ def _report(db: Db, target: _Target, settings: Settings) -> Json:
             *(f"your backup {path}" for path in sorted(manual)),
             "the agents' own prompt histories, and transcripts of forked sessions",
             "exports, other backups and other machines' copies",
-            "published snapshots, until `claude-memory publish` is run again, and their git history",
+            "published snapshots, until they are published again, and their git history",
         ],
     }

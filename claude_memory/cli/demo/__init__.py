@@ -1,0 +1,1 @@
+"""A small invented history, and a tour of it."""
