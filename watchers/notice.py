@@ -2,16 +2,26 @@
 
 import os
 import threading
+import time
 from collections.abc import Callable, Generator
+from contextlib import closing
+from typing import TYPE_CHECKING
 
 import anyio
 
 from claude_memory.watchers.source import Source
 
-DEBOUNCE_MS = 50
-STEP_MS = 20
-CHECK_MS = 500
+if TYPE_CHECKING:
+    import watchfiles
+
+BUSY_PAUSE = 0.02
+IDLE_PAUSE = 0.12
+"""Seconds between two collections of events. Waking up is all that an idle service costs."""
+BUSY_SECONDS = 10
+CHECK_SECONDS = 0.5
 """How often the watched folders are checked for having been replaced, which gives no event."""
+
+_Changes = set[tuple["watchfiles.Change", str]]
 
 
 async def watch(
@@ -66,44 +76,60 @@ class _Events:
 
 
 def _batches(source: Source, stop: threading.Event) -> Generator[set[str | None], None, None]:
-    """Ends when a watched folder comes, goes or is replaced."""
-    import watchfiles
-
+    """The first comes once events flow. Ends when a watched folder comes, goes or is replaced."""
     folders = source.watched_folders()
     checked = [str(source.root), *folders]
     before = list(map(_identity, checked))
     # macOS reports real paths, whichever were given.
     names = {os.path.realpath(folder): folder for folder in folders if _identity(folder)}
-    if not names:
-        while not stop.wait(CHECK_MS / 1000) and list(map(_identity, checked)) == before:
-            yield set()
-        return
-    for changes in watchfiles.watch(
-        *names,
+    recursive = any("/" in pattern or "**" in pattern for pattern in source.patterns)
+    busy_until = next_check = 0.0
+    with closing(_collections(list(names), recursive)) as collections:
+        yield _meaning(source, names, next(collections))
+        for changes in collections:
+            now = time.monotonic()
+            if changes or now > next_check:
+                next_check = now + CHECK_SECONDS
+                # A folder that is made again at once can get its old inode.
+                deleted = any(kind.name == "deleted" and path in names for kind, path in changes)
+                if deleted or list(map(_identity, checked)) != before:
+                    return
+            if changes and (batch := _meaning(source, names, changes)):
+                busy_until = now + BUSY_SECONDS
+                yield batch
+            if stop.wait(BUSY_PAUSE if now < busy_until else IDLE_PAUSE):
+                return
+
+
+def _collections(folders: list[str], recursive: bool) -> Generator[_Changes, None, None]:
+    """The events that gathered since the last collection, with no waiting for more.
+
+    watchfiles would wait by waking at one fixed pace, too quick for idling or too slow for talk.
+    """
+    import watchfiles
+
+    while not folders:
+        yield set()
+    yield from watchfiles.watch(
+        *folders,
         watch_filter=None,
-        debounce=DEBOUNCE_MS,
-        step=STEP_MS,
-        stop_event=stop,
-        rust_timeout=CHECK_MS,
+        debounce=20,
+        step=1,
+        rust_timeout=1,
         yield_on_timeout=True,
-        recursive=any("/" in pattern or "**" in pattern for pattern in source.patterns),
-    ):
-        deleted = {path for change, path in changes if change is watchfiles.Change.deleted}
-        # A folder that is made again at once can get its old inode.
-        if list(map(_identity, checked)) != before or not deleted.isdisjoint(names):
-            return
-        batch: set[str | None] = set()
-        for change, reported in changes:
-            path = _as_given(reported, names)
-            if transcript := source.changed_by(path):
-                batch.add(transcript)
-            elif change is watchfiles.Change.added and _is_new_folder(source, path):
-                batch.add(None)
-        yield batch
+        recursive=recursive,
+    )
 
 
-def _is_new_folder(source: Source, path: str) -> bool:
-    return source.may_hold(path) and os.path.isdir(path)
+def _meaning(source: Source, names: dict[str, str], changes: _Changes) -> set[str | None]:
+    batch: set[str | None] = set()
+    for kind, reported in changes:
+        path = _as_given(reported, names)
+        if transcript := source.changed_by(path):
+            batch.add(transcript)
+        elif kind.name == "added" and source.may_hold(path) and os.path.isdir(path):
+            batch.add(None)
+    return batch
 
 
 def _as_given(path: str, names: dict[str, str]) -> str:

@@ -52,7 +52,7 @@ class Tail:
         self._form, self._file = form, file
         self._signature = signature_of(os.fstat(file.fileno()))
         self._stream = plain_bytes(file, path)
-        self._is_document = form.documents and path.endswith(".json")
+        self._is_document = form.documents and path.lower().endswith(".json")
         self._resumable = self._stream is file and not self._is_document
         self._last_line = b""
         resumed = self._resume(cursor) if cursor and cursor.source == source else None

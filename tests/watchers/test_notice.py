@@ -14,7 +14,7 @@ pytestmark = pytest.mark.anyio
 
 @pytest.fixture(autouse=True)
 def quick_checks(monkeypatch):
-    monkeypatch.setattr(notice, "CHECK_MS", 40)
+    monkeypatch.setattr(notice, "CHECK_SECONDS", 0.04)
 
 
 async def until(condition):
