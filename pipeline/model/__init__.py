@@ -1,0 +1,1 @@
+"""Distilling with a language model. docs/model.md describes what is sent and what is kept."""

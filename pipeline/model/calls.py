@@ -1,0 +1,100 @@
+"""What every back end takes, gives and raises."""
+
+import os
+from dataclasses import dataclass
+from typing import Protocol
+
+import orjson
+
+from claude_memory.records.text import Json, count_tokens
+from claude_memory.settings import Model
+
+LONGEST_REPLY_TOKENS = 4096
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    instructions: str
+    schema: Json
+    text: str
+
+    @property
+    def tokens(self) -> int:
+        """An estimate."""
+        parts = (self.instructions, orjson.dumps(self.schema).decode(), self.text)
+        return sum(map(count_tokens, parts))
+
+
+@dataclass(frozen=True, slots=True)
+class Reply:
+    text: str
+    tokens: int | None
+    """Read and written, if the server says."""
+    cut_off: bool = False
+
+
+class Backend(Protocol):
+    async def ask(self, request: Request) -> Reply:
+        """Raises ModelError. When cancelled, it leaves nothing running."""
+
+
+class ModelError(Exception):
+    """The message is shown and logged, so it never quotes a request or a reply."""
+
+    def __init__(self, problem: str, *, tokens: int | None = 0) -> None:
+        super().__init__(problem)
+        self.tokens = tokens
+        """What the call cost all the same. None if that is not known."""
+
+
+class RefusedError(ModelError):
+    """No call will work until a person has mended something."""
+
+
+class BusyError(ModelError):
+    """The same call may well work later."""
+
+    retry_after_seconds: float = 0
+
+
+class UnusableError(ModelError):
+    """This request led to nothing. Others may do better."""
+
+
+def error_for_status(status: int, who: str) -> ModelError:
+    answer = f"{who} answered HTTP {status}"
+    if status in (401, 403):
+        return RefusedError(f"{answer}: check the key that model.api_key_env names, or the login")
+    if status == 402:
+        return RefusedError(f"{answer}: the account has no credit")
+    if status in (404, 405, 407, 410) or status < 400:
+        return RefusedError(f"{answer}: check model.name and model.base_url")
+    if status in (408, 409, 425, 429) or status >= 500:
+        return BusyError(answer)
+    return UnusableError(f"{answer}: check model.name, and that its context holds 8,000 tokens")
+
+
+def api_key(model: Model) -> str:
+    """Read from the one variable that the settings name, if they name one."""
+    if not model.api_key_env:
+        return ""
+    key = os.environ.get(model.api_key_env, "").strip()
+    # The name is not shown: people put the key itself there by mistake.
+    if not key:
+        raise RefusedError(
+            "the variable that model.api_key_env names is not set (the service needs it too)"
+        )
+    if not (key.isascii() and key.isprintable()):
+        raise RefusedError("the variable that model.api_key_env names does not hold a key")
+    return key
+
+
+def tokens_in(usage: object, *names: str) -> int | None:
+    """The sum of these counts. A server that reports none, or zero, has not counted."""
+    counts = [usage.get(name) for name in names] if isinstance(usage, dict) else []
+    return sum(count for count in counts if isinstance(count, int) and count > 0) or None
+
+
+def anthropic_tokens(usage: object) -> int | None:
+    cached = ("cache_creation_input_tokens", "cache_read_input_tokens")
+    return tokens_in(usage, "input_tokens", "output_tokens", *cached)

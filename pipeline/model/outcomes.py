@@ -1,0 +1,62 @@
+"""What a call's outcome does to the store. Each function is one transaction."""
+
+from dataclasses import replace
+
+from claude_memory.pipeline import index
+from claude_memory.pipeline.model.batches import Batch
+from claude_memory.pipeline.model.calls import BusyError, ModelError, RefusedError, UnusableError
+from claude_memory.pipeline.model.replies import Findings
+from claude_memory.pipeline.redact.exclusion import exclusion
+from claude_memory.records.times import DAY, HOUR, MINUTE, SECOND, Millis
+from claude_memory.settings import Model, Settings
+from claude_memory.store import facts, messages, model_limits, model_queue
+from claude_memory.store.connection import Db
+from claude_memory.store.model_limits import Hold
+
+LONGEST_BACKOFF = 30 * MINUTE
+MOST_UNUSABLE_IN_A_ROW = 10
+
+
+def store_findings(
+    db: Db, batch: Batch, findings: Findings, settings: Settings, now: Millis
+) -> bool:
+    """Returns False, and stores nothing, if any of what was sent has since been taken away.
+
+    The reply could repeat that anywhere. The turns that remain are then read again.
+    """
+    model_limits.lift_hold(db)
+    if not _still_stands(db, batch, settings):
+        return False
+    _, folds = index.store_messages(db, findings.notes)
+    index.refold(db, folds | index.store_claims(db, findings.claims), settings, now)
+    model_queue.mark_done(db, (turn.id for turn in batch.turns))
+    return True
+
+
+def store_failure(db: Db, batch: Batch, error: ModelError, model: Model, now: Millis) -> None:
+    if not isinstance(error, RefusedError):
+        # A call that may have been paid for is a try, or one slow request could use up every day.
+        is_try = isinstance(error, UnusableError) or error.tokens != 0
+        model_queue.mark_failed(db, (turn.id for turn in batch.turns), now, counts_as_try=is_try)
+    model_limits.put_hold(db, model, _hold_after(error, model_limits.hold(db, model), now))
+
+
+def _hold_after(error: ModelError, previous: Hold | None, now: Millis) -> Hold:
+    hold = Hold(str(error), failures=previous.failures + 1 if previous else 1)
+    if isinstance(error, BusyError):
+        asked = min(round(error.retry_after_seconds * SECOND), DAY)
+        backoff = min(SECOND << min(hold.failures - 1, 20), LONGEST_BACKOFF)
+        return replace(hold, until=now + max(asked, backoff), retry_at=now + asked)
+    if isinstance(error, UnusableError):
+        # A model that can do none of the work must not be paid for all of it.
+        rest = 0 if hold.failures % MOST_UNUSABLE_IN_A_ROW else HOUR
+        return replace(hold, until=now + rest)
+    return hold
+
+
+def _still_stands(db: Db, batch: Batch, settings: Settings) -> bool:
+    sent = {excerpt.message.id: excerpt.message.text for excerpt in batch.excerpts}
+    stored = messages.by_ids(db, sent)
+    shut_out = model_queue.excluded_projects(db, exclusion(settings.capture.exclude))
+    standing = {m.id: m.text for m in stored if not m.rewound and m.project_id not in shut_out}
+    return standing == sent and {f.id for f in facts.by_ids(db, batch.known)} == set(batch.known)
