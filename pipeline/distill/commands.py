@@ -52,8 +52,7 @@ def _tidy(step: str) -> str:
 
 def _kind(step: str) -> str | None:
     if script := _SCRIPT.fullmatch(step.removeprefix("bash ").removeprefix("sh ")):
-        if kind := _task_kind(script[1]):
-            return kind
+        return _task_kind(script[1]) or _program_kind(script[1])
     call = _LOCAL_FOLDER.sub("", step, count=1)
     call = _after(call, "launchers") or call
     if task := _after(call, "task_runners"):

@@ -1,11 +1,15 @@
-"""Step 4: a clause of no known form is still proposed when enough of its words hint at a rule."""
+"""A clause of no known form is still proposed when enough of its words hint at a rule."""
 
 import re
 
-from claude_memory.pipeline.distill.clauses import Clause
-from claude_memory.pipeline.distill.marks import Mark
 from claude_memory.pipeline.distill.data import table
-from claude_memory.pipeline.distill.wording import as_sentence, points_at_the_moment, scope_of
+from claude_memory.pipeline.distill.english.clauses import Clause
+from claude_memory.pipeline.distill.english.marks import Mark
+from claude_memory.pipeline.distill.english.wording import (
+    as_sentence,
+    points_at_the_moment,
+    scope_of,
+)
 from claude_memory.records.claims import Statement
 
 THRESHOLD = 3
@@ -41,4 +45,6 @@ def _score(clause: Clause) -> int:
     hints = table("words")["hints"]
     score: int = sum(points for name, points in hints["words"].items() if clause.said.has(name))
     score += sum(hints["marks"].get(mark, 0) for mark in clause.marks)
-    return score - points_at_the_moment(clause.core) - bool(_IDENTIFIER.search(clause.said.verbatim))
+    return (
+        score - points_at_the_moment(clause.core) - bool(_IDENTIFIER.search(clause.said.verbatim))
+    )

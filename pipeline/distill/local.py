@@ -3,17 +3,18 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from claude_memory.pipeline.distill.clauses import Clause, clauses_of, premise_of
+from claude_memory.pipeline.distill.alternatives import read_together
+from claude_memory.pipeline.distill.english.clauses import Clause, clauses_of, premise_of
+from claude_memory.pipeline.distill.english.gate import may_state
+from claude_memory.pipeline.distill.english.marks import STANDING, UNSETTLED, Mark, heading_marks
+from claude_memory.pipeline.distill.english.prose import Sentence, own_sentences
+from claude_memory.pipeline.distill.english.wording import as_proposed
 from claude_memory.pipeline.distill.entities import mentioned
-from claude_memory.pipeline.distill.gate import may_state
 from claude_memory.pipeline.distill.hints import hinted
-from claude_memory.pipeline.distill.marks import STANDING, UNSETTLED, Mark, heading_marks
-from claude_memory.pipeline.distill.prose import Sentence, own_sentences
 from claude_memory.pipeline.distill.replies import MAX_PROPOSAL_CHARS, accepted_proposal
-from claude_memory.pipeline.distill.rules import read_rule
-from claude_memory.pipeline.distill.stack import dismissed_name, read_stack, replacing
+from claude_memory.pipeline.distill.rules.statements import read_rule
+from claude_memory.pipeline.distill.stack.statements import read_stack
 from claude_memory.pipeline.distill.stated import read_as_stated
-from claude_memory.pipeline.distill.wording import as_proposed
 from claude_memory.records.claims import Statement
 from claude_memory.records.ids import derive_id
 from claude_memory.records.text import one_line
@@ -34,7 +35,7 @@ def distill_turn(text: str, previous_reply: str = "") -> list[Statement]:
     found = [
         _in_its_place(statement, sentences, position)
         for position, clauses in _clauses(sentences, previous_reply)
-        for statement in _read(clauses)
+        for statement in read_together(clauses, _read)
     ]
     if previous_reply and sentences:
         accepted = accepted_proposal([sentence.text for sentence in sentences], previous_reply)
@@ -48,10 +49,11 @@ def distill_turn(text: str, previous_reply: str = "") -> list[Statement]:
 def _clauses(sentences: list[Sentence], reply: str) -> Iterator[tuple[int, list[Clause]]]:
     """The clauses of each sentence worth parsing, with the marks that its neighbours give it."""
     worth = [may_state(sentence.text) for sentence in sentences] + [False]
+    headings = {text: heading_marks(text) for text in {s.heading for s in sentences}}
     for position, sentence in enumerate(sentences):
-        if sentence.text.endswith(":") and Mark.RULED in heading_marks(sentence.text):
+        if Mark.RULED in headings.get(sentence.text, ()):
             continue
-        marks = heading_marks(sentence.heading)
+        marks = headings[sentence.heading]
         if worth[position + 1]:
             marks |= _framing(sentences[position + 1]) & (STANDING | {Mark.DOUBT})
         if position == 1 and (worth[0] or worth[1]):
@@ -78,14 +80,8 @@ def _overrules(sentence: str, reply: str) -> bool:
     return is_alternative and bool(mentioned(sentence) and mentioned(reply[-MAX_PROPOSAL_CHARS:]))
 
 
-def _read(clauses: list[Clause]) -> list[Statement]:
-    found: list[Statement] = []
-    for clause in clauses:
-        if found and (old := dismissed_name(clause)):
-            found[-1] = replacing(found[-1], old)
-        else:
-            found += _stated(clause) or _presupposed(clause) or filter(None, [hinted(clause)])
-    return found
+def _read(clause: Clause) -> list[Statement]:
+    return _stated(clause) or _presupposed(clause) or list(filter(None, [hinted(clause)]))
 
 
 def _stated(clause: Clause) -> list[Statement]:

@@ -2,30 +2,38 @@
 
 from dataclasses import replace
 
-from claude_memory.pipeline.distill.names import mentions
-from claude_memory.pipeline.distill.prose import own_sentences
-from claude_memory.pipeline.distill.span import NOTHING, Span
-from claude_memory.pipeline.distill.stack import predicate_of, subject_of
-from claude_memory.pipeline.distill.wording import (
+from claude_memory.pipeline.distill.english.lexicon import phrases
+from claude_memory.pipeline.distill.english.prose import own_sentences
+from claude_memory.pipeline.distill.english.span import NOTHING, Span, plain
+from claude_memory.pipeline.distill.english.wording import (
     as_proposed,
     as_sentence,
     points_at_the_moment,
 )
+from claude_memory.pipeline.distill.stack.names import mentions
+from claude_memory.pipeline.distill.stack.statements import predicate_of, subject_of
 from claude_memory.records.claims import Statement
 
 MAX_ANSWER_CHARS = 200
+_MAX_ECHO_WORDS = 3
 MAX_PROPOSAL_CHARS = 700
 """A "yes" answers the end of a reply."""
 
 
 def accepted_proposal(answer: list[str], reply: str) -> Statement | None:
     """`answer` is the sentences of the person's turn."""
-    if "?" in answer[0] or len(answer[0]) > MAX_ANSWER_CHARS:
+    ending = reply[-MAX_PROPOSAL_CHARS:]
+    if "?" in answer[0] or len(answer[0]) > MAX_ANSWER_CHARS or not _may_assent(answer[0]):
         return None
     agreement = Span.of(answer[0]).after("interjection")
-    if not agreement.starts("assent") or Span.of(" ".join(answer[:2])).has("hesitation"):
+    if not agreement.opens("assent") or Span.of(" ".join(answer[:2])).has("hesitation"):
         return None
-    sentences = [sentence.text for sentence in own_sentences(reply[-MAX_PROPOSAL_CHARS:])]
+    if (
+        len(agreement.after("assent", "interjection", "break").before("conjunction"))
+        > _MAX_ECHO_WORDS
+    ):
+        return None
+    sentences = [sentence.text for sentence in own_sentences(ending)]
     offers = [offer for text in sentences if (offer := _offer(Span.of(text), answer[0]))]
     if len({offer.object for offer in offers}) != 1:
         return None
@@ -34,6 +42,10 @@ def accepted_proposal(answer: list[str], reply: str) -> Statement | None:
         return None
     one_point_of_many = offer.predicate == "decision" and len(reply) > MAX_PROPOSAL_CHARS
     return as_proposed(offer) if one_point_of_many else offer
+
+
+def _may_assent(sentence: str) -> bool:
+    return plain(sentence.partition(" ")[0].rstrip(",.!"))[0] in phrases("assent", "interjection")
 
 
 def _offer(sentence: Span, answer: str) -> Statement | None:

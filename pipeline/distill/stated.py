@@ -2,14 +2,15 @@
 
 from dataclasses import replace
 
-from claude_memory.pipeline.distill.clauses import Clause, clauses_of
-from claude_memory.pipeline.distill.marks import UNSETTLED, Mark
+from claude_memory.pipeline.distill.alternatives import read_together
+from claude_memory.pipeline.distill.english.clauses import Clause, clauses_of
+from claude_memory.pipeline.distill.english.marks import UNSETTLED, Mark
+from claude_memory.pipeline.distill.english.prose import MAX_SENTENCE_CHARS, split_sentences
+from claude_memory.pipeline.distill.english.span import Span
+from claude_memory.pipeline.distill.english.wording import PLAIN, as_sentence, scope_of
 from claude_memory.pipeline.distill.entities import find_entity
-from claude_memory.pipeline.distill.prose import MAX_SENTENCE_CHARS, split_sentences
-from claude_memory.pipeline.distill.rules import read_as_rule
-from claude_memory.pipeline.distill.span import Span
-from claude_memory.pipeline.distill.stack import dismissed_name, read_stack, replacing
-from claude_memory.pipeline.distill.wording import PLAIN, as_sentence, scope_of
+from claude_memory.pipeline.distill.rules.statements import read_as_rule
+from claude_memory.pipeline.distill.stack.statements import read_stack
 from claude_memory.records.claims import Scope, Statement
 from claude_memory.records.predicates import RULE_PREDICATES
 from claude_memory.records.text import one_line
@@ -23,9 +24,7 @@ _SAYS_NOTHING = (
 def read_as_stated(text: str) -> list[Statement]:
     """At least one statement, and none that is proposed."""
     clauses = _clauses(text)
-    found = [
-        replace(statement, proposed=False, confidence=PLAIN) for statement in _recognised(clauses)
-    ]
+    found = read_together(clauses, _read)
     if found and not _loses_words(found, text):
         return found
     names = [statement for statement in found if statement.predicate not in RULE_PREDICATES]
@@ -43,16 +42,10 @@ def _clauses(text: str) -> list[Clause]:
     return [clause.marked(framing) for clause in clauses if clause.core]
 
 
-def _recognised(clauses: list[Clause]) -> list[Statement]:
-    found: list[Statement] = []
-    for clause in clauses:
-        if found and (old := dismissed_name(clause)):
-            found[-1] = replacing(found[-1], old)
-        elif not clause.marks & (UNSETTLED - {Mark.PASSING}) and (names := read_stack(clause)):
-            found += names
-        elif rule := read_as_rule(clause):
-            found.append(rule)
-    return found
+def _read(clause: Clause) -> list[Statement]:
+    names = [] if clause.marks & (UNSETTLED - {Mark.PASSING}) else read_stack(clause)
+    statements = names or filter(None, [read_as_rule(clause)])
+    return [replace(statement, proposed=False, confidence=PLAIN) for statement in statements]
 
 
 def _loses_words(statements: list[Statement], text: str) -> bool:

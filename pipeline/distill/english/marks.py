@@ -2,7 +2,7 @@
 
 from enum import StrEnum
 
-from claude_memory.pipeline.distill.span import NOTHING, Span
+from claude_memory.pipeline.distill.english.span import NOTHING, Span
 
 
 class Mark(StrEnum):
@@ -53,9 +53,9 @@ def peel_start(piece: Span) -> tuple[Span, set[Mark]]:
         rest = rest[length:].after()
     if Mark.INSISTED in marks:
         return rest.after("nagging", "filler"), marks
-    if marks & STANDING and rest.first == "that" and rest[1:].starts("pronoun", "determiner"):
+    if marks & STANDING and rest.first == "that" and rest[1:].opens("pronoun", "determiner"):
         rest = rest[1:]
-    if rest.starts("afterthought") and len(rest.after("afterthought")) < _MAX_AFTERTHOUGHT_WORDS:
+    if rest.opens("afterthought") and len(rest.after("afterthought")) < _MAX_AFTERTHOUGHT_WORDS:
         return NOTHING, marks | {Mark.DOUBT}
     if _announces_rules(rest):
         return NOTHING, marks | {Mark.RULED}
@@ -92,7 +92,7 @@ def heading_marks(heading: str) -> frozenset[Mark]:
         return frozenset()
     marks = {mark for mark in (*_ANYWHERE, Mark.NOTED, Mark.STACK) if words.has(mark)}
     lead = words.before("rules_heading").without("rule_verb")
-    is_task = lead.has("task") or lead.starts("question")
+    is_task = lead.has("task") or lead.opens("question")
     is_title = words.has("rules_heading") and not words.beyond("rules_heading").after("title_tail")
     if words.words[-1:] == ("to",):
         marks.discard(Mark.NOTED)
@@ -108,22 +108,22 @@ def _widens_the_rule(rule: Span, ending: Span) -> bool:
 
 def _stands_apart(rest: Span) -> bool:
     """The "no" of "No, use tabs" does. That of "No default exports" does not."""
-    opens = rest.starts("break", "clause_opener", "correcting", "following") or rest.first == "that"
+    opens = rest.opens("break", "clause_opener", "correcting", "following") or rest.first == "that"
     return not rest or rest.first == "," or bool(opens)
 
 
 def _announces_rules(words: Span) -> bool:
     if len(words) > _MAX_LABEL_WORDS or not words.has("rules_heading"):
         return False
-    is_clause = words.has("finite") or words.starts("task", "practice", "always", "never")
+    is_clause = words.has("finite") or words.opens("task", "practice", "always", "never")
     is_title = words.before(Mark.HERE).ends("rules_heading")
-    return bool(is_title) and not is_clause and not words.starts("prohibition")
+    return bool(is_title) and not is_clause and not words.opens("prohibition")
 
 
 def _note_to_write(words: Span) -> Span | None:
     """What follows "put in CLAUDE.md that"."""
-    if not words[:_MAX_LABEL_WORDS].has("notes_file") or words.starts("question"):
+    if not words[:_MAX_LABEL_WORDS].has("notes_file") or words.opens("question"):
         return None
     note = words.beyond("notes_file")
-    is_request = words.before("notes_file").has("record") and note.first in ("that", "to", "")
-    return note[1:] if is_request else None
+    introduces = note.first in ("that", "") or (note.first == "to" and note[1:2].has("absolute"))
+    return note[1:] if introduces and words.before("notes_file").has("record") else None

@@ -3,8 +3,8 @@
 import re
 from dataclasses import dataclass
 
+from claude_memory.pipeline.distill.english.span import NOTHING, Span
 from claude_memory.pipeline.distill.entities import MAX_NAME_WORDS, Entity, canonical, find_entity
-from claude_memory.pipeline.distill.span import NOTHING, Span
 
 _VERSION = re.compile(r"\(?v?\d{1,4}(?:\.(?:\d+|x))*\+?\)?")
 _UNLISTED = re.compile(r"`[\w@./-]+`|[a-z]*[A-Z][\w.+-]*")
@@ -31,9 +31,9 @@ class Mention:
 
     @property
     def purpose(self) -> Span:
-        """ "for caching", "in production"."""
+        """As in "for caching", "in production"."""
         words = self.remarks.after("when").up_to_comma().before("when", "relative")
-        return words if words.starts("purpose", "part") or words.first == "locally" else NOTHING
+        return words if words.opens("purpose", "part") or words.first == "locally" else NOTHING
 
 
 def name_at(words: Span) -> Name | None:
@@ -42,7 +42,7 @@ def name_at(words: Span) -> Name | None:
         spelling = " ".join(words.words[:length]).removesuffix("-based").removesuffix("-backed")
         if entity := find_entity(spelling):
             version = words[length:].first
-            if _VERSION.fullmatch(version) and not words[length + 1 :].starts("time_unit"):
+            if _VERSION.fullmatch(version) and not words[length + 1 :].opens("time_unit"):
                 return Name(f"{entity.name} {version.strip('(v)')}", entity, length + 1)
             return Name(canonical(spelling), entity, length)
     length = 0
@@ -70,7 +70,7 @@ def mentions(words: Span) -> list[Mention]:
 
 
 def _looks_like_name(word: Span) -> bool:
-    return bool(_UNLISTED.fullmatch(word.verbatim)) and not word.starts("not_a_name")
+    return bool(_UNLISTED.fullmatch(word.verbatim)) and not word.opens("not_a_name")
 
 
 def _next_name(words: Span) -> tuple[Span, Name | None]:
@@ -93,7 +93,7 @@ def _end_of_remarks(rest: Span, previous: Name) -> int:
         if rest.words[at] == "," or rest.starts("joint", at=at) or at == 0:
             link, name = _next_name(rest[at:])
             if name and link and (name.entity or link.has("coordinator", "host", "old_link")):
-                if at or not link.starts("purpose") or not link.has("part"):
+                if at or not link.opens("purpose") or not link.has("part"):
                     return at
             elif name and link.first in ("to", "with") and previous.entity and at == 0:
                 return at
@@ -102,6 +102,4 @@ def _end_of_remarks(rest: Span, previous: Name) -> int:
 
 def _is_remark(words: Span) -> bool:
     opener = words.first
-    return opener[0] in ",(" or opener.isdigit() or bool(words.starts("remark"))
-
-
+    return opener[0] in ",(" or opener.isdigit() or words.opens("remark")

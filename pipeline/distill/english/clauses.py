@@ -1,10 +1,10 @@
-"""Step 2: cut a sentence into clauses, each with the marks that say how it is meant."""
+"""Cut a sentence into clauses, each with the marks that say how it is meant."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
-from claude_memory.pipeline.distill.marks import (
+from claude_memory.pipeline.distill.english.marks import (
     LABELS,
     OPENING,
     STANDING,
@@ -14,7 +14,7 @@ from claude_memory.pipeline.distill.marks import (
     peel_end,
     peel_start,
 )
-from claude_memory.pipeline.distill.span import NOTHING, Span
+from claude_memory.pipeline.distill.english.span import NOTHING, Span
 
 _MAX_SUBJECT_WORDS = 5
 
@@ -64,7 +64,7 @@ def _parse(piece: Span) -> Clause:
     reason = rest[_start_of_reason(rest) :]
     core, closing = peel_end(rest[: len(rest) - len(reason)])
     marks |= closing | marks_within(setting + core)
-    if core.starts("question") and not core.starts("stop"):
+    if core.opens("question") and not core.opens("stop"):
         marks.add(Mark.QUESTION)
     said = said if reason else said[: len(said) - len(rest) + len(core)]
     return Clause(piece, said, setting.trimmed(), core, reason, frozenset(marks))
@@ -75,7 +75,7 @@ def _setting(said: Span) -> Span:
     opener = said.starts("fronted")
     if not opener:
         return NOTHING
-    end, is_clause = len(said.up_to_comma()), bool(said.starts("subordinator"))
+    end, is_clause = len(said.up_to_comma()), said.opens("subordinator")
     if end == len(said) or not is_clause:
         end = min(end, said.find("main_clause", start=opener + 2 * is_clause))
     return said[:end] if end < len(said) else NOTHING
@@ -106,37 +106,39 @@ def _parts_clauses(left: Span, right: Span) -> bool:
     joint, left = right.first, left.after("filler", *OPENING)
     if not left:
         return False
-    if right.starts("break"):
+    if right.opens("break"):
         is_field = joint == ":" and not left.after("field")
-        return not is_field and (joint in ";:" or not left.starts("fronted"))
+        return not is_field and (joint in ";:" or not left.opens("fronted"))
     if joint == "," and not left.after(*LABELS):
         return True
     return not _is_only_a_setting(left) and _opens_clause(left, joint, right)
 
 
 def _is_only_a_setting(words: Span) -> bool:
-    return bool(words.starts("fronted")) and not _setting(words)
+    return words.opens("fronted") and not _setting(words)
 
 
 def _opens_clause(left: Span, joint: str, right: Span) -> bool:
     rest = right.after("conjunction", "adverb_of_sequence")
     if not rest.after("always"):
         return False
-    if rest.starts("always", "never", "prohibition"):
+    if rest.opens("always", "never", "prohibition"):
         return not _continues(left, joint, rest)
-    if rest.starts("clause_opener") or (joint != "then" and "then" in right.words[:2]):
+    if rest.opens("clause_opener") or (joint != "then" and "then" in right.words[:2]):
         return True
-    if (joint != "and" and rest.starts("task")) or rest[len(_setting(rest)) :].after().first == "we":
+    if (joint != "and" and rest.opens("task")) or rest[len(_setting(rest)) :].after().first == "we":
         return True
     subject_and_verb = rest[:_MAX_SUBJECT_WORDS].up_to_comma().before("relative")
-    return len(left) > 2 and not rest.starts("reason", "because") and subject_and_verb[1:].has("finite")
+    return (
+        len(left) > 2 and not rest.opens("reason", "because") and subject_and_verb[1:].has("finite")
+    )
 
 
 def _continues(left: Span, joint: str, right: Span) -> bool:
     """Whether a "never" belongs to the clause before it: "ids are ULIDs, never numbers"."""
     if joint == ",":
         return len(right) < _MAX_SUBJECT_WORDS and left.has("be", "always", "using")
-    return bool(left.starts("determiner", "pronoun")) and left.first not in ("we", "you")
+    return left.opens("determiner", "pronoun") and left.first not in ("we", "you")
 
 
 def _question_stands_apart(clauses: list[Clause]) -> bool:
@@ -152,7 +154,7 @@ def _marked_forwards(clauses: list[Clause]) -> list[Clause]:
     for clause in clauses[1:]:
         last = marked[-1]
         carried = last.marks & (UNSETTLED | {Mark.RULED}) if last.core else last.marks
-        marked.append(clause if clause.whole.starts("turnabout") else clause.marked(carried))
+        marked.append(clause if clause.whole.opens("turnabout") else clause.marked(carried))
     return marked
 
 
@@ -162,7 +164,7 @@ def _marked_backwards(clauses: list[Clause]) -> list[Clause]:
     for clause, following in pairwise(clauses):
         if following is clauses[-1] and not following.core:
             clause = clause.marked(following.marks)
-        elif clause.core.starts("stop", "prohibition") and following.core.starts("using"):
+        elif clause.core.opens("stop", "prohibition") and following.core.opens("using"):
             clause = clause.marked(following.marks & STANDING)
         marked.append(clause)
     return [*marked, clauses[-1]]
@@ -174,7 +176,9 @@ def _with_reasons(clauses: list[Clause]) -> list[Clause]:
     for clause in clauses[1:]:
         last, words = joined[-1], clause.whole
         if last.core and clause.core and not last.reason and _explains(last, clause):
-            joined[-1] = replace(last, whole=last.whole + words, said=last.said + words, reason=words)
+            joined[-1] = replace(
+                last, whole=last.whole + words, said=last.said + words, reason=words
+            )
         else:
             joined.append(clause)
     return joined
@@ -182,10 +186,10 @@ def _with_reasons(clauses: list[Clause]) -> list[Clause]:
 
 def _explains(last: Clause, clause: Clause) -> bool:
     words, core = clause.whole.after("break"), clause.core
-    if words.starts("reason"):
+    if words.opens("reason"):
         return words.first != "so" or not core.has("absolute", "must", "using")
-    is_order = last.core.starts("always", "never", "prohibition", "stop") or last.core.has("must")
+    is_order = last.core.opens("always", "never", "prohibition", "stop") or last.core.has("must")
     refers_back = core.has("pointer") or core.first == "they"
-    is_statement = not core.starts("task", "always", "never", "prohibition", "question")
-    follows = len(last.core) > 1 and not words.starts("conjunction")
+    is_statement = not core.opens("task", "always", "never", "prohibition", "question")
+    follows = len(last.core) > 1 and not words.opens("conjunction")
     return bool(is_order and refers_back and is_statement and follows)

@@ -24,7 +24,9 @@ def phrases(*names: str) -> dict[str, list[Phrase]]:
 
 @cache
 def _read(name: str) -> list[Phrase]:
-    return [phrase for entry in table("words")[name].split(",") for phrase in _expand(entry.strip())]
+    return [
+        phrase for entry in table("words")[name].split(",") for phrase in _expand(entry.strip())
+    ]
 
 
 def _expand(entry: str) -> Iterator[Phrase]:

@@ -4,12 +4,12 @@ from functools import cache
 from itertools import chain
 
 from claude_memory.pipeline.distill.data import table
+from claude_memory.pipeline.distill.english.lexicon import Phrase, phrases
+from claude_memory.pipeline.distill.english.span import plain
 from claude_memory.pipeline.distill.entities import spellings
-from claude_memory.pipeline.distill.lexicon import Phrase, phrases
-from claude_memory.pipeline.distill.span import plain
 
 _KNOWN_NAME = "known_name"
-_PUNCTUATION = ",;:!?.()\"`“”"
+_PUNCTUATION = ',;:!?.()"`“”'
 
 
 def may_state(sentence: str) -> bool:

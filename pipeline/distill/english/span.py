@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 
 from claude_memory.pipeline.distill.data import table
-from claude_memory.pipeline.distill.lexicon import Phrase, phrases
+from claude_memory.pipeline.distill.english.lexicon import Phrase, phrases
 
 LITERAL = (
     r"""`[^`\n]{1,300}`|"[^"\n]{1,600}"|“[^“”\n]{1,600}”|\([^()\n]{1,300}\)"""
@@ -69,6 +69,9 @@ class Span:
                     return len(phrase)
         return 0
 
+    def opens(self, *lists: str) -> bool:
+        return self.starts(*lists) > 0
+
     def ends(self, *lists: str) -> int:
         """The length of the longest listed phrase that ends the span, or 0."""
         index, words = phrases(*lists), self.words
@@ -82,8 +85,9 @@ class Span:
         index, words = phrases(*lists), self.words
         if not index.keys().isdisjoint(words):
             for at in range(start, len(words)):
-                if words[at] in index and self.starts(*lists, at=at):
-                    return at
+                for phrase in index.get(words[at], ()):
+                    if words[at : at + len(phrase)] == phrase:
+                        return at
         return len(words)
 
     def find_unlisted(self, *lists: str) -> int:
@@ -93,7 +97,9 @@ class Span:
     def places(self, *lists: str, comma: bool = False) -> list[int]:
         """Where the listed single words are."""
         index = phrases(*lists)
-        return [at for at, word in enumerate(self.words) if word in index or (comma and word == ",")]
+        return [
+            at for at, word in enumerate(self.words) if word in index or (comma and word == ",")
+        ]
 
     def has(self, *lists: str) -> bool:
         return self.find(*lists) < len(self.words)

@@ -1,10 +1,11 @@
 """Small judgements about words that several steps share."""
 
-from claude_memory.pipeline.distill.clauses import Clause
-from claude_memory.pipeline.distill.marks import Mark
-from claude_memory.pipeline.distill.span import Span
-from claude_memory.records.claims import Scope, Statement
 from dataclasses import replace
+
+from claude_memory.pipeline.distill.english.clauses import Clause
+from claude_memory.pipeline.distill.english.marks import Mark
+from claude_memory.pipeline.distill.english.span import Span
+from claude_memory.records.claims import Scope, Statement
 from claude_memory.records.text import one_line
 
 PLAIN = 0.9
@@ -32,11 +33,13 @@ def scope_of(clause: Clause) -> Scope:
 
 def opens_with_verb(words: Span) -> bool:
     """Whether the first word can be an order. "Always crashes" and "never seen it" are not."""
+    if words.first.endswith("ly") and not words.opens("verb_like_other_forms"):
+        words = words[1:]
     word = words.first
-    if not word[:1].isalpha() or words.starts("not_a_verb"):
+    if not word[:1].isalpha() or words.opens("not_a_verb"):
         return False
     inflected = word.endswith(("ing", "ed")) or is_plural(word)
-    return not inflected or bool(words.starts("verb_like_other_forms"))
+    return not inflected or words.opens("verb_like_other_forms")
 
 
 def is_plural(word: str) -> bool:
@@ -46,4 +49,9 @@ def is_plural(word: str) -> bool:
 def points_at_the_moment(words: Span) -> bool:
     """Whether the words lean on the conversation ("show it", "these two") to mean anything."""
     bare = words.without("here")
-    return bare[:3].has("pointer") or bare.first == "they" or "that" in bare.words[:2] or bare.has("demonstrative")
+    return (
+        bare[:3].has("pointer")
+        or bare.first == "they"
+        or "that" in bare.words[:2]
+        or bare.has("demonstrative")
+    )

@@ -1,14 +1,14 @@
-"""Step 3a: what the project uses, as statements that fill the right slot of the right part."""
+"""What the project uses, as statements that fill the right slot of the right part."""
 
 from dataclasses import replace
 
-from claude_memory.pipeline.distill.clauses import Clause
-from claude_memory.pipeline.distill.marks import Mark
 from claude_memory.pipeline.distill.data import table
-from claude_memory.pipeline.distill.names import Mention, mentions
-from claude_memory.pipeline.distill.span import NOTHING, Span
-from claude_memory.pipeline.distill.usage import SLOTS, Sense, Usage, usage_in
-from claude_memory.pipeline.distill.wording import LIKELY, PLAIN, as_sentence, scope_of
+from claude_memory.pipeline.distill.english.clauses import Clause
+from claude_memory.pipeline.distill.english.marks import Mark
+from claude_memory.pipeline.distill.english.span import NOTHING, Span
+from claude_memory.pipeline.distill.english.wording import LIKELY, PLAIN, as_sentence, scope_of
+from claude_memory.pipeline.distill.stack.names import Mention
+from claude_memory.pipeline.distill.stack.usage import SLOTS, Sense, Usage, usage_in
 from claude_memory.records.claims import WHOLE_PROJECT, Polarity, Statement
 
 TOOL = "uses_tool"
@@ -16,7 +16,7 @@ _MAX_SUBJECT_WORDS = 3
 
 
 def read_stack(clause: Clause) -> list[Statement]:
-    usage = None if clause.setting.starts("condition") else usage_in(clause)
+    usage = None if clause.setting.opens("condition") else usage_in(clause)
     if usage is None:
         return []
     new, old = _new_and_old(usage)
@@ -31,18 +31,8 @@ def read_stack(clause: Clause) -> list[Statement]:
             statement = replace(statement, predicate=TOOL)
         statements.append(statement)
     if old:
-        statements[0] = replacing(statements[0], old[0])
+        statements[0] = replace(statements[0], supersedes=True, replaces=old[0].name.value)
     return statements
-
-
-def dismissed_name(clause: Clause) -> Mention | None:
-    """The name in an afterthought such as "so forget Postgres"."""
-    names = mentions(clause.core.after("dismiss")) if clause.core.starts("dismiss") else []
-    return names[0] if names and names[0].name.entity else None
-
-
-def replacing(statement: Statement, old: Mention) -> Statement:
-    return replace(statement, supersedes=True, replaces=old.name.value)
 
 
 def predicate_of(mention: Mention, context: Span) -> str:
@@ -55,7 +45,7 @@ def predicate_of(mention: Mention, context: Span) -> str:
         return TOOL if job is None or by_means or _has_other_job(own_words + context) else job
     if job in entity.also and (job != "uses_database" or (own_words + context).has("database")):
         return job or TOOL
-    serves_otherwise = mention.purpose.starts("purpose_of_use") and job != entity.predicate
+    serves_otherwise = mention.purpose.opens("purpose_of_use") and job != entity.predicate
     if entity.predicate == "deployment_platform" and serves_otherwise:
         return entity.predicate if mention.purpose.has("whole", "part", "part_alias") else TOOL
     return entity.predicate
@@ -69,7 +59,7 @@ def subject_of(*places: Span) -> str:
         words = [aliases.get(word, word) for word in bare.words]
         text = " ".join(words).replace("front end", "frontend").replace("back end", "backend")
         named = Span.of(text).without(*SLOTS)
-        if len(named) == 2 and named[1:].starts("part_noun") and not named.starts("part", "whole"):
+        if len(named) == 2 and named[1:].opens("part_noun") and not named.opens("part", "whole"):
             return " ".join(named.words)
         if named.has("part") and named.words != ("web", "app"):
             return named.words[named.find("part")]
@@ -134,7 +124,7 @@ def _unlisted_part(predicate: str, purpose: Span, usage: Usage) -> str:
     part = NOTHING
     if predicate == "uses_database" and purpose.first == "for":
         part = purpose[1:].without("empty_modifier")
-    elif predicate == "deployment_platform" and usage.verb.starts("hosted"):
+    elif predicate == "deployment_platform" and usage.verb.opens("hosted"):
         part = usage.topic.without("empty_modifier")
     if not part or part.has("whole", "merit", *SLOTS):
         return WHOLE_PROJECT
@@ -150,7 +140,7 @@ def _text(
         return clause.said.verbatim
     purpose, part = mention.purpose.verbatim, ""
     if not purpose and subject != WHOLE_PROJECT:
-        part = f"for {subject}," if Span.of(subject).starts("environment") else f"for the {subject},"
+        part = f"for {subject}," if Span.of(subject).opens("environment") else f"for the {subject},"
     verb = "deploy to" if predicate == "deployment_platform" else "use"
     reason = clause.reason.after("break").verbatim
     return f"{part} we {verb} {mention.name.value} {purpose} {reason}"

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from claude_memory.pipeline.distill.clauses import Clause
-from claude_memory.pipeline.distill.marks import STANDING, Mark
-from claude_memory.pipeline.distill.names import Mention, Name, mentions, name_at
-from claude_memory.pipeline.distill.span import NOTHING, Span
+from claude_memory.pipeline.distill.english.clauses import Clause
+from claude_memory.pipeline.distill.english.marks import STANDING, Mark
+from claude_memory.pipeline.distill.english.span import NOTHING, Span
+from claude_memory.pipeline.distill.stack.names import Mention, Name, mentions, name_at
 
 SLOTS = ("uses_database", "auth_method", "deployment_platform")
 """Each has a word list of its own, with the words that name its job."""
@@ -44,9 +44,9 @@ def usage_in(clause: Clause) -> Usage | None:
 
 
 def _declared(clause: Clause) -> Usage | None:
-    """ "We deploy to Fly." "Our database is Postgres." "This is a Django app." """
+    """As in "we deploy to Fly", "our database is Postgres", "this is a Django app"."""
     core = clause.core
-    at = 0 if core.starts("subjectless") else _start_of_verb(core)
+    at = 0 if core.opens("subjectless") else _start_of_verb(core)
     subject, rest = core[:at], core[at:]
     if at > _MAX_SUBJECT_WORDS or not rest:
         return None
@@ -59,7 +59,11 @@ def _declared(clause: Clause) -> Usage | None:
     if names[0].name.entity is None and not _takes_any_name(subject + topic, verb, names):
         return None
     sense = _sense(verb, helpers, core)
-    if sense is Sense.DENY and verb and not (verb.starts("using") or helpers.first == "do" == core[1:].first):
+    if (
+        sense is Sense.DENY
+        and verb
+        and not (verb.opens("using") or helpers.first == "do" == core[1:].first)
+    ):
         return None
     firm = not helpers.has("intending") or bool(clause.marks & STANDING)
     partial = sense is Sense.LEAVE and names[-1].remarks.first == "from"
@@ -75,7 +79,7 @@ def _start_of_verb(core: Span) -> int:
 def _verb_group(words: Span) -> tuple[Span, Span]:
     """The helping words and the verb. In "we do auth with X" the helper is the verb."""
     rest = words.after(*_HELPERS)
-    if not rest.starts(*_VERBS) and words.after("adverb").first == "do":
+    if not rest.opens(*_VERBS) and words.after("adverb").first == "do":
         rest = words.after("adverb")
     return words[: len(words) - len(rest)], rest[: rest.starts(*_VERBS)]
 
@@ -83,30 +87,30 @@ def _verb_group(words: Span) -> tuple[Span, Span]:
 def _object_and_names(words: Span, verb: Span) -> tuple[Span, list[Mention]]:
     names = mentions(words)
     at = words.find("preposition", "old_link")
-    if names or not verb or verb.starts("using") or at > _MAX_SUBJECT_WORDS:
+    if names or not verb or verb.opens("using") or at > _MAX_SUBJECT_WORDS:
         return NOTHING, names
     return words[:at], mentions(words[at:])
 
 
 def _is_ours(subject: Span, verb: Span, first: Mention) -> bool:
     if subject.words in (("it",), ("this",)):
-        return bool(first.kind.has("whole", "part") or verb.starts("made_with", "host"))
+        return bool(first.kind.has("whole", "part") or verb.opens("made_with", "host"))
     if subject.words == ("i",):
-        return bool(verb.starts("using"))
-    if subject[1:].has("pronoun", "past", "finite") or subject.starts("task", "their"):
+        return verb.opens("using")
+    if subject[1:].has("pronoun", "past", "finite") or subject.opens("task", "their"):
         return False
-    if subject.starts("users"):
-        return bool(verb.starts("login"))
-    if verb.starts("delegated") or (verb.starts("hosted") and first.name.entity):
+    if subject.opens("users"):
+        return verb.opens("login")
+    if verb.opens("delegated") or (verb.opens("hosted") and first.name.entity):
         return not subject.has("demonstrative")
     head = subject.without("here").before("preposition").without("empty_modifier", "when")
     return not head or bool(head.ends(*_STACK_NOUNS))
 
 
 def _is_about_the_task(subject: Span, verb: Span, topic: Span, first: Mention) -> bool:
-    """ "We moved the file to GitHub." "The database is in Docker." """
+    """As in "we moved the file to GitHub", "the database is in Docker"."""
     if topic:
-        one_thing = topic.starts("determiner") and topic.first not in ("our", "its")
+        one_thing = topic.opens("determiner") and topic.first not in ("our", "its")
         return subject.first == "it" or bool(one_thing and not topic.has(*_STACK_NOUNS))
     return not verb and first.link.first == "in" and not _fills_a_slot(first.name)
 
@@ -121,10 +125,10 @@ def _takes_any_name(topic: Span, verb: Span, names: list[Mention]) -> bool:
         return True
     if names[0].link.has("called") or (verb.first == "do" and topic.has("our")):
         return True
-    is_code = names[0].name.is_code and not names[0].purpose.starts("purpose_of_use")
+    is_code = names[0].name.is_code and not names[0].purpose.opens("purpose_of_use")
     if is_code or names[0].link.has("determiner"):
         return False
-    return bool(verb.starts("using", "host", "login", "delegated", "adopt_any_name", "replace"))
+    return verb.opens("using", "host", "login", "delegated", "adopt_any_name", "replace")
 
 
 def _sense(verb: Span, helpers: Span, core: Span) -> Sense:
@@ -132,13 +136,13 @@ def _sense(verb: Span, helpers: Span, core: Span) -> Sense:
         return Sense.LEAVE if core.has("no_longer") else Sense.DENY
     if verb.starts("leave") == len(verb) > 0 or (core.first, verb.first) == ("we", "done"):
         return Sense.LEAVE
-    if verb.starts("adopt"):
+    if verb.opens("adopt"):
         return Sense.ADOPT
-    return Sense.CHOOSE if verb.starts("decide") else Sense.USE
+    return Sense.CHOOSE if verb.opens("decide") else Sense.USE
 
 
 def _ordered(clause: Clause) -> Usage | None:
-    """ "No, use pnpm." "Never use npm." "Let's go with Celery." """
+    """As in "no, use pnpm", "never use npm", "let's go with Celery"."""
     rest = clause.core.after("always", "never", "prohibition", "intending", "adverb")
     manner = clause.core[: len(clause.core) - len(rest)]
     verb = rest[: rest.starts("using", "choose")]
@@ -149,7 +153,7 @@ def _ordered(clause: Clause) -> Usage | None:
     if manner.has("negation"):
         sense = Sense.LEAVE if rest.has("no_longer") else Sense.DENY
         return Usage(sense, names, verb=verb, plain=bool(standing) or sense is Sense.LEAVE)
-    chosen = bool(verb.starts("choose")) and (verb.first in ("go", "stick") or bool(manner))
+    chosen = verb.opens("choose") and (verb.first in ("go", "stick") or bool(manner))
     overruled = any(other.name.entity and other.link.has("old_link") for other in names[1:])
     corrects = Mark.CORRECTING in clause.marks and "to" not in rest.words
     plain = bool(standing) or chosen or overruled or corrects
@@ -158,49 +162,53 @@ def _ordered(clause: Clause) -> Usage | None:
 
 
 def _name_first(clause: Clause) -> Usage | None:
-    """ "Postgres is our database." "Netlify is gone." "Vite replaced webpack." """
+    """As in "Postgres is our database", "Netlify is gone", "Vite replaced webpack"."""
     core = clause.core
     name = name_at(core)
     if name is None:
         return None
     own, rest = Mention(NOTHING, name, NOTHING, NOTHING), core[name.length :]
     role = rest.after("be", "adverb")
-    if role.starts("ours") and role.has("job", "using", "purpose_of_use", *SLOTS):
+    if role.opens("ours") and role.has("job", "using", "purpose_of_use", *SLOTS):
         is_named = name.entity or not role.has("trouble")
         return Usage(Sense.USE, [own], topic=role.after("ours")) if is_named else None
     if name.entity is None:
         return None
-    if rest.starts("succeeded_by"):
+    if rest.opens("succeeded_by"):
         return Usage(Sense.LEAVE, [own, *mentions(rest[rest.starts("succeeded_by") - 1 :])])
-    if rest.starts("succeeds") and (old := mentions(rest.after("succeeds"))):
+    if rest.opens("succeeds") and (old := mentions(rest.after("succeeds"))):
         return Usage(Sense.LEAVE, [old[0], own])
-    if rest.starts("gone") and not rest.after("gone", "when", *SLOTS):
+    if rest.opens("gone") and not rest.after("gone", "when", *SLOTS):
         return Usage(Sense.LEAVE, [own])
-    is_answer = rest.words == ("it", "is") or (not rest and clause.reason.starts("reason"))
+    is_answer = rest.words == ("it", "is") or (not rest and clause.reason.first == "because")
     return Usage(Sense.CHOOSE, [own]) if is_answer else None
 
 
 def _corrected(clause: Clause) -> Usage | None:
-    """ "Sorry, I meant Postgres, not MySQL." "No, pnpm, not npm." """
+    """As in "sorry, I meant Postgres, not MySQL", "no, pnpm, not npm"."""
     core = clause.core
     if not (Mark.CORRECTING in clause.marks or core.first == "i"):
         return None
     names = _known(core.after("meant"))
     bare = len(names) == 1 and len(core) == names[0].name.length
     contrasted = any(mention.link.has("old_link") for mention in names)
-    return Usage(Sense.ADOPT, names) if bare or contrasted or core.starts("meant") else None
+    return Usage(Sense.ADOPT, names) if bare or contrasted or core.opens("meant") else None
 
 
 def _introduced(clause: Clause) -> Usage | None:
-    """ "Stack: Django, MySQL." "I have a Flask app on Fly." "The move to Fly is done." """
+    """As in "stack: Django, MySQL", "I have a Flask app on Fly", "the move to Fly is done"."""
     core = clause.core
-    if core.starts("migration") and core.ends("completed"):
+    if core.opens("migration") and core.ends("completed"):
         return Usage(Sense.ADOPT, _known(core.after("migration").before("completed")))
-    if core.starts("introduction"):
+    if core.opens("introduction"):
         names = _known(core.after("introduction"))
         return Usage(Sense.USE, names) if names and names[0].kind else None
     labelled = clause.marks & {Mark.STACK, Mark.DECIDED, Mark.BACKGROUND, Mark.RULED, Mark.NOTED}
-    if not labelled or core.starts("preposition") or core.before("relative").has("finite", "negation"):
+    if (
+        not labelled
+        or core.opens("preposition")
+        or core.before("relative").has("finite", "negation")
+    ):
         return None
     names = _known(core)
     if Mark.DECIDED in labelled:
@@ -214,7 +222,7 @@ def _nothing_but_stack(clause: Clause) -> Usage | None:
     core = clause.core
     at = core.find_unlisted(*_STACK_WORDS)
     name = name_at(core[at:])
-    if name is None or name.entity is None or core.starts("task") and at:
+    if name is None or name.entity is None or (core.opens("task") and at):
         return None
     rest = core[:at] + core[at + name.length :]
     if rest.find_unlisted(*_STACK_WORDS) < len(rest) or not rest.has("be", "ourselves"):

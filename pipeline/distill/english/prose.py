@@ -1,10 +1,10 @@
-"""Step 1: keep the person's own sentences, and set aside code, logs, quotations and pastes."""
+"""Keep the person's own sentences, and set aside code, logs, quotations and pastes."""
 
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from claude_memory.pipeline.distill.span import LITERAL, Span
+from claude_memory.pipeline.distill.english.span import LITERAL, Span
 
 MAX_SENTENCE_CHARS = 500
 MAX_TYPED_CHARS = 2000
@@ -14,6 +14,7 @@ _MAX_INTRO_CHARS = 120
 _BLOCK = re.compile(
     r'```.*?(?:```|\Z)|~~~.*?(?:~~~|\Z)|""".*?(?:"""|\Z)|<!--.*?(?:-->|\Z)', re.DOTALL
 )
+_OPENS_BLOCK = re.compile('[`~"“<]')
 _QUOTATION = re.compile(r'"[^"]*"|“[^“”]*”')
 _TAG = re.compile(r"<(/?)([A-Za-z][\w-]*)(?: [^<>\n]*)?>")
 _IMAGE = re.compile(r"\[(?:Image|Pasted text) #\d+[^\[\]\n]*\]")
@@ -29,7 +30,7 @@ _WORK_ON_TEXT = re.compile(r"(?i)\b(?:translate|proofread|rephrase|reword|paraph
 _SENTENCE_END = re.compile(
     rf"""(?=[`"“('.!?])(?:{LITERAL}|(?P<end>(?<!\b[eE]\.g)(?<!\bi\.e)(?<!\bvs)(?<![.!?])[.!?]+(?:\s+|$)))"""
 )
-_ASIDE = re.compile(r"(?<!\S)\(([^()`\"]{10,300})\)")
+_ASIDE = re.compile(r'(?<!\S)\(((?i:we|our|remember|fyi)\b[^()"]{8,300})\)')
 _COLON = re.compile(r":(?:\s|$)")
 
 
@@ -61,6 +62,8 @@ def split_sentences(line: str) -> Iterator[str]:
 
 
 def _outside_blocks(text: str) -> list[str]:
+    if not _OPENS_BLOCK.search(text):
+        return [text]
     parts = [piece for part in _BLOCK.split(text) for piece in _outside_elements(part)]
     return [piece for part in parts for piece in _outside_quotations(part)]
 

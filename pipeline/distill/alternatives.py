@@ -1,0 +1,49 @@
+"""Joins a statement to the clause beside it that names what it replaces."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from claude_memory.pipeline.distill.english.clauses import Clause
+from claude_memory.pipeline.distill.entities import canonical, find_entity
+from claude_memory.records.claims import Polarity, Statement
+
+_MAX_VALUE_WORDS = 3
+
+
+def read_together(
+    clauses: list[Clause], read: Callable[[Clause], list[Statement]]
+) -> list[Statement]:
+    """ "Stop using tabs, use spaces" and "we moved to X, so forget Y" each make one statement."""
+    readings = [read(clause) for clause in clauses]
+    for at, clause in enumerate(clauses):
+        if not (old := _rejected_value(clause)):
+            continue
+        for neighbour in (at + 1, at - 1):
+            if 0 <= neighbour < len(clauses) and _offers_value(
+                clauses[neighbour], readings[neighbour], old
+            ):
+                first, *others = readings[neighbour]
+                readings[neighbour] = [replace(first, supersedes=True, replaces=old), *others]
+                readings[at] = []
+                break
+    return [statement for reading in readings for statement in reading]
+
+
+def _rejected_value(clause: Clause) -> str:
+    core = clause.core
+    if not (core.opens("dismiss") or (core.opens("stop", "prohibition") and core[:3].has("using"))):
+        return ""
+    value = core.after("dismiss", "stop", "prohibition", "using").without("no_longer")
+    is_value = len(value) <= _MAX_VALUE_WORDS and not value.has("pointer", "determiner")
+    return canonical(value.spelled) if is_value and not clause.reason else ""
+
+
+def _offers_value(clause: Clause, statements: list[Statement], old: str) -> bool:
+    if not statements:
+        return False
+    new = statements[0]
+    if new.proposed or new.replaces or new.polarity is Polarity.NEGATIVE:
+        return False
+    if find_entity(new.object):
+        return find_entity(old) is not None
+    return clause.core[:2].has("using", "adopt") or clause.core.has("style")

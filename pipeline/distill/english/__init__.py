@@ -1,0 +1,1 @@
+"""Reading English: word lists, spans, sentences, clauses and their marks."""

@@ -1,0 +1,1 @@
+"""Conventions, decisions, constraints and preferences."""

@@ -1,0 +1,124 @@
+"""What we decided, prefer, do or are bound to."""
+
+from claude_memory.pipeline.distill.english.clauses import Clause
+from claude_memory.pipeline.distill.english.marks import STANDING, Mark
+from claude_memory.pipeline.distill.english.span import NOTHING, Span
+from claude_memory.pipeline.distill.english.wording import points_at_the_moment
+from claude_memory.pipeline.distill.entities import mentioned
+from claude_memory.pipeline.distill.rules.reading import Reading
+
+
+def deliberate_choice(clause: Clause) -> Reading | None:
+    """As in "we left out the retry on purpose"."""
+    core = clause.core
+    if core.first != "we" or core.has("should", "must", "wish"):
+        return None
+    chosen = core.has("explicit") and core[1:3].has("using", "decide", "prohibition")
+    if not (chosen or core.has("deliberate")):
+        return None
+    act = core[1:].without("deliberate", "explicit")
+    body = act.after("prohibition")
+    return Reading("decision", body, not points_at_the_moment(body[1:]), act.opens("prohibition"))
+
+
+def decision(clause: Clause) -> Reading | None:
+    """As in "we decided to store cents", "decision: ids are ULIDs"."""
+    core = clause.core
+    if Mark.DECIDED in clause.marks:
+        return Reading("decision", core, plain=True)
+    rest = core.after("deciders").after("auxiliary", "adverb")
+    if not (core.opens("deciders") and (length := rest.starts("decide"))):
+        return None
+    body = rest[length:]
+    negative = rest.words[length - 1] == "against" or body.opens("negation")
+    vague = len(body) < 2 or body.opens("determiner") or body.has("weekday", "trouble")
+    plain = bool(clause.reason) or not (vague or core.first == "i")
+    return Reading("decision", body.after("negation", "infinitive"), plain, negative)
+
+
+def change_of_practice(clause: Clause) -> Reading | None:
+    """As in "we switched from single quotes to double quotes"."""
+    if clause.core.first != "we":
+        return None
+    verb = clause.core[1:].after("auxiliary", "adverb")
+    rest = verb.after("adopt", "particle").before("when")
+    if not verb.opens("adopt") or rest.first not in ("from", "to") or "to" not in rest.words:
+        return None
+    at = rest.words.index("to")
+    new = rest[at + 1 :]
+    return Reading("decision", new, plain=new.has("style", "process"), old=rest[1:at])
+
+
+def supported_version(clause: Clause) -> Reading | None:
+    """As in "Java 8 has to stay supported", "our oldest supported Ruby is 2.7"."""
+    core = clause.core
+    if core.beyond("must").opens("supported"):
+        return Reading("constraint", core.without("must"), plain=True)
+    if core.has("floor") and core.has("be") and not core.opens("task"):
+        return Reading("constraint", core, plain=_has_number(core))
+    return None
+
+
+def constraint(clause: Clause) -> Reading | None:
+    """As in "we have to support Java 11", "we can't use GPL code, since ..."."""
+    core = clause.core
+    at = core.find("must", "should", "bound")
+    subject, rest = core[:at].without("adverb", "be", "empty_modifier"), core[at:]
+    if not at or not rest or subject.after("whole", "part", "artifact"):
+        return None
+    body = rest.after("must", "should", "adverb", "negation")
+    negative = rest[:2].has("negation")
+    explained = bool(clause.reason)
+    versioned = _has_number(rest) and bool(mentioned(rest.verbatim))
+    if rest.opens("bound"):
+        plain = subject.first == "we" and (negative or explained or versioned)
+    elif rest.opens("unable"):
+        plain = (explained or _has_number(rest)) and not body[1:].opens("determiner")
+    elif body.opens("compatibility") and not negative:
+        firm = rest.opens("must") and (subject.first == "we" or _has_number(rest))
+        plain = firm or explained or versioned
+    elif not (plain := clause.said.has("law")):
+        return None
+    return Reading("constraint", body, plain, negative)
+
+
+def preference(clause: Clause) -> Reading | None:
+    """As in "I always prefer tabs", "I prefer pytest over unittest"."""
+    core = clause.core
+    rest = core[1:].after("habitually", "adverb", "prohibition")
+    if core.first != "i" or not (length := rest.starts("prefer")):
+        return None
+    manner, body = core[1 : len(core) - len(rest)], rest[length:].after("infinitive")
+    is_habit = manner.has("habitually")
+    if not (is_habit or rest.opens("firm_liking") or clause.marks & STANDING):
+        return None
+    general = not body.opens("determiner", "pronoun")
+    plain = general and (is_habit or body.has("style") or "over" in body.words)
+    negative = manner.has("negation") or rest.opens("disliking")
+    return Reading("preference", body, plain, negative)
+
+
+def team_practice(clause: Clause) -> Reading | None:
+    """As in "we use tabs for indentation", "we only do patch releases"."""
+    core = clause.core
+    body = core[1:].after("adverb", "be", "prohibition", "negation", "future")
+    if core.first != "we" or not body.opens("practice", "doing"):
+        return None
+    manner, what = core[1 : len(core) - len(body)], body[1:]
+    negative, dropped = manner.has("negation"), core.has("no_longer")
+    has_purpose = bool(clause.reason) or (body.opens("using") and what[1:3].has("purpose_of_use"))
+    emphatic = "only" in manner.words or core.words[-1] == "here"
+    is_custom = emphatic or dropped or body.has("style") or (has_purpose and not negative)
+    plain = Mark.HERE in clause.marks or (is_custom and _is_general(what))
+    old = what.without("no_longer") if dropped else NOTHING
+    return Reading("convention", body, plain and clause.setting.first != "if", negative, old)
+
+
+def _is_general(what: Span) -> bool:
+    """Not "the first element", "`that_function`" or, after "keep", "losing data"."""
+    particular = what.opens("determiner", "pronoun", "preposition") or what.first.startswith("`")
+    return not (particular or what.first.endswith("ing") or what.has("trouble"))
+
+
+def _has_number(words: Span) -> bool:
+    return any(map(str.isdigit, words.verbatim))

@@ -1,0 +1,92 @@
+"""Rules that are put to the agent as orders."""
+
+from claude_memory.pipeline.distill.english.clauses import Clause
+from claude_memory.pipeline.distill.english.marks import Mark
+from claude_memory.pipeline.distill.english.span import Span
+from claude_memory.pipeline.distill.english.wording import is_plural, opens_with_verb
+from claude_memory.pipeline.distill.rules.reading import Reading
+
+
+def absolute_order(clause: Clause) -> Reading | None:
+    """As in "never push to main", "we always squash", "you must never log tokens"."""
+    core = clause.core
+    subject = core.first if core.first in ("we", "you") else ""
+    rest = core[1:] if subject else core
+    modal = rest.starts("must", "should")
+    rest = rest[modal:]
+    body = rest.after("always", "never")
+    if len(body) == len(rest) or not opens_with_verb(body.after("manner")):
+        return None
+    if subject == "we":
+        is_habit = not modal and body.opens("practice")
+        plain = (is_habit or body.has("process")) and clause.setting.first != "if"
+    else:
+        is_complaint = subject == "you" and not modal
+        plain = not is_complaint and not _may_specify_the_feature(clause, body)
+    return Reading("convention", body, plain, negative=rest.opens("never"))
+
+
+def stop_order(clause: Clause) -> Reading | None:
+    """As in "STOP adding comments". "Stop the server" names no habit."""
+    length = clause.core.starts("stop")
+    body = clause.core[length:]
+    if not length or not (length > 1 or body.after("manner").first.endswith("ing")):
+        return None
+    shouted = clause.core[:1].verbatim.isupper() and not body.ends("work_in_hand")
+    plain = shouted or body.has("by_hand") or clause.said.has("generated")
+    return Reading("convention", body, plain, negative=True)
+
+
+def prohibition(clause: Clause) -> Reading | None:
+    """As in "don't edit the lockfile by hand", "no default exports"."""
+    core = clause.core
+    if core.opens("never") or not core.opens("prohibition", "negation"):
+        return None
+    body = core[core.starts("prohibition", "negation") :]
+    is_report = core.first == "no" and body.has("finite")
+    if is_report or (core.first == "not" and not opens_with_verb(body)):
+        return None
+    for_good = Mark.HERE in clause.marks or "ever" in clause.whole.words
+    return Reading("convention", body, for_good or _guards_the_project(clause, body), True)
+
+
+def routine(clause: Clause) -> Reading | None:
+    """As in "run the linter before every commit", "in this repo, use tabs"."""
+    body = clause.core.after("addressee", "must", "should", "adverb")
+    on_occasion = clause.setting.opens("each_time") and opens_with_verb(body)
+    if not (on_occasion or body.opens("practice", "task")) or body.first == "let":
+        return None
+    return Reading("convention", body, _recurs(clause) or _covers_the_project(clause, body))
+
+
+def _may_specify_the_feature(clause: Clause, body: Span) -> bool:
+    """Tacked on to a task, "and always return a list" is part of that task."""
+    tacked_on = clause.whole.opens("conjunction") or clause.whole.first == ","
+    about_work = body.has("process", "by_hand") or body.opens("practice", "editing", "hazard")
+    return body.has("interface") or ((tacked_on or len(body) == 1) and not about_work)
+
+
+def _guards_the_project(clause: Clause, body: Span) -> bool:
+    """A "don't" is mostly for the moment, but not one about secrets or generated files."""
+    if body.opens("hazard") and is_plural(body.words[-1]):
+        return not body.has("work_in_hand", "determiner")
+    if body.opens("editing") and clause.said.has("generated"):
+        return True
+    return body.has("by_hand", "trunk", "no_longer") and body.has("process")
+
+
+def _recurs(clause: Clause) -> bool:
+    core, occasion = clause.core, clause.said.beyond("each_time")
+    describes = core.first == "we" or core[:3].has("trouble", "be")
+    if describes or occasion.first in ("i", "the") or clause.said.has("interface"):
+        return False
+    if core.words[-1] == "always":
+        return core.has("process")
+    return occasion[:3].has("process") or occasion.after("addressee", "be").opens("editing")
+
+
+def _covers_the_project(clause: Clause, body: Span) -> bool:
+    here = Mark.HERE in clause.marks
+    if body.opens("practice") and body.has("style"):
+        return here or body.has("throughout")
+    return here and body.opens("following") and "to" not in body.words

@@ -1,0 +1,152 @@
+"""Rules, decisions, constraints and preferences. The first form that fits reads a clause."""
+
+from collections.abc import Callable
+
+from claude_memory.pipeline.distill.english.clauses import Clause
+from claude_memory.pipeline.distill.english.marks import STANDING, Mark
+from claude_memory.pipeline.distill.english.span import NOTHING, Span
+from claude_memory.pipeline.distill.english.wording import (
+    LIKELY,
+    PLAIN,
+    as_sentence,
+    points_at_the_moment,
+    scope_of,
+)
+from claude_memory.pipeline.distill.entities import canonical
+from claude_memory.pipeline.distill.rules import choices, norms, orders
+from claude_memory.pipeline.distill.rules.reading import Reading
+from claude_memory.records.claims import Polarity, Statement
+
+MAX_PLAIN_WORDS = 32
+
+
+def read_rule(clause: Clause) -> Statement | None:
+    reading = _reading(clause)
+    if reading is None:
+        return None
+    plain = (reading.plain or _said_to_stand(clause, reading)) and _stands_alone(clause, reading)
+    if not plain and not _worth_review(clause, reading):
+        return None
+    return _statement(clause, reading, plain)
+
+
+def read_as_rule(clause: Clause) -> Statement | None:
+    """For words that are known to state a fact: the form is all that is asked for."""
+    reading = _reading(clause)
+    return _statement(clause, reading, plain=True) if reading else None
+
+
+def _reading(clause: Clause) -> Reading | None:
+    readings = filter(None, (form(clause) for form in _FORMS))
+    return next((reading for reading in readings if reading.body), None)
+
+
+def _anything_said_to_stand(clause: Clause) -> Reading | None:
+    core = clause.core
+    if not clause.marks & (STANDING | {Mark.BACKGROUND}) or core.first == "not":
+        return None
+    is_fact = core.has("finite") or core.opens("pronoun")
+    is_rule = clause.marks & {Mark.RULED, Mark.LASTING}
+    return Reading("context" if is_fact and not is_rule else "convention", core, plain=False)
+
+
+_FORMS: tuple[Callable[[Clause], Reading | None], ...] = (
+    orders.absolute_order,
+    orders.stop_order,
+    orders.prohibition,
+    choices.deliberate_choice,
+    choices.decision,
+    norms.preferred,
+    choices.change_of_practice,
+    choices.supported_version,
+    choices.constraint,
+    choices.preference,
+    choices.team_practice,
+    norms.address,
+    norms.norm,
+    norms.arrangement,
+    orders.routine,
+    _anything_said_to_stand,
+)
+
+
+def _said_to_stand(clause: Clause, reading: Reading) -> bool:
+    """Whether words like "remember" or "from now on" make it last, whatever its form."""
+    core, marks = clause.core, clause.marks & STANDING
+    is_reminder = core.opens("existence") and not core.has("must")
+    if is_reminder or (reading.predicate == "context" and core.has("past")):
+        return False
+    if core.first == "i" and reading.predicate != "preference":
+        return False
+    if marks == {Mark.EVERYWHERE}:
+        return bool(core.opens("practice") or not core.opens("task"))
+    if marks == {Mark.INSISTED}:
+        return reading.predicate != "context"
+    return bool(marks) and not (marks == {Mark.LASTING} and core.has("wish"))
+
+
+def _stands_alone(clause: Clause, reading: Reading) -> bool:
+    """Whether it would be understood weeks later, without the conversation."""
+    body = reading.body
+    enough = len(clause.core) > 1 or body.has("style")
+    leans = points_at_the_moment(body) and not clause.setting
+    return enough and len(clause.core) <= MAX_PLAIN_WORDS and not leans
+
+
+def _worth_review(clause: Clause, reading: Reading) -> bool:
+    if reading.plain or clause.marks & STANDING:
+        return True
+    if points_at_the_moment(reading.body) or clause.core.has("interface"):
+        return False
+    if reading.predicate in ("decision", "constraint", "preference"):
+        return True
+    core = clause.core
+    about_work = core[:3].has("process") or (reading.negative and core.has("process"))
+    is_errand = core.opens("task") and not core.opens("following")
+    is_norm = about_work or core.has("always", "never", "style")
+    return core.opens("stop") or (is_norm and not is_errand)
+
+
+def _statement(clause: Clause, reading: Reading, plain: bool) -> Statement:
+    body, old = _split_off_old_value(clause, reading.body)
+    old = reading.old or old
+    if not clause.setting.opens("contrast"):
+        body += clause.setting
+    change = bool(old) or Mark.LASTING in clause.marks or clause.core.has("no_longer")
+    return Statement(
+        predicate=reading.predicate,
+        object=(body.without("here", "lasting", "no_longer") or body).spelled,
+        text=as_sentence(_readable(clause)),
+        quote=clause.quote,
+        polarity=Polarity.NEGATIVE if reading.negative else Polarity.POSITIVE,
+        scope=scope_of(clause),
+        proposed=not plain,
+        confidence=PLAIN if plain else LIKELY,
+        supersedes=change or Mark.CORRECTING in clause.marks,
+        replaces=canonical(old.spelled),
+    )
+
+
+def _split_off_old_value(clause: Clause, body: Span) -> tuple[Span, Span]:
+    """Part "use tabs instead of spaces" into the rule and what it replaces."""
+    if clause.setting.opens("contrast"):
+        return body, clause.setting.after("contrast")
+    rule, old = body.before("contrast"), body.beyond("contrast")
+    head = body.up_to_comma()
+    tail = body[len(head) + 1 :]
+    if not old and tail.opens("negation"):
+        if tail.first == "never" and not clause.marks & {Mark.LASTING, Mark.CORRECTING}:
+            return head, NOTHING
+        rule, old = head, tail.after("negation")
+    if not (rule and old):
+        return body, NOTHING
+    named = old.after("determiner", "using", "preposition").up_to_comma()
+    value = named.before("preposition", "subordinator", "when")
+    return rule + named[len(value) :], value
+
+
+def _readable(clause: Clause) -> str:
+    said = clause.said or clause.whole
+    if said.first == "not":
+        return f"Do not {said[1:].after('infinitive').verbatim}"
+    return said.verbatim

@@ -1,0 +1,1 @@
+"""What a project uses: databases, platforms, frameworks, languages and tools."""
