@@ -9,7 +9,7 @@ def main() -> None:
     if command == ["hook"] and "--help" not in options:
         from claude_memory.client.hook import run_hook
 
-        run_hook(options)
+        run_hook(options, _answer_alone)
     elif command == ["serve-mcp"] and "--help" not in options:
         from claude_memory.client.bridge import run_bridge
 
@@ -18,6 +18,12 @@ def main() -> None:
         from claude_memory.cli.app import run_cli
 
         run_cli()
+
+
+def _answer_alone(event: bytes, agent: str | None, pipe: int) -> None:
+    from claude_memory.service.hooks import answer_alone
+
+    answer_alone(event, agent, pipe)
 
 
 if __name__ == "__main__":

@@ -20,6 +20,11 @@ IMPORT_HOPS = 4
 INDEX_NAME = "MEMORY.md"
 INDEX_LINES = 200
 INDEX_BYTES = 25_000
+TEXT_SUFFIXES = frozenset(
+    f".{suffix}"
+    for suffix in ["adoc", "bash", "bat", "c", "cc", "cfg", "cjs", "clj", "cmake", "conf", "cpp", "cs", "css", "csv", "dart", "diff", "env", "erl", "ex", "exs", "fish", "go", "gql", "gradle", "graphql", "h", "hpp", "hs", "htm", "html", "ini", "java", "js", "json", "jsx", "kt", "kts", "less", "lock", "log", "lua", "md", "mjs", "org", "patch", "php", "pl", "properties", "proto", "ps1", "py", "pyi", "r", "rb", "rs", "rst", "sass", "scala", "scss", "sh", "sql", "svelte", "swift", "tex", "text", "toml", "ts", "tsx", "txt", "vue", "xml", "yaml", "yml", "zsh"]
+) | {""}
+"""The client imports only the kinds of file that it knows to be text."""
 
 
 class Scope(StrEnum):
@@ -28,6 +33,9 @@ class Scope(StrEnum):
     PROJECT = "project"
     LOCAL = "local"
     AUTO_MEMORY = "auto-memory"
+
+
+_UNRESTRICTED = (Scope.MANAGED, Scope.AUTO_MEMORY)
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,7 +57,7 @@ class Loaded:
     route: Route
     real_path: str
     document: Document
-    unsent: Document = Document()
+    unsent: Document | None = None
     """The end of an index that is too long."""
 
     @property
@@ -62,6 +70,7 @@ class Why(Enum):
     CYCLE = auto()
     TOO_DEEP = auto()
     MISSING = auto()
+    NOT_TEXT = auto()
     UNREADABLE = auto()
     EXCLUDED = auto()
     OUTSIDE = auto()
@@ -168,10 +177,13 @@ class Loading:
             return Why.CYCLE if real in route.importers else Why.AGAIN
         if route.importers and not os.path.exists(real):
             return Why.MISSING
+        if route.importers and os.path.splitext(route.path)[1].lower() not in TEXT_SUFFIXES:
+            return Why.NOT_TEXT
         if len(route.importers) > IMPORT_HOPS:
             return Why.TOO_DEEP
-        if route.scope in (Scope.MANAGED, Scope.AUTO_MEMORY):
-            return None
+        return None if route.scope in _UNRESTRICTED else self._restriction(route, real, rules)
+
+    def _restriction(self, route: Route, real: str, rules: str | None) -> Why | None:
         if self.settings.is_excluded(route.path) or self.settings.is_excluded(real):
             return Why.EXCLUDED
         led_away = route.importers or (rules and real != route.path)
@@ -189,6 +201,8 @@ def _imports_of(file: Loaded) -> Iterator[Route]:
     reason = f"imported by {os.path.basename(file.path)}"
     for line, target in file.document.imports():
         path = os.path.join(os.path.dirname(file.real_path), os.path.expanduser(target))
+        if not os.path.exists(path):
+            path = path.rstrip(".,;:!?)")
         if not os.path.isdir(path):
             yield Route(os.path.normpath(path), file.route.scope, reason, importers, line, target)
 

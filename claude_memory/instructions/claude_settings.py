@@ -41,11 +41,13 @@ def policy_folder() -> str:
 def load_claude_settings(folder: str, policy: str | None) -> ClaudeSettings:
     user = _read_json(f"{config_folder()}/settings.json")
     shared = _read_json(f"{folder}/.claude/settings.json")
-    local = _read_json(f"{folder}/.claude/settings.local.json")
+    places = dict.fromkeys((project_root(folder), folder))
+    local = [_read_json(f"{place}/.claude/settings.local.json") for place in places]
     managed = _read_json(f"{policy}/managed-settings.json") if policy else {}
-    lists = (layer.get("claudeMdExcludes") for layer in (user, shared, local, managed))
+    layers = (user, shared, *local, managed)
+    lists = (layer.get("claudeMdExcludes") for layer in layers)
     globs = [g for found in lists if isinstance(found, list) for g in found if isinstance(g, str)]
-    merged = user | shared | local | managed
+    merged = {key: value for layer in layers for key, value in layer.items()}
     return ClaudeSettings(_matcher(globs), _auto_memory(folder, merged))
 
 

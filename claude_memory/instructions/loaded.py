@@ -6,8 +6,7 @@ from contextlib import suppress
 
 from claude_memory.instructions.claude_code import Loading
 from claude_memory.instructions.disk import checkout_of, is_within, read_text, up_from
-
-CURSOR_RULE = ".cursor/rules/claude_memory.generated.mdc"
+from claude_memory.instructions.targets import CURSOR_RULE
 
 
 def instruction_texts(folder: str, agent: str | None = None) -> list[str]:

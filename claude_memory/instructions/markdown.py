@@ -10,13 +10,12 @@ from enum import Enum, auto
 from functools import cached_property
 from typing import NamedTuple
 
-CODE_SPAN = re.compile(r"(?<!`)(`+)(?!`).+?(?<!`)\1(?!`)")
-
+_CODE_SPAN = re.compile(r"(?<![`\\])(`+)(?!`).+?(?<!`)\1(?!`)")
 _FENCE = re.compile(r"\s*(?:[-*+] +|\d+[.)] +)?(`{3,}(?!.*`)|~{3,})")
 _COMMENT_START = re.compile(r" {0,3}<!--")
 _COMMENT = re.compile(r"<!--.*?-->")
 _LIST_ITEM = re.compile(r"\s*(?:[-*+]|\d+[.)])\s")
-_IMPORT = re.compile(r"(?:^|\s|(?<![\w*])[*_]{1,2}|\[)@((?:~/|[\w./-])(?:[^\s\\*\]]|\\ )*)")
+_IMPORT = re.compile(r"(?:^|[\s*>\[])_?@((?:~/|[\w./-])(?:[^\s\\*<\]]|\\ )*(?<!_))")
 _PATHS_KEY = re.compile(r"^paths *:(.*(?:\n(?:[ \t-].*|))*)", re.MULTILINE)
 _PATTERN = re.compile(r""""([^"\n]*)"|'([^'\n]*)'|#.*|((?:\{[^}\n]*\}|[^\s,\[\]])+)""")
 
@@ -53,7 +52,7 @@ class Document:
     def imports(self) -> Iterator[Import]:
         for line in self.lines:
             if line.kind is Kind.PROSE and "@" in line.text:
-                for target in _IMPORT.findall(_COMMENT.sub(" ", CODE_SPAN.sub(" ", line.text))):
+                for target in _IMPORT.findall(_COMMENT.sub(" ", _CODE_SPAN.sub(" ", line.text))):
                     yield Import(line.number, target.partition("#")[0].replace("\\ ", " "))
 
 

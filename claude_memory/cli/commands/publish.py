@@ -1,0 +1,74 @@
+"""Putting memory before an agent: snapshots, and the hook."""
+
+from typing import Annotated
+
+import typer
+
+from claude_memory.cli.calling import call, here
+from claude_memory.cli.options import AsJson, ProjectFolder, examples
+from claude_memory.cli.output import Json, dim, emit, say, tilde
+
+commands = typer.Typer()
+
+
+@commands.command(
+    epilog=examples(
+        "publish", "publish --mode local", "publish --granularity paths", "publish --target agents"
+    )
+)
+def publish(
+    mode: Annotated[
+        str,
+        typer.Option(
+            metavar="shared|local",
+            help="For the team, or for you alone (in CLAUDE.local.md, with your global facts).",
+        ),
+    ] = "shared",
+    target: Annotated[
+        str,
+        typer.Option(
+            metavar="NAME",
+            help="claude (a rule file), agents (AGENTS.md), gemini (GEMINI.md) or cursor.",
+        ),
+    ] = "claude",
+    granularity: Annotated[
+        str,
+        typer.Option(
+            metavar="repo|paths", help="One rule file, or one more for each folder named."
+        ),
+    ] = "repo",
+    since: Annotated[
+        str | None, typer.Option(metavar="TIME", help="Only facts that were said since then.")
+    ] = None,
+    add_import: Annotated[
+        bool, typer.Option("--add-import", help="Also import the rule from .claude/CLAUDE.md.")
+    ] = False,
+    remove: Annotated[bool, typer.Option("--remove", help="Take the snapshot out again.")] = False,
+    project: ProjectFolder = None,
+    as_json: AsJson = False,
+) -> None:
+    """Write this project's facts into a file that agents load."""
+
+    def show(result: Json) -> None:
+        for file in result["files"]:
+            say(f"{file['status'].capitalize():9}", tilde(file["path"]))
+            if mode == "local" and file["status"] == "created":
+                say(dim("It holds your global facts, so keep it out of version control."))
+        if not result["files"]:
+            say("There is no such snapshot here.")
+
+    options = {"granularity": granularity, "since": since, "add_import": add_import}
+    result = call(
+        "publish.publish", here(project), mode=mode, target=target, remove=remove, **options
+    )
+    emit(result, as_json, show)
+
+
+@commands.command(epilog=examples("hook < event.json", "hook --agent codex < event.json"))
+def hook(
+    agent: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The agent that sends the event.")
+    ] = None,
+) -> None:
+    """Handle the hook event on standard input. Always exits 0, within a second."""
+    # Declared for --help alone: `__main__` runs it without loading the command line.

@@ -1,0 +1,52 @@
+"""Changing some lines of a file, and keeping every other byte as it was saved."""
+
+import codecs
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Self
+
+from claude_memory.records.text import encoding_of
+
+_LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
+_LINE_END = re.compile(r"\r\n|\r|\n")
+
+
+@dataclass(frozen=True, slots=True)
+class Saved:
+    lines: tuple[str, ...]
+    """Each with its own line end."""
+    newline: str
+    codec: str
+    mark: str
+    tail: bytes
+    """The start of a character that was cut off."""
+
+    @classmethod
+    def of(cls, data: bytes) -> Self:
+        codec = _codec_of(data)
+        whole = len(data) - len(data) % len("a".encode(codec))
+        text = data[:whole].decode(codec, _errors(codec))
+        mark = "\ufeff" if text.startswith("\ufeff") else ""
+        newline = found[0] if (found := _LINE_END.search(text)) else "\n"
+        return cls(tuple(_LINE.findall(text[len(mark) :])), newline, codec, mark, data[whole:])
+
+    @property
+    def text(self) -> str:
+        """With plain line ends."""
+        return _LINE_END.sub("\n", "".join(self.lines))
+
+    def encode(self, lines: Iterable[str]) -> bytes:
+        return (self.mark + "".join(lines)).encode(self.codec, _errors(self.codec)) + self.tail
+
+
+def _codec_of(data: bytes) -> str:
+    """Any 8-bit encoding passes through UTF-8 unharmed, and agents read UTF-8."""
+    encoding = encoding_of(data)
+    if encoding in ("utf-16", "utf-32"):
+        return f"{encoding}-{'le' if data.startswith(codecs.BOM_UTF16_LE) else 'be'}"
+    return encoding if encoding.startswith("utf-16") else "utf-8"
+
+
+def _errors(codec: str) -> str:
+    return "surrogateescape" if codec == "utf-8" else "surrogatepass"

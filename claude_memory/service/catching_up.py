@@ -1,0 +1,44 @@
+"""Reading what is new before an agent is answered, without keeping it waiting."""
+
+import os
+from collections.abc import Awaitable, Callable
+
+import anyio
+
+from claude_memory.errors import UserError
+from claude_memory.service.dispatch import perform
+from claude_memory.service.memory import Caller, Memory
+from claude_memory.store.connection import StoreError
+
+PATIENCE_SECONDS = 0.25
+
+
+async def catch_up(memory: Memory, transcript: str | None = None) -> None:
+    """Read that transcript, or every source if it is not there or not yet known for one."""
+    if transcript and os.path.isfile(transcript):
+        try:
+            await perform(memory, Caller(), "capture.ingest", {"paths": [transcript]})
+            return
+        except UserError as error:
+            if isinstance(error, StoreError):
+                raise
+    await perform(memory, Caller(), "capture.ingest", {})
+
+
+async def catch_up_briefly(
+    memory: Memory, transcript: str | None = None, then: Callable[[], Awaitable[None]] | None = None
+) -> None:
+    """In the service: wait a moment at most. The reading goes on behind, and `then` follows it."""
+    done = anyio.Event()
+
+    async def work() -> None:
+        try:
+            await catch_up(memory, transcript)
+        finally:
+            done.set()
+        if then:
+            await then()
+
+    memory.in_background(work)
+    with anyio.move_on_after(PATIENCE_SECONDS):
+        await done.wait()

@@ -1,0 +1,81 @@
+"""Sends the brief by the agent's one channel: its SessionStart hook, or the MCP instructions."""
+
+import re
+from functools import partial
+
+from claude_memory.errors import UserError
+from claude_memory.recall.brief import Brief
+from claude_memory.service.catching_up import catch_up_briefly
+from claude_memory.service.channels import channel_of
+from claude_memory.service.hook_events import HookEvent
+from claude_memory.service.memory import Caller, Memory
+from claude_memory.service.operations.brief import brief_for
+
+INSTRUCTIONS_CHARS = 4096
+"""What Claude Code keeps. No other client that we know keeps less."""
+FIRST_LINE_CHARS = 250
+"""What Codex keeps until it looks a tool up."""
+POINTER = "Project memory: call memory_recall before asking about or redoing past work."
+
+_AGENTS = {"claude": "claude_code", "codex": "codex", "gemini": "gemini", "cursor": "cursor"}
+_EMPTY_SECTION = re.compile(r"^(?!- ).*:\n(?!- )", re.MULTILINE)
+
+
+async def instructions_for(memory: Memory, caller: Caller, agent: str | None) -> str:
+    """The MCP server's `instructions`. `agent` is our name for the client, or its own."""
+    agent = _our_name(agent)
+    channel = channel_of(memory.settings.data, agent, caller.folder)
+    if channel == "hook":
+        return POINTER
+    try:
+        if memory.in_service:
+            refresh = partial(_refresh, memory, caller) if channel == "file" else None
+            await catch_up_briefly(memory, then=refresh)
+        room = INSTRUCTIONS_CHARS - FIRST_LINE_CHARS * (agent == "codex")
+        brief = await brief_for(memory, caller, max_chars=room, agent=agent)
+    except UserError:  # The handshake must succeed. Each tool call will name the fault.
+        return POINTER
+    return _with_first_line(brief) if agent == "codex" else brief.text or POINTER
+
+
+async def brief_at_start(memory: Memory, event: HookEvent, agent: str | None) -> str:
+    """`agent` is the one that the hook's command line names, if it names one."""
+    agent = _our_name(agent)
+    if channel_of(memory.settings.data, agent, event.folder) not in ("hook", None):
+        return ""
+    caller = Caller(folder=event.folder, is_agent=True)
+    session_id = event.session_id or None
+    brief = await brief_for(memory, caller, session_id=session_id, agent=agent or event.agent)
+    if session_id and (memory.settings.hooks.on_prompt or memory.settings.hooks.on_file_read):
+        from claude_memory.service.reminders import note_brief
+
+        await note_brief(memory, event, brief)
+    return brief.text
+
+
+async def _refresh(memory: Memory, caller: Caller) -> None:
+    """An agent that has only a file has no hook to keep it fresh."""
+    from claude_memory.service.snapshots import refresh_snapshots
+
+    if caller.folder:
+        await refresh_snapshots(memory, caller.folder)
+
+
+def _our_name(agent: str | None) -> str | None:
+    """Clients call themselves "claude-code", "codex-mcp-client" and the like."""
+    if not agent:
+        return None
+    first_word = re.split("[- ]", agent.lower())[0]
+    return _AGENTS.get(first_word, first_word)
+
+
+def _with_first_line(brief: Brief) -> str:
+    """Moves the foremost facts that fit up into a first line."""
+    lines = brief.text.split("\n")
+    first = POINTER
+    for line in [line for line in lines if line.startswith("- ")][: len(brief.fact_ids)]:
+        longer = f"{first}{' Known:' * (first == POINTER)} {line[2:]}"
+        if len(longer) <= FIRST_LINE_CHARS:
+            first = longer
+            lines.remove(line)
+    return _EMPTY_SECTION.sub("", "\n".join([first, *lines])).strip()

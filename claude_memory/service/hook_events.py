@@ -1,0 +1,99 @@
+"""The hook events of Claude Code, Codex and Gemini CLI, in one shape."""
+
+import json
+import os
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from claude_memory.records.text import Json, decode_saved, storable
+
+
+class Moment(Enum):
+    START = auto()
+    PROMPT = auto()
+    FILE_READ = auto()
+    STOP = auto()
+    WINDING_UP = auto()
+    """The conversation ends, or is about to be compacted."""
+    IDLE = auto()
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class HookEvent:
+    moment: Moment
+    name: str
+    agent: str
+    """As the event's own shape tells it."""
+    session_id: str
+    folder: str | None
+    transcript: str | None
+    prompt: str
+    file: str | None
+    source: str
+    """Why the session starts: startup, resume, fork, clear or compact."""
+    continued: bool
+    """The turn that stops was itself asked for by a Stop hook."""
+
+
+_MOMENTS = {
+    "SessionStart": Moment.START,
+    "UserPromptSubmit": Moment.PROMPT,
+    "BeforeAgent": Moment.PROMPT,
+    "Stop": Moment.STOP,
+    "AfterAgent": Moment.STOP,
+    "PreCompact": Moment.WINDING_UP,
+    "SessionEnd": Moment.WINDING_UP,
+}
+_TOOL_EVENTS = ("PreToolUse", "PostToolUse", "BeforeTool", "AfterTool")
+_READING_TOOLS = ("Read", "read_file")
+
+
+def parse_event(body: bytes) -> HookEvent | None:
+    """None for what is malformed, or of no concern to us."""
+    try:
+        payload = json.loads(decode_saved(body))
+    except (ValueError, RecursionError):
+        return None
+    if not isinstance(payload, dict) or (moment := _moment_of(payload)) is None:
+        return None
+    folder = _text(payload, "cwd")
+    return HookEvent(
+        moment=moment,
+        name=payload["hook_event_name"],
+        agent=_agent_of(payload),
+        session_id=_text(payload, "session_id"),
+        folder=_absolute(folder, ""),
+        transcript=_absolute(_text(payload, "transcript_path"), folder),
+        prompt=_text(payload, "prompt"),
+        file=_absolute(_text(payload.get("tool_input"), "file_path"), folder),
+        source=_text(payload, "source"),
+        continued=bool(payload.get("stop_hook_active")),
+    )
+
+
+def _moment_of(payload: Json) -> Moment | None:
+    name = _text(payload, "hook_event_name")
+    if name in _TOOL_EVENTS and _text(payload, "tool_name") in _READING_TOOLS:
+        return Moment.FILE_READ
+    if name == "Notification" and _text(payload, "notification_type") == "idle_prompt":
+        return Moment.IDLE
+    if name == "PreCompress" and _text(payload, "trigger") == "manual":
+        return Moment.WINDING_UP  # The "auto" one fires on every call to the model.
+    return _MOMENTS.get(name)
+
+
+def _agent_of(payload: Json) -> str:
+    name = os.path.basename(_text(payload, "transcript_path"))
+    if name.startswith("rollout-") or "turn_id" in payload:
+        return "codex"
+    return "gemini" if name.startswith("session-") and "timestamp" in payload else "claude_code"
+
+
+def _text(fields: object, key: str) -> str:
+    value = fields.get(key) if isinstance(fields, dict) else None
+    return storable(value) if isinstance(value, str) else ""
+
+
+def _absolute(path: str, folder: str) -> str | None:
+    joined = os.path.join(folder, os.path.expanduser(path))
+    return os.path.normpath(joined) if path and os.path.isabs(joined) else None

@@ -1,0 +1,35 @@
+"""Writing facts where agents load them by themselves."""
+
+from claude_memory.errors import UsageError
+from claude_memory.instructions.publication import Granularity, Mode, Publication
+from claude_memory.instructions.targets import Target
+from claude_memory.records.text import Json
+from claude_memory.service.dispatch import operation
+from claude_memory.service.memory import Caller, Memory
+from claude_memory.service.snapshots import publish_snapshot, withdraw_snapshot
+
+
+@operation
+async def publish(
+    memory: Memory,
+    caller: Caller,
+    *,
+    mode: Mode = "shared",
+    target: Target = "claude",
+    granularity: Granularity = "repo",
+    since: str | None = None,
+    add_import: bool = False,
+    remove: bool = False,
+) -> Json:
+    """Write the project's snapshot, or with `remove` take it out again."""
+    if caller.folder is None:
+        raise UsageError("a snapshot belongs to one project: name its folder")
+    publication = Publication(
+        target=target, mode=mode, granularity=granularity, since=since, add_import=add_import
+    )
+    act = withdraw_snapshot if remove else publish_snapshot
+    outcomes = await act(memory, caller.folder, publication)
+    return {
+        "changed": any(outcome != "unchanged" for outcome in outcomes.values()),
+        "files": [{"path": path, "status": outcome} for path, outcome in outcomes.items()],
+    }

@@ -1,0 +1,148 @@
+"""Publishing a project's snapshots, and keeping those that this profile published fresh.
+
+What was asked for is kept in the store, not in the file: a teammate's checked-in snapshot is never
+rewritten from a memory that does not hold their facts.
+"""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+
+import anyio
+
+from claude_memory.errors import UserError
+from claude_memory.instructions.disk import checkout_of
+from claude_memory.instructions.publication import (
+    Outcome,
+    Publication,
+    is_in_place,
+    pages_of,
+    removals_of,
+    write_pages,
+)
+from claude_memory.instructions.snapshot import Conflict
+from claude_memory.pipeline.places import locate
+from claude_memory.recall.shapes import conflicts_among
+from claude_memory.records.claims import Trust
+from claude_memory.records.evidence import GLOBAL, View
+from claude_memory.records.facts import Fact, Status
+from claude_memory.records.predicates import COMMAND_PREDICATES
+from claude_memory.records.text import storable
+from claude_memory.records.times import now, parse_time
+from claude_memory.service.memory import Caller, Memory
+from claude_memory.store import facts, marks
+from claude_memory.store.connection import Db
+
+Outcomes = dict[str, Outcome]
+Published = dict[str, list[Publication]]
+"""By checkout."""
+
+_MARK = "snapshots"
+
+
+class _Turn(anyio.Lock):
+    """Two refreshes at once could leave the older facts in the file."""
+
+
+async def publish_snapshot(memory: Memory, folder: str, publication: Publication) -> Outcomes:
+    await memory.refuse_excluded(Caller(folder=folder))
+    root = _root_to_write_in(folder)
+    await memory.database.become_writer()
+    outcomes = await _write(memory, root, publication)
+    await memory.database.write(_record, root, publication, True)
+    return outcomes | await _refresh_local(memory, root, publication)
+
+
+async def withdraw_snapshot(memory: Memory, folder: str, publication: Publication) -> Outcomes:
+    root = _root_to_write_in(folder)
+    await memory.database.write(_record, root, publication, False)
+    with _explained():
+        pages = removals_of(publication, root)
+        outcomes = await anyio.to_thread.run_sync(write_pages, root, pages)
+    return outcomes | await _refresh_local(memory, root, publication)
+
+
+async def refresh_snapshots(memory: Memory, folder: str | None = None) -> None:
+    """Those of the folder's checkout, or all. One that has been deleted stays deleted."""
+    published = await memory.database.read(_published)
+    for root in published if folder is None else published.keys() & {_root_of(folder)}:
+        for publication in published[root]:
+            problem = f"snapshot {root}/{publication.path}"
+            try:
+                await _refresh(memory, root, publication)
+                memory.problems.clear(problem)
+            except UserError as error:
+                memory.problems.report(problem, f"a snapshot is out of date: {error}")
+
+
+async def _refresh(memory: Memory, root: str, publication: Publication) -> Outcomes:
+    with _explained():
+        return await _write(memory, root, publication) if is_in_place(publication, root) else {}
+
+
+async def _refresh_local(memory: Memory, root: str, changed: Publication) -> Outcomes:
+    """The local snapshot holds what the shared one does not."""
+    if (changed.target, changed.mode) == ("claude", "shared"):
+        for publication in (await memory.database.read(_published)).get(root, []):
+            if publication.mode == "local":
+                return await _refresh(memory, root, publication)
+    return {}
+
+
+async def _write(memory: Memory, root: str, publication: Publication) -> Outcomes:
+    async with memory.shared(_Turn):
+        view = await memory.view(Caller(folder=root))
+        found, conflicts = await memory.database.read(_contents, view, publication)
+        with _explained():
+            return await anyio.to_thread.run_sync(
+                lambda: write_pages(root, pages_of(publication, root, found, conflicts))
+            )
+
+
+def _contents(db: Db, view: View, publication: Publication) -> tuple[list[Fact], list[Conflict]]:
+    start = parse_time(publication.since, now()) if publication.since else 0
+
+    def belongs(fact: Fact) -> bool:
+        # Commands that were only seen to run come and go, and would rewrite the file all day.
+        passing = fact.statement.predicate in COMMAND_PREDICATES and fact.trust < Trust.TYPED
+        personal = fact.project_id == GLOBAL and publication.mode == "shared"
+        return fact.last_said >= start and not passing and not personal
+
+    found = list(filter(belongs, facts.visible(db, view, [Status.ACTIVE, Status.DISPUTED])))
+    return [fact for fact in found if fact.status is Status.ACTIVE], conflicts_among(db, found)
+
+
+def _published(db: Db) -> Published:
+    stored = marks.get(db, _MARK, {})
+    return {root: [Publication(**fields) for fields in own] for root, own in stored.items()}
+
+
+def _record(db: Db, root: str, publication: Publication, wanted: bool) -> None:
+    published = _published(db)
+    others = [other for other in published.get(root, []) if other.path != publication.path]
+    own = [*others, publication] if wanted else others
+    published[root] = sorted(own, key=lambda one: one.mode == "local")
+    marks.put(db, _MARK, {r: list(map(asdict, kept)) for r, kept in published.items() if kept})
+
+
+def _root_of(folder: str) -> str:
+    """A worktree loads its own rules, not those of the main checkout."""
+    place = locate(folder)
+    return storable((place.git_dir and checkout_of(os.path.realpath(folder))) or place.root)
+
+
+def _root_to_write_in(folder: str) -> str:
+    if not os.path.isdir(folder):
+        raise UserError(f"{folder} is not a folder")
+    if (root := _root_of(folder)) in ("/", os.path.realpath(os.path.expanduser("~"))):
+        raise UserError(f"a snapshot in {root} would load in every project: go to a project first")
+    return root
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise UserError(f"{error.filename}: {error.strerror}") from error
