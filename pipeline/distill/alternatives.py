@@ -13,7 +13,7 @@ _MAX_VALUE_WORDS = 3
 def read_together(
     clauses: list[Clause], read: Callable[[Clause], list[Statement]]
 ) -> list[Statement]:
-    """ "Stop using tabs, use spaces" and "we moved to X, so forget Y" each make one statement."""
+    """Make one statement of "stop using tabs, use spaces" or "we moved to X, so forget Y"."""
     readings = [read(clause) for clause in clauses]
     for at, clause in enumerate(clauses):
         if not (old := _rejected_value(clause)):

@@ -11,6 +11,7 @@ CONFIDENCE = 0.8
 
 _REDIRECTION = re.compile(r"\d?>&\d|[\d&]?>>? ?[^\s;&|]+|< ?/dev/null")
 _MASKED_OR_SCRIPTED = re.compile(r"\|\||(?<!&)&(?!&)|[\n`()<]")
+_QUOTED = re.compile(r"([\"']).*?\1", re.DOTALL)
 _PREFIX = re.compile(r"(?:\w+=\S* |time |env |timeout \d+\w? )*")
 _LOCAL_FOLDER = re.compile(r"(?:\./)?(?:(?:\.?venv/|vendor/|node_modules/)?\.?bin/|scripts?/)?")
 _TASK = re.compile(r"([a-zA-Z-]+?)(?:[:_-](?:all|unit|integration|e2e|ci|check|prod))?")
@@ -36,7 +37,8 @@ def observed_commands(command: str) -> list[Statement]:
 
 def _proven_steps(command: str) -> list[str]:
     """The steps that must have succeeded if the whole command did, tidied."""
-    line = _REDIRECTION.sub("", command.replace("\\\n", " ")).strip(" \n;")
+    line = _QUOTED.sub("TEXT", command.replace("\\\n", " "))
+    line = _REDIRECTION.sub("", line).strip(" \n;")
     if _MASKED_OR_SCRIPTED.search(line):
         return []
     # The status is that of the last list, and a pipe's is that of its last program.
@@ -76,7 +78,9 @@ def _task_kind(name: str) -> str | None:
 
 
 def _covers_project(arguments: list[str]) -> bool:
-    return all(argument.split("=")[0] in table("commands")["whole"] for argument in arguments)
+    return all(
+        argument.removesuffix("=false") in table("commands")["whole"] for argument in arguments
+    )
 
 
 def _after(call: str, starters: str) -> str:

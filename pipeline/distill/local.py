@@ -8,13 +8,13 @@ from claude_memory.pipeline.distill.english.clauses import Clause, clauses_of, p
 from claude_memory.pipeline.distill.english.gate import may_state
 from claude_memory.pipeline.distill.english.marks import STANDING, UNSETTLED, Mark, heading_marks
 from claude_memory.pipeline.distill.english.prose import Sentence, own_sentences
-from claude_memory.pipeline.distill.english.wording import as_proposed
 from claude_memory.pipeline.distill.entities import mentioned
 from claude_memory.pipeline.distill.hints import hinted
 from claude_memory.pipeline.distill.replies import MAX_PROPOSAL_CHARS, accepted_proposal
 from claude_memory.pipeline.distill.rules.statements import read_rule
 from claude_memory.pipeline.distill.stack.statements import read_stack
 from claude_memory.pipeline.distill.stated import read_as_stated
+from claude_memory.pipeline.distill.wording import as_proposed
 from claude_memory.records.claims import Statement
 from claude_memory.records.ids import derive_id
 from claude_memory.records.text import one_line
@@ -75,7 +75,7 @@ def _framing(sentence: Sentence) -> frozenset[Mark]:
 
 
 def _overrules(sentence: str, reply: str) -> bool:
-    """ "Use uv instead", just after the assistant has reached for another tool."""
+    """As in "use uv instead", just after the assistant has reached for another tool."""
     is_alternative = sentence.lower().rstrip(".!").endswith(" instead")
     return is_alternative and bool(mentioned(sentence) and mentioned(reply[-MAX_PROPOSAL_CHARS:]))
 
@@ -94,7 +94,7 @@ def _stated(clause: Clause) -> list[Statement]:
 
 
 def _presupposed(clause: Clause) -> list[Statement]:
-    """ "Since we use Postgres, make it JSONB" takes a fact for granted."""
+    """What "since we use Postgres, make it JSONB" takes for granted."""
     premise = premise_of(clause)
     return read_stack(premise) if premise and not premise.marks & UNSETTLED else []
 

@@ -7,10 +7,15 @@ from claude_memory.pipeline.distill.english.clauses import Clause, clauses_of
 from claude_memory.pipeline.distill.english.marks import UNSETTLED, Mark
 from claude_memory.pipeline.distill.english.prose import MAX_SENTENCE_CHARS, split_sentences
 from claude_memory.pipeline.distill.english.span import Span
-from claude_memory.pipeline.distill.english.wording import PLAIN, as_sentence, scope_of
 from claude_memory.pipeline.distill.entities import find_entity
 from claude_memory.pipeline.distill.rules.statements import read_as_rule
 from claude_memory.pipeline.distill.stack.statements import read_stack
+from claude_memory.pipeline.distill.wording import (
+    PLAIN,
+    as_sentence,
+    points_at_the_moment,
+    scope_of,
+)
 from claude_memory.records.claims import Scope, Statement
 from claude_memory.records.predicates import RULE_PREDICATES
 from claude_memory.records.text import one_line
@@ -24,13 +29,15 @@ _SAYS_NOTHING = (
 def read_as_stated(text: str) -> list[Statement]:
     """At least one statement, and none that is proposed."""
     clauses = _clauses(text)
+    if not any(map(_recognised, clauses)):
+        return [_as_context(text, clauses)]
     found = read_together(clauses, _read)
-    if found and not _loses_words(found, text):
+    if not _loses_words(found, text):
         return found
     names = [statement for statement in found if statement.predicate not in RULE_PREDICATES]
-    if len(found) == 1 and not names and clauses[0].said.verbatim in found[0].quote:
+    if len(found) == 1 and not names:
         return [replace(found[0], text=as_sentence(text), quote=text)]
-    return [*names, _whole(text, clauses)]
+    return [*names, _as_context(text, clauses)]
 
 
 def _clauses(text: str) -> list[Clause]:
@@ -43,6 +50,11 @@ def _clauses(text: str) -> list[Clause]:
 
 
 def _read(clause: Clause) -> list[Statement]:
+    stands_alone = clause.core.has("finite") and not points_at_the_moment(clause.core)
+    return _recognised(clause) or ([_as_context(clause.quote, [clause])] if stands_alone else [])
+
+
+def _recognised(clause: Clause) -> list[Statement]:
     names = [] if clause.marks & (UNSETTLED - {Mark.PASSING}) else read_stack(clause)
     statements = names or filter(None, [read_as_rule(clause)])
     return [replace(statement, proposed=False, confidence=PLAIN) for statement in statements]
@@ -54,7 +66,7 @@ def _loses_words(statements: list[Statement], text: str) -> bool:
     return any(find_entity(word) is None for word in missing)
 
 
-def _whole(text: str, clauses: list[Clause]) -> Statement:
+def _as_context(text: str, clauses: list[Clause]) -> Statement:
     everywhere = bool(clauses) and all(scope_of(clause) is Scope.GLOBAL for clause in clauses)
     return Statement(
         predicate="context",

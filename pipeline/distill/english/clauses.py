@@ -21,7 +21,7 @@ _MAX_SUBJECT_WORDS = 5
 
 @dataclass(frozen=True, slots=True)
 class Clause:
-    """ "Note: before a release, run the suite because CI skips it" has all three parts."""
+    """A setting, a core and a reason: "before a release, run the suite because CI skips it"."""
 
     whole: Span
     """All of it, as typed."""
@@ -159,7 +159,7 @@ def _marked_forwards(clauses: list[Clause]) -> list[Clause]:
 
 
 def _marked_backwards(clauses: list[Clause]) -> list[Clause]:
-    """ "..., I think" and "... - remember that" cover the clause before them."""
+    """A closing "I think" or "remember that" covers the clause before it."""
     marked = []
     for clause, following in pairwise(clauses):
         if following is clauses[-1] and not following.core:

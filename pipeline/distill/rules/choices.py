@@ -3,9 +3,9 @@
 from claude_memory.pipeline.distill.english.clauses import Clause
 from claude_memory.pipeline.distill.english.marks import STANDING, Mark
 from claude_memory.pipeline.distill.english.span import NOTHING, Span
-from claude_memory.pipeline.distill.english.wording import points_at_the_moment
 from claude_memory.pipeline.distill.entities import mentioned
 from claude_memory.pipeline.distill.rules.reading import Reading
+from claude_memory.pipeline.distill.wording import points_at_the_moment
 
 
 def deliberate_choice(clause: Clause) -> Reading | None:

@@ -2,10 +2,10 @@
 
 from claude_memory.pipeline.distill.english.clauses import Clause
 from claude_memory.pipeline.distill.english.span import NOTHING, Span
-from claude_memory.pipeline.distill.english.wording import (
+from claude_memory.pipeline.distill.rules.reading import Reading
+from claude_memory.pipeline.distill.wording import (
     is_plural,
 )
-from claude_memory.pipeline.distill.rules.reading import Reading
 
 _MAX_SUBJECT_WORDS = 6
 
@@ -54,7 +54,7 @@ def norm(clause: Clause) -> Reading | None:
 
 
 def arrangement(clause: Clause) -> Reading | None:
-    """As in "prices are always stored as cents", "ids are ULIDs, never numbers", "tests live in t/"."""
+    """As in "prices are always stored as cents", "ids are ULIDs, never numbers"."""
     core = clause.core
     subject, rest = _subject_and_rest(core, "be", "always", "never", "arranged")
     if not rest or not _is_generic(subject) or core.has("trouble", "interface"):

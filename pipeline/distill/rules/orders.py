@@ -3,8 +3,8 @@
 from claude_memory.pipeline.distill.english.clauses import Clause
 from claude_memory.pipeline.distill.english.marks import Mark
 from claude_memory.pipeline.distill.english.span import Span
-from claude_memory.pipeline.distill.english.wording import is_plural, opens_with_verb
 from claude_memory.pipeline.distill.rules.reading import Reading
+from claude_memory.pipeline.distill.wording import is_plural, opens_with_verb
 
 
 def absolute_order(clause: Clause) -> Reading | None:

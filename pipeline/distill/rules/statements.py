@@ -5,16 +5,16 @@ from collections.abc import Callable
 from claude_memory.pipeline.distill.english.clauses import Clause
 from claude_memory.pipeline.distill.english.marks import STANDING, Mark
 from claude_memory.pipeline.distill.english.span import NOTHING, Span
-from claude_memory.pipeline.distill.english.wording import (
+from claude_memory.pipeline.distill.entities import canonical
+from claude_memory.pipeline.distill.rules import choices, norms, orders
+from claude_memory.pipeline.distill.rules.reading import Reading
+from claude_memory.pipeline.distill.wording import (
     LIKELY,
     PLAIN,
     as_sentence,
     points_at_the_moment,
     scope_of,
 )
-from claude_memory.pipeline.distill.entities import canonical
-from claude_memory.pipeline.distill.rules import choices, norms, orders
-from claude_memory.pipeline.distill.rules.reading import Reading
 from claude_memory.records.claims import Polarity, Statement
 
 MAX_PLAIN_WORDS = 32

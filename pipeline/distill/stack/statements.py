@@ -6,9 +6,9 @@ from claude_memory.pipeline.distill.data import table
 from claude_memory.pipeline.distill.english.clauses import Clause
 from claude_memory.pipeline.distill.english.marks import Mark
 from claude_memory.pipeline.distill.english.span import NOTHING, Span
-from claude_memory.pipeline.distill.english.wording import LIKELY, PLAIN, as_sentence, scope_of
 from claude_memory.pipeline.distill.stack.names import Mention
 from claude_memory.pipeline.distill.stack.usage import SLOTS, Sense, Usage, usage_in
+from claude_memory.pipeline.distill.wording import LIKELY, PLAIN, as_sentence, scope_of
 from claude_memory.records.claims import WHOLE_PROJECT, Polarity, Statement
 
 TOOL = "uses_tool"

@@ -218,7 +218,7 @@ def _introduced(clause: Clause) -> Usage | None:
 
 
 def _nothing_but_stack(clause: Clause) -> Usage | None:
-    """ "Mongo is the db for this project": one known name, and only words about a stack."""
+    """One known name among words about a stack: "Mongo is the db for this project"."""
     core = clause.core
     at = core.find_unlisted(*_STACK_WORDS)
     name = name_at(core[at:])

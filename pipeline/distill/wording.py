@@ -5,6 +5,7 @@ from dataclasses import replace
 from claude_memory.pipeline.distill.english.clauses import Clause
 from claude_memory.pipeline.distill.english.marks import Mark
 from claude_memory.pipeline.distill.english.span import Span
+from claude_memory.pipeline.distill.entities import find_entity, is_everyday
 from claude_memory.records.claims import Scope, Statement
 from claude_memory.records.text import one_line
 
@@ -17,7 +18,8 @@ def as_sentence(text: str) -> str:
     """With a capital and a full stop. A first word that may be a name or code keeps its case."""
     line = one_line(text).rstrip(" ,;:")
     first = line.partition(" ")[0].rstrip(",:").replace("'", "").replace("’", "")
-    if first.isalpha() and first.islower():
+    is_name = find_entity(first) and not is_everyday(first)
+    if first.isalpha() and first.islower() and not is_name:
         line = line[0].upper() + line[1:]
     return line if line.endswith((".", "!", "?", "。")) else f"{line}."
 
