@@ -1,0 +1,32 @@
+"""Opening the web page."""
+
+from typing import Annotated
+
+import typer
+
+from claude_memory.cli.options import examples
+from claude_memory.cli.output import say
+
+commands = typer.Typer()
+
+
+@commands.command(epilog=examples("ui", "ui --no-open --port 9000"))
+def ui(
+    no_open: Annotated[bool, typer.Option("--no-open", help="Only print the address.")] = False,
+    port: Annotated[
+        int | None,
+        typer.Option(min=0, max=65535, metavar="N", help="Not http.port. 0 takes any free one."),
+    ] = None,
+) -> None:
+    """See and correct the memory in your browser."""
+    from claude_memory.cli.visit import Visit, open_browser
+    from claude_memory.settings import load_settings
+
+    load_settings()  # A service that is started for the page could not show a mistake in them.
+    with Visit(port) as visit:
+        say(address := visit.open())
+        if not no_open:
+            open_browser(address)
+        if visit.must_stay:
+            typer.echo("The page is served until you press Ctrl-C.", err=True)
+            visit.stay()

@@ -1,0 +1,77 @@
+"""Has the service open the page's port, and undoes what it had to start for that."""
+
+import os
+import signal
+import threading
+import time
+import webbrowser
+from contextlib import suppress
+from typing import Self
+
+from claude_memory.cli.calling import LOCK_PATIENCE_SECONDS, call
+from claude_memory.client.calls import call_service
+from claude_memory.client.on_demand import start_service
+from claude_memory.client.wire import NoServiceError
+from claude_memory.errors import UserError
+
+RENEW_SECONDS = 2
+RETRY_SECONDS = 0.05
+BROWSER_SECONDS = 3
+
+
+class Visit:
+    def __init__(self, port: int | None) -> None:
+        self._port = port
+        self._holder = os.urandom(8).hex()
+        self._child: int | None = None
+        self.must_stay = False
+        """Whether the service and the port last only while this command runs."""
+
+    def __enter__(self) -> Self:
+        for ending in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+            signal.signal(ending, signal.default_int_handler)
+        return self
+
+    def __exit__(self, kind: object, *_: object) -> bool:
+        if self._is_child_running():
+            assert self._child
+            os.kill(self._child, signal.SIGTERM)
+            os.waitpid(self._child, 0)
+        with suppress(NoServiceError):
+            call_service("page.close_port", {"holder": self._holder})
+        return kind is KeyboardInterrupt
+
+    def open(self) -> str:
+        """Returns the page's address. Starts a service if none answers."""
+        deadline, has_started = time.monotonic() + LOCK_PATIENCE_SECONDS, self._is_child_running()
+        while time.monotonic() < deadline:
+            asked = {"port": self._port, "holder": self._holder, "stay": self.must_stay}
+            with suppress(NoServiceError):
+                opened = call_service("page.open_port", asked)
+                self._port, self.must_stay = opened["port"], opened["stay"]
+                return str(opened["url"])
+            if not has_started:
+                self._child, has_started = start_service(), True
+            elif not self._is_child_running() and not self.must_stay:
+                break
+            time.sleep(RETRY_SECONDS)
+        call("page.choices")  # Names the cause, if it is the database.
+        raise UserError("the service did not start: `claude-memory serve` shows why")
+
+    def stay(self) -> None:
+        """Until interrupted. A service that takes over meanwhile is asked for the same port."""
+        while True:
+            time.sleep(RENEW_SECONDS)
+            self.open()
+
+    def _is_child_running(self) -> bool:
+        if self._child and os.waitpid(self._child, os.WNOHANG)[0]:
+            self._child = None
+        return self._child is not None
+
+
+def open_browser(address: str) -> None:
+    """A browser named by BROWSER returns only when it is closed, so it is not waited for."""
+    opening = threading.Thread(target=webbrowser.open, args=[address], daemon=True)
+    opening.start()
+    opening.join(BROWSER_SECONDS)

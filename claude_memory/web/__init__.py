@@ -1,0 +1,1 @@
+"""The web page, and MCP over HTTP, on a loopback port."""

@@ -1,0 +1,91 @@
+"""What the page asks of the memory. It ships with the page, and may change with it."""
+
+import logging
+from collections.abc import AsyncIterator, Callable
+
+import anyio
+import orjson
+from starlette.requests import Request
+from starlette.responses import Response, StreamingResponse
+
+from claude_memory.errors import UsageError, UserError
+from claude_memory.log import Event, describe_error, log
+from claude_memory.records.text import Json, storable
+from claude_memory.service.dispatch import perform
+from claude_memory.service.memory import Caller, Memory
+
+OPERATIONS = frozenset(
+    {
+        "brief.context",
+        "corrections.approve",
+        "corrections.decide",
+        "corrections.edit",
+        "corrections.forget",
+        "corrections.promote",
+        "corrections.resolve",
+        "corrections.restore",
+        "corrections.undo",
+        "facts.explain",
+        "history.sessions",
+        "page.activity",
+        "page.choices",
+        "page.completion",
+        "page.conversation",
+        "page.fact_list",
+        "page.recent_problems",
+        "page.slot",
+        "page.waiting",
+        "search.search",
+        "status.status",
+    }
+)
+CHANGE_GAP_SECONDS = 0.25
+QUIET_SECONDS = 20
+
+
+async def call_operation(memory: Memory, request: Request) -> Response:
+    """The body is `{"project": root or null for all, "arguments": {...}}`."""
+    name = request.path_params["name"]
+    if name not in OPERATIONS:
+        return _json({"error": "the page has no such operation: reload it"}, 404)
+    try:
+        caller, arguments = _parse(await request.body())
+        return _json(await perform(memory, caller, name, arguments))
+    except UserError as error:
+        return _json({"error": storable(str(error))}, 400)
+    except Exception as error:
+        log(Event.OPERATION_FAILED, logging.ERROR, name=name, cause=describe_error(error))
+        return _json({"error": describe_error(error)}, 500)
+
+
+def stream_changes(memory: Memory, note_use: Callable[[], None]) -> Response:
+    """Server-sent events that say only that something changed. The page asks again."""
+
+    async def events() -> AsyncIterator[str]:
+        while True:
+            changed = memory.database.changed
+            yield "data: changed\n\n"
+            await anyio.sleep(CHANGE_GAP_SECONDS)
+            while not changed.is_set():
+                note_use()
+                with anyio.move_on_after(QUIET_SECONDS):
+                    await changed.wait()
+
+    return StreamingResponse(events(), media_type="text/event-stream")
+
+
+def _parse(body: bytes) -> tuple[Caller, Json]:
+    try:
+        document = orjson.loads(body)
+    except orjson.JSONDecodeError as error:
+        raise UsageError(f"the body is not JSON: {error.msg}") from error
+    if not isinstance(document, dict) or not isinstance(document.get("arguments", {}), dict):
+        raise UsageError("the body and its arguments must be objects")
+    project = document.get("project")
+    if project is not None and (not isinstance(project, str) or "\0" in project):
+        raise UsageError("project must be a folder's path")
+    return Caller(folder=project, all_projects=project is None), document.get("arguments", {})
+
+
+def _json(content: Json, status: int = 200) -> Response:
+    return Response(orjson.dumps(content), status, media_type="application/json")

@@ -1,0 +1,61 @@
+"""Serves the ports that are asked for. Until one is, nothing of the web server is imported."""
+
+import importlib
+import math
+
+import anyio
+
+from claude_memory.errors import UserError
+from claude_memory.log import Event, log
+from claude_memory.service.memory import Memory
+from claude_memory.service.ports import Port, Ports
+
+CHECK_SECONDS = 1
+SETTINGS = "http"
+"""Names both the hold that `[http]` has on a port, and the problem if it cannot have it."""
+
+
+async def keep_listening(memory: Memory) -> None:
+    ports = memory.shared(Ports)
+    served: list[Port] = []
+    async with anyio.create_task_group() as tasks:
+        while True:
+            _follow_settings(memory, ports)
+            ports.drop_lapsed()
+            for port in ports.open:
+                if port not in served:
+                    tasks.start_soon(_serve, memory, ports, port)
+            served = list(ports.open)
+            with anyio.move_on_after(CHECK_SECONDS):
+                await ports.changed.wait()
+
+
+def _follow_settings(memory: Memory, ports: Ports) -> None:
+    settings = memory.settings
+    for port in ports.open:
+        port.holds.pop(SETTINGS, None)
+    try:
+        if settings.http.enabled:
+            ports.hold(settings.data, settings.http.port, SETTINGS, math.inf)
+    except UserError as error:
+        memory.problems.report(SETTINGS, str(error))
+    else:
+        memory.problems.clear(SETTINGS)
+
+
+async def _serve(memory: Memory, ports: Ports, port: Port) -> None:
+    try:
+        # The socket may be importing the SDK just now, and two threads inside it would clash.
+        await anyio.to_thread.run_sync(importlib.import_module, "claude_memory.mcp.server")
+        from claude_memory.web.app import serve_port
+
+        log(Event.HTTP_LISTENING, port=port.number)
+        async with anyio.create_task_group() as tasks:
+            tasks.start_soon(serve_port, memory, port)
+            await port.unwanted.wait()
+            tasks.cancel_scope.cancel()
+    finally:
+        if port in ports.open:
+            ports.open.remove(port)
+        port.socket.close()
+        port.closed.set()

@@ -1,0 +1,128 @@
+import { call } from "../api.js";
+import { h } from "../dom.js";
+import { agentName, day, number, plural, projectName, size } from "../format.js";
+import { live } from "../live.js";
+import { ago, badge, heading, meta, notice, pager } from "../parts.js";
+import { offsetParam, param } from "../route.js";
+import { withCode } from "../text.js";
+
+const DAYS = 30;
+const BRIEFS = 10;
+
+export const healthView = () => [
+  heading("Health", "What is being read, what it costs, and what your agents are given."),
+  live(() => call("status.status"), status),
+  live(() => call("page.activity", { since: midnight(0).toISOString() }), activity),
+  live(loadBriefs, briefs),
+  live(() => call("page.recent_problems"), recentProblems),
+];
+
+const section = (title, ...content) => h("section", h("h2", title), content);
+
+/** The start of one of the days that the chart shows. */
+function midnight(index) {
+  const today = new Date();
+  return new Date(today.getFullYear(), today.getMonth(), today.getDate() - (DAYS - 1) + index);
+}
+
+function status(state) {
+  const found = state.sources.filter((source) => source.found);
+  const absent = state.sources.filter((source) => !source.found).map(({ name }) => agentName(name));
+  return [
+    state.paused && notice("Capture is paused. `claude-memory resume` starts it again."),
+    state.problems.map(notice),
+    h(
+      ".figures",
+      figure("Messages", number(state.messages), `${size(state.database_bytes)} on disk`),
+      figure("Facts", number(state.facts), `${number(state.proposed + state.conflicts)} to review`),
+      figure("Lag", size(state.lag_bytes), state.lag_bytes ? "still to be read" : "all is read"),
+      state.model && spend(state.model),
+    ),
+    section(
+      "Sources",
+      h(
+        ".card.rows",
+        found.map(source),
+        absent.length > 0 && h(".row", meta(`Not on this machine: ${absent.join(", ")}`)),
+      ),
+    ),
+  ];
+}
+
+const figure = (label, value, note) => h(".card", h("span", label), h("strong", value), h("span", note));
+
+const spend = ({ backend, tokens_today, daily_tokens }) =>
+  figure(
+    "Model tokens today",
+    number(tokens_today),
+    backend === "off" ? "no model is in use" : `of ${number(daily_tokens)}, on ${backend}`,
+  );
+
+const source = (source) =>
+  h(
+    ".row.fact",
+    h(
+      "",
+      h(".title", agentName(source.name)),
+      meta(
+        h("code", source.root),
+        plural(source.sessions, "session"),
+        source.skipped_lines > 0 && `${plural(source.skipped_lines, "line")} skipped`,
+        source.last_capture && ["read ", ago(source.last_capture)],
+      ),
+    ),
+    source.lag_bytes ? badge(`${size(source.lag_bytes)} behind`, "disputed") : badge("up to date", "active"),
+  );
+
+function activity({ messages }) {
+  const most = Math.max(...messages, 1);
+  const total = plural(messages.reduce((sum, count) => sum + count), "message");
+  const column = (count, index) =>
+    h(
+      ".day",
+      { title: `${day(midnight(index))}: ${plural(count, "message")}` },
+      count > 0 && h("", { style: { height: `max(${(100 * count) / most}%, 2px)` } }),
+    );
+  const label = `${total} in ${DAYS} days`;
+  return section(
+    "Activity",
+    h(
+      ".card",
+      h(".chart", { role: "img", "aria-label": label }, messages.map(column)),
+      h(".axis", h("span", day(midnight(0))), h("span", label), h("span", "Today")),
+    ),
+  );
+}
+
+async function loadBriefs() {
+  const roots = param("project") ? [param("project")] : (await call("page.choices")).roots.sort();
+  const shown = roots.slice(offsetParam(), offsetParam() + BRIEFS);
+  const briefOf = async (root) => ({ root, ...(await call("brief.context", {}, root)) });
+  return { page: await Promise.all(shown.map(briefOf)), total: roots.length };
+}
+
+const briefs = ({ page, total }) =>
+  total > 0 &&
+  section(
+    "The brief that an agent gets",
+    h(".card.rows", page.map((one) => brief(one, total === 1))),
+    pager({ offset: offsetParam(), count: page.length, size: BRIEFS, total }),
+  );
+
+const brief = ({ root, text, tokens, left_out }, open) =>
+  h(
+    "details.row.brief",
+    { "data-id": root, open },
+    h(
+      "summary",
+      h("span", { title: root }, projectName(root)),
+      meta(left_out > 0 && `${plural(left_out, "fact")} left out`, plural(tokens, "token")),
+    ),
+    h("pre", text || "Nothing is known yet, so the agent gets no brief."),
+  );
+
+function recentProblems({ problems }) {
+  const rows = problems.map(({ text, at }) => h(".row.fact", h("", withCode(text)), meta(ago(at))));
+  const none = h(".row", meta("The log shows none."));
+  return section("Recent problems", h(".card.rows", rows.length ? rows : none));
+}

@@ -1,0 +1,87 @@
+import { call } from "../api.js";
+import { speaker } from "../conversation.js";
+import { h } from "../dom.js";
+import { agentName, projectName } from "../format.js";
+import { live } from "../live.js";
+import { ago, badge, choice, empty, heading, meta, pager, searchBox } from "../parts.js";
+import { messageLink, offsetParam, param } from "../route.js";
+import { withMarks } from "../text.js";
+
+const PAGE = 20;
+const HALF_TYPED = /^[\p{L}\p{N}]{2,}$/u;
+const ROLES = [
+  ["", "Anyone"],
+  ["user", "You"],
+  ["assistant", "The agent"],
+  ["tool", "Tool calls"],
+];
+const PERIODS = [
+  ["", "Any time"],
+  ["1d", "Past day"],
+  ["7d", "Past week"],
+  ["30d", "Past month"],
+  ["1y", "Past year"],
+];
+
+export function searchView() {
+  const results = live(load, draw);
+  const box = searchBox("q", "Search every conversation", results);
+  box.querySelector("input").autofocus = true;
+  const agents = live(
+    async () => (await call("page.choices", {}, null)).agents,
+    (names) => {
+      const options = [["", "Any agent"], ...names.map((name) => [name, agentName(name)])];
+      return choice("agent", "Agent", options, results);
+    },
+  );
+  const filters = [choice("role", "Said by", ROLES, results), agents, choice("since", "Time", PERIODS, results)];
+  return [
+    heading("Search", "All that you and your agents have said and done."),
+    h(".toolbar", box, filters),
+    results,
+  ];
+}
+
+/** The index knows whole words, so one that finds nothing is tried as the start of another. */
+async function load() {
+  const typed = param("q")?.trim();
+  if (!typed) return null;
+  const found = await search(typed);
+  if (found.results.length || !HALF_TYPED.test(typed)) return found;
+  const { word } = await call("page.completion", { start: typed });
+  return word ? { ...(await search(word)), completed: word } : found;
+}
+
+function search(query) {
+  const filters = { role: param("role"), agent: param("agent"), since: param("since") };
+  return call("search.search", { query, ...filters, limit: PAGE, offset: offsetParam() });
+}
+
+function draw(found) {
+  if (!found) {
+    const help = "Type words, an error message or a file's name. Put a phrase in quotes to match it exactly.";
+    return empty("search", "What are you looking for?", help);
+  }
+  const { results, completed, next_offset } = found;
+  if (!results.length) return empty("search", "Nothing matches", "Try other words, or fewer filters.");
+  return [
+    completed && h("p.completed", "Showing results for ", h("strong", completed)),
+    h(".card.rows", results.map(hit)),
+    pager({ offset: offsetParam(), count: results.length, size: PAGE, more: Boolean(next_offset) }),
+  ];
+}
+
+const hit = (message) =>
+  h(
+    "a.row",
+    { href: messageLink(message.session_id, message.id), "data-id": message.id },
+    meta(
+      h("strong", speaker(message)),
+      projectName(message.project),
+      message.branch,
+      ago(message.at),
+      message.tool?.failed && badge("failed"),
+      message.rewound && badge("rewound"),
+    ),
+    h(".excerpt", { "data-role": message.role }, withMarks(message.text, message.highlights)),
+  );
