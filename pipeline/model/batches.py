@@ -30,8 +30,8 @@ class Batch:
     """A stretch of one session."""
 
     excerpts: tuple[Excerpt, ...]
-    known: Mapping[str, str] = field(default_factory=dict)
-    """A line for each related fact, by its id."""
+    known: Mapping[str, Statement] = field(default_factory=dict)
+    """The related facts, by id."""
 
     @property
     def turns(self) -> list[Message]:
@@ -68,11 +68,16 @@ def with_related(batch: Batch, facts: Iterable[Fact], policies: Mapping[str, Pol
     statements = (f for f in earlier if family_of(f.statement.predicate) == "statements")
     known, room = {}, KNOWN_TOKENS
     for fact in sorted(statements, key=likelihood, reverse=True):
-        line = _line(fact.statement)
-        if (room := room - count_tokens(line)) < 0:
+        if (room := room - count_tokens(known_line(fact.statement))) < 0:
             break
-        known[fact.id] = line
+        known[fact.id] = fact.statement
     return replace(batch, known=known)
+
+
+def known_line(said: Statement) -> str:
+    subject = "" if said.subject == WHOLE_PROJECT else f"{said.subject} "
+    negation = " (negative)" if said.polarity is Polarity.NEGATIVE else ""
+    return one_line(f"{subject}{said.predicate}{negation}: {said.object}", 200)
 
 
 def _exchanges(
@@ -107,9 +112,3 @@ def _ends_of(text: str, tokens: int) -> str:
         return text
     half = len(text) * tokens // whole // 2
     return text[:half] + GAP + text[-half:]
-
-
-def _line(said: Statement) -> str:
-    subject = "" if said.subject == WHOLE_PROJECT else f"{said.subject} "
-    negation = " (negative)" if said.polarity is Polarity.NEGATIVE else ""
-    return one_line(f"{subject}{said.predicate}{negation}: {said.object}", 200)

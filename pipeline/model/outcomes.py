@@ -13,6 +13,7 @@ from claude_memory.store import facts, messages, model_limits, model_queue
 from claude_memory.store.connection import Db
 from claude_memory.store.model_limits import Hold
 
+FIRST_BACKOFF = SECOND
 LONGEST_BACKOFF = 30 * MINUTE
 MOST_UNUSABLE_IN_A_ROW = 10
 
@@ -45,7 +46,7 @@ def _hold_after(error: ModelError, previous: Hold | None, now: Millis) -> Hold:
     hold = Hold(str(error), failures=previous.failures + 1 if previous else 1)
     if isinstance(error, BusyError):
         asked = min(round(error.retry_after_seconds * SECOND), DAY)
-        backoff = min(SECOND << min(hold.failures - 1, 20), LONGEST_BACKOFF)
+        backoff = min(FIRST_BACKOFF << min(hold.failures - 1, 20), LONGEST_BACKOFF)
         return replace(hold, until=now + max(asked, backoff), retry_at=now + asked)
     if isinstance(error, UnusableError):
         # A model that can do none of the work must not be paid for all of it.

@@ -1,6 +1,6 @@
 """What a model is asked to do, and the shape of its answer."""
 
-from claude_memory.pipeline.model.batches import Batch
+from claude_memory.pipeline.model.batches import Batch, known_line
 from claude_memory.pipeline.model.calls import Request
 from claude_memory.records.evidence import Role
 from claude_memory.records.text import Json
@@ -23,7 +23,7 @@ decision, constraint, preference, the stack or lasting context. It is often one 
 task: an aside, a reason or a correction. Leave out tasks, one-off instructions, specs of the \
 feature in hand, questions, musings, bug reports and pasted text. Few turns hold a fact, and [] \
 is better than a doubtful one. Each has:
-quote: the clause, copied exactly from one message
+quote: the whole clause, copied exactly from one message
 text: one sentence that stands alone, with the reason if given, in the person's language
 subject: "project", or the part or environment that it is limited to
 predicate: {predicates}
@@ -52,7 +52,8 @@ def request_for(batch: Batch, settings: Settings) -> Request:
 
 def _conversation(batch: Batch) -> str:
     """Text can forge these tags, to no gain: who said a quote is checked against the store."""
-    elements = [("known", "\n".join(batch.known.values()))] if batch.known else []
+    known = "\n".join(map(known_line, batch.known.values()))
+    elements = [("known", known)] if known else []
     for excerpt in batch.excerpts:
         speaker = "person" if excerpt.message.role is Role.USER else "assistant"
         elements.append((speaker, excerpt.text))

@@ -17,13 +17,14 @@ from claude_memory.pipeline.redact.secrets import redact
 from claude_memory.records.claims import By, Claim, Origin, Scope, Statement, Trust
 from claude_memory.records.evidence import Message, Role, Via
 from claude_memory.records.ids import derive_id
+from claude_memory.records.predicates import RULE_PREDICATES
 from claude_memory.records.text import Json, count_tokens, one_line, storable
 from claude_memory.records.times import Millis
 
 LONGEST_NOTE = 500
 MOST_OBSERVATIONS = 5
 LEAST_QUOTE_TOKENS = 2
-"""Any turn could hold "yes" or "the", so these bear nothing out."""
+"""A bare "yes" or "ok" could stand behind any fact."""
 
 _EXTRACTION_KEYS = ("entities", "facts", "decisions", "signals")
 _FENCED = re.compile(r"^```(?:json)?\s*\n(.*)\n```", re.DOTALL | re.MULTILINE | re.IGNORECASE)
@@ -45,7 +46,7 @@ def read_reply(reply: Reply, batch: Batch, now: Millis, *, notes: bool) -> Findi
     if document is None:
         raise UnusableError("the model's reply was not the JSON asked for", tokens=reply.tokens)
     try:
-        statements = parse_extraction({k: document[k] for k in _EXTRACTION_KEYS if k in document})
+        statements = _statements(document)
     except UsageError:  # Its message may quote the reply.
         raise UnusableError("the model's reply was no extraction", tokens=reply.tokens) from None
     claims = [claim for said in statements if (claim := _borne_out(said, batch, now))]
@@ -65,6 +66,19 @@ def _document_in(text: str) -> Json | None:
         if isinstance(document, dict) and (not document or any(k in document for k in known)):
             return document
     return None
+
+
+def _statements(document: Json) -> list[Statement]:
+    """We also ask what each fact replaces: an extraction's signal speaks for all of its facts."""
+    extraction = {key: document[key] for key in _EXTRACTION_KEYS if key in document}
+    listed = extraction.get("facts")
+    facts = [f for f in listed if isinstance(f, dict)] if isinstance(listed, list) else []
+    old_values = [fact.pop("replaces", "") for fact in facts]
+    statements = parse_extraction(extraction)
+    for number, (said, fact, old) in enumerate(zip(statements, facts, old_values, strict=False)):
+        if isinstance(old, str) and said.quote == fact["quote"].strip():
+            statements[number] = replace(said, replaces=one_line(old))
+    return statements
 
 
 def _borne_out(said: Statement, batch: Batch, now: Millis) -> Claim | None:
@@ -89,9 +103,14 @@ def _typed_in(message: Message, quote: str) -> bool:
 
 
 def _old_value(said: Statement, turn: Message, batch: Batch) -> str:
-    """Only one that the model was shown."""
-    shown = (turn.text, *batch.known.values())
-    return said.replaces if any(holds_quote(text, said.replaces) for text in shown) else ""
+    """One that the turn names, or a known one of the same kind. The resolver does the rest."""
+    old = said.replaces.casefold()
+    kind = RULE_PREDICATES if said.predicate in RULE_PREDICATES else (said.predicate,)
+    known = {one.object.casefold() for one in batch.known.values() if one.predicate in kind}
+    named = re.search(
+        rf"(?<![a-z]){re.escape(old)}(?![a-z])", one_line(turn.own_words()).casefold()
+    )
+    return said.replaces if named or old in known else ""
 
 
 def _passage(turn: Message) -> str:
