@@ -24,8 +24,14 @@ SHOWN_CONFLICTS = 5
 SHOWN_COMMANDS = 8
 LEAST_LINE_TOKENS = 6
 
-OPENING = "Notes recalled from earlier conversations. They may be out of date: what the user says now comes first."
-CLOSING = "Call memory_recall before redoing or asking about past work, and memory_remember when the user states something lasting."
+OPENING = (
+    "Notes recalled from earlier conversations. "
+    "They may be out of date: what the user says now comes first."
+)
+CLOSING = (
+    "Call memory_recall before redoing or asking about past work, "
+    "and memory_remember when the user states something lasting."
+)
 LEFT_OUT = "{:,} more facts left out: memory_recall finds them."
 
 

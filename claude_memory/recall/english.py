@@ -2,15 +2,14 @@
 
 import re
 
-STOP_WORDS = frozenset(
-    """a about after again all also am an and any are as at be because been before being both but by
-    can could d did didn do does doesn doing don each for from had has have having he her here hers
-    him his how i if in into is isn it its just ll m may me might more most much my no nor not of on
-    once only or other our ours out over own re s same shall she should so some such t than that the
-    their theirs them then there these they this those through to too until up us ve very was wasn
-    we were what when where whether which while who whom whose why will with would you your
-    yours""".split()
-)
+_STOP_WORDS = """a about after again all also am an and any are as at be because been before being
+    both but by can could d did didn do does doesn doing don each for from had has have having he
+    her here hers him his how i if in into is isn it its just ll m may me might more most much my
+    no nor not of on once only or other our ours out over own re s same shall she should so some
+    such t than that the their theirs them then there these they this those through to too until up
+    us ve very was wasn we were what when where whether which while who whom whose why will with
+    would you your yours"""
+STOP_WORDS = frozenset(_STOP_WORDS.split())
 
 _IRREGULAR = """become became; begin began begun; break broke broken; bring brought; build built;
     buy bought; catch caught; child children; choose chose chosen; come came; draw drew drawn;
@@ -30,6 +29,8 @@ ASKS_OWN_WORDS = re.compile(
     r"|my (?:request|instructions?|feedback|preference|idea|words)|the user (?:said|asked|want))",
     re.I,
 )
+SAYING = ("say", "said", "ask", "asked", "tell", "told", "want", "wanted", "mention", "regarding")
+"""In a question about what was said, these are not what it was about."""
 NARRATION = re.compile(
     r"\b(?:let me|let's|i'll|i will|i need to|now (?:i|let|add|update|run))\b|:\s*$", re.I
 )

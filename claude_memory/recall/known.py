@@ -10,7 +10,7 @@ from claude_memory.recall.query import folded
 _SENTENCE_END = re.compile(r"\n|(?<=[.!?;])\s")
 _WORD = re.compile(r"\w[\w+#]*")
 _NEGATION = re.compile(r"\b(?:not|no|never|avoid|without|stop|instead of|rather than)\b|n['’]t\b")
-_EMPTY = STOP_WORDS | set("always never avoid must please project use uses used using".split())
+_EMPTY = STOP_WORDS | {"always", "must", "please", "project", "use", "uses", "used", "using"}
 
 Gist = tuple[frozenset[str], frozenset[str]]
 """The words of a sentence that it affirms, and those that follow a negation."""

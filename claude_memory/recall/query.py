@@ -9,6 +9,7 @@ from claude_memory.recall import english
 from claude_memory.recall.dates import Period, named_period
 from claude_memory.records.times import Millis
 from claude_memory.store import words
+from claude_memory.store.vectors import Packed
 
 LONGEST_QUERY = 2000
 MOST_TERMS = 32
@@ -39,8 +40,10 @@ class Query:
     terms: tuple[Term, ...]
     required: str | None
     """An expression that every result must match, for a query that is exact by its form."""
-    period: Period | None
-    wants_own_words: bool
+    period: Period | None = None
+    wants_own_words: bool = False
+    meaning: Packed | None = None
+    """Its vector, with semantic search on."""
 
 
 def parse(text: str, now: Millis) -> Query:
@@ -49,9 +52,11 @@ def parse(text: str, now: Millis) -> Query:
     phrases = [term for quoted in _QUOTED.findall(spelled) if (term := phrase(quoted))]
     if phrases and not _WORD.search(_QUOTED.sub("", spelled)):
         exact = phrases[:MOST_TERMS]
-        return Query(text, tuple(exact), " AND ".join(term.match for term in exact), None, False)
+        return Query(text, tuple(exact), " AND ".join(term.match for term in exact))
     names: list[str] = _NAME.findall(spelled)
-    telling = [name for name in names if not _is_stop_word(name)] or names
+    own_words = bool(english.ASKS_OWN_WORDS.search(text))
+    framing = english.SAYING if own_words else ()
+    telling = [n for n in names if not _is_stop_word(n) and n.lower() not in framing] or names
     terms: dict[str, Term] = {}
     for term in (*phrases, *(term for name in telling for term in _terms_of(name))):
         if term.match not in terms or term.weight > terms[term.match].weight:
@@ -61,7 +66,7 @@ def parse(text: str, now: Millis) -> Query:
         terms=tuple(terms.values())[:MOST_TERMS],
         required=_whole_or_every_part(names[0]) if len(names) == 1 else None,
         period=named_period(text, now),
-        wants_own_words=bool(english.ASKS_OWN_WORDS.search(text)),
+        wants_own_words=own_words,
     )
 
 

@@ -13,18 +13,21 @@ from claude_memory.store.candidates import Candidate
 
 Amount = TypeVar("Amount", bound=Any)
 
-K1 = 1.2
-B = 0.75
-FROM_REQUEST = 0.4
+K1 = 1.0
+B = 0.4
+"""Lower than is usual, since the long messages are the ones that explain."""
+FROM_REQUEST = 0.3
 FROM_PREVIOUS = 0.2
 """An answer seldom repeats the question, so it is credited with this much of its words."""
 HALF_WEIGHT_CHARS = 25
 NARRATION_CHARS = 200
 NARRATION_WEIGHT = 0.6
 ROUTINE_WEIGHT = 0.5
-OWN_WORDS_WEIGHT = 1.5
-SESSION_BEST = 0.5
-SESSION_WHOLE = 0.25
+OWN_WORDS_WEIGHT = 2.0
+SESSION_BEST = 0.3
+SESSION_WHOLE = 0.3
+MEANING_WEIGHT = 2.0
+"""Cosines lie closer together than word scores do, so this gives the two about an equal say."""
 IN_PERIOD = 1.0
 NEAR_PERIOD = 7 * DAY
 SHORTEST_INNER_ROOT = 4
@@ -47,6 +50,8 @@ class Pool:
     """By `seq`, a bit for each term that the message holds."""
     sessions: Mapping[int, int]
     """The session of each of the many best matches, by `seq`."""
+    cosines: Mapping[int, float]
+    """With the query, for the candidates that have a vector."""
 
 
 def saturation(count: float, relative_length: Amount) -> Amount:
@@ -57,6 +62,8 @@ def saturation(count: float, relative_length: Amount) -> Amount:
 def scores(query: Query, pool: Pool) -> dict[int, float]:
     """By `seq`, scaled to the best."""
     own = scaled({c.seq: _bm25(query, pool, c) * prior(query, c) for c in pool.candidates})
+    if pool.cosines:
+        own = _with_meaning(query, pool, own)
     best: dict[int, float] = defaultdict(float)
     for c in pool.candidates:
         best[c.session] = max(best[c.session], own[c.seq])
@@ -79,6 +86,18 @@ def prior(query: Query, c: Candidate) -> float:
     if c.role == Role.ASSISTANT and c.chars < NARRATION_CHARS and english.NARRATION.search(c.text):
         return weight * NARRATION_WEIGHT
     return weight * OWN_WORDS_WEIGHT if c.role == Role.USER and query.wants_own_words else weight
+
+
+def _with_meaning(query: Query, pool: Pool, by_words: Mapping[int, float]) -> dict[int, float]:
+    """A message that has no vector is taken to be as near in meaning as it is in words."""
+    near = scaled(
+        {
+            c.seq: max(pool.cosines[c.seq], 0) * prior(query, c)
+            for c in pool.candidates
+            if c.seq in pool.cosines
+        }
+    )
+    return scaled({seq: s + MEANING_WEIGHT * near.get(seq, s) for seq, s in by_words.items()})
 
 
 def _tool_weight(c: Candidate) -> float:

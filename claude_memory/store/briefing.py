@@ -77,8 +77,8 @@ def is_evidence(db: Db, message_id: str) -> bool:
 def withdrawn(db: Db, view: View, since: Millis, limit: int) -> list[str]:
     """The objects of recent facts that were forgotten, or were replaced after `since`."""
     rows = db.execute(
-        """SELECT object FROM facts WHERE project_id IN (0, ?) AND status IN ('forgotten', 'superseded')
-           AND (status = 'forgotten' OR valid_to > ?) LIMIT ?""",
+        """SELECT object FROM facts WHERE project_id IN (0, ?)
+           AND status IN ('forgotten', 'superseded') AND (status = 'forgotten' OR valid_to > ?) LIMIT ?""",
         [view.project_id, since, limit],
     )
     return [row[0] for row in rows]
@@ -87,7 +87,8 @@ def withdrawn(db: Db, view: View, since: Millis, limit: int) -> list[str]:
 def wordings(db: Db, view: View) -> list[Wording]:
     """Of every fact that holds or is disputed, the most recently said first."""
     rows = db.execute(
-        f"""SELECT id, predicate, text || ' ' || object || iif(subject = 'project', '', ' ' || subject)
+        f"""SELECT id, predicate,
+                   text || ' ' || object || iif(subject = 'project', '', ' ' || subject)
             FROM facts f WHERE {facts.in_view(view)} AND status IN ('active', 'disputed')
             ORDER BY last_said DESC""",
         {"project": view.project_id},

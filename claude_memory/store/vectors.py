@@ -71,9 +71,10 @@ def remove(db: Db, seqs: Sequence[int]) -> None:
 
 def all_signs(db: Db, view: View) -> tuple[str, bytes]:
     """The `seq`s, parted by commas, and their signs end to end."""
+    in_view = "true" if view.everything else "project_id = :project"
     seqs, signs = db.execute(
         f"""SELECT group_concat(seq), group_concat(hex(signs), '') FROM vectors
-            INDEXED BY vector_signs WHERE {"" if view.everything else "project_id = :project AND"} true""",
+            INDEXED BY vector_signs WHERE {in_view}""",
         {"project": view.project_id},
     ).fetchone()
     return seqs or "", bytes.fromhex(signs or "")

@@ -9,7 +9,10 @@ import string
 import unicodedata
 from functools import lru_cache
 
-UNSPACED = "\u3005\u3041-\u3096\u30a1-\u30fa\u30fc\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7a3\U00020000-\U0002a6df"
+_HAN = "\u3005\u3400-\u4dbf\u4e00-\u9fff\U00020000-\U0002a6df"
+_KANA = "\u3041-\u3096\u30a1-\u30fa\u30fc"
+_HANGUL = "\uac00-\ud7a3"
+UNSPACED = _HAN + _KANA + _HANGUL
 """Chinese, Japanese and Korean letters, as the inside of a character class."""
 LONGEST_PART = 40
 

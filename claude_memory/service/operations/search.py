@@ -1,5 +1,6 @@
 """Searching the talk, and recalling facts along with it."""
 
+from dataclasses import replace
 from typing import Literal
 
 from claude_memory.pipeline.distill.entities import mentioned
@@ -7,11 +8,12 @@ from claude_memory.recall import findings
 from claude_memory.recall import search as results
 from claude_memory.recall.history import require_session
 from claude_memory.recall.presenting import Reader
-from claude_memory.recall.query import parse
+from claude_memory.recall.query import Query, parse
 from claude_memory.records.evidence import View
 from claude_memory.records.text import Json
 from claude_memory.records.times import DAY, Millis, now, parse_time
 from claude_memory.service.dispatch import operation
+from claude_memory.service.embedding import meaning_of
 from claude_memory.service.memory import Caller, Memory
 from claude_memory.store.candidates import Filters
 from claude_memory.store.connection import Db
@@ -34,7 +36,7 @@ async def search(
     until: str | None = None,
 ) -> Json:
     view, current = await memory.view(caller), now()
-    asked = parse(query, current)
+    asked = await _understood(memory, query)
 
     def read(db: Db) -> Json:
         filters = Filters(
@@ -52,7 +54,7 @@ async def search(
 
 @operation
 async def recall(memory: Memory, caller: Caller, *, query: str, limit: int = 10) -> Json:
-    view, asked = await memory.view(caller), parse(query, now())
+    view, asked = await memory.view(caller), await _understood(memory, query)
 
     def read(db: Db) -> Json:
         # Facts hold canonical names: "k8s" is asked, and "Kubernetes" is stored.
@@ -61,6 +63,13 @@ async def recall(memory: Memory, caller: Caller, *, query: str, limit: int = 10)
         return results.recall(Reader(db, view, caller.is_agent), asked, for_facts, limit)
 
     return await memory.database.read(read)
+
+
+async def _understood(memory: Memory, text: str) -> Query:
+    query = parse(text, now())
+    if query.required or not query.terms:
+        return query
+    return replace(query, meaning=await meaning_of(memory, query.text))
 
 
 def _source_name(agent: str) -> str:
