@@ -36,7 +36,7 @@ class Event(StrEnum):
 _logger: Any = None
 
 
-def log(event: Event, level: int = logging.INFO, **fields: object) -> None:
+def log(event: Event, level: int = logging.INFO, /, **fields: object) -> None:
     """Only the service keeps a log. A command tells its user instead."""
     if _logger is not None:
         _logger.log(level, event.value, **fields)

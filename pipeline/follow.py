@@ -1,12 +1,13 @@
 """Keeps the pipeline fed. File events are hints; the sweeps are the guarantee."""
 
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 
 import anyio
 
 from claude_memory.log import Event, Problems, describe_bug, log
 from claude_memory.pipeline.capture import Capture, Found
+from claude_memory.pipeline.finding import scan
 from claude_memory.settings import Settings
 from claude_memory.watchers.catalog import configured_sources
 from claude_memory.watchers.notice import watch
@@ -20,10 +21,6 @@ SHORTEST_SWEEP_GAP = 10
 LONGEST_SWEEP_GAP = 120
 SWEEP_SHARE_OF_CPU = 0.001
 LONGEST_BACKOFF = 300
-
-
-def scan(sources: Iterable[Source], problems: list[str]) -> list[Found]:
-    return [Found(source, *file) for source in sources for file in source.scan(problems)]
 
 
 async def follow(settings: Callable[[], Settings], capture: Capture, problems: Problems) -> None:

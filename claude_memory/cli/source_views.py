@@ -1,6 +1,7 @@
 """How sources and problems look on a terminal."""
 
-from claude_memory.cli.output import Json, minute, say, size, styled, table, tilde
+from claude_memory.cli.output import Json, dim, minute, say, size, styled, table, tilde
+from claude_memory.records.text import one_line
 
 
 def show_sources(sources: list[Json]) -> None:
@@ -23,3 +24,19 @@ def show_sources(sources: list[Json]) -> None:
 def show_problems(problems: list[str]) -> None:
     for problem in problems:
         say(styled("Problem:", "red"), problem)
+
+
+def show_trace(result: Json) -> None:
+    say(f"Read as {result['source']}.")
+    for record in result["records"]:
+        number = dim(f"{record['line']:5}")
+        for message in record["messages"]:
+            when = minute(message["at"]) + ("?" if message["time_guessed"] else "")
+            role = styled(message["role"], "green" if message["role"] == "user" else None)
+            say(number, role, dim(when), one_line(message["text"], 100))
+        for note in record["notes"]:
+            say(number, note)
+        if record["skipped"]:
+            say(number, dim(f"skipped: {record['skipped']}"))
+    if result["more"]:
+        say("The file goes on: raise --limit to see more.")

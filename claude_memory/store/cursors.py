@@ -2,12 +2,13 @@
 
 import os
 from collections.abc import Iterable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import orjson
 
 from claude_memory.records.evidence import Role, Tool, ToolKind, Via
 from claude_memory.records.reading import Cursor, Entry, Signature
+from claude_memory.records.text import Json
 from claude_memory.records.times import Millis
 from claude_memory.store.connection import Db, as_json
 
@@ -90,7 +91,11 @@ def _signature(text: str | None) -> Signature | None:
     return Signature(*orjson.loads(text)) if text else None
 
 
-def _entry(kept: dict[str, Any]) -> Entry:
+def _entry(kept: Json) -> Entry:
     tool = kept["tool"] and Tool(**kept["tool"] | {"kind": ToolKind(kept["tool"]["kind"])})
-    typed = {"role": Role(kept["role"]), "via": Via(kept["via"]), "pasted": tuple(kept["pasted"])}
+    typed: Json = {
+        "role": Role(kept["role"]),
+        "via": Via(kept["via"]),
+        "pasted": tuple(kept["pasted"]),
+    }
     return Entry(**kept | typed | {"tool": tool})

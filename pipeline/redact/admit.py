@@ -123,7 +123,8 @@ def _paths_in(tool: Tool) -> list[str]:
 
 def _spans_of(pastes: Sequence[str], text: str) -> tuple[tuple[int, int], ...]:
     """If redaction has made a paste impossible to find, all that follows counts as pasted."""
-    spans, start = [], 0
+    spans: list[tuple[int, int]] = []
+    start = 0
     for paste in pastes:
         clean = redact(paste[:LONGEST_MESSAGE]).strip()
         found = text.find(clean, start)

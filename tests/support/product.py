@@ -28,6 +28,7 @@ class Product:
         self.home = home
         self.data = home / "memory"
         self.env = {}
+        self._command = [PROGRAM]
         self._started = []
 
     def __enter__(self):
@@ -50,9 +51,15 @@ class Product:
         self.data.mkdir(mode=0o700, exist_ok=True)
         (self.data / "config.toml").write_text(toml)
 
+    def bound_by_permissions(self):
+        """From here on, commands cannot pass over file modes, even when the tests run as root."""
+        if os.geteuid() == 0:
+            self._command = ["setpriv", "--bounding-set=-dac_override,-dac_read_search", PROGRAM]
+        return self
+
     def attempt(self, *args, cwd=None, stdin=""):
         return subprocess.run(
-            [PROGRAM, *map(str, args)],
+            [*self._command, *map(str, args)],
             env=os.environ | self.env,
             cwd=cwd or self.project(),
             input=stdin,
@@ -90,7 +97,7 @@ class Product:
 
     def start(self, *args, cwd=None, **options):
         options = {"stdin": subprocess.DEVNULL, "stderr": subprocess.DEVNULL, **options}
-        command = [PROGRAM, *map(str, args)]
+        command = [*self._command, *map(str, args)]
         process = subprocess.Popen(
             command, env=os.environ | self.env, cwd=cwd or self.project(), **options
         )

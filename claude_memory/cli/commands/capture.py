@@ -7,7 +7,7 @@ import typer
 from claude_memory.cli.calling import absolute, call, everywhere
 from claude_memory.cli.options import AsJson, OnlyProject, examples
 from claude_memory.cli.output import Json, day, emit, plural, say, size, table, tilde, warn
-from claude_memory.cli.source_views import show_problems, show_sources
+from claude_memory.cli.source_views import show_problems, show_sources, show_trace
 
 commands = typer.Typer()
 sources = typer.Typer(epilog=examples("sources", "sources test session.jsonl"))
@@ -83,6 +83,18 @@ def list_sources(context: typer.Context, as_json: AsJson = False) -> None:
     if context.invoked_subcommand is None:
         emit(result := call("status.sources"), as_json, show)
         raise typer.Exit(1 if result["problems"] else 0)
+
+
+@sources.command("test", epilog=examples("sources test chat.jsonl --source mytool"))
+def try_source(
+    file: str,
+    source: Annotated[str | None, typer.Option(metavar="NAME", help="Read it as this.")] = None,
+    limit: Annotated[int, typer.Option(min=1, help="How many lines to show.")] = 1000,
+    as_json: AsJson = False,
+) -> None:
+    """Show how each record of a file would be read, or why it is skipped. Nothing is stored."""
+    result = call("sources.try_file", path=absolute(file), source=source, limit=limit)
+    emit(result, as_json, show_trace)
 
 
 @projects.callback(invoke_without_command=True)

@@ -1,15 +1,14 @@
 """Reading transcripts on request, and pausing."""
 
-import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import closing, suppress
 
 import anyio
 
-from claude_memory.errors import UsageError, UserError
+from claude_memory.errors import UserError
 from claude_memory.pipeline.backlog import Job
 from claude_memory.pipeline.capture import Found, describe_failure
-from claude_memory.pipeline.follow import scan
+from claude_memory.pipeline.finding import of_session, scan, source_named
 from claude_memory.pipeline.identity import find_project
 from claude_memory.pipeline.places import locate
 from claude_memory.records.evidence import Pause, View
@@ -20,8 +19,7 @@ from claude_memory.service.dispatch import operation
 from claude_memory.service.memory import Caller, Memory
 from claude_memory.store import cursors, facts, tombstones
 from claude_memory.store.connection import Db
-from claude_memory.watchers.catalog import configured_sources, recognise
-from claude_memory.watchers.source import Source
+from claude_memory.watchers.catalog import configured_sources
 
 PROGRESS_SECONDS = 0.1
 
@@ -38,13 +36,13 @@ async def ingest(
 ) -> Json:
     """Read what is new in these files and folders, or in every source, until it is searchable."""
     sources, problems = configured_sources(memory.settings)
-    chosen = _named(source, sources) if source else sources
+    chosen = source_named(source, sources) if source else sources
     if paths:
-        files = await anyio.to_thread.run_sync(_transcripts_at, paths, chosen, problems)
+        files = await anyio.to_thread.run_sync(transcripts_at, paths, chosen, problems)
     else:
         files = await anyio.to_thread.run_sync(scan, chosen, problems)
         if session_id:
-            files = _of_session(files, session_id)
+            files = of_session(files, session_id)
     if caller.folder and not caller.all_projects:
         files = await _of_project(memory, caller, files)
     if reread:
@@ -102,20 +100,6 @@ async def _wait_for(jobs: Sequence[Job], caller: Caller) -> None:
         caller.report(total - left, total)
 
 
-def _named(name: str, sources: Sequence[Source]) -> list[Source]:
-    if chosen := [source for source in sources if source.name == name]:
-        return chosen
-    raise UsageError(f"{name!r} is not a source: use {', '.join(s.name for s in sources)}")
-
-
-def _of_session(files: Sequence[Found], session_id: str) -> list[Found]:
-    """Gemini CLI puts only the first eight characters of the id in a file's name."""
-    for mark in (session_id, f"-{session_id[:8]}."):
-        if own := [file for file in files if mark in file.path]:
-            return own
-    raise UserError(f"no transcript of session {session_id} was found")
-
-
 async def _of_project(memory: Memory, caller: Caller, files: Sequence[Found]) -> list[Found]:
     """A transcript's place on disk does not tell its project, so each one's start is read."""
     assert caller.folder
@@ -136,52 +120,3 @@ async def _of_project(memory: Memory, caller: Caller, files: Sequence[Found]) ->
     started_in = await anyio.to_thread.run_sync(lambda: list(map(folders_of, files)))
     folders = {f for f in set().union(*started_in) if await memory.database.read(own, f)}
     return [file for file, started in zip(files, started_in, strict=True) if started & folders]
-
-
-def _transcripts_at(
-    paths: list[str], sources: Sequence[Source], problems: list[str]
-) -> list[Found]:
-    found = []
-    for path in paths:
-        if not os.path.exists(path):
-            raise UserError(f"{storable(path)}: no such file or folder")
-        if os.path.isdir(path):
-            here = list(_transcripts_under(path, sources, problems))
-            if not here and not any(source.root.is_relative_to(path) for source in sources):
-                raise UserError(f"{storable(path)} holds no transcript in a supported format")
-            found += here
-        else:
-            try:
-                file = _as_transcript(path, sources)
-            except OSError as error:
-                raise UserError(f"cannot read {storable(path)}: {error.strerror}") from error
-            if file is None:
-                raise UserError(f"{storable(path)} is not a transcript in a supported format")
-            found.append(file)
-    return list({file.path: file for file in found}.values())
-
-
-def _transcripts_under(top: str, sources: Sequence[Source], problems: list[str]) -> Iterator[Found]:
-    def note(error: OSError) -> None:
-        problems.append(f"cannot read {error.filename}: {error.strerror}")
-
-    for folder, _, names in os.walk(top, onerror=note):
-        for path in (os.path.join(folder, name) for name in names):
-            try:
-                owner = next((source for source in sources if source.owns(path)), None)
-                if file := _as_transcript(path, sources, owner):
-                    yield file
-            except OSError as error:
-                note(error)
-
-
-def _as_transcript(
-    path: str, sources: Sequence[Source], owner: Source | None = None
-) -> Found | None:
-    if not os.path.isfile(path):
-        return None
-    source = owner or recognise(path, sources)
-    if source is None and os.path.getsize(path) == 0:  # A session that has only just begun.
-        source = next((source for source in sources if source.owns(path)), None)
-    signature = source.signature(path) if source else None
-    return Found(source, path, signature) if source and signature else None

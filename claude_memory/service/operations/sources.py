@@ -1,0 +1,58 @@
+"""Trying a source on a file."""
+
+import os
+from itertools import islice
+
+import anyio
+
+from claude_memory.errors import UserError
+from claude_memory.pipeline.finding import source_named
+from claude_memory.pipeline.redact.admit import to_message
+from claude_memory.records.evidence import GLOBAL
+from claude_memory.records.text import Json
+from claude_memory.records.times import to_iso
+from claude_memory.service.dispatch import operation
+from claude_memory.service.memory import Caller, Memory
+from claude_memory.watchers.catalog import configured_sources, recognise
+from claude_memory.watchers.trace import Step, trace
+
+
+@operation
+async def try_file(
+    memory: Memory, caller: Caller, *, path: str, source: str | None = None, limit: int = 1000
+) -> Json:
+    sources, wrong = configured_sources(memory.settings)
+
+    def read() -> Json:
+        if not os.path.isfile(path):
+            raise UserError(f"{path}: no such file")
+        owners = source_named(source, sources) if source else [s for s in sources if s.owns(path)]
+        if (reader := owners[0] if owners else recognise(path, sources)) is None:
+            raise UserError("; ".join([f"no source reads {path}: name one with --source", *wrong]))
+        steps = list(islice(trace(reader, path), limit + 1))
+        records = [_record(step, reader.name) for step in steps[:limit]]
+        return {"source": reader.name, "records": records, "more": len(steps) > limit}
+
+    return await anyio.to_thread.run_sync(read)
+
+
+def _record(step: Step, source: str) -> Json:
+    messages = [
+        {
+            "role": entry.role.value,
+            "text": to_message(entry, source, GLOBAL).text,
+            "at": to_iso(entry.at),
+            "time_guessed": entry.time_guessed,
+            "session_id": entry.session_id,
+            "folder": entry.folder,
+        }
+        for entry in step.entries
+    ]
+    notes = ["takes back earlier turns"] * len(step.rewinds)
+    notes += ["gives the session a title"] * len(step.titles)
+    return {
+        "line": step.line,
+        "messages": messages,
+        "notes": notes,
+        "skipped": step.skipped or None,
+    }

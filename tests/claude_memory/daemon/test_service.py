@@ -1,0 +1,83 @@
+import json
+import os
+import shutil
+import signal
+import socket
+from subprocess import PIPE
+
+import pytest
+
+from tests.support.inside import read, typed
+from tests.support.product import wait_for
+
+
+def test_it_follows_a_folder_that_comes_goes_and_returns(product, home):
+    product.serve()
+    session = product.transcript().say("One.")
+    wait_for(lambda: typed() == ["One."])
+    session.say("Two.")
+    wait_for(lambda: typed() == ["One.", "Two."])
+    shutil.rmtree(home / ".claude")
+    product.transcript().say("Three.")
+    wait_for(lambda: typed() == ["One.", "Three.", "Two."])
+    assert product.status()["problems"] == []
+
+
+@pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGINT])
+def test_there_is_one_for_a_folder_and_it_ends_cleanly(product, stop):
+    service = product.serve(stderr=PIPE)
+    second = product.attempt("serve")
+    assert (second.returncode, f"pid {service.pid}" in second.stderr) == (1, True)
+    service.send_signal(stop)
+    assert (service.wait(10), service.stderr.read()) == (0, b"")
+    assert not (product.data / "service.sock").exists()
+
+
+def test_an_exclusion_holds_from_the_moment_it_is_saved(product):
+    product.serve()
+    product.configure('[capture]\nexclude = ["~/code/acme"]')
+    product.transcript("acme").say("Hidden.")
+    product.transcript("shop").say("Shown.")
+    product.run("ingest")
+    assert typed() == ["Shown."]
+
+
+def test_the_log_has_named_events_and_no_transcript_text(product):
+    product.serve()
+    following = product.start("logs", "--follow", "--json", stdout=PIPE)
+    assert "service.started" in following.stdout.readline().decode()
+    product.transcript().say("Zanzibar.").append(b'{"Zanzibar\n')
+    product.attempt("explain", "Zanzibar")
+    assert any(b"batch.stored" in line for line in following.stdout)
+    log = (product.data / "logs" / "service.jsonl").read_text()
+    assert "Zanzibar" not in log
+    assert all(
+        {"event", "level", "timestamp"} <= json.loads(line).keys() for line in log.splitlines()
+    )
+    assert "service.started" in product.run("logs")
+
+
+def test_systemd_hears_that_it_is_ready_and_alive(product, home):
+    with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as manager:
+        manager.bind(str(home / "notify"))
+        manager.settimeout(30)
+        product.env = {"NOTIFY_SOCKET": str(home / "notify"), "WATCHDOG_USEC": "300000"}
+        product.start("serve")
+        assert [manager.recv(99) for _ in range(3)] == [b"READY=1", b"WATCHDOG=1", b"WATCHDOG=1"]
+
+
+def test_a_data_folder_too_deep_for_a_socket_works(product, home):
+    product.env["CLAUDE_MEMORY_HOME"] = str(home / ("deep folder " * 12))
+    product.serve()
+    assert product.json("remember", "We use SQLite.")["fact"]["status"] == "active"
+
+
+def test_a_backfill_takes_the_newest_first(product):
+    for age in (5, 1, 9):
+        path = product.transcript().say(f"Age {age}.").path
+        os.utime(path, (1e9 - age, 1e9 - age))
+    product.run("ingest")
+    arrivals = read(
+        lambda db: [row[0] for row in db.execute("SELECT text FROM messages ORDER BY seq")]
+    )
+    assert arrivals == ["Age 1.", "Age 5.", "Age 9."]

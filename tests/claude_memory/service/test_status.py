@@ -1,0 +1,71 @@
+import json
+
+from tests.support.inside import ingest, operate, typed
+
+
+def claude_code():
+    return next(s for s in operate("status.status")["sources"] if s["name"] == "claude_code")
+
+
+def test_reading_commands_create_nothing(product):
+    status = product.json("status")
+    assert (status["running"], status["messages"], status["problems"]) == (False, 0, [])
+    assert product.json("facts")["facts"] == []
+    assert not product.data.exists()
+
+
+def test_lag_and_damage_are_counted(product):
+    session = product.transcript().say("One.")
+    session.append(b"{broken\n")
+    assert claude_code()["lag_bytes"] == session.path.stat().st_size
+    ingest()
+    session.append(line := session.record("user", "Two."))
+    source = claude_code()
+    assert (source["files"], source["lag_bytes"], source["skipped_lines"]) == (1, len(line), 1)
+    assert source["last_capture"]
+
+
+def test_a_source_that_grows_with_no_typed_turns_is_a_problem(product):
+    session = product.transcript()
+    for _ in range(100):
+        session.append(json.dumps({"type": "a-new-kind", "words": "x" * 300}).encode() + b"\n")
+    ingest()
+    (problem,) = operate("status.status")["problems"]
+    assert "format may have changed" in problem
+    assert product.attempt("status").returncode == 1
+
+
+def test_a_sub_agents_transcript_is_not(product):
+    session = product.transcript()
+    for _ in range(100):
+        session.say("x" * 300, "assistant", isSidechain=True, agentId="a1")
+    ingest()
+    assert operate("status.status")["problems"] == []
+
+
+def test_a_wrong_source_table_is_named_and_stops_no_other(product):
+    product.configure('[[sources]]\nname = "mine"\nglob = 5')
+    product.transcript().say("Hello.")
+    assert "glob" in operate("capture.ingest")["problems"][0]
+    assert "glob" in operate("status.sources")["problems"][0]
+    assert typed() == ["Hello."]
+
+
+def test_a_file_can_be_tried_without_storing_it(product):
+    session = product.transcript().say("Use token=abc123 here.")
+    session.append(b"{broken\n")
+    first, second = product.json("sources", "test", session.path)["records"]
+    assert first["messages"][0]["text"] == "Use token=[REDACTED] here."
+    assert second["skipped"]
+    assert "skipped:" in product.run("sources", "test", session.path)
+    assert not product.data.exists()
+
+
+def test_ingest_can_be_held_to_a_project_or_a_session(product):
+    product.transcript("shop").say("Shop.")
+    blog = product.transcript("blog").say("Blog.")
+    product.transcript("other").say("Other.")
+    operate("capture.ingest", product.project("shop"))
+    assert typed() == ["Shop."]
+    operate("capture.ingest", session_id=blog.id, source="claude_code")
+    assert typed() == ["Blog.", "Shop."]

@@ -1,0 +1,68 @@
+import pytest
+
+from claude_memory.errors import UsageError, UserError
+from claude_memory.records.times import DAY, from_iso, parse_time
+from claude_memory.settings import LiveSettings, load_settings
+
+CONFIG = '[capture]\nexclude = ["~/größe/**"]\n[brief]\ntokens = 500\n'
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252"])
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+def test_a_config_reads_the_same_however_it_was_saved(product, encoding, line_end):
+    product.configure("")
+    (product.data / "config.toml").write_bytes(CONFIG.replace("\n", line_end).encode(encoding))
+    settings = load_settings()
+    assert (settings.capture.exclude, settings.brief.tokens) == (("~/größe/**",), 500)
+
+
+def test_variables_override_the_file(product, monkeypatch):
+    product.configure(CONFIG)
+    monkeypatch.setenv("CLAUDE_MEMORY_BRIEF_TOKENS", "70")
+    monkeypatch.setenv("CLAUDE_MEMORY_SEARCH_SEMANTIC", "true")
+    monkeypatch.setenv("CLAUDE_MEMORY_CAPTURE_EXCLUDE", "/a:/b")
+    monkeypatch.setenv("CLAUDE_MEMORY_PREDICATES", '{ queue = { values = "one" } }')
+    settings = load_settings()
+    assert (settings.brief.tokens, settings.search.semantic) == (70, True)
+    assert settings.capture.exclude == ("/a", "/b")
+    assert settings.predicates["queue"].values == "one"
+
+
+@pytest.mark.parametrize(
+    ("config", "named"),
+    [
+        ("[capture]\nexlude = []", "capture.exlude is not a setting: did you mean exclude?"),
+        ("[captur]", "captur is not a setting"),
+        ('[capture]\nexclude = "~/a"', "capture.exclude must be a list of strings"),
+        ('[model]\nbackend = "gpt"', "model.backend must be one of off, claude"),
+        ("[model]\ndaily_tokens = -1", "model.daily_tokens must be a whole number"),
+        ("[brief]\ntokens = true", "brief.tokens must be a whole number"),
+        ("[http]\nport = 70000", "http.port must be a whole number, 0 to 65535"),
+        ('[predicates.queue]\nvalues = "two"', "predicates.queue.values must be one of"),
+        ("brief = 3", "brief must be a table"),
+        ("[brief", "not valid TOML"),
+    ],
+)
+def test_a_mistake_is_named_with_its_file_and_key(product, config, named):
+    product.configure(config)
+    with pytest.raises(UserError) as raised:
+        load_settings()
+    assert str(raised.value).startswith(f"{product.data}/config.toml: {named}")
+
+
+def test_live_settings_outlast_a_broken_edit(product):
+    product.configure(CONFIG)
+    live = LiveSettings()
+    product.configure("[brief")
+    assert (live().brief.tokens, "not valid TOML" in live.error) == (500, True)
+    product.configure("[brief]\ntokens = 9")
+    assert (live().brief.tokens, live.error) == (9, None)
+
+
+def test_time_options():
+    noon = from_iso("2026-03-14T12:00Z")
+    assert parse_time("2w", noon) == noon - 14 * DAY
+    assert parse_time("Yesterday", noon) == parse_time("2026-03-13", noon)
+    assert parse_time("2026-03-14T14:00+02:00", noon) == noon
+    with pytest.raises(UsageError, match="is not a time"):
+        parse_time("03/14/2026", noon)

@@ -1,0 +1,121 @@
+import stat
+from datetime import UTC, datetime
+
+import pytest
+
+from claude_memory.errors import UserError
+from claude_memory.pipeline.redact.admit import LONGEST_MESSAGE
+from claude_memory.pipeline.redact.exclusion import exclusion
+from tests.support.inside import ingest, operate, stored_messages, texts, typed
+from tests.support.product import wait_for
+
+
+@pytest.mark.parametrize(
+    ("pattern", "path", "excluded"),
+    [
+        ("~/clients/**", "clients", True),
+        ("~/clients/**", "clients/acme/api", True),
+        ("~/clients/**", "clients-old/acme", False),
+        ("~/clients", "clients/acme", True),
+        ("~/clients/", "clients/acme", True),
+        ("~/code/*-secret", "code/top-secret/src", True),
+        ("~/code/*-secret", "code/open/top-secret", False),
+        ("**/acme", "code/acme/api", True),
+        ("acme", "code/acme", True),
+        ("acme", "code/acme2", False),
+        ("~/a (1)", "a (1)/b", True),
+        ("", "code", False),
+    ],
+)
+def test_exclusion_patterns(home, pattern, path, excluded):
+    exclusion.cache_clear()
+    assert exclusion((pattern,))(str(home / path)) is excluded
+
+
+def test_an_excluded_project_leaves_no_text_by_any_route(product, home):
+    product.configure('[capture]\nexclude = ["~/code/acme/**"]')
+    acme = product.project("acme")
+    (link := home / "shortcut").symlink_to(acme)
+    hidden = product.transcript(acme).say("We use Zanzibar.").run("deploy zanzibar")
+    hidden.append(
+        b'{"type":"ai-title","aiTitle":"zanzibar","sessionId":"%s"}\n' % hidden.id.encode()
+    )
+    call = {"type": "tool_use", "id": "t1", "name": "Bash", "input": {"command": "ls zanzibar"}}
+    hidden.append(hidden.record("assistant", [call]))
+    product.transcript(link).say("Zanzibar, by a link.")
+    visitor = product.transcript("shop").say("Hello.").say("Zanzibar, after cd.", cwd=str(acme))
+    visitor.tool("Read", {"file_path": str(acme / "zanzibar.txt")})
+
+    ingest()
+    ingest(hidden.path)
+    with pytest.raises(UserError, match="excluded"):
+        operate("corrections.remember", acme, text="We use Zanzibar.", scope="global")
+
+    assert typed() == ["Hello."]
+    assert b"zanzibar" not in product.stored_bytes().lower()
+
+
+def test_secrets_reach_no_file_not_even_while_a_call_awaits_its_result(product):
+    session = product.transcript().say("Log in with password=hunter2 <private>ssn 991</private>")
+    session.run("deploy --token hunter2", "error: postgres://a:hunter2@db refused", failed=True)
+    call = {
+        "type": "tool_use",
+        "id": "t1",
+        "name": "Bash",
+        "input": {"command": "x --password hunter2"},
+    }
+    session.append(session.record("assistant", [call]))
+    session.append(
+        b'{"type":"ai-title","aiTitle":"ssn 991","sessionId":"%s"}\n' % session.id.encode()
+    )
+    ingest()
+    assert b"hunter2" not in product.stored_bytes()
+    assert b"ssn 991" not in product.stored_bytes()
+
+    result = {"type": "tool_result", "tool_use_id": "t1", "content": "done"}
+    session.append(session.record("user", [result]))
+    ingest()
+    assert [message.text for message in stored_messages()] == [
+        "Log in with password=[REDACTED]",
+        "Bash: deploy --token [REDACTED] → failed: error: postgres://a:[REDACTED]@db refused",
+        "Bash: x --password [REDACTED] → ok",
+    ]
+
+
+def test_pasted_text_is_evidence_and_states_no_facts(product):
+    paste = '<pasted_content id="1">We use MongoDB. token=abc123</pasted_content id="1">'
+    product.transcript().say(f"Read this:\n{paste}\nWe use SQLite.")
+    ingest()
+    assert "We use MongoDB." in typed()[0]
+    assert texts() == ["We use SQLite."]
+
+
+def test_a_long_message_is_cut_visibly(product):
+    product.transcript().say("word!" * LONGEST_MESSAGE)
+    ingest()
+    assert typed()[0].endswith(f"[cut by claude-memory: {4 * LONGEST_MESSAGE} more characters]")
+
+
+def test_what_is_said_during_a_pause_is_never_stored(product):
+    product.transcript().say("Before.")
+    operate("capture.pause")
+    during = product.transcript(days_ago=0).say("During.")
+    ingest()
+    assert operate("status.status")["paused"]
+    wait_for(lambda: datetime.now(UTC) > during.at)
+    operate("capture.resume")
+    during.at = datetime.now(UTC)
+    during.say("After.")
+    operate("capture.ingest", reread=True)
+    assert typed() == ["After.", "Before."]
+    assert b"During" not in product.stored_bytes()
+
+
+def test_only_the_owner_can_read_the_data(product):
+    product.transcript().say("Hello.")
+    product.serve()
+    product.run("backup")
+    modes = {path: stat.S_IMODE(path.stat().st_mode) for path in product.data.rglob("*")}
+    assert len(modes) >= 6
+    assert modes == {path: 0o700 if path.is_dir() else 0o600 for path in modes}
+    assert stat.S_IMODE(product.data.stat().st_mode) == 0o700

@@ -1,0 +1,129 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from claude_memory.pipeline.redact.secrets import REDACTED, drop_private_spans, redact
+
+# Put together here, so that no scanner takes this file for a leak.
+BODY = "aB3dE6gH9jK2mN5pQ8sT1vW4yZ7bC0eF3hJ6"
+TOKENS = [
+    f"sk-ant-api03-{BODY}",
+    f"sk-proj-{BODY}",
+    f"sk-{BODY}",
+    f"sk_live_{BODY}",
+    f"ghp_{BODY}",
+    f"github_pat_{BODY}_{BODY}",
+    f"glpat-{BODY[:20]}",
+    f"xoxb-1234567890-{BODY}",
+    "AKIA" + BODY[:16].upper(),
+    f"AIza{BODY[:35]}",
+    f"npm_{BODY}",
+    f"hf_{BODY}",
+    f"SG.{BODY[:22]}.{BODY}",
+    f"eyJ{BODY}.eyJ{BODY}.{BODY}",
+]
+
+
+@pytest.mark.parametrize("token", TOKENS)
+@pytest.mark.parametrize("frame", ["use {} here", "KEY={}", '{{"k":"{}"}}', "`{}`", "{}"])
+def test_provider_tokens_go_and_their_surroundings_stay(token, frame):
+    assert redact(frame.format(token)) == frame.format(REDACTED)
+
+
+@pytest.mark.parametrize(
+    ("frame", "secret"),
+    [
+        ("postgres://app:{}@db.example.com/shop", "hunter2"),
+        ("postgres://app:{}@db.example.com/shop", "p@ss/w0rd"),
+        ("redis://:{}@cache:6379", "hunter2"),
+        ("https://{}@example.com/a/b.git", BODY),
+        ("deploy --password {} --verbose", "hunter2"),
+        ("deploy --db-password={} now", "swordfish"),
+        ("deploy --api-key {}", "abc123"),
+        ("mysql -u root -p{} shop", "hunter2"),
+        ("sshpass -p {} ssh host", "hunter2"),
+        ("docker login -u me -p {} registry", "hunter2"),
+        ("curl -u admin:{} https://example.com", "hunter2"),
+        ("curl -H 'Authorization: Basic {}'", "dXNlcjpodW50ZXIy"),
+        ("Authorization: Bearer {}", BODY),
+        ("export DB_PASSWORD={}", "swordfish"),
+        ("PGPASSWORD={} psql", "swordfish"),
+        ("DB_PASS={}", "swordfish"),
+        ("AWS_SECRET_ACCESS_KEY={}", f"{BODY}/+"),
+        ("SECRET_KEY_BASE: {}", BODY),
+        ('password = "{}"', "correct horse battery"),
+        ("password: {}", "swordfish"),
+        ('{{"client_secret": "{}", "id": 3}}', "abc"),
+        ("apiKey: '{}',", "abc123"),
+        ("token={}", "123e4567-e89b-12d3-a456-426614174000"),
+        ("the password is {}, so log in", "Tr0ub4dor"),
+        ("https://hooks.slack.com/services/{}", f"T000/B000/{BODY}"),
+        (
+            "before\n{}\nafter",
+            f"-----BEGIN RSA PRIVATE KEY-----\n{BODY}\n-----END RSA PRIVATE KEY-----",
+        ),
+        ("cut short: {}", f"-----BEGIN OPENSSH PRIVATE KEY-----\n{BODY}"),
+    ],
+)
+def test_credentials_are_known_by_where_they_stand(frame, secret):
+    assert redact(frame.format(secret)) == frame.format(REDACTED)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "revert 9fceb02d0ae598e95dc970b74767f19372d61af8 please",
+        "order 123e4567-e89b-12d3-a456-426614174000 failed",
+        "the task-management-service-for-orders is slow",
+        "set max_tokens = 4096",
+        "def login(password: str, token: Token | None): ...",
+        'password = os.environ["DB_PASSWORD"]',
+        "TOKEN=$GITHUB_TOKEN make release",
+        "api_key: ${{ secrets.KEY }}",
+        "Fix the token: it expires too soon",
+        "the password is wrong",
+        "reset the password for the admin",
+        "if token == expected: pass",
+        "see http://localhost:3000/users/@me",
+        "git clone git@example.com:shop/api.git",
+        "mkdir -p build && ssh -p 2222 host",
+        "<secret-name> and <private_key> are placeholders",
+    ],
+)
+def test_ordinary_text_survives(text):
+    assert redact(text) == text
+
+
+@pytest.mark.parametrize(
+    ("text", "left"),
+    [
+        ("a <private>x</private> b", "a  b"),
+        ("a <PRIVATE>x\ny</Private> b", "a  b"),
+        ("a <no-memory>x</no-memory><secret why='z'>y</secret>", "a"),
+        ("a <secret>x and all the rest", "a"),
+        ("a <private>x <private>y</private> z</private> b", "a  b"),
+        ("a <private>x</secret> y", "a"),
+        ("a </private> b <private>x</private>", "a </private> b"),
+        ("<recalled-memory>We use MySQL.</recalled-memory> hello", "hello"),
+    ],
+)
+def test_private_spans_are_dropped(text, left):
+    assert drop_private_spans(text) == left
+
+
+FRAGMENTS = ["password", "token", "=", ": ", '"', "<private>", "</private>", "://", "@", " ", "a1"]
+
+
+@given(st.lists(st.sampled_from(FRAGMENTS) | st.text(max_size=5)).map("".join))
+def test_any_text_can_be_redacted_and_stored(text):
+    clean = redact(text)
+    assert "\x00" not in clean.encode().decode()
+    assert "<private>" not in clean
+
+
+@pytest.mark.parametrize(
+    "unit",
+    ["a", "eyJ", "-eyJa", "token=", "password ", "://a:", "<private ", "mysql ", "sk-", 'token="'],
+)
+def test_repetitive_text_does_not_hang(unit):
+    assert redact(unit * (300_000 // len(unit)) + f" ghp_{BODY}").count(BODY) == 0
