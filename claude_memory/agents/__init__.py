@@ -1,0 +1,1 @@
+"""Connecting agents to the memory, installing the service, and checking both."""

@@ -1,0 +1,15 @@
+"""Saves a choice that was made during `init` to config.toml."""
+
+from pathlib import Path
+
+from claude_memory.agents.editing.document import Document
+from claude_memory.folders import make_private_folder
+from claude_memory.instructions.disk import replace_file
+
+
+def configure(config_file: Path, table: str, **values: object) -> None:
+    document = Document.read(str(config_file))
+    for key, value in values.items():
+        document = document.put((table, key), value)
+    make_private_folder(config_file.parent)
+    replace_file(config_file, document.encode(), 0o600)

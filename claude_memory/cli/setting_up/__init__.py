@@ -1,0 +1,1 @@
+"""The conversations that `init` and `uninstall` hold with a person."""
