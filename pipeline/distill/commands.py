@@ -57,7 +57,7 @@ def _kind(step: str) -> str | None:
         return _task_kind(script[1]) or _program_kind(script[1])
     call = _LOCAL_FOLDER.sub("", step, count=1)
     call = _after(call, "launchers") or call
-    if task := _after(call, "task_runners"):
+    if (task := _after(call, "task_runners")) and call not in table("commands")["task_runners"]:
         name, *arguments = task.split()
         if (kind := _task_kind(name)) and _covers_project(arguments):
             return kind

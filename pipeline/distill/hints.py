@@ -5,7 +5,7 @@ import re
 from claude_memory.pipeline.distill.data import table
 from claude_memory.pipeline.distill.english.clauses import Clause
 from claude_memory.pipeline.distill.english.marks import Mark
-from claude_memory.pipeline.distill.wording import (
+from claude_memory.pipeline.distill.english.wording import (
     as_sentence,
     points_at_the_moment,
     scope_of,

@@ -8,13 +8,13 @@ from claude_memory.pipeline.distill.english.clauses import Clause, clauses_of, p
 from claude_memory.pipeline.distill.english.gate import may_state
 from claude_memory.pipeline.distill.english.marks import STANDING, UNSETTLED, Mark, heading_marks
 from claude_memory.pipeline.distill.english.prose import Sentence, own_sentences
+from claude_memory.pipeline.distill.english.wording import as_proposed
 from claude_memory.pipeline.distill.entities import mentioned
 from claude_memory.pipeline.distill.hints import hinted
 from claude_memory.pipeline.distill.replies import MAX_PROPOSAL_CHARS, accepted_proposal
 from claude_memory.pipeline.distill.rules.statements import read_rule
 from claude_memory.pipeline.distill.stack.statements import read_stack
 from claude_memory.pipeline.distill.stated import read_as_stated
-from claude_memory.pipeline.distill.wording import as_proposed
 from claude_memory.records.claims import Statement
 from claude_memory.records.ids import derive_id
 from claude_memory.records.text import one_line
@@ -23,7 +23,6 @@ __all__ = ["distill_turn", "read_as_stated"]
 
 MAX_PROPOSED = 3
 """For one turn, so that a pasted document cannot flood the review queue."""
-MAX_SENTENCES = 200
 MIN_PASSAGE_CHARS = 160
 
 _MAX_FRAME_CHARS = 60
@@ -31,7 +30,7 @@ _MAX_FRAME_CHARS = 60
 
 def distill_turn(text: str, previous_reply: str = "") -> list[Statement]:
     """The lasting things that a typed turn says. `previous_reply` is what it answers."""
-    sentences = own_sentences(text)[:MAX_SENTENCES]
+    sentences = own_sentences(text)
     found = [
         _in_its_place(statement, sentences, position)
         for position, clauses in _clauses(sentences, previous_reply)

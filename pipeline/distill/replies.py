@@ -5,13 +5,13 @@ from dataclasses import replace
 from claude_memory.pipeline.distill.english.lexicon import phrases
 from claude_memory.pipeline.distill.english.prose import own_sentences
 from claude_memory.pipeline.distill.english.span import NOTHING, Span, plain
-from claude_memory.pipeline.distill.stack.names import mentions
-from claude_memory.pipeline.distill.stack.statements import predicate_of, subject_of
-from claude_memory.pipeline.distill.wording import (
+from claude_memory.pipeline.distill.english.wording import (
     as_proposed,
     as_sentence,
     points_at_the_moment,
 )
+from claude_memory.pipeline.distill.stack.names import mentions
+from claude_memory.pipeline.distill.stack.statements import predicate_of, subject_of
 from claude_memory.records.claims import Statement
 
 MAX_ANSWER_CHARS = 200
@@ -91,4 +91,5 @@ def _asks_something_else(last: str, offer: Statement) -> bool:
         return False
     question = Span.of(last)
     about_offer = offer.object.lower() in last.lower() or question.has("recommend", "proceed")
+    about_offer |= question.words == ("shall", "i")
     return "or" in question.words or not about_offer

@@ -7,15 +7,15 @@ from claude_memory.pipeline.distill.english.clauses import Clause, clauses_of
 from claude_memory.pipeline.distill.english.marks import UNSETTLED, Mark
 from claude_memory.pipeline.distill.english.prose import MAX_SENTENCE_CHARS, split_sentences
 from claude_memory.pipeline.distill.english.span import Span
-from claude_memory.pipeline.distill.entities import find_entity
-from claude_memory.pipeline.distill.rules.statements import read_as_rule
-from claude_memory.pipeline.distill.stack.statements import read_stack
-from claude_memory.pipeline.distill.wording import (
+from claude_memory.pipeline.distill.english.wording import (
     PLAIN,
     as_sentence,
     points_at_the_moment,
     scope_of,
 )
+from claude_memory.pipeline.distill.entities import find_entity
+from claude_memory.pipeline.distill.rules.statements import read_as_rule
+from claude_memory.pipeline.distill.stack.statements import read_stack
 from claude_memory.records.claims import Scope, Statement
 from claude_memory.records.predicates import RULE_PREDICATES
 from claude_memory.records.text import one_line

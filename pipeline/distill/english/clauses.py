@@ -15,6 +15,7 @@ from claude_memory.pipeline.distill.english.marks import (
     peel_start,
 )
 from claude_memory.pipeline.distill.english.span import NOTHING, Span
+from claude_memory.pipeline.distill.entities import mentioned
 
 _MAX_SUBJECT_WORDS = 5
 
@@ -82,7 +83,7 @@ def _setting(said: Span) -> Span:
 
 
 def _start_of_reason(words: Span) -> int:
-    at = words.find("reason", start=2)
+    at = words.find("reason", start=3 if words.words[1:3] == ("have", "since") else 2)
     head = words.up_to_comma()
     if len(head) > 2 and words[len(head) :].words[-1:] in (("it",), ("them",)):
         at = min(at, len(head))
@@ -143,7 +144,9 @@ def _continues(left: Span, joint: str, right: Span) -> bool:
 
 def _question_stands_apart(clauses: list[Clause]) -> bool:
     """A question mark covers the whole sentence, unless it is rhetorical or one clause asks."""
-    if clauses[-1].whole.has(Mark.INSISTED) or clauses[0].whole.has("polite_note"):
+    first, last = clauses[0], clauses[-1]
+    checks_an_order = first.core.opens("always", "never") and last.whole.ends("understood")
+    if checks_an_order or last.whole.has(Mark.INSISTED) or first.whole.has("polite_note"):
         return True
     return any(Mark.QUESTION in clause.marks and len(clause.core) > 3 for clause in clauses)
 
@@ -191,5 +194,6 @@ def _explains(last: Clause, clause: Clause) -> bool:
     is_order = last.core.opens("always", "never", "prohibition", "stop") or last.core.has("must")
     refers_back = core.has("pointer") or core.first == "they"
     is_statement = not core.opens("task", "always", "never", "prohibition", "question")
+    is_statement &= not (last.core.has("using") and mentioned(core.verbatim))
     follows = len(last.core) > 1 and not words.opens("conjunction")
     return bool(is_order and refers_back and is_statement and follows)

@@ -3,14 +3,17 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain, islice
 
 from claude_memory.pipeline.distill.english.span import LITERAL, Span
 
+MAX_SENTENCES = 200
 MAX_SENTENCE_CHARS = 500
 MAX_TYPED_CHARS = 2000
 """A longer turn is more likely a document than something typed."""
 
 _MAX_INTRO_CHARS = 120
+_MAX_COLONS = 4
 _BLOCK = re.compile(
     r'```.*?(?:```|\Z)|~~~.*?(?:~~~|\Z)|""".*?(?:"""|\Z)|<!--.*?(?:-->|\Z)', re.DOTALL
 )
@@ -48,7 +51,8 @@ def own_sentences(text: str) -> list[Sentence]:
     parts = _outside_blocks(text)
     doubtful = sum(map(len, parts)) > MAX_TYPED_CHARS or any(map(_DOCUMENT.search, parts))
     doubtful = doubtful or bool(_WORK_ON_TEXT.search(text[:_MAX_INTRO_CHARS]))
-    return [sentence for part in parts for sentence in _read_lines(part, doubtful)]
+    sentences = chain.from_iterable(_read_lines(part, doubtful) for part in parts)
+    return list(islice(sentences, MAX_SENTENCES))
 
 
 def split_sentences(line: str) -> Iterator[str]:
@@ -115,7 +119,7 @@ def _is_machine_line(line: str) -> bool:
 
 def _before_paste(line: str) -> tuple[str, bool]:
     """The line up to words like "the reviewer wrote:", and whether it has such words."""
-    for colon in _COLON.finditer(line):
+    for colon in islice(_COLON.finditer(line), _MAX_COLONS):
         lead = line[max(0, colon.start() - _MAX_INTRO_CHARS) : colon.start()]
         intro = Span.of(lead.rpartition(". ")[2])
         if intro.has("paste_intro") and not _introduces_own_words(intro):

@@ -3,9 +3,9 @@
 from claude_memory.pipeline.distill.english.clauses import Clause
 from claude_memory.pipeline.distill.english.marks import STANDING, Mark
 from claude_memory.pipeline.distill.english.span import NOTHING, Span
+from claude_memory.pipeline.distill.english.wording import points_at_the_moment
 from claude_memory.pipeline.distill.entities import mentioned
 from claude_memory.pipeline.distill.rules.reading import Reading
-from claude_memory.pipeline.distill.wording import points_at_the_moment
 
 
 def deliberate_choice(clause: Clause) -> Reading | None:
@@ -41,7 +41,8 @@ def change_of_practice(clause: Clause) -> Reading | None:
     if clause.core.first != "we":
         return None
     verb = clause.core[1:].after("auxiliary", "adverb")
-    rest = verb.after("adopt", "particle").before("when")
+    rest = verb.after("adopt", "particle")
+    rest = rest if rest.has("contrast") else rest.before("when")
     if not verb.opens("adopt") or rest.first not in ("from", "to") or "to" not in rest.words:
         return None
     at = rest.words.index("to")
@@ -74,7 +75,7 @@ def constraint(clause: Clause) -> Reading | None:
         plain = subject.first == "we" and (negative or explained or versioned)
     elif rest.opens("unable"):
         plain = (explained or _has_number(rest)) and not body[1:].opens("determiner")
-    elif body.opens("compatibility") and not negative:
+    elif not negative and (body.opens("compatibility") or _keeps_working(body)):
         firm = rest.opens("must") and (subject.first == "we" or _has_number(rest))
         plain = firm or explained or versioned
     elif not (plain := clause.said.has("law")):
@@ -112,6 +113,10 @@ def team_practice(clause: Clause) -> Reading | None:
     plain = Mark.HERE in clause.marks or (is_custom and _is_general(what))
     old = what.without("no_longer") if dropped else NOTHING
     return Reading("convention", body, plain and clause.setting.first != "if", negative, old)
+
+
+def _keeps_working(body: Span) -> bool:
+    return body.first == "keep" and body[:4].has("working")
 
 
 def _is_general(what: Span) -> bool:

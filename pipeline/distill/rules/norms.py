@@ -2,10 +2,10 @@
 
 from claude_memory.pipeline.distill.english.clauses import Clause
 from claude_memory.pipeline.distill.english.span import NOTHING, Span
-from claude_memory.pipeline.distill.rules.reading import Reading
-from claude_memory.pipeline.distill.wording import (
+from claude_memory.pipeline.distill.english.wording import (
     is_plural,
 )
+from claude_memory.pipeline.distill.rules.reading import Reading
 
 _MAX_SUBJECT_WORDS = 6
 
@@ -29,7 +29,7 @@ def address(clause: Clause) -> Reading | None:
 
 def norm(clause: Clause) -> Reading | None:
     """As in "commit messages must follow X", "every PR needs a test", "force pushes are banned"."""
-    subject, rest = _subject_and_rest(clause.core, "must", "should", "forbidden")
+    subject, rest = _subject_and_rest(clause.core, "must", "should", "requiring", "forbidden")
     if not rest or subject.has("pronoun", "finite", "relative"):
         return None
     if rest.opens("forbidden"):
@@ -41,6 +41,7 @@ def norm(clause: Clause) -> Reading | None:
     is_guess |= body.opens("chore") and not clause.said.has("recurring", "always")
     signs = (
         modal.opens("must") and modal.first != "can",
+        modal.first == "must" and not subject.has("users") and not body.has("ability"),
         modal.has("always", "never"),
         subject.has("process"),
         subject.starts("quantifier"),

@@ -3,8 +3,8 @@
 from claude_memory.pipeline.distill.english.clauses import Clause
 from claude_memory.pipeline.distill.english.marks import Mark
 from claude_memory.pipeline.distill.english.span import Span
+from claude_memory.pipeline.distill.english.wording import is_plural, opens_with_verb
 from claude_memory.pipeline.distill.rules.reading import Reading
-from claude_memory.pipeline.distill.wording import is_plural, opens_with_verb
 
 
 def absolute_order(clause: Clause) -> Reading | None:
@@ -33,7 +33,8 @@ def stop_order(clause: Clause) -> Reading | None:
     if not length or not (length > 1 or body.after("manner").first.endswith("ing")):
         return None
     shouted = clause.core[:1].verbatim.isupper() and not body.ends("work_in_hand")
-    plain = shouted or body.has("by_hand") or clause.said.has("generated")
+    guards_a_path = body.opens("editing") and any(map(_is_path, body.words))
+    plain = shouted or guards_a_path or body.has("by_hand") or clause.said.has("generated")
     return Reading("convention", body, plain, negative=True)
 
 
@@ -73,6 +74,10 @@ def _guards_the_project(clause: Clause, body: Span) -> bool:
     if body.opens("editing") and clause.said.has("generated"):
         return True
     return body.has("by_hand", "trunk", "no_longer") and body.has("process")
+
+
+def _is_path(word: str) -> bool:
+    return "/" in word or "." in word
 
 
 def _recurs(clause: Clause) -> bool:

@@ -5,16 +5,16 @@ from collections.abc import Callable
 from claude_memory.pipeline.distill.english.clauses import Clause
 from claude_memory.pipeline.distill.english.marks import STANDING, Mark
 from claude_memory.pipeline.distill.english.span import NOTHING, Span
-from claude_memory.pipeline.distill.entities import canonical
-from claude_memory.pipeline.distill.rules import choices, norms, orders
-from claude_memory.pipeline.distill.rules.reading import Reading
-from claude_memory.pipeline.distill.wording import (
+from claude_memory.pipeline.distill.english.wording import (
     LIKELY,
     PLAIN,
     as_sentence,
     points_at_the_moment,
     scope_of,
 )
+from claude_memory.pipeline.distill.entities import canonical
+from claude_memory.pipeline.distill.rules import choices, norms, orders
+from claude_memory.pipeline.distill.rules.reading import Reading
 from claude_memory.records.claims import Polarity, Statement
 
 MAX_PLAIN_WORDS = 32
@@ -102,7 +102,7 @@ def _worth_review(clause: Clause, reading: Reading) -> bool:
         return True
     core = clause.core
     about_work = core[:3].has("process") or (reading.negative and core.has("process"))
-    is_errand = core.opens("task") and not core.opens("following")
+    is_errand = core.opens("task") and not core.opens("following", "prohibition")
     is_norm = about_work or core.has("always", "never", "style")
     return core.opens("stop") or (is_norm and not is_errand)
 

@@ -6,9 +6,9 @@ from claude_memory.pipeline.distill.data import table
 from claude_memory.pipeline.distill.english.clauses import Clause
 from claude_memory.pipeline.distill.english.marks import Mark
 from claude_memory.pipeline.distill.english.span import NOTHING, Span
+from claude_memory.pipeline.distill.english.wording import LIKELY, PLAIN, as_sentence, scope_of
 from claude_memory.pipeline.distill.stack.names import Mention
 from claude_memory.pipeline.distill.stack.usage import SLOTS, Sense, Usage, usage_in
-from claude_memory.pipeline.distill.wording import LIKELY, PLAIN, as_sentence, scope_of
 from claude_memory.records.claims import WHOLE_PROJECT, Polarity, Statement
 
 TOOL = "uses_tool"
@@ -41,6 +41,8 @@ def predicate_of(mention: Mention, context: Span) -> str:
     own_words = mention.link + mention.kind + mention.purpose
     job = next((slot for words in (own_words, context) for slot in SLOTS if words.has(slot)), None)
     if entity is None:
+        if job == "uses_database" and not (own_words + context).has("database"):
+            return TOOL
         by_means = job == "deployment_platform" and mention.link.has("means")
         return TOOL if job is None or by_means or _has_other_job(own_words + context) else job
     if job in entity.also and (job != "uses_database" or (own_words + context).has("database")):

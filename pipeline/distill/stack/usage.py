@@ -52,7 +52,10 @@ def _declared(clause: Clause) -> Usage | None:
         return None
     helpers, verb = _verb_group(rest)
     topic, names = _object_and_names(rest[len(helpers) + len(verb) :], verb)
-    if not names or not (verb or helpers.has("be") or names[0].kind):
+    if not names:
+        return None
+    has_role = names[0].kind or names[0].purpose.has("job", *SLOTS)
+    if verb.first in ("", "got") and not (helpers.has("be") or has_role or len(verb) > 1):
         return None
     if not _is_ours(subject, verb, names[0]) or _is_about_the_task(subject, verb, topic, names[0]):
         return None
@@ -97,7 +100,9 @@ def _is_ours(subject: Span, verb: Span, first: Mention) -> bool:
         return bool(first.kind.has("whole", "part") or verb.opens("made_with", "host"))
     if subject.words == ("i",):
         return verb.opens("using")
-    if subject[1:].has("pronoun", "past", "finite") or subject.opens("task", "their"):
+    if subject[1:].has("pronoun", "past", "finite") or subject.opens("their"):
+        return False
+    if len(subject) > 1 and subject.opens("task"):
         return False
     if subject.opens("users"):
         return verb.opens("login")
@@ -112,7 +117,8 @@ def _is_about_the_task(subject: Span, verb: Span, topic: Span, first: Mention) -
     if topic:
         one_thing = topic.opens("determiner") and topic.first not in ("our", "its")
         return subject.first == "it" or bool(one_thing and not topic.has(*_STACK_NOUNS))
-    return not verb and first.link.first == "in" and not _fills_a_slot(first.name)
+    is_place = not verb and first.link.first == "in" and not subject.has("job")
+    return is_place and not _fills_a_slot(first.name)
 
 
 def _fills_a_slot(name: Name) -> bool:
@@ -121,7 +127,7 @@ def _fills_a_slot(name: Name) -> bool:
 
 def _takes_any_name(topic: Span, verb: Span, names: list[Mention]) -> bool:
     """Whether the words leave no doubt that an unknown name is a tool's."""
-    if topic.has("job", *SLOTS) or any(mention.name.entity for mention in names):
+    if topic.without("store").has("job", *SLOTS) or any(mention.name.entity for mention in names):
         return True
     if names[0].link.has("called") or (verb.first == "do" and topic.has("our")):
         return True
