@@ -1,0 +1,73 @@
+"""Importing. An export needs no service: see `service.exporting`."""
+
+import threading
+from contextlib import closing
+from pathlib import Path
+
+import anyio
+
+from claude_memory.errors import UserError
+from claude_memory.pipeline.transfer.importing import Request, import_path
+from claude_memory.pipeline.transfer.report import Report
+from claude_memory.records.text import Json
+from claude_memory.records.times import now
+from claude_memory.service.dispatch import operation
+from claude_memory.service.erasing import UNSCRUBBED, scrub
+from claude_memory.service.memory import Caller, Memory
+from claude_memory.settings import Settings
+from claude_memory.store import marks
+from claude_memory.store.connection import Db, transaction
+from claude_memory.store.database import empty_store
+from claude_memory.store.merging import rehearsal
+
+
+@operation
+async def bring_in(
+    memory: Memory, caller: Caller, *, path: str, project: str | None = None, dry_run: bool = False
+) -> Json:
+    """Merge an export, a peer's database or Markdown memory into the store, in one transaction."""
+    abandoned = threading.Event()
+
+    def report(done: int, total: int) -> None:
+        if abandoned.is_set():
+            raise UserError("the import was called off")
+        caller.report(done, total)
+
+    if project:
+        await memory.view(Caller(folder=project))  # Refuses a folder that is not there.
+    request = Request(Path(path), caller.folder, project, report)
+    try:
+        outcome = await (_rehearse if dry_run else _import)(memory, request)
+    finally:
+        abandoned.set()
+    return {"dry_run": dry_run, **outcome.as_json()}
+
+
+async def _import(memory: Memory, request: Request) -> Report:
+    outcome = await memory.database.write(_for_good, request, memory.settings)
+    if await memory.database.read(marks.get, UNSCRUBBED):
+        await scrub(memory)
+    return outcome
+
+
+def _for_good(db: Db, request: Request, settings: Settings) -> Report:
+    outcome = import_path(db, request, settings, now())
+    if outcome.erased:  # If we are killed after the commit, the next run still scrubs.
+        marks.put(db, UNSCRUBBED, True)
+    return outcome
+
+
+async def _rehearse(memory: Memory, request: Request) -> Report:
+    if memory.database.path.exists():
+        return await memory.database.write(_without_keeping, request, memory.settings)
+    return await anyio.to_thread.run_sync(_into_nothing, request, memory.settings)
+
+
+def _without_keeping(db: Db, request: Request, settings: Settings) -> Report:
+    with rehearsal(db):
+        return import_path(db, request, settings, now())
+
+
+def _into_nothing(request: Request, settings: Settings) -> Report:
+    with closing(empty_store()) as db, transaction(db):
+        return import_path(db, request, settings, now())
