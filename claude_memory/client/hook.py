@@ -4,6 +4,7 @@ It runs on every event, so it parses nothing and imports only what is built into
 """
 
 import _signal  # type: ignore[import-not-found]  # `signal` would bring in `enum`.
+import _thread
 import os
 import select
 import time
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
 
     Fallback = Callable[[bytes, str | None, int], None]
 
-SERVICE_SECONDS = 0.45
+HEAD_START_SECONDS = 0.35
 ANSWER_SECONDS = 0.82
 EXIT_SECONDS = 0.88
 INPUT_PAUSE_SECONDS = 0.05
@@ -66,27 +67,44 @@ def _read_event() -> bytes:
 
 
 def _answer(event: bytes, agent: str | None, answer_alone: "Fallback", deadline: float) -> bytes:
-    try:
-        answer = _ask_service(event, agent)
-    except NoServiceError as error:
+    request, answer = _Request(event, agent), b""
+    request.wait(HEAD_START_SECONDS)
+    if request.answer is None:
         answer = _ask_child(event, agent, answer_alone, deadline)
-        # With no socket there is no service to be broken, and at a session's end nobody to tell.
-        if isinstance(error.__cause__, FileNotFoundError) or b'"SessionEnd"' in event:
-            return answer
-        if b'"systemMessage"' not in answer and is_first_mention(_FAULT):
-            return _WARNING + (b"," + answer[1:] if answer else b"}")
-    else:
+        request.wait(deadline - time.monotonic())
+    if request.answer is not None:
         forget_mention(_FAULT)
+        return request.answer or answer
+    is_worth_saying = request.has_socket and b'"SessionEnd"' not in event  # Nobody is left to tell.
+    if is_worth_saying and b'"systemMessage"' not in answer and is_first_mention(_FAULT):
+        return _WARNING + (b"," + answer[1:] if answer else b"}")
     return answer
 
 
-def _ask_service(event: bytes, agent: str | None) -> bytes:
-    headers = {AGENT_HEADER: header_value(agent)} if agent else {}
-    reply = post("/hook", event, headers, SERVICE_SECONDS)
-    answer = reply.body()
-    if reply.status not in (200, 204) or (answer and not answer.endswith(b"}")):
-        raise NoServiceError("its answer is broken")
-    return answer
+class _Request:
+    """Asks the service on a thread, so that a slow one can still answer while a child tries too."""
+
+    def __init__(self, event: bytes, agent: str | None) -> None:
+        self.answer: bytes | None = None
+        self.has_socket = True
+        self._pending = _thread.allocate_lock()
+        self._pending.acquire()
+        headers = {AGENT_HEADER: header_value(agent)} if agent else {}
+        _thread.start_new_thread(self._ask, (event, headers))
+
+    def wait(self, seconds: float) -> None:
+        if self._pending.acquire(timeout=max(seconds, 0)):
+            self._pending.release()
+
+    def _ask(self, event: bytes, headers: dict[str, str]) -> None:
+        try:
+            reply = post("/hook", event, headers, None)
+            if reply.status == 200 and (body := reply.body())[-1:] in (b"", b"}"):
+                self.answer = body
+        except NoServiceError as error:
+            self.has_socket = not isinstance(error.__cause__, FileNotFoundError)
+        finally:
+            self._pending.release()
 
 
 def _ask_child(event: bytes, agent: str | None, answer_alone: "Fallback", deadline: float) -> bytes:

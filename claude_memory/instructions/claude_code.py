@@ -20,10 +20,11 @@ IMPORT_HOPS = 4
 INDEX_NAME = "MEMORY.md"
 INDEX_LINES = 200
 INDEX_BYTES = 25_000
-TEXT_SUFFIXES = frozenset(
-    f".{suffix}"
-    for suffix in ["adoc", "bash", "bat", "c", "cc", "cfg", "cjs", "clj", "cmake", "conf", "cpp", "cs", "css", "csv", "dart", "diff", "env", "erl", "ex", "exs", "fish", "go", "gql", "gradle", "graphql", "h", "hpp", "hs", "htm", "html", "ini", "java", "js", "json", "jsx", "kt", "kts", "less", "lock", "log", "lua", "md", "mjs", "org", "patch", "php", "pl", "properties", "proto", "ps1", "py", "pyi", "r", "rb", "rs", "rst", "sass", "scala", "scss", "sh", "sql", "svelte", "swift", "tex", "text", "toml", "ts", "tsx", "txt", "vue", "xml", "yaml", "yml", "zsh"]
-) | {""}
+_TEXT_KINDS = """adoc bash bat c cc cfg cjs clj cmake conf cpp cs css csv dart diff env erl ex exs
+fish go gql gradle graphql h hpp hs htm html ini java js json jsx kt kts less lock log lua md mjs
+org patch php pl properties proto ps1 py pyi r rb rs rst sass scala scss sh sql svelte swift tex
+text toml ts tsx txt vue xml yaml yml zsh"""
+TEXT_SUFFIXES = frozenset(["", *(f".{kind}" for kind in _TEXT_KINDS.split())])
 """The client imports only the kinds of file that it knows to be text."""
 
 

@@ -3,10 +3,21 @@
 import errno
 import os
 import stat
+from collections.abc import Iterator
+from contextlib import contextmanager
 
+from claude_memory.errors import UserError
 from claude_memory.records.text import decode_saved
 
 LARGEST_FILE = 4 * 2**20
+
+
+@contextmanager
+def explained_errors() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise UserError(f"{error.filename}: {error.strerror}") from error
 
 
 def read_bytes(path: str, limit: int = LARGEST_FILE) -> bytes:

@@ -5,14 +5,12 @@ rewritten from a memory that does not hold their facts.
 """
 
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import asdict
 
 import anyio
 
 from claude_memory.errors import UserError
-from claude_memory.instructions.disk import checkout_of
+from claude_memory.instructions.disk import checkout_of, explained_errors
 from claude_memory.instructions.publication import (
     Outcome,
     Publication,
@@ -57,7 +55,7 @@ async def publish_snapshot(memory: Memory, folder: str, publication: Publication
 async def withdraw_snapshot(memory: Memory, folder: str, publication: Publication) -> Outcomes:
     root = _root_to_write_in(folder)
     await memory.database.write(_record, root, publication, False)
-    with _explained():
+    with explained_errors():
         pages = removals_of(publication, root)
         outcomes = await anyio.to_thread.run_sync(write_pages, root, pages)
     return outcomes | await _refresh_local(memory, root, publication)
@@ -77,7 +75,7 @@ async def refresh_snapshots(memory: Memory, folder: str | None = None) -> None:
 
 
 async def _refresh(memory: Memory, root: str, publication: Publication) -> Outcomes:
-    with _explained():
+    with explained_errors():
         return await _write(memory, root, publication) if is_in_place(publication, root) else {}
 
 
@@ -94,7 +92,7 @@ async def _write(memory: Memory, root: str, publication: Publication) -> Outcome
     async with memory.shared(_Turn):
         view = await memory.view(Caller(folder=root))
         found, conflicts = await memory.database.read(_contents, view, publication)
-        with _explained():
+        with explained_errors():
             return await anyio.to_thread.run_sync(
                 lambda: write_pages(root, pages_of(publication, root, found, conflicts))
             )
@@ -138,11 +136,3 @@ def _root_to_write_in(folder: str) -> str:
     if (root := _root_of(folder)) in ("/", os.path.realpath(os.path.expanduser("~"))):
         raise UserError(f"a snapshot in {root} would load in every project: go to a project first")
     return root
-
-
-@contextmanager
-def _explained() -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise UserError(f"{error.filename}: {error.strerror}") from error

@@ -57,7 +57,7 @@ def publish(
         if not result["files"]:
             say("There is no such snapshot here.")
 
-    options = {"granularity": granularity, "since": since, "add_import": add_import}
+    options: Json = {"granularity": granularity, "since": since, "add_import": add_import}
     result = call(
         "publish.publish", here(project), mode=mode, target=target, remove=remove, **options
     )

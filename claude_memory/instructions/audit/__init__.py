@@ -1,0 +1,1 @@
+"""Finds what is wasted or wrong in the instructions that Claude Code loads."""

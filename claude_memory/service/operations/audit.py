@@ -1,0 +1,102 @@
+"""Auditing the instruction files that Claude Code loads in the caller's folder."""
+
+import os
+
+import anyio
+
+from claude_memory.errors import UserError
+from claude_memory.instructions.audit.findings import Finding, wasted_tokens
+from claude_memory.instructions.audit.fixing import Edit, apply_edits, digest_of, edits_for
+from claude_memory.instructions.audit.survey import Knowledge, Survey, survey
+from claude_memory.instructions.claude_code import Loaded
+from claude_memory.instructions.disk import explained_errors
+from claude_memory.pipeline.distill.entities import find_entity
+from claude_memory.records.evidence import View
+from claude_memory.records.facts import Status
+from claude_memory.records.text import Json, count_tokens, storable
+from claude_memory.records.times import now, to_iso
+from claude_memory.service.dispatch import operation
+from claude_memory.service.memory import Caller, Memory
+from claude_memory.service.outdated import Outdated
+from claude_memory.store import auditing, facts, projects
+from claude_memory.store.connection import Db
+
+
+@operation
+async def report(memory: Memory, caller: Caller) -> Json:
+    found = await _survey(memory, caller)
+    files = [_file_json(file) for file in found.files]
+    return {
+        "files": files,
+        "on_demand": [_file_json(file) for file in found.on_demand],
+        "notes": [{"path": storable(path), "note": storable(note)} for path, note in found.notes],
+        "findings": [_finding_json(finding) for finding in found.findings],
+        "tokens": sum(file["tokens"] for file in files),
+        "wasted_tokens": wasted_tokens(found.findings),
+    }
+
+
+@operation
+async def plan(memory: Memory, caller: Caller) -> Json:
+    """What `fix` would do, and the digest that it asks for."""
+    edits = await _edits(memory, caller)
+    return {"diffs": [storable(edit.diff) for edit in edits], "digest": digest_of(edits)}
+
+
+@operation
+async def fix(memory: Memory, caller: Caller, *, digest: str) -> Json:
+    edits = await _edits(memory, caller)
+    if digest_of(edits) != digest:
+        raise UserError(
+            "the files changed after the diff was shown, so nothing was done: try again"
+        )
+    backups = memory.settings.data / "audit-backups" / to_iso(now()).replace(":", "")
+    with explained_errors():
+        await anyio.to_thread.run_sync(apply_edits, edits, backups)
+    return {"fixed": [storable(edit.path) for edit in edits], "backup": str(backups)}
+
+
+async def _survey(memory: Memory, caller: Caller) -> Survey:
+    if caller.folder is None or not os.path.isdir(caller.folder):
+        raise UserError(f"{caller.folder} is not a folder")
+    known = await memory.database.read(_knowledge, await memory.view(caller))
+    return await anyio.to_thread.run_sync(survey, caller.folder, known)
+
+
+async def _edits(memory: Memory, caller: Caller) -> list[Edit]:
+    found = await _survey(memory, caller)
+    with explained_errors():
+        return await anyio.to_thread.run_sync(edits_for, found.findings)
+
+
+def _knowledge(db: Db, view: View) -> Knowledge:
+    return Knowledge(
+        projects=[project for project in projects.load(db).values() if not project.merged_into],
+        folders=auditing.folders_of(db, view.project_id),
+        is_tool=find_entity,
+        outdated=Outdated(facts.visible(db, view, [Status.ACTIVE, Status.SUPERSEDED])),
+    )
+
+
+def _file_json(file: Loaded) -> Json:
+    patterns = file.document.paths
+    return {
+        "path": storable(file.path),
+        "scope": file.route.scope.value,
+        "reason": storable(file.route.reason + f" for {', '.join(patterns)}" * bool(patterns)),
+        "tokens": count_tokens(file.document.text),
+    }
+
+
+def _finding_json(finding: Finding) -> Json:
+    other = finding.other
+    return {
+        "kind": finding.kind.value,
+        "path": storable(finding.at.path),
+        "line": finding.at.line,
+        "tokens": finding.tokens,
+        "message": storable(finding.message),
+        "fix": storable(finding.fix),
+        "fixable": bool(finding.removable),
+        "other": {"path": storable(other.path), "line": other.line} if other else None,
+    }
