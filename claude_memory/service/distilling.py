@@ -59,7 +59,7 @@ async def model_status(memory: Memory) -> Json:
         "daily_tokens": model.daily_tokens,
         "waiting": waiting,
         "parked": parked,
-        "problem": _problem(hold) if hold and waiting else None,
+        "problem": _problem(hold) if hold and (waiting or parked) else None,
     }
 
 
@@ -68,6 +68,8 @@ def _problem(hold: Hold) -> str | None:
         return f"distilling is paused until you run `claude-memory distill`: {hold.problem}"
     if hold.failures >= FAILURES_WORTH_TELLING and hold.until > now():
         return f"distilling waits until {to_iso(hold.until)}: {hold.problem}"
+    if hold.failures > FAILURES_WORTH_TELLING:  # More than one odd batch accounts for.
+        return f"distilling has failed {hold.failures} times in a row: {hold.problem}"
     return None
 
 

@@ -1,6 +1,7 @@
 """The `claude` back end, with the real Claude Code."""
 
 import json
+from http.server import BaseHTTPRequestHandler
 
 import pytest
 
@@ -72,3 +73,19 @@ def test_prose_is_parked(rig):
 
     assert (result["turns"], result["parked"]) == (0, 1)
     assert result["tokens"] == 110 * len(rig.model.requests)
+
+
+@pytest.mark.parametrize(("status", "calls", "paused"), [(401, 1, True), (529, 3, False)])
+def test_the_servers_status_decides_what_follows(rig, status, calls, paused):
+    class Failing(BaseHTTPRequestHandler):
+        def do_POST(self):
+            self.rfile.read(int(self.headers["Content-Length"]))
+            self.send_error(status)
+
+    rig.model._server.RequestHandlerClass = Failing
+    prepare(rig, QUOTE)
+    result = json.loads(rig.attempt("claude-memory", "distill", "--json").stdout)
+
+    assert f"HTTP {status}" in result["problem"]
+    assert (result["requests"], result["tokens"], result["waiting"]) == (calls, 0, 1)
+    assert ("paused" in rig.attempt("claude-memory", "status").stdout) is paused

@@ -76,6 +76,18 @@ async def test_the_background_leaves_a_failure_alone(product, server, ops, failu
     assert len(server.requests) == calls
 
 
+@pytest.mark.parametrize(("sessions", "is_problem"), [(1, False), (2, True)])
+async def test_parking_one_session_after_another_is_a_problem(
+    product, server, ops, sessions, is_problem
+):
+    for _ in range(sessions):
+        product.transcript().say(TURN)
+    server.otherwise = "Prose"
+    await one_pass(ops)
+    status = await ops.status()
+    assert (status["parked"], bool(status["problem"])) == (sessions, is_problem)
+
+
 async def test_the_background_comes_back_after_a_busy_server(product, server, ops):
     product.transcript().say(TURN)
     server.script = [Raw(503), GOOD]
