@@ -123,7 +123,7 @@ def _is_json(opening: str) -> bool:
 
 
 def _is_markdown(path: Path, opening: str) -> bool:
-    is_binary = sum(c < " " and not c.isspace() for c in opening) > len(opening) / 100
+    is_binary = sum(c < " " and c not in "\t\n\f\x1b" for c in opening) > len(opening) / 100
     if is_binary or _is_json(opening):
         return False
     named_so = path.suffix.lower() in (".md", ".markdown", ".txt")

@@ -31,7 +31,7 @@ _SEPARATOR = re.compile(r"^[^\S\n]*§[^\S\n]*$", re.MULTILINE)
 _BOLD = re.compile(r"(?<![\w*/])\*\*(?=[^\s/*])([^*\n]{1,300})\*\*")
 _EXPLANATION = re.compile(r"[*_]{0,2}(?:why|how to apply)[*_]{0,2}:", re.IGNORECASE)
 _WARNING = re.compile(r"\b(?:never|avoid|don['’]?ts?|not|deprecated|rejected|forbidden)\b", re.I)
-_INVISIBLE = dict.fromkeys(map(ord, "\u200b\u2060\ufeff"))
+_INVISIBLE = re.compile(r"[\u200b\u2060\ufeff]|\x1b\[[\d;]{0,20}m")
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,7 +60,7 @@ class _Section:
 
 
 def notes_in(text: str) -> list[Note]:
-    body = _COMMENT.sub("", _FRONT_MATTER.sub("", text.translate(_INVISIBLE)))
+    body = _COMMENT.sub("", _FRONT_MATTER.sub("", _INVISIBLE.sub("", text)))
     blocks = _SEPARATOR.split(body)
     drafts = _Outline().read(body) if len(blocks) == 1 else [d for b in blocks for d in _block(b)]
     return [draft.note() for draft in drafts]

@@ -98,7 +98,7 @@ class _Fields:
 
 def read_export(lines: Iterable[bytes], name: str) -> Iterator[Record]:
     """Projects come first. A message's or claim's `project_id` counts them from 1."""
-    reader, number = _Reader(), 0
+    reader, number = _Reader(), 1
     try:
         for number, line in enumerate(lines, 1):
             content = line.removeprefix(codecs.BOM_UTF8) if number == 1 else line

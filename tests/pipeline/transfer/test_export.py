@@ -3,6 +3,7 @@ from dataclasses import fields, replace
 from itertools import permutations
 
 import pytest
+import zstandard
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
@@ -264,8 +265,9 @@ def test_an_export_is_redacted_on_its_way_in(full, other):
         lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
         lambda text: text.replace("\n", "\r\n").encode("utf-16"),
         lambda text: ("\n" + text.replace("\n", "\n \n")).rstrip().encode(),
+        lambda text: zstandard.compress(text.encode()),
     ],
-    ids=["Notepad", "PowerShell", "blank lines"],
+    ids=["Notepad", "PowerShell", "blank lines", "zstd"],
 )
 def test_an_export_reads_the_same_however_it_was_saved(full, other, save):
     other.take(save(full.export().decode()))

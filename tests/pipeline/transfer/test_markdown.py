@@ -54,6 +54,7 @@ def test_tags_decide_where_entries_go(machine, home):
             for bullet in ("* ", "+\t", "• ", "1. ", "- [ ] ", "  - ", "")
         ),
         TAGGED.replace("- ", "§\n"),
+        TAGGED.replace("- ", "\x1b[32m- \u200b"),
         TAGGED.replace("- ", " § \n\n- "),
         TAGGED.replace("[global]", "[ Global ]:").replace("project:shop", "PROJECT : Shop "),
         TAGGED.replace("[", "**[").replace("]", "]**").replace("atlas", "Atlas"),

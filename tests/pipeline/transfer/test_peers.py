@@ -160,7 +160,8 @@ def test_what_the_gem_had_ended_does_not_hold(machine, sample):
 
 def test_a_later_gems_observations_become_history(machine, sample):
     sql = f"""CREATE TABLE observations (id, body, kind, project_path, session_id, observed_at);
-              INSERT INTO observations VALUES (1, 'CI is slow', 'event', '{GEM_ROOT}', 's', '2025-01-01')"""
+              INSERT INTO observations
+              VALUES (1, 'CI is slow', 'event', '{GEM_ROOT}', 's', '2025-01-01')"""
     machine.take(sample("gem-project", sql))
     assert machine.texts() == ["event: CI is slow"]
 
