@@ -40,10 +40,7 @@ def build_app() -> typer.Typer:
     )
     app.callback()(_options)
     for group in GROUPS:
-        try:  # TEMPORARY
-            app.add_typer(importlib.import_module(f"claude_memory.cli.commands.{group}").commands)
-        except ModuleNotFoundError:
-            continue
+        app.add_typer(importlib.import_module(f"claude_memory.cli.commands.{group}").commands)
     return app
 
 

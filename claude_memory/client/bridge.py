@@ -25,7 +25,7 @@ from claude_memory.errors import UserError
 Json = dict[str, Any]
 
 VERSION_KEY = "io.modelcontextprotocol/protocolVersion"
-CONNECT_SECONDS = 20
+CONNECT_SECONDS = 45
 REPLY_SECONDS = 50
 RESTART_SECONDS = 2
 """How long a service that was there is given to come back, before another is started."""
@@ -63,8 +63,9 @@ class Bridge:
         }
         self._version: str | None = None
         self._has_answered = False
-        self._child: int | None = None
-        self._child_lock = threading.Lock()
+        self._starting = threading.Lock()
+        """Held for as long as a service that this bridge started is alive."""
+        self._start_failed_at = 0.0
         self._output_lock = threading.Lock()
 
     def attend(self) -> None:
@@ -74,12 +75,11 @@ class Bridge:
         while True:
             with suppress(NoServiceError, UserError):
                 call_service("service.attend")
-            self._child_has_ended()
             time.sleep(1)
 
     def carry(self, line: bytes) -> None:
         try:
-            message = json.loads(line)
+            message = json.loads(line.decode(errors="replace"))
         except (ValueError, RecursionError):
             return self._refuse(None, PARSE_ERROR, "that line is not JSON")
         if not isinstance(message, dict):
@@ -87,7 +87,7 @@ class Bridge:
         if "id" not in message or "method" not in message:
             return None  # The service keeps no session, so a notification has nothing to change.
         try:
-            reply = self._exchange(line, self._headers_for(message))
+            reply = self._exchange(_encoded(message), self._headers_for(message))
         except UserError as error:
             return self._refuse(message["id"], INTERNAL_ERROR, str(error))
         if message["method"] == "initialize" and "result" in reply:
@@ -106,9 +106,9 @@ class Bridge:
 
     def _exchange(self, body: bytes, headers: dict[str, str]) -> Json:
         """Requests are safe to repeat, so one that meets a restart is simply sent again."""
-        began, started = time.monotonic(), False
-        while (waited := time.monotonic() - began) < CONNECT_SECONDS:
-            ended = started and self._child_has_ended()
+        began = time.monotonic()
+        start_at = began + (RESTART_SECONDS if self._has_answered else 0)
+        while (now := time.monotonic()) < began + CONNECT_SECONDS:
             try:
                 with closing(post("/mcp", body, headers, REPLY_SECONDS)) as reply:
                     answer = reply.body()
@@ -118,24 +118,20 @@ class Bridge:
                 if 400 <= reply.status < 500:
                     raise UserError(answer.decode(errors="replace")[:200])
             except NoServiceError:
-                if ended and waited > 2 * RESTART_SECONDS:
+                if self._start_failed_at > began:
                     break
-                if not started and (waited > RESTART_SECONDS or not self._has_answered):
-                    self._start_one()
-                    started = True
+                if now >= start_at and self._starting.acquire(blocking=False):
+                    threading.Thread(target=self._run_service, daemon=True).start()
+                    start_at = now + RESTART_SECONDS
             time.sleep(0.02)
         raise UserError("the memory service does not answer: `claude-memory doctor` says why")
 
-    def _start_one(self) -> None:
-        self._child_has_ended()
-        with self._child_lock:
-            self._child = self._child or start_service()
-
-    def _child_has_ended(self) -> bool:
-        with self._child_lock:
-            if self._child and os.waitpid(self._child, os.WNOHANG)[0]:
-                self._child = None
-            return self._child is None
+    def _run_service(self) -> None:
+        try:
+            if os.waitstatus_to_exitcode(os.waitpid(start_service(), 0)[1]) > 0:
+                self._start_failed_at = time.monotonic()
+        finally:
+            self._starting.release()
 
     def _refuse(self, id: object, code: int, reason: str) -> None:
         self._write({"jsonrpc": "2.0", "id": id, "error": {"code": code, "message": reason}})
@@ -151,3 +147,8 @@ class Bridge:
 
 def _object(value: object) -> Json:
     return value if isinstance(value, dict) else {}
+
+
+def _encoded(message: Json) -> bytes:
+    """With no lone surrogate, for which the SDK would refuse the whole message."""
+    return json.dumps(message, ensure_ascii=False).encode(errors="replace")

@@ -24,11 +24,14 @@ from claude_memory.pipeline import index
 from claude_memory.pipeline.capture import Capture
 from claude_memory.pipeline.follow import follow
 from claude_memory.records.times import now
+from claude_memory.service.distilling import keep_distilling
+from claude_memory.service.embedding import keep_embedding
 from claude_memory.service.lifetime import Lifetime
 from claude_memory.service.memory import Memory, open_memory
 from claude_memory.service.sweeping import keep_sweeping
 from claude_memory.store.lock import LockedError
 from claude_memory.watchers.catalog import configured_sources
+from claude_memory.web.listener import keep_listening
 
 LOCK_PATIENCE_SECONDS = 60
 CHECK_SECONDS = 2
@@ -60,7 +63,9 @@ async def _live(on_demand: bool) -> bool:
 
 
 async def _serve(memory: Memory) -> None:
-    await _take_over(memory)
+    if not await _take_over(memory):
+        memory.shared(Lifetime).end()
+        return
     os.chdir("/")  # So that it holds no project's folder.
     start_logging(memory.settings.log_file)
     capture = memory.capture = Capture(memory.live_settings, memory.database, memory.problems)
@@ -75,20 +80,11 @@ async def _serve(memory: Memory) -> None:
                 "MCP": door.run_mcp,
                 "sweeping": partial(keep_sweeping, memory),
                 "settings": partial(_follow_settings, memory),
+                "semantic search": partial(keep_embedding, memory),
+                "model distillation": partial(keep_distilling, memory),
+                "the web page": partial(keep_listening, memory),
                 "systemd": report_health,
             }
-            import importlib  # TEMPORARY
-
-            for name, module, function in [
-                ("semantic search", "service.embedding", "keep_embedding"),
-                ("model distillation", "service.distilling", "keep_distilling"),
-                ("the web page", "web.listener", "keep_listening"),
-            ]:
-                try:
-                    found = getattr(importlib.import_module(f"claude_memory.{module}"), function)
-                    workers[name] = partial(found, memory)
-                except ImportError:
-                    pass
             for name, work in workers.items():
                 tasks.start_soon(_keep_running, memory, name, work)
             log(Event.SERVICE_STARTED, version=__version__, pid=os.getpid())
@@ -99,13 +95,15 @@ async def _serve(memory: Memory) -> None:
             lifetime.end()
 
 
-async def _take_over(memory: Memory) -> None:
+async def _take_over(memory: Memory) -> bool:
     """Become the writer. A command soon lets go of the lock, and an on-demand service gives way."""
-    arguments = {"to_version": __version__} if memory.shared(Lifetime).on_demand else {}
+    on_demand = memory.shared(Lifetime).on_demand
+    arguments = {"to_version": __version__} if on_demand else {}
     deadline = time.monotonic() + LOCK_PATIENCE_SECONDS
     while True:
         try:
-            return await memory.database.become_writer()
+            await memory.database.become_writer()
+            return True
         except LockedError:
             if time.monotonic() > deadline:
                 raise
@@ -114,6 +112,8 @@ async def _take_over(memory: Memory) -> None:
         except NoServiceError:
             holder = None
         if holder and not holder["gives_way"]:
+            if on_demand:
+                return False
             raise UserError(
                 f"a service is already running for {memory.settings.data} (pid {holder['pid']})"
             )

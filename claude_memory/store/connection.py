@@ -73,7 +73,9 @@ def transaction(db: Db, begin: str = "BEGIN IMMEDIATE") -> Iterator[None]:
 def connect(address: str) -> Db:
     if sqlite3.sqlite_version_info < OLDEST_SQLITE:
         raise StoreError(f"this Python has SQLite {sqlite3.sqlite_version}; 3.38 is the least")
-    db = sqlite3.connect(address, timeout=BUSY_SECONDS, isolation_level=None, uri=True)
+    db = sqlite3.connect(
+        address, timeout=BUSY_SECONDS, isolation_level=None, uri=True, check_same_thread=False
+    )
     db.row_factory = sqlite3.Row
     db.execute("PRAGMA temp_store = MEMORY")
     return db

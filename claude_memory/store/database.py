@@ -143,7 +143,9 @@ class Database:
 
     async def _open(self, connector: Callable[[], Db]) -> _Connection:
         with anyio.CancelScope(shield=True), explained_errors(self.path):
-            connection = _Connection(connector, iter_chunk_size=64)
+            # Opened apart, because aiosqlite leaves its thread behind when opening fails.
+            db = await anyio.to_thread.run_sync(connector)
+            connection = _Connection(lambda: db, iter_chunk_size=64)
             await connection
         return connection
 

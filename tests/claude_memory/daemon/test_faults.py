@@ -2,6 +2,7 @@
 
 import os
 import resource
+import signal
 import sqlite3
 import subprocess
 import sys
@@ -70,10 +71,10 @@ def test_twenty_clients_across_restarts_lose_and_double_nothing(product):
 
     with ThreadPoolExecutor(20) as pool:
         clients = [pool.submit(through_mcp if n < 17 else through_commands, n) for n in range(20)]
-        for stop, stored in ((service.kill, 10), (lambda: service.terminate(), 40)):
+        for stop, stored in ((signal.SIGKILL, 10), (signal.SIGTERM, 40)):
             session.say(f"Turn {stored}.")
             wait_for(lambda least=stored: len(facts()) >= least, 90)
-            stop()
+            service.send_signal(stop)
             service.wait()
             service = product.serve()
         for client in clients:
