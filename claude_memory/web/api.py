@@ -40,7 +40,8 @@ OPERATIONS = frozenset(
     }
 )
 CHANGE_GAP_SECONDS = 0.25
-QUIET_SECONDS = 20
+QUIET_SECONDS = 30
+"""Lag and problems can change with no write to the database."""
 
 
 async def call_operation(memory: Memory, request: Request) -> Response:
@@ -59,17 +60,16 @@ async def call_operation(memory: Memory, request: Request) -> Response:
 
 
 def stream_changes(memory: Memory, note_use: Callable[[], None]) -> Response:
-    """Server-sent events that say only that something changed. The page asks again."""
+    """Server-sent events that say only that something may have changed. The page asks again."""
 
     async def events() -> AsyncIterator[str]:
         while True:
             changed = memory.database.changed
             yield "data: changed\n\n"
             await anyio.sleep(CHANGE_GAP_SECONDS)
-            while not changed.is_set():
-                note_use()
-                with anyio.move_on_after(QUIET_SECONDS):
-                    await changed.wait()
+            note_use()
+            with anyio.move_on_after(QUIET_SECONDS):
+                await changed.wait()
 
     return StreamingResponse(events(), media_type="text/event-stream")
 

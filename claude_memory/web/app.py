@@ -2,7 +2,10 @@
 
 from functools import partial
 from pathlib import Path
+from typing import Any
 
+import mcp_types as types
+from mcp.server.lowlevel import Server
 from mcp.server.streamable_http_manager import StreamableHTTPASGIApp, StreamableHTTPSessionManager
 from mcp.server.transport_security import RequestBodyLimitMiddleware
 from starlette.requests import Request
@@ -31,10 +34,8 @@ MEDIA_TYPES = {
 async def serve_port(memory: Memory, port: Port) -> None:
     """Until cancelled."""
     ports, files = memory.shared(Ports), _read_files()
-    server = build_server(memory, folder_of=folder_from_roots)
-    server.middleware.append(ask_for_roots)
     # With sessions, since before 2026-07-28 a client's roots can be asked for only within one.
-    sessions = StreamableHTTPSessionManager(server, max_sessions=MOST_SESSIONS)
+    sessions = StreamableHTTPSessionManager(_mcp_server(memory), max_sessions=MOST_SESSIONS)
 
     async def health(request: Request) -> Response:
         return JSONResponse({"status": "ok"})
@@ -64,6 +65,22 @@ async def serve_port(memory: Memory, port: Port) -> None:
     bounded = RequestBodyLimitMiddleware(router, LARGEST_BODY)
     async with sessions.run():
         await serve_asgi(Guard(bounded, lambda: ports.token, port.note_use), port.socket)
+
+
+def _mcp_server(memory: Memory) -> Server[Any]:
+    """Generic clients ask for resources and prompts, and take an error for a broken server."""
+
+    async def no_resources(*_: object) -> types.ListResourcesResult:
+        return types.ListResourcesResult(resources=[])
+
+    async def no_prompts(*_: object) -> types.ListPromptsResult:
+        return types.ListPromptsResult(prompts=[])
+
+    server = build_server(memory, folder_of=folder_from_roots)
+    server.middleware.append(ask_for_roots)
+    server.add_request_handler("resources/list", types.PaginatedRequestParams, no_resources)
+    server.add_request_handler("prompts/list", types.PaginatedRequestParams, no_prompts)
+    return server
 
 
 def _read_files() -> dict[str, bytes]:

@@ -90,7 +90,7 @@ def _is_admitted(request: HTTPConnection, token: str) -> bool:
 
 def _cookie_name(request: HTTPConnection) -> str:
     """Each profile has a port and a token of its own."""
-    return f"claude-memory-{request.url.port}"
+    return f"claude-memory-{request.headers['host'].rpartition(':')[2]}"
 
 
 def _files_key(token: str) -> str:

@@ -3,28 +3,44 @@
 import { fill, h } from "./dom.js";
 import { notice } from "./parts.js";
 
+const RETRY_MS = 1000;
+const MINUTE_MS = 60_000;
+
 /**
- * An element that shows `draw(await load())`, with a `refresh` method. It is drawn again only if
- * the data differs, and never under someone who is editing or selecting text in it.
+ * An element that shows `draw(await load())`, with a `refresh` method. Unless the reader `asked`
+ * for it, a refresh waits while they are editing or selecting text in the region.
  */
 export function live(load, draw, afterDraw = () => {}) {
   const region = h(".live", h(".loading", "Loading…"));
-  let latest = 0;
-  let shown;
+  let turns = 0;
+  let isAsked = false;
+  let latest, shown, retry;
 
-  region.refresh = async ({ asked = true } = {}) => {
-    const turn = ++latest;
+  async function update(turn) {
     const result = await load().then(
       (data) => ({ data }),
       (error) => ({ error: error.message }),
     );
-    const stamp = JSON.stringify([location.hash, result]);
-    if (turn !== latest || stamp === shown || (!asked && isInUse(region))) return;
+    if (turn !== turns) return latest;
+    if (!isAsked && isInUse(region)) {
+      retry = setTimeout(() => region.isConnected && region.refresh({ asked: false }), RETRY_MS);
+      return;
+    }
+    isAsked = false;
+    // The minute is part of it, so that ages such as "just now" move on.
+    const stamp = JSON.stringify([location.hash, result, Math.floor(Date.now() / MINUTE_MS)]);
+    if (stamp === shown) return;
     shown = stamp;
     keepingPlace(region, () =>
       fill(region, result.error ? notice(result.error) : draw(result.data)),
     );
     if (!result.error) afterDraw(region);
+  }
+
+  region.refresh = ({ asked = true } = {}) => {
+    clearTimeout(retry);
+    isAsked ||= asked;
+    return (latest = update(++turns));
   };
   region.refresh();
   return region;
@@ -40,13 +56,13 @@ function isInUse(region) {
   return isSelecting || region.querySelector("form") !== null;
 }
 
-/** Keeps folds open and the focus where it was, for elements with a `data-id`. */
+/** Keeps folds as they were and the focus where it was, for elements with a `data-id`. */
 function keepingPlace(region, redraw) {
-  const open = [...region.querySelectorAll("details[open]")].map((fold) => fold.dataset.id);
-  const focused = region.contains(document.activeElement) && document.activeElement.dataset.id;
+  const all = (selector) => [...region.querySelectorAll(selector)];
+  const wasOpen = new Map(all("details").map((fold) => [fold.dataset.id, fold.open]));
+  const focused = all("[data-id]:focus-within").at(-1)?.dataset.id;
   redraw();
-  for (const element of region.querySelectorAll("[data-id]")) {
-    if (open.includes(element.dataset.id)) element.open = true;
-    if (focused === element.dataset.id) element.focus({ preventScroll: true });
-  }
+  for (const fold of all("details")) fold.open = wasOpen.get(fold.dataset.id) ?? fold.open;
+  const holder = all("[data-id]").find((element) => element.dataset.id === focused);
+  (holder?.querySelector(":scope > summary") ?? holder)?.focus({ preventScroll: true });
 }

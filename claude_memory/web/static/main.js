@@ -34,7 +34,7 @@ function showView() {
   document.title = `${capitalised(view)} · claude-memory`;
   fill(main, (VIEWS.get(view) ?? unknownView)(id));
   scrollTo(0, 0);
-  main.querySelector("[autofocus]")?.focus();
+  if (view === "search") main.querySelector("input").focus();
 }
 
 const unknownView = () =>
@@ -73,7 +73,7 @@ const side = fill(document.getElementById("sidebar"), sidebar([...VIEWS.keys()])
 showView();
 addEventListener("hashchange", () => {
   showView();
-  side.querySelector(".live").refresh();
+  for (const region of side.querySelectorAll(".live")) region.refresh();
 });
 addEventListener("keydown", onKey);
 followChanges(onChange, onConnection);

@@ -8,20 +8,16 @@ import { currentRoute, link, param } from "./route.js";
 export const connection = h(".connection");
 
 export function sidebar(views) {
-  const overview = live(
-    async () => {
-      const [all, chosen] = await Promise.all([
-        call("page.choices", {}, null),
-        // The view shows why a project cannot be read. The menu must still lead away from it.
-        call("page.waiting", { limit: 0 }).catch(() => ({})),
-      ]);
-      const waiting = Object.values(chosen).reduce((sum, { total }) => sum + total, 0);
-      return { roots: all.roots, waiting };
-    },
-    ({ roots, waiting }) => [projectMenu(roots), navigation(views, waiting)],
-  );
+  const projects = live(async () => (await call("page.choices", {}, null)).roots, projectMenu);
+  const links = live(countWaiting, (waiting) => navigation(views, waiting));
   const logo = h("img", { src: "/static/logo.svg", alt: "" });
-  return [h("a.brand", { href: "#/facts" }, logo, "claude-memory"), overview, connection];
+  return [h("a.brand", { href: "#/facts" }, logo, "claude-memory"), projects, links, connection];
+}
+
+/** If this fails the view says why, and the links must still work. */
+async function countWaiting() {
+  const groups = await call("page.waiting", { limit: 0 }).catch(() => ({}));
+  return Object.values(groups).reduce((sum, { total }) => sum + total, 0);
 }
 
 function projectMenu(known) {

@@ -86,6 +86,8 @@ def url_with_token(site):
 
 @pytest.mark.clients
 def test_the_conformance_suites_generic_scenarios_pass(url_with_token, home, machine_environment):
+    node = subprocess.check_output(["node", "--version"], env=machine_environment, text=True)
+    assert int(node[1:].partition(".")[0]) >= 22, "the conformance suite needs Node 22 or newer"
     install = ["npm", "install", "--prefix", str(home), CONFORMANCE]
     subprocess.run(install, env=machine_environment, check=True, capture_output=True)
     program = home / "node_modules" / ".bin" / "conformance"

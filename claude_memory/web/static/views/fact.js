@@ -75,7 +75,7 @@ function actions(fact, title) {
     fact.status === "proposed" && correction("Approve", "a", "approve", fact, "Approved", "primary"),
     fact.conflicts_with && correction("Keep this one", "a", "resolve", fact, "Kept", "primary"),
     stands && editButton(fact, title, (edited) => (location.hash = link("facts", edited.id))),
-    stands && fact.project && correction("Use in every project", "p", "promote", fact, "Promoted"),
+    stands && fact.project && correction("Promote to every project", "p", "promote", fact, "Promoted"),
     correction("Forget", "f", "forget", fact, "Forgotten", "danger"),
   ];
 }

@@ -20,7 +20,7 @@ export function inboxView() {
 
   function select(card) {
     if (!card) return;
-    for (const other of cases()) other.toggleAttribute("aria-current", other === card);
+    list.querySelector(".case[aria-current]")?.removeAttribute("aria-current");
     card.setAttribute("aria-current", "true");
     selected = { id: card.dataset.id, index: cases().indexOf(card) };
   }
@@ -76,7 +76,11 @@ function conflict(pair) {
       h(".standing", badge(index ? "disputes it" : "holds now", fact.status), about(fact)),
       title(fact),
       evidence(fact),
-      h(".actions", correction("Keep this one", `${index + 1}`, "resolve", fact, "Kept")),
+      h(
+        ".actions",
+        correction("Keep this one", "12"[index], "resolve", fact, "Kept"),
+        correction("Forget", "fg"[index], "forget", fact, "Forgotten", "danger"),
+      ),
     );
   return card(pair[1].id, pair.map(side));
 }
@@ -88,7 +92,7 @@ function proposal(fact) {
     correction("Approve", "a", "approve", fact, "Approved", "primary"),
     editButton(fact, shown),
     correction("Reject", "r", "forget", fact, "Rejected", "danger"),
-    fact.project && correction("Every project", "p", "promote", fact, "Promoted"),
+    fact.project && correction("Promote", "p", "promote", fact, "Promoted"),
   );
   return card(fact.id, h(".side", about(fact), shown, actions), h(".side", evidence(fact)));
 }

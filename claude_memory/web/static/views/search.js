@@ -26,7 +26,6 @@ const PERIODS = [
 export function searchView() {
   const results = live(load, draw);
   const box = searchBox("q", "Search every conversation", results);
-  box.querySelector("input").autofocus = true;
   const agents = live(
     async () => (await call("page.choices", {}, null)).agents,
     (names) => {
