@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP_INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: install run test lint check test-package test-semantic test-browser test-clients bench
+.PHONY: install run test lint check test-package test-large test-semantic test-browser test-clients bench
 
 install: .venv/installed
 
@@ -32,6 +32,10 @@ check: lint test
 # Builds the wheel, and installs it and the git repository outside the checkout.
 test-package: install
 	$(BIN)/pytest -m package
+
+# Needs Linux, and 2 GB of free disk.
+test-large: install
+	$(BIN)/pytest -m large
 
 # Downloads a sentence-embedding model.
 test-semantic: .venv/installed-semantic

@@ -15,7 +15,10 @@ def redistill(db: Db, session_ids: Iterable[str], now: Millis) -> set[Fold]:
     """Replace the local distiller's claims. Returns the folds to `refold`."""
     folds: set[Fold] = set()
     for session_id in session_ids:
-        old = index.distilled_locally(claims.of_sessions(db, [session_id]))
+        local = index.distilled_locally(claims.of_sessions(db, [session_id]))
+        # An import can bring a claim whose message has aged out here. Nothing would replace it.
+        stored = messages.precedence(db, (claim.message_id or "" for claim in local))
+        old = [claim for claim in local if claim.message_id in stored]
         learned = {claim.id: claim.learned_at for claim in old}
         new = [
             replace(claim, learned_at=learned.get(claim.id, now))

@@ -11,6 +11,9 @@ MEMORY_TAG = "recalled-memory"
 """The element around all that we put before a model. Ingestion drops it, with its contents."""
 
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+_UTF8_SEQUENCE = re.compile(
+    rb"[\xc2-\xdf][\x80-\xbf]|[\xe0-\xef][\x80-\xbf]{2}|[\xf0-\xf4][\x80-\xbf]{3}"
+)
 _BYTE_ORDER_MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
     (codecs.BOM_UTF32_BE, "utf-32"),
@@ -51,7 +54,7 @@ def encoding_of(data: bytes) -> str:
     try:
         data.decode()
     except UnicodeDecodeError:
-        return "utf-8" if re.search(rb"[\xc2-\xf4][\x80-\xbf]", data) else "cp1252"
+        return "utf-8" if _UTF8_SEQUENCE.search(data) else "cp1252"
     return "utf-8"
 
 

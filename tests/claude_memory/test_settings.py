@@ -1,6 +1,7 @@
 import pytest
 
 from claude_memory.errors import UsageError, UserError
+from claude_memory.records.text import decode_saved
 from claude_memory.records.times import DAY, from_iso, parse_time
 from claude_memory.settings import LiveSettings, load_settings
 
@@ -14,6 +15,10 @@ def test_a_config_reads_the_same_however_it_was_saved(product, encoding, line_en
     (product.data / "config.toml").write_bytes(CONFIG.replace("\n", line_end).encode(encoding))
     settings = load_settings()
     assert (settings.capture.exclude, settings.brief.tokens) == (("~/größe/**",), 500)
+
+
+def test_two_high_bytes_in_a_row_do_not_make_a_file_utf8():
+    assert decode_saved("the café’s menu".encode("cp1252")) == "the café’s menu"
 
 
 def test_variables_override_the_file(product, monkeypatch):

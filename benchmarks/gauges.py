@@ -1,0 +1,73 @@
+"""Ways to measure a process. Memory and CPU are read from /proc, so they need Linux."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from statistics import median
+
+from tests.support.product import Product
+
+_PEAK = """
+import os, sys
+child = os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ)
+_, status, usage = os.wait4(child, 0)
+sys.exit(1) if status else print(usage.ru_maxrss / 1024)
+"""
+
+
+@contextmanager
+def scratch_product() -> Iterator[Product]:
+    """The product in a home of its own, with a clean environment."""
+    outer = dict(os.environ)
+    with tempfile.TemporaryDirectory(prefix="cm") as name:
+        home = Path(name).resolve()
+        os.environ.clear()
+        os.environ.update(HOME=str(home), CLAUDE_MEMORY_HOME=str(home / "memory"))
+        os.environ.update(PATH="/usr/bin:/bin", LANG="C.UTF-8")
+        try:
+            with Product(home) as product:
+                yield product
+        finally:
+            os.environ.clear()
+            os.environ.update(outer)
+
+
+def seconds(action: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    action()
+    return time.perf_counter() - start
+
+
+def p95(values: Sequence[float]) -> float:
+    return sorted(values)[int(0.95 * len(values)) - 1]
+
+
+def times_bare_python(action: Callable[[], object], runs: int = 15) -> float:
+    def bare() -> None:
+        subprocess.run([sys.executable, "-c", "pass"], check=True)
+
+    return median(seconds(action) / seconds(bare) for _ in range(runs))
+
+
+def peak_mb(command: Sequence[str]) -> float:
+    """Through a small go-between, since a child starts with its parent's peak."""
+    done = subprocess.run([sys.executable, "-c", _PEAK, *command], check=True, capture_output=True)
+    return float(done.stdout.split()[-1])
+
+
+def resident_mb(pid: int) -> float:
+    return int(Path(f"/proc/{pid}/status").read_text().split("VmRSS:")[1].split()[0]) / 1024
+
+
+def cpu_seconds(pid: int) -> float:
+    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+
+def megabytes(folder: Path) -> float:
+    return sum(path.stat().st_size for path in folder.rglob("*") if path.is_file()) / 1e6
