@@ -64,7 +64,8 @@ def live(product: Product) -> Iterator[str]:
     until_found("warmup")
     waits = [seconds(partial(until_found, f"zebra{number}x")) for number in range(40)]
     yield f"an appended turn is found in {1000 * p95(waits):.0f} ms (p95)"
-    yield f"service {resident_mb(service.pid):.0f} MB; serve-mcp {resident_mb(bridge.process.pid):.0f} MB"
+    yield f"service {resident_mb(service.pid):.0f} MB"
+    yield f"serve-mcp {resident_mb(bridge.process.pid):.0f} MB"
     event = json.dumps({"hook_event_name": "SessionStart", "cwd": str(project), "session_id": "s"})
     assert "We " in product.run("hook", stdin=event)
     yield f"hook {times_bare_python(lambda: product.run('hook', stdin=event)):.1f}x bare Python"
