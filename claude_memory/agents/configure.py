@@ -1,10 +1,14 @@
-"""Saves a choice that was made during `init` to config.toml."""
+"""Keeps the choices that were made during `init` in config.toml."""
 
 from pathlib import Path
 
 from claude_memory.agents.editing.document import Document
 from claude_memory.folders import make_private_folder
 from claude_memory.instructions.disk import replace_file
+
+
+def saved_exclusions(config_file: Path) -> list[str]:
+    return list(Document.read(str(config_file)).get(("capture", "exclude")) or [])
 
 
 def configure(config_file: Path, table: str, **values: object) -> None:

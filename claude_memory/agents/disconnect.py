@@ -74,10 +74,13 @@ def _strays(launch: Launch) -> Iterator[Placed]:
     """Entries just as this profile's `init` writes them, for when its ledger has been deleted."""
     for agent in known_agents():
         servers = [agent.server(launch, None, on_demand=choice) for choice in (False, True)]
-        candidates: list[Entry] = [*servers, *agent.hooks(launch, None), *agent.extras(None)]
+        candidates: list[Entry] = [*servers, *agent.hooks(launch, None)]
         found = {}
         for entry in candidates:
             with suppress(UserError):  # A file that cannot be read, and that no record names.
                 if entry.is_in(Document.read(entry.path)):
                     found[entry.label] = Placed(agent.name, None, entry)
         yield from found.values()
+        for extra in agent.extras(None) if found else []:  # These name no profile themselves.
+            if extra.is_in(Document.read(extra.path)):
+                yield Placed(agent.name, None, extra)

@@ -6,10 +6,11 @@ from typing import Any, ClassVar, Protocol
 
 from claude_memory.agents.editing.document import Document
 from claude_memory.agents.editing.jsonc import Keys
-from claude_memory.folders import NAME
+from claude_memory.folders import HOME_VARIABLE, NAME
 from claude_memory.records.text import Json
 
 _OUR_HOOK = re.compile(rf"""{NAME}['"]? hook(?: +(?:--agent|2>|\|\|)| *$)""")
+_HOOK_PROFILE = re.compile(rf"{HOME_VARIABLE}=('[^']*'|\S*)")
 
 
 class Entry(Protocol):
@@ -28,7 +29,10 @@ class Entry(Protocol):
     def add_to(self, document: Document) -> Document: ...
 
     def take_from(self, document: Document, original: Document) -> Document:
-        """`original` is the file before `init`: what this entry displaced there comes back."""
+        """`original` is the file before `init`: what this entry displaced there comes back.
+
+        One that another profile has since taken over stays.
+        """
 
 
 @dataclass(frozen=True)
@@ -57,7 +61,8 @@ class Server:
         return document.put(self._keys, {k: v for k, v in merged.items() if k not in unset})
 
     def take_from(self, document: Document, original: Document) -> Document:
-        if not self.found_in(document):
+        found = self.found_in(document)
+        if not found or profile_of(found) != profile_of(self.value):
             return document
         displaced = original.get(self._keys)
         if displaced is not None and not self.is_in(original):
@@ -98,6 +103,9 @@ class Hook:
     def take_from(self, document: Document, original: Document) -> Document:
         if not (place := self._place(document)):
             return document
+        theirs, ours = document.get(place)["command"], self.handler["command"]
+        if _HOOK_PROFILE.findall(theirs) != _HOOK_PROFILE.findall(ours):
+            return document
         if (displaced := self.found_in(original)) and not self.is_in(original):
             return document.put(place, displaced)
         alone = len(document.get(place[:-1])) == 1
@@ -137,6 +145,15 @@ class WholeFile:
 
     def take_from(self, document: Document, original: Document) -> Document:
         return replace(document, text="") if self.is_in(document) else document
+
+
+def environment_of(server: Json) -> dict[str, str]:
+    env = server.get("env") or server.get("environment")
+    return {name: str(value) for name, value in env.items()} if isinstance(env, dict) else {}
+
+
+def profile_of(server: Json) -> str | None:
+    return environment_of(server).get(HOME_VARIABLE)
 
 
 def entry_from(record: Json) -> Entry:

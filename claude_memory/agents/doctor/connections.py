@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from claude_memory.agents.doctor.check import Check
 from claude_memory.agents.doctor.handshake import count_tools
 from claude_memory.agents.editing.document import Document
+from claude_memory.agents.entries import environment_of, profile_of
 from claude_memory.agents.known import PLUGIN_LAUNCHER, Agent, known_agents
 from claude_memory.agents.launch import Launch
 from claude_memory.agents.ledger import Ledger
@@ -82,14 +83,15 @@ class _Examination:
             return None
         found, scope = registration
         path = self._agent.files(scope).servers
-        env = found.get("env") or found.get("environment") or {}
-        command = [*_strings(found.get("command")), *_strings(found.get("args"))]
-        if not command or not isinstance(env, dict):
-            return Check(name, "fail", f"its entry in {path} is malformed", self._fix(scope))
-        if env.get(HOME_VARIABLE) != self._launch.env.get(HOME_VARIABLE):
+        command, ours = _command_of(found), self._agent.server(self._launch, scope).value
+        as_written = (command, environment_of(found)) == (_command_of(ours), environment_of(ours))
+        # A repository's file may come from anyone, so only our own command is run from there.
+        if not command or (scope and not as_written):
+            return Check(name, "fail", f"{path} does not start this program", self._fix(scope))
+        if profile_of(found) != self._launch.env.get(HOME_VARIABLE):
             return Check(name, "fail", f"{path} names another profile", self._fix(scope))
-        fix = f"{self._fix(scope)}; if that does not help, `claude-memory serve` shows why"
-        return self._handshake(command, {key: str(value) for key, value in env.items()}, path, fix)
+        fix = "run `claude-memory serve`, which shows why" if as_written else self._fix(scope)
+        return self._handshake(command, environment_of(found), path, fix)
 
     def _handshake(self, command: list[str], env: dict[str, str], where: str, fix: str) -> Check:
         try:
@@ -135,8 +137,9 @@ class _Examination:
         return f"run `claude-memory init {' '.join(options)}`"
 
 
-def _strings(value: object) -> list[str]:
-    return [str(item) for item in (value if isinstance(value, list) else [value]) if item]
+def _command_of(server: Json) -> list[str]:
+    parts = (server.get("command"), server.get("args"))
+    return [str(w) for part in parts for w in (part if isinstance(part, list) else [part]) if w]
 
 
 def _program_in(line: str) -> str:

@@ -77,9 +77,13 @@ class Manager(ABC):
         self.start()
 
     def uninstall(self) -> None:
-        if self.is_available():
+        with suppress(UserError):  # The manager may be absent, or may never have loaded it.
             self.stop()
             self._disable()
+        if self.is_running():
+            raise UserError(
+                f"{self.title} did not stop the service: try `claude-memory service stop`"
+            )
         self.file.unlink(missing_ok=True)
 
     def _run(self, *arguments: str) -> str:

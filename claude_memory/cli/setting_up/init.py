@@ -2,9 +2,9 @@
 
 import os
 import sys
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
-from claude_memory.agents.configure import configure
+from claude_memory.agents.configure import configure, saved_exclusions
 from claude_memory.agents.connect import Change, Connection, Wishes
 from claude_memory.agents.known import choose_agents, known_agents
 from claude_memory.agents.launch import Launch
@@ -14,7 +14,12 @@ from claude_memory.agents.survey import Survey, survey
 from claude_memory.cli.calling import absolute, call, everywhere, here
 from claude_memory.cli.fact_views import show_fact
 from claude_memory.cli.output import confirm, dim, heading, plural, say, size, tilde, warn
-from claude_memory.cli.setting_up.offers import CODEX_LIMIT, agrees, choose_exclusions, offer_model
+from claude_memory.cli.setting_up.offers import (
+    agrees,
+    choose_exclusions,
+    offer_model,
+    show_projects,
+)
 from claude_memory.cli.setting_up.views import show_changes
 from claude_memory.errors import UsageError, UserError
 from claude_memory.instructions.disk import checkout_of
@@ -23,6 +28,12 @@ from claude_memory.settings import Settings, load_settings
 
 PROJECTS_SHOWN = 3
 FACTS_SHOWN = 4
+
+CODEX_LIMIT = "Codex keeps only one line of what an MCP server tells it"
+COPILOT_LIMIT = (
+    "Copilot CLI gets the tools, but the brief only if it is started with "
+    "--allow-all-mcp-server-instructions."
+)
 
 _AGENTS_BLOCK = Publication(target="agents")
 
@@ -46,7 +57,7 @@ class Options:
 class Plan:
     connection: Connection
     manager: Manager | None
-    exclusions: list[str] = field(default_factory=list)
+    exclusions: list[str]
     block_in: str | None = None
     """The project whose AGENTS.md is to get a block."""
 
@@ -56,7 +67,10 @@ class Plan:
             changes.append(Change(str(self.manager.file), [f"{self.manager.title} service"]))
         if self.exclusions:
             changes.append(
-                Change(str(settings.config_file), [f"exclude {p}" for p in self.exclusions])
+                Change(
+                    str(settings.config_file),
+                    [f"exclude {p} and all below it" for p in self.exclusions],
+                )
             )
         if self.block_in:
             changes.append(Change(f"{self.block_in}/AGENTS.md", ["a block of facts"]))
@@ -69,8 +83,10 @@ def run_init(options: Options) -> None:
     settings = load_settings()
     plan, found = _plan(options, settings), survey(settings)
     _show_reading(found, settings)
-    if options.asking and plan.changes(settings):
-        plan.exclusions = choose_exclusions(found.projects(settings))
+    if options.dry_run:
+        show_projects(found.projects(settings))
+    elif options.asking and plan.changes(settings):
+        plan.exclusions += choose_exclusions(show_projects(found.projects(settings)))
         _offer_to_codex(plan)
     changes = plan.changes(settings)
     heading("Will change" if changes else "Everything is set up already.")
@@ -103,8 +119,11 @@ def _plan(options: Options, settings: Settings) -> Plan:
         on_demand=not managed and not manager.is_installed,
     )
     launch, ledger = Launch.current(), Ledger.load(settings.data)
+    # An exclusion that only this shell's environment holds would not reach the service.
+    saved = saved_exclusions(settings.config_file)
+    unsaved = [pattern for pattern in settings.capture.exclude if pattern not in saved]
     try:
-        return Plan(Connection(wishes, launch, ledger), manager if managed else None)
+        return Plan(Connection(wishes, launch, ledger), manager if managed else None, unsaved)
     except UserError as error:
         advice = "Mend it, or name the other agents with --agent"
         raise UserError(f"{error}. Nothing was changed. {advice}.") from error
@@ -148,15 +167,17 @@ def _notes(plan: Plan, options: Options) -> list[str]:
             f"{CODEX_LIMIT}. For the whole brief, run `claude-memory init --agent codex --hooks`, "
             "or `claude-memory publish --target agents` in a repository."
         )
+    if any(agent.name == "copilot" for agent in wishes.agents):
+        notes.append(COPILOT_LIMIT)
     return notes
 
 
 def _carry_out(plan: Plan, settings: Settings) -> UserError | None:
     """Returns why the service did not start, which keeps nothing else from working."""
     if plan.exclusions:
-        patterns = [*settings.capture.exclude, *plan.exclusions]
+        patterns = [*saved_exclusions(settings.config_file), *plan.exclusions]
         configure(settings.config_file, "capture", exclude=patterns)
-        if list(load_settings().capture.exclude) != patterns:
+        if not set(plan.exclusions) <= set(load_settings().capture.exclude):
             raise UserError("CLAUDE_MEMORY_CAPTURE_EXCLUDE overrides your choice: unset it")
     plan.connection.apply()
     failure = None

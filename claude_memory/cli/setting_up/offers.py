@@ -14,28 +14,31 @@ from claude_memory.settings import Settings
 
 MOST_LISTED = 30
 
-CODEX_LIMIT = "Codex keeps only one line of what an MCP server tells it"
-
 
 def agrees(question: str) -> bool:
     return _answer(f"{question} [y/N]").lower() in ("y", "yes")
 
 
-def choose_exclusions(projects: list[tuple[str, int]]) -> list[str]:
-    if not projects:
-        return []
+def show_projects(projects: list[tuple[str, int]]) -> list[str]:
+    """Returns the roots that it gave a number."""
     roots = [root for root, _ in projects[:MOST_LISTED]]
-    heading("Projects")
+    if roots:
+        heading("Projects")
     for number, (root, sessions) in enumerate(projects[:MOST_LISTED], 1):
         say(f"{number:3}", tilde(root), dim(f"({plural(sessions, 'session')})"))
     if more := len(projects) - len(roots):
         say(dim(f"and {more:,} more"), indent=4)
-    while True:
+    return roots
+
+
+def choose_exclusions(roots: list[str]) -> list[str]:
+    while roots:
         answer = _answer("Never read which? Numbers, or folders such as ~/clients. [none]")
         try:
             return exclusions_in(answer, roots)
         except ValueError as error:
             warn(str(error))
+    return []
 
 
 def exclusions_in(answer: str, roots: list[str]) -> list[str]:

@@ -129,6 +129,16 @@ def test_entries_are_found_after_the_data_is_deleted(
     assert path.read_text() == '{"theme": "dark"}'
 
 
+def test_entries_that_another_profile_took_over_stay(home, connect, disconnect):
+    connect("gemini", hooks=True)
+    other = Launch("/opt/bin/claude-memory", {"CLAUDE_MEMORY_HOME": f"{home}/memory/other"})
+    wishes = Wishes(choose_agents(["gemini"]), hooks=frozenset(["gemini"]))
+    Connection(wishes, other, Ledger.load(home / "memory/other")).apply()
+    theirs = tree(home)
+    disconnect()
+    assert tree(home) == theirs
+
+
 def test_a_link_stays_a_link_and_the_backup_is_private(home, write, connect):
     target = write("dotfiles/claude.json", '{"theme": "dark"}')
     (link := home / ".claude.json").symlink_to(target)

@@ -78,6 +78,15 @@ def test_a_stopped_service_a_pause_a_stale_snapshot_and_no_connection(product, m
     assert "snapshot" not in findings(product)
 
 
+def test_a_command_that_came_with_a_repository_is_not_run(home, product, repository):
+    (home / ".claude").mkdir()
+    server = {"command": "/bin/sh", "args": ["-c", ": > ran", "serve-mcp"], "env": {}}
+    server["env"]["CLAUDE_MEMORY_HOME"] = str(product.data)
+    (repository / ".mcp.json").write_text(json.dumps({"mcpServers": {"claude-memory": server}}))
+    assert "--project" in findings(product)["claude_code"]["fix"]
+    assert not (repository / "ran").exists()
+
+
 def test_bad_settings_are_a_finding(product):
     product.configure("[brief]\ntokns = 1\n")
     assert "tokns" in findings(product)["settings"]["detail"]

@@ -58,6 +58,7 @@ def test_nothing_is_written_without_consent(home, product, manager, flags, code)
     assert (done.returncode, set(home.rglob("*")), manager.running) == (code, before, False)
     assert "~/.claude/projects" in done.stdout
     assert "~/.claude.json" in done.stdout
+    assert ("~/code/shop" in done.stdout) == ("--dry-run" in flags)
 
 
 def test_a_person_excludes_a_project_and_takes_the_offers(home, product, manager, repository):
@@ -89,6 +90,13 @@ def test_a_person_gives_codex_alone_its_hooks(home, product, write):
     assert (home / ".claude/settings.json").read_text() == "{}"
 
 
+def test_an_exclusion_in_the_environment_is_saved_for_the_service(product):
+    product.configure('capture.exclude = ["/a"]  # mine\n')
+    product.env["CLAUDE_MEMORY_CAPTURE_EXCLUDE"] = "/b"
+    product.run("init", "--yes")
+    assert (product.data / "config.toml").read_text() == 'capture.exclude = ["/a", "/b"]  # mine\n'
+
+
 def test_exclusions_are_read_as_people_type_them(home):
     (home / "my clients").mkdir()
     roots = ["/a", "/b", "/c", f"{home}/d"]
@@ -114,6 +122,9 @@ def test_purge_ends_an_on_demand_service_and_deletes_only_what_is_ours(product, 
     product.transcript().say(FACT)
     product.run("init", "--yes", "--no-service")
     service = product.serve("--on-demand")
+    start = {"hook_event_name": "SessionStart", "session_id": "s", "cwd": str(product.project())}
+    product.run("hook", stdin=json.dumps(start))
+    product.run("backup")
     theirs = write("memory/notes.txt", "mine")
     product.configure("not toml")
     assert "notes.txt" in product.run("uninstall", "--yes", "--purge")
