@@ -2,6 +2,7 @@
 
 import os
 import signal
+import sys
 import threading
 import time
 import webbrowser
@@ -17,6 +18,7 @@ from claude_memory.errors import UserError
 RENEW_SECONDS = 2
 RETRY_SECONDS = 0.05
 BROWSER_SECONDS = 3
+SIGNS_OF_A_SCREEN = ("BROWSER", "DISPLAY", "WAYLAND_DISPLAY", "WSL_DISTRO_NAME")
 
 
 class Visit:
@@ -28,7 +30,7 @@ class Visit:
         """Whether the service and the port last only while this command runs."""
 
     def __enter__(self) -> Self:
-        for ending in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        for ending in (signal.SIGINT, signal.SIGTERM):
             signal.signal(ending, signal.default_int_handler)
         return self
 
@@ -72,6 +74,8 @@ class Visit:
 
 def open_browser(address: str) -> None:
     """A browser named by BROWSER returns only when it is closed, so it is not waited for."""
+    if sys.platform == "linux" and not any(map(os.environ.get, SIGNS_OF_A_SCREEN)):
+        return  # `webbrowser` would start a text browser, which cannot run the page.
     opening = threading.Thread(target=webbrowser.open, args=[address], daemon=True)
     opening.start()
     opening.join(BROWSER_SECONDS)

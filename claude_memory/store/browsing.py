@@ -44,6 +44,10 @@ def page_of_facts(
     )
 
 
+def agents(db: Db) -> list[str]:
+    return [row[0] for row in db.execute("SELECT DISTINCT source FROM sessions ORDER BY 1")]
+
+
 def latest_matching(db: Db, view: View, words: str, limit: int) -> list[Message]:
     """`words` is an expression for the index."""
     newest = f"{search_index.MATCHING_SEQS} ORDER BY rowid DESC LIMIT :limit"

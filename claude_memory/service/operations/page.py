@@ -85,7 +85,7 @@ async def choices(memory: Memory, caller: Caller) -> Json:
     known = (await memory.database.read(projects.load)).values()
     return {
         "roots": [project.root for project in known if project.merged_into is None],
-        "agents": await memory.database.read(history.agents),
+        "agents": await memory.database.read(browsing.agents),
     }
 
 
@@ -171,7 +171,7 @@ async def conversation(
         found, reader, start = history.session_named(db, session), Reader(db, View(), False), offset
         for middle in messages.by_ids(db, [around] if around else []):
             start = max(history.place_of(db, middle) - size // 2, 0)
-        request = history.first(db, found, "request")
+        request = next(iter(history.opening_requests(db, found, 1)), None)
         return {
             "title": found.title or (request and one_line(request.text, TITLE_CHARS)),
             "messages": [reader.message(m, m.text) for m in history.page(db, found, size, start)],

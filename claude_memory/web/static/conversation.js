@@ -8,7 +8,8 @@ import { withCode, withQuote } from "./text.js";
 
 const LONG_MESSAGE = 2000;
 
-export const speaker = ({ role, source }) => ({ user: "You", tool: "Tool" })[role] ?? agentName(source);
+export const speaker = ({ role, source }) =>
+  ({ user: "You", tool: "Tool" })[role] ?? agentName(source);
 
 /** `focus` is `{ id, quote }`: the message to single out, and the words to mark in it. */
 export function conversation(messages, focus = {}) {

@@ -6,7 +6,12 @@ import { linkWith, messageLink, param } from "./route.js";
 import { withCode } from "./text.js";
 
 const TYPING_PAUSE_MS = 120;
-const SPEAKERS = { user: "You", agent: "An agent", observed: "Observed", import: "Imported" };
+const SPEAKERS = {
+  user: "You",
+  agent: "Noted by an agent",
+  observed: "Observed",
+  import: "Imported",
+};
 
 export const heading = (title, lead) => h("header.heading", h("h1", title), h("p", lead));
 
@@ -16,10 +21,19 @@ export const notice = (text) => h("p.notice", { role: "alert" }, withCode(text))
 
 export const ago = (at) => h("time", { datetime: at, title: minute(at) }, age(at));
 
-export const meta = (...items) => h(".meta", items.filter(Boolean).map((item) => h("span", item)));
+export const meta = (...items) =>
+  h(
+    ".meta",
+    items.filter(Boolean).map((item) => h("span", item)),
+  );
 
 export const empty = (name, title, ...help) =>
-  h(".empty", icon(name), h("h2", title), help.map((line) => h("p", line)));
+  h(
+    ".empty",
+    icon(name),
+    h("h2", title),
+    help.map((line) => h("p", line)),
+  );
 
 /** A button that `key` presses too. */
 export const button = (label, key, onclick, kind = "plain") =>
@@ -39,7 +53,8 @@ export const receiptSource = (receipt) =>
       h("a", { href: messageLink(receipt.session_id, receipt.message_id) }, "Open conversation"),
   );
 
-export const quoted = (receipt) => h(".quote", h("blockquote", receipt.quote), receiptSource(receipt));
+export const quoted = (receipt) =>
+  h(".quote", h("blockquote", receipt.quote), receiptSource(receipt));
 
 /** `total` may be unknown, and then `more` says whether a next page exists. */
 export function pager({ offset, count, size, total, more = offset + count < total }) {

@@ -32,7 +32,12 @@ function projectMenu(known) {
   options.sort((one, other) => one[1].localeCompare(other[1]));
   const onchange = ({ target }) => {
     const { view, params } = currentRoute();
-    location.hash = link(view, "", { ...params, project: target.value, offset: null, message: null });
+    location.hash = link(view, "", {
+      ...params,
+      project: target.value,
+      offset: null,
+      message: null,
+    });
   };
   return h(
     "select.projects",

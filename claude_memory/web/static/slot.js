@@ -21,7 +21,10 @@ export function slotPicture(facts, currentId) {
       "a.period",
       { href: link("facts", fact.id), "aria-current": fact.id === currentId },
       h(".label", h("span", withCode(fact.text)), badge(fact.status)),
-      h(".track", periodsOf(fact).map((period) => bar(...period))),
+      h(
+        ".track",
+        periodsOf(fact).map((period) => bar(...period)),
+      ),
       h(".dates", describe(fact, facts)),
     );
   return h(".card.slot", facts.map(row), h(".axis", h("span", day(start)), h("span", "Now")));
@@ -37,7 +40,8 @@ function periodsOf({ valid_from, valid_to, active_from, status }) {
 function describe(fact, facts) {
   const successor = facts.find((other) => other.id === fact.superseded_by);
   const end = successor ? `, replaced by ${successor.object}` : "";
-  if (!fact.active_from) return `Said on ${day(fact.valid_from)}, ${fact.valid_to ? "never held" : "waiting for you"}${end}`;
+  if (!fact.active_from)
+    return `Said on ${day(fact.valid_from)}, ${fact.valid_to ? "never held" : "waiting for you"}${end}`;
   if (!fact.valid_to) return `Holds since ${day(fact.active_from)}`;
   return `Held from ${day(fact.active_from)} to ${day(fact.valid_to)}${end}`;
 }

@@ -1,4 +1,4 @@
-"""The page in headless Chromium. Any script error or breach of its policy fails the test."""
+"""The page in headless Chromium. Any script error, server error or policy breach fails a test."""
 
 import shutil
 
@@ -35,6 +35,7 @@ def page(machine_environment):
         tab = browser.new_page()
         tab.on("pageerror", faults.append)
         tab.on("console", lambda said: "Content Security" in said.text and faults.append(said.text))
+        tab.on("response", lambda r: r.status < 500 or faults.append(r.url))
         tab.on("request", lambda r: r.url.startswith("http://127.0.0.1:") or faults.append(r.url))
         yield tab
         browser.close()

@@ -85,6 +85,8 @@ async def test_a_conversation_is_paged_counted_by_day_and_completes_words(call, 
     assert (await call("page.activity", since=since))["messages"] == [0] * 27 + [9, 0, 0]
     assert not any((await call("page.activity", product.project("blog"), since=since))["messages"])
 
+    choices = await call("page.choices")
+    assert (len(choices["roots"]), choices["agents"]) == (2, ["claude_code"])
     assert await call("page.completion", start="kub") == {"word": "Kubernetes"}
     assert await call("page.completion", product.project("blog"), start="kub") == {"word": None}
 

@@ -46,7 +46,8 @@ async function load(id) {
 /** Its message may be gone, and then the quote stands alone. */
 async function inContext(receipt) {
   const around = { session: receipt.session_id, around: receipt.message_id, limit: SURROUNDING };
-  const found = receipt.message_id && receipt.session_id && (await call("page.conversation", around));
+  const found =
+    receipt.message_id && receipt.session_id && (await call("page.conversation", around));
   const isKept = found && found.messages.some((message) => message.id === receipt.message_id);
   return isKept ? { ...receipt, messages: found.messages } : { ...receipt, message_id: null };
 }
@@ -72,16 +73,23 @@ function actions(fact, title) {
   if (fact.status === "forgotten") return correction("Restore", null, "restore", fact, "Restored");
   const stands = STANDING.includes(fact.status);
   return [
-    fact.status === "proposed" && correction("Approve", "a", "approve", fact, "Approved", "primary"),
+    fact.status === "proposed" &&
+      correction("Approve", "a", "approve", fact, "Approved", "primary"),
     fact.conflicts_with && correction("Keep this one", "a", "resolve", fact, "Kept", "primary"),
     stands && editButton(fact, title, (edited) => (location.hash = link("facts", edited.id))),
-    stands && fact.project && correction("Promote to every project", "p", "promote", fact, "Promoted"),
+    stands &&
+      fact.project &&
+      correction("Promote to every project", "p", "promote", fact, "Promoted"),
     correction("Forget", "f", "forget", fact, "Forgotten", "danger"),
   ];
 }
 
 const rival = (other) =>
-  h("p.notice", "In conflict with ", h("a", { href: link("facts", other.id) }, withCode(other.text)));
+  h(
+    "p.notice",
+    "In conflict with ",
+    h("a", { href: link("facts", other.id) }, withCode(other.text)),
+  );
 
 const receiptCard = (receipt) =>
   h(

@@ -86,7 +86,11 @@ function row(fact) {
 
 function nothing(counts) {
   if (param("q") || param("kind")) {
-    const search = h("a", { href: link("search", "", { q: param("q") }) }, "Search the conversations");
+    const search = h(
+      "a",
+      { href: link("search", "", { q: param("q") }) },
+      "Search the conversations",
+    );
     return empty("facts", "No facts match", [search, " for what never became a fact."]);
   }
   if (counts.all) return empty("facts", `No ${chosenStatus()} facts`, "The other tabs hold some.");

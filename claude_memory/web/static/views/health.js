@@ -34,7 +34,7 @@ function status(state) {
     h(
       ".figures",
       figure("Messages", number(state.messages), `${size(state.database_bytes)} on disk`),
-      figure("Facts", number(state.facts), `${number(state.proposed + state.conflicts)} to review`),
+      figure("Facts", number(state.facts), `and ${number(state.proposed)} proposed`),
       figure("Lag", size(state.lag_bytes), state.lag_bytes ? "still to be read" : "all is read"),
       state.model && spend(state.model),
     ),
@@ -49,7 +49,8 @@ function status(state) {
   ];
 }
 
-const figure = (label, value, note) => h(".card", h("span", label), h("strong", value), h("span", note));
+const figure = (label, value, note) =>
+  h(".card", h("span", label), h("strong", value), h("span", note));
 
 const spend = ({ backend, tokens_today, daily_tokens }) =>
   figure(
@@ -71,12 +72,17 @@ const source = (source) =>
         source.last_capture && ["read ", ago(source.last_capture)],
       ),
     ),
-    source.lag_bytes ? badge(`${size(source.lag_bytes)} behind`, "disputed") : badge("up to date", "active"),
+    source.lag_bytes
+      ? badge(`${size(source.lag_bytes)} behind`, "disputed")
+      : badge("up to date", "active"),
   );
 
 function activity({ messages }) {
   const most = Math.max(...messages, 1);
-  const total = plural(messages.reduce((sum, count) => sum + count), "message");
+  const total = plural(
+    messages.reduce((sum, count) => sum + count),
+    "message",
+  );
   const column = (count, index) =>
     h(
       ".day",
@@ -105,7 +111,10 @@ const briefs = ({ page, total }) =>
   total > 0 &&
   section(
     "The brief that an agent gets",
-    h(".card.rows", page.map((one) => brief(one, total === 1))),
+    h(
+      ".card.rows",
+      page.map((one) => brief(one, total === 1)),
+    ),
     pager({ offset: offsetParam(), count: page.length, size: BRIEFS, total }),
   );
 

@@ -27,7 +27,9 @@ export function inboxView() {
   /** The same card, or else the one that has taken its place. */
   function reselect() {
     const all = cases();
-    select(all.find((card) => card.dataset.id === selected.id) ?? all[selected.index] ?? all.at(-1));
+    select(
+      all.find((card) => card.dataset.id === selected.id) ?? all[selected.index] ?? all.at(-1),
+    );
   }
   const move = (step) => () => cases()[selected.index + step]?.focus();
 
@@ -42,7 +44,8 @@ export function inboxView() {
 
 function draw({ conflicts, requests, proposals }) {
   if (!conflicts.total && !requests.total && !proposals.total) {
-    const help = "Facts that contradict each other, and those that are likely but not plain, wait here.";
+    const help =
+      "Facts that contradict each other, and those that are likely but not plain, wait here.";
     return empty("inbox", "Nothing to review", help);
   }
   return [
@@ -105,6 +108,10 @@ function request({ action, kind, fact, at }) {
     button("Allow", "a", decide(true, "Allowed"), "primary"),
     button("Decline", "r", decide(false, "Declined"), "danger"),
   );
-  const asked = meta(projectName(fact.project), `An agent asks to ${REQUESTS[kind] ?? kind}`, ago(at));
+  const asked = meta(
+    projectName(fact.project),
+    `An agent asks to ${REQUESTS[kind] ?? kind}`,
+    ago(at),
+  );
   return card(action, h(".side", asked, title(fact), actions), h(".side", evidence(fact)));
 }

@@ -33,7 +33,11 @@ export function searchView() {
       return choice("agent", "Agent", options, results);
     },
   );
-  const filters = [choice("role", "Said by", ROLES, results), agents, choice("since", "Time", PERIODS, results)];
+  const filters = [
+    choice("role", "Said by", ROLES, results),
+    agents,
+    choice("since", "Time", PERIODS, results),
+  ];
   return [
     heading("Search", "All that you and your agents have said and done."),
     h(".toolbar", box, filters),
@@ -58,11 +62,13 @@ function search(query) {
 
 function draw(found) {
   if (!found) {
-    const help = "Type words, an error message or a file's name. Put a phrase in quotes to match it exactly.";
+    const help =
+      "Type words, an error message or a file's name. Put a phrase in quotes to match it exactly.";
     return empty("search", "What are you looking for?", help);
   }
   const { results, completed, next_offset } = found;
-  if (!results.length) return empty("search", "Nothing matches", "Try other words, or fewer filters.");
+  if (!results.length)
+    return empty("search", "Nothing matches", "Try other words, or fewer filters.");
   return [
     completed && h("p.completed", "Showing results for ", h("strong", completed)),
     h(".card.rows", results.map(hit)),

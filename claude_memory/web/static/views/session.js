@@ -14,7 +14,12 @@ export function sessionView(id) {
   let isFirstDraw = true;
   const load = async () => {
     const around = start === undefined ? param("message") : null;
-    const page = await call("page.conversation", { session: id, around, offset: start, limit: PAGE });
+    const page = await call("page.conversation", {
+      session: id,
+      around,
+      offset: start,
+      limit: PAGE,
+    });
     start = page.offset;
     return page;
   };
