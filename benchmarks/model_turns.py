@@ -25,10 +25,10 @@ PASSED_ON = re.compile(r"PATH|LANG|SSL_CERT_\w+|(?i:https?_proxy|no_proxy)")
 
 
 def read_turns(path: Path) -> list[Json]:
-    turns = []
+    turns: list[Json] = []
     for number, line in enumerate(decode_saved(path.read_bytes()).split("\n"), 1):
         try:
-            turn = json.loads(line) if line.strip() else None
+            turn = json.loads(line) if line.strip() else {}
         except ValueError:
             sys.exit(f"{path}:{number}: not JSON")
         match turn:
