@@ -98,10 +98,12 @@ class Capture:
                 await out.send(batch)
 
     async def _redact(self, batch: Batch) -> None:
-        is_excluded = exclusion(self._settings().capture.exclude)
+        patterns = self._settings().capture.exclude
+        is_excluded = exclusion(patterns)
         places = await anyio.to_thread.run_sync(stages.places_in, batch)
         projects = await self._database.write(ensure_projects, places, is_excluded)
-        gate = Gate(projects, is_excluded, await self._database.read(tombstones.pauses))
+        pauses = await self._database.read(tombstones.pauses)
+        gate = Gate(projects, is_excluded if patterns else None, pauses)
         await anyio.to_thread.run_sync(stages.redact, batch, gate)
 
     async def _distill(self, batch: Batch) -> None:

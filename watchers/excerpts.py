@@ -7,6 +7,7 @@ spans lines is removed here before any line is picked.
 import re
 from collections.abc import Iterable, Iterator
 
+from claude_memory.records.privacy import drop_private_spans
 from claude_memory.watchers.injected import without_memory
 
 EXCERPT_LIMIT = 600
@@ -16,9 +17,7 @@ _WINDOW = 8000
 
 # Each starts with a literal, which is searched for many times faster than an alternation.
 _UNWANTED = (
-    re.compile(
-        r"<(?i:(private|no-memory|secret|system-reminder)\b[^<>]{0,200}>.*?(?:</\1\s*>|\Z))", re.S
-    ),
+    re.compile(r"<system-reminder>.*?(?:</system-reminder>|\Z)", re.S),
     re.compile(r"-----BEGIN [A-Z ]{0,40}PRIVATE KEY.*?(?:-----END [A-Z ]{0,60}-----|\Z)", re.S),
     re.compile(r"</?(?:tool_use_error|untrusted_context)>"),
     re.compile(r"\x1b\[[0-9;?]{0,30}[A-Za-z]"),
@@ -43,7 +42,7 @@ def shorten(text: str, limit: int) -> str:
 
 def failure_excerpt(output: str) -> str:
     """All of a short output; of a long one the lines that name an error, else the last ones."""
-    output = without_memory(output)
+    output = drop_private_spans(without_memory(output))
     for unwanted in _UNWANTED:
         output = unwanted.sub("", output)
     if len(output) > 2 * _WINDOW:

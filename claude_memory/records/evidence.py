@@ -42,8 +42,10 @@ class Tool:
     failed: bool = False
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(slots=True, kw_only=True)
 class Message:
+    """Never changed. It is not frozen only because that is four times dearer to build."""
+
     id: str
     source: str
     source_id: str

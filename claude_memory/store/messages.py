@@ -193,9 +193,9 @@ def _open_sessions(db: Db, messages: Sequence[Message]) -> dict[tuple[str, str],
 def _to_row(seq: int, m: Message, session: int) -> tuple[object, ...]:
     tool = m.tool
     return (
-        *(seq, m.id, session, m.project_id, m.role.value, m.via.value, m.at, m.position, m.branch),
+        *(seq, m.id, session, m.project_id, str(m.role), str(m.via), m.at, m.position, m.branch),
         *(int(m.replayed), int(m.time_guessed)),
-        *((tool.name, tool.kind.value, int(tool.failed), tool.target) if tool else (None,) * 4),
+        *((tool.name, str(tool.kind), int(tool.failed), tool.target) if tool else (None,) * 4),
         *(m.source_id, as_json(m.pasted) if m.pasted else None, m.text),
     )
 

@@ -1,11 +1,15 @@
 """Turns a reading into evidence: drops what may not be kept, and redacts the rest."""
 
+import os
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
-from claude_memory.pipeline.redact.secrets import drop_private_spans, redact
+from claude_memory.pipeline.redact.secrets import redact
 from claude_memory.records.evidence import Message, Pause, Rewind, Role, Title, Tool, ToolKind, Via
 from claude_memory.records.ids import derive_id
+from claude_memory.records.privacy import drop_private_spans
 from claude_memory.records.reading import Cursor, Entry, Reading
 from claude_memory.records.text import one_line
 
@@ -17,19 +21,21 @@ CUT_NOTICE = "\n[cut by claude-memory: {} more characters]"
 FAILED = " → failed"
 SUCCEEDED = " → ok"
 
+_OUR_TOOL = re.compile(r"memory[._](?:recall|search)$")
+
 
 @dataclass(frozen=True, slots=True)
 class Gate:
     projects: Mapping[str, int | None]
     """The project of each starting folder; None where it is excluded."""
-    is_excluded: Callable[[str], bool]
+    is_excluded: Callable[[str], bool] | None
+    """None when nothing is."""
     pauses: Sequence[Pause]
 
     def admits(self, entry: Entry) -> bool:
         return not (
             self.projects[entry.folder] is None
-            or (entry.cwd and self.is_excluded(entry.cwd))
-            or (entry.tool and any(map(self.is_excluded, _paths_in(entry.tool))))
+            or (self.is_excluded and any(map(self.is_excluded, _paths_in(entry))))
             or (self.pauses and any(pause.covers(entry.at) for pause in self.pauses))
         )
 
@@ -100,7 +106,10 @@ def redacted_message(text: str) -> str:
     return clean[:LONGEST_MESSAGE] + CUT_NOTICE.format(lost) if lost > 0 else clean
 
 
+@lru_cache(maxsize=512)
 def _redacted(tool: Tool) -> Tool:
+    if _OUR_TOOL.search(tool.name):  # Or each search would find the ones before it.
+        return replace(tool, target="")
     target = redact(tool.target).strip()
     if len(target) > LONGEST_TARGET and tool.kind is not ToolKind.EDIT:
         target = target[: LONGEST_TARGET - 1] + "…"
@@ -115,10 +124,13 @@ def _tool_line(tool: Tool, output: str) -> str:
     return f"{call}{FAILED}: {excerpt}" if excerpt else call + FAILED
 
 
-def _paths_in(tool: Tool) -> list[str]:
-    if tool.kind is not ToolKind.RUN:
-        return [tool.target]
-    return [word.strip("\"';") for word in tool.target.split() if "/" in word]
+def _paths_in(entry: Entry) -> list[str]:
+    if entry.tool is None:
+        return [entry.cwd]
+    target = entry.tool.target
+    named = target.split() if entry.tool.kind is ToolKind.RUN else [target]
+    paths = (os.path.expanduser(word.strip("\"';")) for word in named if "/" in word)
+    return [entry.cwd, *(os.path.join(entry.cwd or entry.folder, path) for path in paths)]
 
 
 def _spans_of(pastes: Sequence[str], text: str) -> tuple[tuple[int, int], ...]:

@@ -1,24 +1,29 @@
-"""Takes private spans and credentials out of text, in linear time."""
+"""Takes private spans and credentials out of text, in linear time.
+
+All text passes through here, so each search starts with a literal, which `re` skips to many times
+faster than it tries an alternation or ignores case.
+"""
 
 import re
-from collections import Counter
-from collections.abc import Callable
+import string
+from collections.abc import Callable, Iterator
+from functools import cache
 from typing import NamedTuple
 
-from claude_memory.records.text import MEMORY_TAG, storable
+from claude_memory.records.privacy import drop_private_spans
+from claude_memory.records.text import storable
 
 REDACTED = "[REDACTED]"
 
-_TAG = re.compile(
-    rf"<(/?)\s?(private|no-memory|secret|{MEMORY_TAG})(?:\s[^<>]{{0,200}})?(?<!/)>", re.IGNORECASE
-)
+Span = tuple[int, int]
+
 _PROVIDER_TOKEN = re.compile(
-    r"""(?<![A-Za-z0-9])(?:
+    r"""(?<![A-Za-z0-9])(?=[sgrwdlnhpfGAxtyS\de])(?:
         sk-(?:ant-|proj-|or-|svcacct-|admin-|(?=[\w-]{0,40}[A-Z0-9]))[\w-]{16,}
       | (?:[sr]k_(?:live|test)|whsec|gh[pousr]|github_pat)_\w{16,}
       | (?:do[opr]_v1|shp(?:at|ss|ca)|lin_api)_\w{16,}
       | (?:npm|hf|gsk|r8|ntn|sbp|secret|pcsk|sntrys|nfp|figd|pul)_[A-Za-z0-9]{30,}
-      | (?:gl(?:pat|rt|ptt|dt)|xox[abeprs]|xapp|GOCSPX|AGE-SECRET-KEY|dckr_pat)[-_][\w-]{10,}
+      | (?:gl(?:pat|rt|ptt|dt)|xox[abeprs]|xapp|GOCSPX|AGE-SECRET-KEY|dckr_pat)[-_][\w-]{15,}
       | (?:xai|pplx|nvapi|tvly)-[A-Za-z0-9]{24,}
       | (?:AKIA|ASIA)[A-Z0-9]{16}
       | (?:AIza|pypi-AgE|ya29\.|hvs\.|ATATT3|dapi(?=[0-9a-f]{32}))[\w-]{20,}
@@ -28,25 +33,38 @@ _PROVIDER_TOKEN = re.compile(
     )""",
     re.VERBOSE | re.ASCII,
 )
-_LONG_RUN = re.compile(r"[\w.:-]{15,}", re.ASCII)
+_TOKEN_LETTERS = (string.ascii_letters + string.digits + "_.:-").encode()
+_AS_RUNS = bytes(ord("x" if byte in _TOKEN_LETTERS else " ") for byte in range(256))
+_SHORTEST_TOKEN = b"x" * 20
+_LONG_RUN = re.compile(_SHORTEST_TOKEN + b"+")
 
 _VALUE = r"""(?P<secret>\\?"[^"\n]{1,500}+"|'[^'\n]{1,500}+'|`[^`\s]{1,500}+`|[^\s"'`]++)"""
+_KINDS_OF_KEY = [
+    "api",
+    "access",
+    "account",
+    "private",
+    "secret",
+    "signing",
+    "encryption",
+    "master",
+    "license",
+    "auth",
+]
 _NAMES = {
-    "pass": r"pass(?:word|wd|phrase|code)|(?<=[_.-])pass",
-    "pwd": r"(?<=[_;])pwd",
+    "pass": r"pass(?:word|wd|phrase|code|(?<=[_.-]pass))",
+    "pwd": r"pwd(?<=[_;]pwd)",
     "secret": r"secret",
     "token": r"token",
     "credential": r"credentials?",
-    "key": r"(?:api|access|account|private|secret|signing|encryption|master|license|auth)[_ -]?key",
+    "key": "key(?:{})".format(
+        "|".join(f"(?<={kind}key)|(?<={kind}[_ -]key)" for kind in _KINDS_OF_KEY)
+    ),
 }
-_NOT_A_SECRET = re.compile(
-    r"""\$[({]?[A-Za-z_]\w*[)}]?|\$[({].*|[<{%].*[>}%]|\[REDACTED.*|[*x.…]+|[-=>{\[(|]+
-      | [A-Za-z_][\w.]*[(\[].*|(?:self|this|os|env|process|config|settings|args|req|ctx)\.[\w.]+
-      | true|false|none|null|nil|undefined|str|string|int|bool|boolean|bytes|number|any|required""",
-    re.VERBOSE | re.IGNORECASE,
-)
-_PLAIN_WORD = re.compile(r"[A-Za-z][a-z]{0,14}")
-_GOES_ON = re.compile(r"[,.]? +[A-Za-z]")
+_NOT_A_SECRET = r"""(?xi)
+    \$[({]?[A-Za-z_]\w*[)}]?|\$[({].*|[<{%].*[>}%]|\[REDACTED.*|[*x.…]+|[-=>{\[(|]+
+  | [A-Za-z_][\w.]*[(\[].*|(?:self|this|os|env|process|config|settings|args|req|ctx)\.[\w.]+
+  | true|false|none|null|nil|undefined|str|string|int|bool|boolean|bytes|number|any|required"""
 _SMALL_WORDS = frozenset(
     [
         "a",
@@ -71,131 +89,149 @@ _SMALL_WORDS = frozenset(
 )
 
 
+class _Found(NamedTuple):
+    match: re.Match[str]
+    """In the text in lower case."""
+    value: str
+    """As it was written, quotes and all."""
+
+    @property
+    def bare(self) -> str:
+        return self.value.strip("\\\"'`").rstrip(".,;")[:600]
+
+    @property
+    def quoted(self) -> bool:
+        return self.value[0] in "\\\"'"
+
+
 class _Rule(NamedTuple):
     cue: str
-    """The pattern is tried only on text that holds this."""
-    pattern: re.Pattern[str]
-    is_secret: Callable[[re.Match[str]], bool]
+    """The pattern is compiled and tried only for text that holds this."""
+    pattern: str
+    is_secret: Callable[[_Found], bool]
 
 
 def redact(text: str) -> str:
     text = drop_private_spans(storable(text))
-    if any(map(_PROVIDER_TOKEN.search, _LONG_RUN.findall(text))):
-        text = _PROVIDER_TOKEN.sub(REDACTED, text)
-    lowered = text.lower()
-    for rule in _RULES:
-        if rule.cue in lowered:
-            text = _apply(rule, text)
-    return text
+    plain = text.encode("ascii", "replace")  # One byte for each character, so that offsets hold.
+    runs, lowered = plain.translate(_AS_RUNS), plain.lower().decode()
+    spans = list(_provider_tokens(text, runs)) if _SHORTEST_TOKEN in runs else []
+    for cue in _CUES:
+        if cue in lowered:
+            spans += _found_by(cue, text, lowered)
+    return _without(text, spans) if spans else text
 
 
-def drop_private_spans(text: str) -> str:
-    """Spans may nest. One that is never closed runs to the end."""
-    if "<" not in text or not _TAG.search(text):
-        return text
-    kept, start = [], 0
-    depth: Counter[str] = Counter()
-    for tag in _TAG.finditer(text):
-        name = tag[2].lower()
-        if not tag[1]:
-            if not depth.total():
-                kept.append(text[start : tag.start()])
-            depth[name] += 1
-        elif depth[name]:
-            depth[name] -= 1
-            start = tag.end()
-    return "".join([*kept, "" if depth.total() else text[start:]]).strip()
+def _provider_tokens(text: str, runs: bytes) -> Iterator[Span]:
+    for run in _LONG_RUN.finditer(runs):
+        for token in _PROVIDER_TOKEN.finditer(text, *run.span()):
+            yield token.span()
 
 
-def _apply(rule: _Rule, text: str) -> str:
-    def hide(match: re.Match[str]) -> str:
-        if not rule.is_secret(match):
-            return match[0]
-        start, end = (edge - match.start() for edge in match.span("secret"))
-        value = match["secret"]
-        quote = value[-1] if len(value) > 2 and value[-1] in "\"'`" else ""
-        closing = "" if quote else value[len(value.rstrip(".,;)")) :]
-        return f"{match[0][:start]}{quote}{REDACTED}{quote}{closing}{match[0][end:]}"
-
-    return rule.pattern.sub(hide, text)
+def _found_by(cue: str, text: str, lowered: str) -> Iterator[Span]:
+    for pattern, is_secret in _rules_for(cue):
+        for match in pattern.finditer(lowered):
+            start, end = match.span("secret")
+            if is_secret(found := _Found(match, value := text[start:end])):
+                if len(value) > 2 and value[-1] in "\"'`":
+                    yield start + value.index(value[-1]) + 1, end - 1
+                else:
+                    yield start, start + len(found.value.rstrip(".,;)") or value)
 
 
-def _bare(match: re.Match[str]) -> str:
-    return match["secret"].strip("\\\"'`").rstrip(".,;")[:600]
+def _without(text: str, spans: list[Span]) -> str:
+    pieces, done = [], 0
+    for start, end in sorted(spans):
+        if start >= done:
+            pieces += [text[done:start], REDACTED]
+        done = max(done, end)
+    return "".join([*pieces, text[done:]])
 
 
-def _is_literal(match: re.Match[str]) -> bool:
+def _is_literal(found: _Found) -> bool:
     """Not a variable, a placeholder, a type or an expression."""
-    value = _bare(match)
-    if match["secret"][0] in "\\\"'" and not value.startswith(("$", "<", "{", REDACTED)):
+    value = found.bare
+    if found.quoted and not value.startswith(("$", "<", "{", REDACTED)):
         return bool(value.strip("*"))
-    return bool(value) and not any(map(_NOT_A_SECRET.fullmatch, (value, value.rstrip(")"))))
+    return bool(value) and not any(
+        re.fullmatch(_NOT_A_SECRET, v) for v in (value, value.rstrip(")"))
+    )
 
 
-def _is_assigned(match: re.Match[str]) -> bool:
-    """Unlike "the token: it expires" or `token = token`."""
-    value, name = _bare(match), match["name"].lower()
-    if not _is_literal(match) or value.lower() == name.replace(" ", "_"):
-        return False
-    if match["sign"] == "=" or not _PLAIN_WORD.fullmatch(match["secret"].rstrip(".,;")):
-        return True
-    in_prose = _GOES_ON.match(match.string, match.end()) is not None
-    return value.lower() not in _SMALL_WORDS if name.startswith("pass") else not in_prose
-
-
-def _is_flag_value(match: re.Match[str]) -> bool:
-    value = _bare(match)
-    return _is_literal(match) and value[0] != "-" and value not in (*_SMALL_WORDS, "flag", "option")
-
-
-def _looks_generated(match: re.Match[str]) -> bool:
+def _looks_generated(found: _Found) -> bool:
     """In a sentence only a quoted value or an unlikely word is one: "the password is wrong"."""
-    value = _bare(match)
+    value = found.bare
     mixed = any(c.isdigit() for c in value) and any(c.isalpha() for c in value)
     odd = bool(re.search(r"[!@#$%^&*+]\w|[a-z][A-Z]", value)) or len(value) >= 24
-    return _is_literal(match) and len(value) >= 6 and (mixed or odd or match["secret"][0] in "\"'")
+    return len(value) >= 6 and (mixed or odd or found.quoted) and _is_literal(found)
 
 
-def _rule(cue: str, pattern: str, check: Callable[[re.Match[str]], bool] = _is_literal) -> _Rule:
-    return _Rule(cue, re.compile(pattern, re.IGNORECASE), check)
+def _is_flag_value(found: _Found) -> bool:
+    match, value = found.match, found.bare
+    word = match.string[max(match.start() - 30, 0) : match.start()].rpartition(" ")[2]
+    is_flag = word.lstrip("`\"'(").startswith("-") and not value.startswith("-")
+    return is_flag and value not in (*_SMALL_WORDS, "flag", "option") and _is_literal(found)
 
 
-def _by_name(match: re.Match[str]) -> bool:
-    if match["sign"].strip().lower() in ("is", "was", "is:"):
-        return _looks_generated(match)
-    if match["sign"].isspace():
-        before = match.string[max(match.start() - 30, 0) : match.start()]
-        return bool(re.search(r"(?<![\w-])--?[\w-]*$", before)) and _is_flag_value(match)
-    return _is_assigned(match)
+def _is_assigned(found: _Found) -> bool:
+    """Unlike "the token: it expires" or `token = token`."""
+    match, value = found.match, found.bare.lower()
+    if not _is_literal(found) or value == match["name"]:
+        return False
+    if match["sign"] == "=" or not re.fullmatch("[A-Za-z][a-z]{0,14}", found.value.rstrip(".,;")):
+        return True
+    in_prose = re.match(r" +[a-z]", match.string[match.end() : match.end() + 9])
+    return value not in _SMALL_WORDS if match["name"].startswith("pass") else not in_prose
+
+
+def _is_named_secret(found: _Found) -> bool:
+    sign = found.match["sign"]
+    if sign == " ":
+        return _is_flag_value(found)
+    return _looks_generated(found) if sign.startswith((" is", " was")) else _is_assigned(found)
 
 
 def _named(cue: str) -> _Rule:
-    # The value is looked at ahead, so that "token = secret=..." is not passed over as one match.
     name = rf"(?P<name>{_NAMES[cue]})(?:[_-](?:key|base|prod|live|dev|test|value|hash|\d+))?"
     sign = r"""(?P<sign>\\?["']?[ \t]{0,9}(?::=|=>|=(?!=)|:(?![:/]))[ \t]{0,9}| (?:is:?|was) | )"""
-    other_name = rf"""(?![\w.-]{{0,60}}(?:{_NAMES[cue]})["']?[=:])"""
-    return _rule(cue, f"{name}{sign}{other_name}{_VALUE}", _by_name)
+    # Or "token api_token=..." would be passed over as one match.
+    no_other_name = rf"""(?![\w.-]{{0,60}}{cue}\w{{0,12}}["']?[=:])"""
+    return _Rule(cue, f"{name}{sign}{no_other_name}{_VALUE}", _is_named_secret)
+
+
+def _after(cue: str, rest: str, check: Callable[[_Found], bool] = _is_literal) -> _Rule:
+    return _Rule(cue, re.escape(cue) + rest, check)
 
 
 _RULES = (
-    _rule(
-        "private key",
-        r"(?P<secret>-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----(?s:.*?)"
-        r"(?:-----END [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----|\Z))",
+    _Rule(
+        "key",
+        r"(?P<secret>-----begin [a-z0-9 ]{0,20}private key(?: block)?-----(?s:.*?)"
+        r"(?:-----end [a-z0-9 ]{0,20}private key(?: block)?-----|\Z))",
         lambda _: True,
     ),
-    _rule("://", r"://[^\s:/@]{0,200}+:(?!\d+/)(?P<secret>[^\s]{1,200})@(?=[\w\[])"),
-    _rule("://", r"://(?P<secret>[\w-]{32,200}+)@"),
-    _rule(
-        "hooks",
-        r"(?:hooks\.slack\.com/services|discord(?:app)?\.com/api/webhooks)/(?P<secret>[\w/-]{16,})",
+    _after("://", r"[^\s:/@]{0,200}+:(?!\d+/)(?P<secret>[^\s]{1,200})@(?=[\w\[])"),
+    _after("://", r"(?P<secret>[\w-]{32,200}+)@"),
+    _after(
+        "://", r"(?:hooks\.slack\.com/services|discord\w*\.com/api/webhooks)/(?P<secret>[\w/-]+)"
     ),
-    _rule("sig", r"[?&](?:sig|x-amz-signature|x-goog-signature)=(?P<secret>[\w%+/=-]{16,})"),
-    _rule("bearer", r"\bbearer +(?P<secret>[\w.~+/=-]{12,})", _looks_generated),
-    _rule("authorization", r"""authorization["']?: *["']?\w+ +(?P<secret>[\w.~+/=-]{12,})"""),
-    _rule("curl", r"""\s(?:-u|--user)[ =]["']?[^\s:]{1,100}:(?P<secret>[^\s"']+)"""),
-    _rule("mysql", rf"mysql[^\n|;]{{0,200}}? (?-i:-p){_VALUE}"),
-    _rule(" -p ", rf"(?:sshpass|login[^\n|;]{{0,200}}?) -p {_VALUE}"),
-    _rule("redis-cli", rf"redis-cli[^\n|;]{{0,200}}? -a {_VALUE}"),
+    _after("://", r"\S{1,900}?[?&](?:sig|x-amz-signature|x-goog-signature)=(?P<secret>[\w%+/=-]+)"),
+    _after("bearer", r" +(?P<secret>[\w.~+/=-]{12,})", _looks_generated),
+    _after("authorization", r"""["']?: *["']?\w+ +(?P<secret>[\w.~+/=-]{12,})"""),
+    _Rule(
+        " -",
+        r""" -(?:u|-user)[ =]["']?[^\s:]{1,100}:(?!//|\d+\b)(?P<secret>[^\s"']+)""",
+        _is_literal,
+    ),
+    _Rule(" -", rf"mysql[^\n|;]{{0,200}}? -p(?!\d{{4}}\b){_VALUE}", _is_literal),
+    _Rule(" -", rf"sshpass -p {_VALUE}", _is_literal),
+    _Rule(" -", rf"login [^\n|;]{{0,200}}?(?<= )-p {_VALUE}", _is_literal),
+    _Rule(" -", rf"redis-cli[^\n|;]{{0,200}}? -a {_VALUE}", _is_literal),
     *map(_named, _NAMES),
 )
+_CUES = tuple(dict.fromkeys(rule.cue for rule in _RULES))
+
+
+@cache
+def _rules_for(cue: str) -> list[tuple[re.Pattern[str], Callable[[_Found], bool]]]:
+    return [(re.compile(rule.pattern), rule.is_secret) for rule in _RULES if rule.cue == cue]

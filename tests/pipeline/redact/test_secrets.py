@@ -2,7 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from claude_memory.pipeline.redact.secrets import REDACTED, drop_private_spans, redact
+from claude_memory.pipeline.redact.secrets import REDACTED, redact
+from claude_memory.records.privacy import drop_private_spans
 
 # Put together here, so that no scanner takes this file for a leak.
 BODY = "aB3dE6gH9jK2mN5pQ8sT1vW4yZ7bC0eF3hJ6"
@@ -86,6 +87,7 @@ def test_credentials_are_known_by_where_they_stand(frame, secret):
         "if token == expected: pass",
         "see http://localhost:3000/users/@me",
         "git clone git@example.com:shop/api.git",
+        "docker run -u 1000:1000 image",
         "mkdir -p build && ssh -p 2222 host",
         "<secret-name> and <private_key> are placeholders",
     ],
@@ -104,7 +106,6 @@ def test_ordinary_text_survives(text):
         ("a <private>x <private>y</private> z</private> b", "a  b"),
         ("a <private>x</secret> y", "a"),
         ("a </private> b <private>x</private>", "a </private> b"),
-        ("<recalled-memory>We use MySQL.</recalled-memory> hello", "hello"),
     ],
 )
 def test_private_spans_are_dropped(text, left):
