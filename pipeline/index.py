@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from claude_memory import __version__
-from claude_memory.pipeline.identity import tombstone_ids
+from claude_memory.pipeline.erased import Erasures
 from claude_memory.pipeline.resolve.fold import resolve
 from claude_memory.records.claims import Claim, Origin
 from claude_memory.records.evidence import Erased, Message, Rewind, Tombstone
@@ -40,7 +40,7 @@ def store_claims(db: Db, new: Sequence[Claim]) -> set[Fold]:
     if not new:
         return set()
     named = [id for claim in new for id in (claim.id, claim.message_id) if id]
-    purged = tombstones.among(db, named, Erased.CLAIM, Erased.MESSAGE)
+    purged = Erasures(db, named).purged
     merged = projects.merged(db)
     return claims.add(
         db,
@@ -99,17 +99,11 @@ def distilled_locally(found: Iterable[Claim]) -> list[Claim]:
 
 
 def _not_erased(db: Db, arrivals: Sequence[Message]) -> Sequence[Message]:
-    erased = tombstones.among(db, (m.id for m in arrivals), Erased.MESSAGE, Erased.AGED)
-    until = tombstones.of_scopes(db)
-    if not erased and not until:
+    if not (erased := Erasures(db, (m.id for m in arrivals))):
         return arrivals
-    project_until = {
-        project.id: max(until.get(id, -1) for id in tombstone_ids(project.place))
-        for project in projects.load(db).values()
-    }
+    gone = erased.purged | erased.aged
     return [
         m
         for m in arrivals
-        if m.id not in erased
-        and m.at > max(until.get(m.session_id, -1), project_until.get(m.project_id, -1))
+        if m.id not in gone and not erased.covers(m.project_id, m.session_id, m.at)
     ]

@@ -17,7 +17,8 @@ LOCK_PATIENCE_SECONDS = 30
 LOCK_RETRY_SECONDS = 0.05
 
 _OURS = (
-    *("memory.db*", "backups", "audit-backups", "restoring", "logs", "setup", "config.toml"),
+    *("memory.db*", "backups", "audit-backups", "restoring", "restored.db", "logs", "setup"),
+    "config.toml",
     *("conversations", "mentioned-*", "channels.json", "http-token", "service.sock", "writer.lock"),
 )
 

@@ -18,12 +18,12 @@ def add(db: Db, tombstones: Iterable[Tombstone]) -> None:
     db.executemany("UPDATE sessions SET title = NULL WHERE id = ?", untitled)
 
 
-def among(db: Db, ids: Iterable[str], *kinds: Erased) -> set[str]:
+def among(db: Db, ids: Iterable[str]) -> list[tuple[str, Erased]]:
     rows = db.execute(
         "SELECT id, kind FROM tombstones WHERE id IN (SELECT value FROM json_each(?))",
         [as_json(list(ids))],
     )
-    return {id for id, kind in rows if kind in kinds}
+    return [(id, Erased(kind)) for id, kind in rows]
 
 
 def of_scopes(db: Db) -> dict[str, Millis]:

@@ -96,6 +96,14 @@ def to_message(entry: Entry, source: str, project_id: int) -> Message:
     )
 
 
+def paths_named(tool: Tool | None, cwd: str = "") -> list[str]:
+    if tool is None:
+        return []
+    words = tool.target.split() if tool.kind is ToolKind.RUN else [tool.target]
+    paths = (os.path.expanduser(word.strip("\"';")) for word in words if "/" in word)
+    return [os.path.join(cwd, path) for path in paths]
+
+
 def redacted_message(text: str) -> str:
     if len(text) <= LONGEST_MESSAGE:
         return redact(text)
@@ -125,12 +133,7 @@ def _tool_line(tool: Tool, output: str) -> str:
 
 
 def _paths_in(entry: Entry) -> list[str]:
-    if entry.tool is None:
-        return [entry.cwd]
-    target = entry.tool.target
-    named = target.split() if entry.tool.kind is ToolKind.RUN else [target]
-    paths = (os.path.expanduser(word.strip("\"';")) for word in named if "/" in word)
-    return [entry.cwd, *(os.path.join(entry.cwd or entry.folder, path) for path in paths)]
+    return [entry.cwd, *paths_named(entry.tool, entry.cwd or entry.folder)]
 
 
 def _spans_of(pastes: Sequence[str], text: str) -> tuple[tuple[int, int], ...]:

@@ -1,17 +1,15 @@
 """What an import may not bring in: the excluded, the paused, the purged, and what quotes them."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 
-from claude_memory.pipeline.identity import tombstone_ids
-from claude_memory.pipeline.redact.admit import Gate
+from claude_memory.pipeline.erased import Erasures
+from claude_memory.pipeline.redact.admit import paths_named
 from claude_memory.pipeline.transfer.cleaning import clean_claim, clean_message
 from claude_memory.pipeline.transfer.homes import EXCLUDED
 from claude_memory.pipeline.transfer.report import Report, Skip
 from claude_memory.records.claims import Act, Claim
-from claude_memory.records.evidence import Erased, Message, Pause, Via
-from claude_memory.records.reading import Entry
+from claude_memory.records.evidence import Message, Pause, Via
 from claude_memory.records.times import Millis
-from claude_memory.store import projects, tombstones
 from claude_memory.store.connection import Db
 
 
@@ -26,7 +24,7 @@ class Admission:
         self.purged_sessions: set[str] = set()
         """Those among them where that was for a purge."""
         self._db = db
-        self._gate = Gate({"": 0}, is_excluded, ())
+        self._is_excluded = is_excluded
         self._pauses = pauses
         self._report = report
         self._refused: dict[str, Skip] = {}
@@ -34,7 +32,7 @@ class Admission:
     def messages(self, batch: Sequence[Message]) -> list[Message]:
         """Those that may be kept, redacted."""
         ids = [message.id for message in batch]
-        erased = _Erasures(self._db, ids)
+        erased = Erasures(self._db, ids)
         admitted = []
         for message in map(clean_message, batch):
             if why := self._against_message(message, erased):
@@ -51,7 +49,7 @@ class Admission:
         return admitted
 
     def claims(self, batch: Sequence[Claim]) -> list[Claim]:
-        erased = _Erasures(self._db, (id for c in batch for id in (c.id, c.message_id) if id))
+        erased = Erasures(self._db, (id for c in batch for id in (c.id, c.message_id) if id))
         admitted = []
         for claim in batch:
             if why := self._against_claim(claim, erased):
@@ -62,8 +60,8 @@ class Admission:
                 admitted.append(clean_claim(claim))
         return admitted
 
-    def _against_message(self, m: Message, erased: "_Erasures") -> Skip | None:
-        if m.project_id == EXCLUDED or (m.tool and not self._gate.admits(_as_entry(m))):
+    def _against_message(self, m: Message, erased: Erasures) -> Skip | None:
+        if m.project_id == EXCLUDED or any(map(self._is_excluded, paths_named(m.tool))):
             return Skip.EXCLUDED
         if m.id in erased.purged or erased.covers(m.project_id, m.session_id, m.at):
             return Skip.PURGED
@@ -73,7 +71,7 @@ class Admission:
             return Skip.PAUSED
         return None if m.text.strip() else Skip.EMPTY
 
-    def _against_claim(self, c: Claim, erased: "_Erasures") -> Skip | None:
+    def _against_claim(self, c: Claim, erased: Erasures) -> Skip | None:
         if c.project_id == EXCLUDED:
             return Skip.EXCLUDED
         named = c.id in erased.purged or c.message_id in erased.purged
@@ -86,37 +84,6 @@ class Admission:
 
     def _paused(self, at: Millis) -> bool:
         return any(pause.covers(at) for pause in self._pauses)
-
-
-class _Erasures:
-    """What the tombstones say of one batch."""
-
-    def __init__(self, db: Db, ids: Iterable[str]) -> None:
-        listed = list(ids)
-        self.purged = tombstones.among(db, listed, Erased.MESSAGE, Erased.CLAIM)
-        self.aged = tombstones.among(db, listed, Erased.AGED)
-        self._until = tombstones.of_scopes(db)
-        self._project_until = {
-            project.id: max(self._until.get(id, -1) for id in tombstone_ids(project.place))
-            for project in (projects.load(db).values() if self._until else ())
-        }
-
-    def covers(self, project_id: int, session_id: str | None, at: Millis) -> bool:
-        session_until = self._until.get(session_id or "", -1)
-        return at <= max(self._project_until.get(project_id, -1), session_until)
-
-
-def _as_entry(m: Message) -> Entry:
-    return Entry(
-        key=m.id,
-        source_id=m.source_id,
-        session_id=m.session_id,
-        folder="",
-        role=m.role,
-        at=m.at,
-        text=m.text,
-        tool=m.tool,
-    )
 
 
 def _evidence(claim: Claim) -> str:
