@@ -1,11 +1,12 @@
 """The facts that answer a question. They are few and short, so they are read, not indexed."""
 
 import math
+from collections import defaultdict
 from collections.abc import Sequence
 
 from claude_memory.recall.excerpts import aligned, occurrences
 from claude_memory.recall.query import Query, Term
-from claude_memory.records.evidence import View
+from claude_memory.records.evidence import GLOBAL, View
 from claude_memory.records.facts import Fact
 from claude_memory.store import briefing, facts
 from claude_memory.store.connection import Db
@@ -38,20 +39,26 @@ def answering(db: Db, view: View, query: Query) -> list[str]:
     texts = [f"{w.text} {_ASKED_AS.get(w.predicate, w.predicate)}" for w in wordings]
     plain = list(map(aligned, texts))
     telling = [term for term in query.terms if term.match.strip('"') not in _IN_ANY_FACT]
-    scores: dict[str, float] = {}
-    for term in telling or query.terms:
+    terms = telling or query.terms
+    scores: dict[int, float] = defaultdict(float)
+    covered: dict[int, float] = defaultdict(float)
+    for term in terms:
         holders = _holders(term, texts, plain)
-        weight = term.weight * math.log(2 + len(texts) / max(len(holders), 1))
         for place in holders:
-            scores[wordings[place].id] = scores.get(wordings[place].id, 0) + weight
+            scores[place] += term.weight * math.log(2 + len(texts) / len(holders))
+            covered[place] += term.weight
     least = CLOSE_TO_BEST * max(scores.values(), default=0)
-    close = [w.id for w in wordings if scores.get(w.id, -1) >= least]
-    return sorted(close, key=lambda id: -scores[id])
+    # A name or a phrase that is asked for by itself is not answered by one of its words.
+    needed = sum(term.weight for term in terms) / 2 if query.required else 0
+    close = [
+        place for place, score in scores.items() if score >= least and covered[place] >= needed
+    ]
+    return [wordings[place].id for place in sorted(close, key=lambda p: (-scores[p], p))]
 
 
 def load(db: Db, view: View, ids: Sequence[str]) -> list[Fact]:
     """In the order given."""
-    owners = (0, view.project_id)
+    owners = (GLOBAL, view.project_id)
     found = {f.id: f for f in facts.by_ids(db, ids) if view.everything or f.project_id in owners}
     return [found[id] for id in ids]
 

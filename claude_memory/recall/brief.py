@@ -1,16 +1,18 @@
 """The brief: what an agent is told at the start of a conversation, within a budget."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
 from typing import NamedTuple
 
 from claude_memory.recall.known import Known
 from claude_memory.recall.left_off import SHORT_ID, last_sessions
 from claude_memory.recall.shapes import conflicts_among
 from claude_memory.recall.wrapper import escaped, wrap
+from claude_memory.records.claims import WHOLE_PROJECT
 from claude_memory.records.evidence import GLOBAL, View
 from claude_memory.records.facts import Status
-from claude_memory.records.text import count_tokens, one_line
+from claude_memory.records.text import CHARS_PER_TOKEN, count_tokens, one_line
 from claude_memory.records.times import DAY, Millis, describe_age
 from claude_memory.store import briefing, facts
 from claude_memory.store.briefing import Note, Topic
@@ -24,15 +26,9 @@ SHOWN_CONFLICTS = 5
 SHOWN_COMMANDS = 8
 LEAST_LINE_TOKENS = 6
 
-OPENING = (
-    "Notes recalled from earlier conversations. "
-    "They may be out of date: what the user says now comes first."
-)
-CLOSING = (
-    "Call memory_recall before redoing or asking about past work, "
-    "and memory_remember when the user states something lasting."
-)
-LEFT_OUT = "{:,} more facts left out: memory_recall finds them."
+OPENING = "Notes recalled from past sessions. What the user says now comes first."
+CLOSING = "Call memory_recall about past work, and memory_remember for what should last."
+LEFT_OUT = "Facts left out for length: {}."
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,75 +56,84 @@ class _Line(NamedTuple):
     fact_ids: tuple[str, ...] = ()
 
 
-@dataclass(slots=True)
 class _Section:
-    heading: str
-    share: float
-    """Of the room, kept for it, so that many rules do not crowd out all else."""
-    waiting: list[_Line]
-    shown: list[_Line] = field(default_factory=list)
+    def __init__(self, heading: str, share: float, lines: Iterable[_Line]) -> None:
+        self.heading = heading
+        self.share = share
+        """Of the room, kept for it, so that many rules do not crowd out all else."""
+        self.shown: list[_Line] = []
+        self._waiting = iter(lines)
+        self._next = next(self._waiting, None)
+
+    def take(self, room: int) -> int:
+        """Show more lines, in order, and return the tokens that they take."""
+        used = 0
+        while self._next:
+            heading = "" if self.shown else f"{self.heading}\n"
+            cost = count_tokens(f"{heading}- {self._next.text}\n")
+            if used + cost > room:
+                break
+            used += cost
+            self.shown.append(self._next)
+            self._next = next(self._waiting, None)
+        return used
+
+    def text(self) -> str:
+        return "\n".join([self.heading, *(f"- {line.text}" for line in self.shown)])
 
 
 def compose(db: Db, occasion: Occasion) -> Brief:
-    view, known = occasion.view, Known(occasion.instructions)
-    limit = min(occasion.max_tokens, MOST_CHARS // 4) // LEAST_LINE_TOKENS
-    said: set[str] = set()
-
-    def lines(topic: Topic, most: int) -> list[_Line]:
-        notes = briefing.notes(db, view, topic, most + known.sentences)
-        said.update(note.id for note in notes if _is_known(note, topic, known))
-        return [_fact_line(db, note, occasion) for note in notes if note.id not in said][:most]
-
-    recent = last_sessions(db, view, occasion.branch, occasion.session_id, occasion.now)
-    sections = [
-        _Section("Rules and decisions:", 0.45, lines("rules", limit)),
-        _Section("Stack and context:", 0.15, lines("setup", limit)),
-        _Section("Open conflicts (ask the user which holds):", 0.15, list(_conflicts(db, view))),
-        _Section("Commands that work:", 0.1, lines("commands", SHOWN_COMMANDS)),
-        _Section("Last sessions:", 0.15, [_Line(escaped(line)) for line in recent]),
-    ]
+    view = occasion.view
+    # A token is never more than four characters, so counting in tokens keeps both limits.
+    budget = min(occasion.max_tokens, min(occasion.max_chars, MOST_CHARS) // CHARS_PER_TOKEN)
     total = sum(briefing.count(db, view, status) for status in (Status.ACTIVE, Status.DISPUTED))
-    _fill(sections, occasion, wrap("\n".join([OPENING, LEFT_OUT.format(total), CLOSING])))
+    room = whole = budget - count_tokens(_framed([], total))
+    already_said: set[str] = set()
+    sections = _sections(db, occasion, budget // LEAST_LINE_TOKENS, already_said)
+    for section in sections:
+        room -= section.take(int(whole * section.share))
+    for section in sections:
+        room -= section.take(room)
     ids = dict.fromkeys(id for s in sections for line in s.shown for id in line.fact_ids)
-    left_out = total - len(said.union(ids))
-    body = [text for s in sections if s.shown for text in (s.heading, *map(_bullet, s.shown))]
-    if not body:
+    left_out = total - len(already_said.union(ids))
+    body = [section.text() for section in sections if section.shown]
+    if whole < 0 or not (body or left_out):
         return Brief(left_out=left_out)
-    text = wrap("\n".join([OPENING, *body, *[LEFT_OUT.format(left_out)] * (left_out > 0), CLOSING]))
+    text = _framed(body, left_out)
     return Brief(text, count_tokens(text), tuple(ids), left_out)
 
 
-def _fill(sections: Sequence[_Section], occasion: Occasion, frame: str) -> None:
-    """First each section within its share, then what room is left in order of importance."""
-    chars = min(occasion.max_chars, MOST_CHARS)
-    # A token is never more than four characters, so counting in tokens keeps both limits.
-    room = whole = min(occasion.max_tokens, chars // 4) - count_tokens(frame)
-    for by_share in (True, False):
-        for section in sections:
-            room -= _take(section, min(room, int(whole * section.share)) if by_share else room)
+def _framed(body: Sequence[str], left_out: int) -> str:
+    return wrap("\n".join([OPENING, *body, *[LEFT_OUT.format(left_out)] * (left_out > 0), CLOSING]))
 
 
-def _take(section: _Section, room: int) -> int:
-    """Move lines from waiting to shown, in order, and return the tokens that they take."""
-    used = 0
-    while section.waiting:
-        heading = "" if section.shown else f"{section.heading}\n"
-        cost = count_tokens(f"{heading}{_bullet(section.waiting[0])}\n")
-        if used + cost > room:
-            break
-        used += cost
-        section.shown.append(section.waiting.pop(0))
-    return used
+def _sections(db: Db, occasion: Occasion, most: int, already_said: set[str]) -> list[_Section]:
+    """As their lines are drawn, the facts that instruction files hold go to `already_said`."""
+    view, known = occasion.view, Known(occasion.instructions)
 
+    def lines(topic: Topic) -> Iterator[_Line]:
+        for note in briefing.notes(db, view, topic, most + known.sentences):
+            if _is_known(note, topic, known):
+                already_said.add(note.id)
+            else:
+                yield _fact_line(db, note, occasion)
 
-def _bullet(line: _Line) -> str:
-    return f"- {line.text}"
+    recent = last_sessions(db, view, occasion.branch, occasion.session_id, occasion.now)
+    return [
+        _Section("Rules and decisions:", 0.45, lines("rules")),
+        _Section("Stack and context:", 0.15, lines("setup")),
+        _Section("Open conflicts (ask the user which holds):", 0.15, _conflicts(db, view)),
+        _Section("Commands that work:", 0.1, islice(lines("commands"), SHOWN_COMMANDS)),
+        _Section("Last sessions:", 0.15, (_Line(escaped(line)) for line in recent)),
+    ]
 
 
 def _is_known(note: Note, topic: Topic, known: Known) -> bool:
-    if topic == "commands":
-        return known.names(note.object)
-    return known.says(note.text)
+    if topic == "commands" and known.names(note.object):
+        return True
+    subject = "" if note.subject == WHOLE_PROJECT else note.subject
+    bare = f"{subject} {'not' if note.negative else ''} {note.object}"
+    return known.says(note.text) or (topic == "setup" and known.says(bare))
 
 
 def _fact_line(db: Db, note: Note, occasion: Occasion) -> _Line:

@@ -2,7 +2,6 @@
 
 import importlib.util
 import os
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -61,25 +60,26 @@ def _find(name: str, files: tuple[str, ...], download: bool) -> Path:
         if found := next((folder / f for f in files if os.path.isfile(folder / f)), None):
             return found
         raise ModelError(f"{folder} holds no {files[-1]}")
-    if found := _from_hub(name, files, local=True) or (download and _from_hub(name, files)):
+    if found := _from_hub(name, files, local=True):
         return found
-    if download:
-        raise ModelError(
-            f"cannot download {files[-1]} of {name}: check the network, or set search.model to "
-            "a repository or an absolute folder that holds an ONNX model"
-        )
-    raise ModelError(f"{name} is not downloaded yet: the service does that")
+    if not download:
+        raise ModelError(f"{name} is not downloaded yet: the service does that")
+    if found := _from_hub(name, files, local=False):
+        return found
+    raise ModelError(
+        f"cannot download {files[-1]} of {name}: check the network, or set search.model to "
+        "a repository or an absolute folder that holds an ONNX model"
+    )
 
 
-def _from_hub(name: str, files: tuple[str, ...], *, local: bool = False) -> Path | None:
+def _from_hub(name: str, files: tuple[str, ...], *, local: bool) -> Path | None:
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
     from huggingface_hub import hf_hub_download
 
-    fetch: Callable[..., str] = hf_hub_download
     for file in files:
         try:
-            return Path(fetch(name, file, token=False, local_files_only=local))
+            return Path(hf_hub_download(name, file, token=False, local_files_only=local))
         except Exception:  # A missing file, a wrong name or no network: the caller says so.
             continue
     return None

@@ -23,6 +23,7 @@ _IRREGULAR = """become became; begin began begun; break broke broken; bring brou
 _FORMS = {word: tuple(group.split()) for group in _IRREGULAR.split(";") for word in group.split()}
 _ENDING = re.compile(r"(?<=\w{3})(?:ies|ied|y|(?:at)?ions?|ments?|ings?|ed|es|ly|e|(?<!s)s)$")
 _DOUBLED = re.compile(r"(?<=\w{2})([bgmnprt])\1$")
+SENTENCE_END = re.compile(r"\n|(?<=[.!?;])\s|(?<=[。！？])")
 
 ASKS_OWN_WORDS = re.compile(
     r"\b(?:did i|have i|was i|i (?:said|asked|told|wanted|meant|suggested|mentioned|requested)"

@@ -11,7 +11,7 @@ EXCERPT_CHARS = 300
 LEAD_CHARS = 60
 MOST_MARKS = 200
 
-_REST_OF_WORD = re.compile(r"[a-z]{0,6}(?![a-z])")
+_REST_OF_WORD = re.compile(r"[a-zß-öø-ÿ]{0,6}(?![a-zß-öø-ÿ])")
 _WORD_START = re.compile(
     rf"(?<![^\W_])|(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])|(?<=[{UNSPACED}])|(?=[{UNSPACED}])"
 )

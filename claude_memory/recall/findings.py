@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections.abc import Sequence
 
+from claude_memory.instructions.disk import checkout_of
 from claude_memory.recall.presenting import Reader
 from claude_memory.recall.query import phrase
 from claude_memory.records.evidence import Message, Tool, ToolKind, View
@@ -73,9 +74,12 @@ def talk_around(db: Db, edit: Message) -> tuple[Message | None, Message | None]:
 
 
 def _within_project(view: View, path: str) -> str:
-    """Without the project's root, so that the same file in another worktree counts too."""
-    path = posixpath.normpath(path.removeprefix("~/"))
-    return path.removeprefix(f"{view.project.root}/") if view.project else path
+    """From the root of its checkout, so that the same file in another worktree counts too."""
+    path = posixpath.normpath(posixpath.expanduser(path))
+    if not posixpath.isabs(path):
+        return path.rpartition("../")[2]
+    root = checkout_of(path) or (view.project and view.project.root)
+    return path.removeprefix(f"{root}/")
 
 
 def _command(tool: Tool) -> str:

@@ -7,12 +7,16 @@ from claude_memory.recall import findings
 from claude_memory.recall.presenting import AGENT_CHARS, Reader, noted, size_of
 from claude_memory.recall.shapes import facts_json
 from claude_memory.records.evidence import Message
-from claude_memory.records.text import Json, one_line
+from claude_memory.records.text import Json, one_line, storable
 from claude_memory.records.times import to_iso
 from claude_memory.store import facts, history, messages
 from claude_memory.store.connection import Db
 from claude_memory.store.history import Session
 
+PAGE = 50
+AROUND_A_MESSAGE = 11
+AGENT_LEAD = 10
+"""The most messages before the one asked for, so that the bound never cuts it off."""
 LINE_CHARS = 300
 SHOWN_FILES = 10
 AGENT_RECEIPTS = 3
@@ -26,13 +30,14 @@ def sessions(reader: Reader, limit: int, offset: int) -> Json:
     return _paged(reader, {"sessions": shown}, "sessions", offset, offset + len(shown), total)
 
 
-def around(reader: Reader, id: str, limit: int, offset: int | None) -> Json:
+def around(reader: Reader, id: str, limit: int | None, offset: int | None) -> Json:
     """The stretch of a session that has this message, or a fact's latest receipt, in its middle."""
     message = messages.find(reader.db, id.lower()) or _evidence(reader.db, id)
     if message is None:
-        return of_session(reader, id, limit, offset or 0)
+        return of_session(reader, id, limit or PAGE, offset or 0)
+    limit = limit or AROUND_A_MESSAGE
     if offset is None:
-        lead = limit // 2 if not reader.is_agent else min(limit // 2, AGENT_IDS // 2)
+        lead = min(limit // 2, AGENT_LEAD) if reader.is_agent else limit // 2
         offset = max(history.place_of(reader.db, message) - lead, 0)
     return {"anchor": message.id} | of_session(reader, message.session_id, limit, offset)
 
@@ -60,7 +65,7 @@ def get(reader: Reader, ids: Sequence[str], offset: int) -> Json:
     """Whole messages and facts. `offset` skips that many characters of the first message."""
     result: Json = {"messages": [], "facts": []}
     missing, notes = [], []
-    for place, id in enumerate(ids):
+    for place, id in enumerate(map(storable, ids)):
         room = AGENT_CHARS - size_of(result)
         if reader.is_agent and (place == AGENT_IDS or room < LINE_CHARS):
             notes.append(f"The last {len(ids) - place} ids did not fit: ask for them again.")
@@ -123,7 +128,7 @@ def _line(reader: Reader, message: Message) -> Json:
 def _session(reader: Reader, session: Session) -> Json:
     db = reader.db
     talk = {
-        "first_request": history.first(db, session, "request"),
+        "first_request": next(iter(history.opening_requests(db, session, 1)), None),
         "last_answer": history.last(db, session, "answer"),
         "summary": history.last(db, session, "summary"),
     }

@@ -4,10 +4,9 @@ import re
 from collections.abc import Iterable
 from functools import lru_cache
 
-from claude_memory.recall.english import STOP_WORDS, root
+from claude_memory.recall.english import SENTENCE_END, STOP_WORDS, root
 from claude_memory.recall.query import folded
 
-_SENTENCE_END = re.compile(r"\n|(?<=[.!?;])\s")
 _WORD = re.compile(r"\w[\w+#]*")
 _NEGATION = re.compile(r"\b(?:not|no|never|avoid|without|stop|instead of|rather than)\b|n['’]t\b")
 _EMPTY = STOP_WORDS | {"always", "must", "please", "project", "use", "uses", "used", "using"}
@@ -33,13 +32,13 @@ class Known:
         )
 
     def names(self, command: str) -> bool:
-        whole = re.compile(rf"{re.escape(command)}(?![\w:/-])") if self._texts else None
-        return any(command in text and whole and whole.search(text) for text in self._texts)
+        holding = [text for text in self._texts if command in text]
+        return any(re.search(rf"{re.escape(command)}(?![\w:/-])", text) for text in holding)
 
 
 @lru_cache(maxsize=64)
 def _gists(text: str) -> list[Gist]:
-    return [_gist(sentence) for sentence in _SENTENCE_END.split(text) if sentence.strip()]
+    return [_gist(sentence) for sentence in SENTENCE_END.split(text) if sentence.strip()]
 
 
 @lru_cache(maxsize=1024)

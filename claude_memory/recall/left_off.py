@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from claude_memory.recall.english import SENTENCE_END
 from claude_memory.records.evidence import Message, View
 from claude_memory.records.text import one_line
 from claude_memory.records.times import Millis, describe_age
@@ -15,6 +16,8 @@ SHOWN = 3
 SHORT_ID = 8
 REQUEST_CHARS = 120
 OUTCOME_CHARS = 200
+OPENING_REQUESTS = 3
+READ_CHARS = 2000
 WITHDRAWN_CHECKED = 200
 
 _OUTCOME = re.compile(r"^(?:Done|Next steps):.*", re.M)
@@ -39,25 +42,43 @@ def last_sessions(
 
 
 def _account(db: Db, view: View, session: Session) -> Iterator[str]:
-    request = history.first(db, session, "request")
-    if request is None or not request.typed:
+    """Nothing for a session in which no person typed, and no word of a fact that was withdrawn."""
+    requests = [m for m in history.opening_requests(db, session, OPENING_REQUESTS) if m.typed]
+    if not requests:
         return
-    withdrawn = briefing.withdrawn(db, view, session.started_at, WITHDRAWN_CHECKED)
-    # A turn that stated facts is spoken for by them, as they stand now.
-    asked = "" if briefing.is_evidence(db, request.id) else request.own_words()
-    parts = (
+    opening = next(filter(None, (_task_in(db, request) for request in requests)), "")
+    summary, answer = history.last(db, session, "summary"), history.last(db, session, "answer")
+    last = history.last(db, session, "request")
+    unanswered = _task_in(db, last) if last and (answer is None or last.at > answer.at) else ""
+    parts = [
         ("{}.", (session.title or "").rstrip("."), REQUEST_CHARS),
-        ("Asked: “{}”", "" if session.title else asked, REQUEST_CHARS),
-        _outcome(history.last(db, session, "summary"), history.last(db, session, "answer")),
-    )
+        ("Asked: “{}”", opening, REQUEST_CHARS),
+    ]
+    if summary:
+        lines = _OUTCOME.findall(summary.text) or [summary.text]
+        parts += [("{}", line, OUTCOME_CHARS) for line in lines[:2]]
+    elif answer:
+        parts.append(("Last answer: “{}”", answer.text, OUTCOME_CHARS))
+    if unanswered != opening:
+        parts.append(("Last asked: “{}”", unanswered, REQUEST_CHARS))
+    withdrawn = briefing.withdrawn(db, view, session.started_at, WITHDRAWN_CHECKED)
     for form, text, limit in parts:
-        line = one_line(text[: 4 * limit], limit)
-        if line and not any(old.lower() in line.lower() for old in withdrawn):
+        line = one_line(text[:READ_CHARS], limit)
+        if line and not any(_names(line, old) for old in withdrawn):
             yield form.format(line)
 
 
-def _outcome(summary: Message | None, answer: Message | None) -> tuple[str, str, int]:
-    if summary:
-        lines = _OUTCOME.findall(summary.text) or [summary.text]
-        return "{}", " ".join(one_line(line, OUTCOME_CHARS) for line in lines), 2 * OUTCOME_CHARS
-    return "Last answer: “{}”", answer.text if answer else "", OUTCOME_CHARS
+def _task_in(db: Db, request: Message) -> str:
+    """Less the sentences that stated facts: those are spoken for by the facts as they now stand."""
+    quotes = [one_line(quote).lower() for quote in briefing.quotes_from(db, request.id)]
+    return " ".join(
+        sentence
+        for sentence in map(one_line, SENTENCE_END.split(request.own_words()[:READ_CHARS]))
+        if sentence and not any(q in sentence.lower() or sentence.lower() in q for q in quotes)
+    )
+
+
+def _names(line: str, name: str) -> bool:
+    if name.lower() not in line.lower():
+        return False
+    return bool(re.search(rf"(?<![a-z]){re.escape(name)}(?![a-z])", line, re.I))

@@ -15,7 +15,7 @@ _BITS_SET = np.array([byte.bit_count() for byte in range(256)], dtype=np.uint8)
 
 def roughly_nearest(db: Db, view: View, meaning: Packed) -> Numbers:
     """Every `seq` that has a vector, by how many of its signs agree with the query's."""
-    listed, signs = vectors.all_signs(db, view)
+    listed, signs = vectors.all_signs(db, view, meaning)
     wanted = np.frombuffer(meaning.signs, np.uint8)
     differing = _BITS_SET[np.frombuffer(signs, np.uint8).reshape(-1, len(wanted)) ^ wanted]
     return numbers(listed)[np.argsort(differing.sum(axis=1, dtype=np.uint16), kind="stable")]
@@ -23,7 +23,7 @@ def roughly_nearest(db: Db, view: View, meaning: Packed) -> Numbers:
 
 def cosines(db: Db, seqs: Sequence[int], meaning: Packed) -> dict[int, float]:
     """For those that have a vector."""
-    stored = vectors.of_messages(db, seqs)
+    stored = vectors.of_messages(db, seqs, meaning)
     joined = np.frombuffer(b"".join([meaning.vector, *stored.values()]), np.int8)
     rows = joined.reshape(len(stored) + 1, -1).astype(np.float32)
     rows /= np.linalg.norm(rows, axis=1, keepdims=True).clip(min=1)

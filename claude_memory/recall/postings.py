@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from claude_memory.recall.query import Query
+from claude_memory.recall.query import Query, Term
 from claude_memory.recall.scoring import Corpus, saturation
 from claude_memory.records.evidence import View
 from claude_memory.store import search_index
@@ -15,8 +16,18 @@ from claude_memory.store.search_index import ROUTINE_BIT, SEQ_MASK, SEQ_SHIFT, S
 
 Numbers = NDArray[np.int64]
 
-POSTINGS_BUDGET = 120_000
-"""Shared by a query's terms. A term that is more common than its share is read for the newest."""
+LEAST_BUDGET = 30_000
+BUDGET_PER_MESSAGE = 0.1
+"""The postings that a query's terms share. A more common term is read for the newest messages."""
+UNREAD_CREDIT = 0.5
+"""The part of such a term's weight that older messages get, until their text is looked at."""
+_NEWER_FIRST = 1e-12
+
+
+class _Reading(NamedTuple):
+    rowids: Numbers
+    weight: float
+    read_from: int = 0
 
 
 def numbers(listed: str) -> Numbers:
@@ -25,52 +36,70 @@ def numbers(listed: str) -> Numbers:
 
 class Postings:
     def __init__(self, db: Db, view: View, query: Query, *, complete: bool) -> None:
-        limit = -1 if complete else POSTINGS_BUDGET // len(query.terms)
-        lists = [numbers(search_index.postings(db, view, t.match, limit)) for t in query.terms]
         messages, chars = search_index.totals(db, view)
-        oldest = [int(_seqs(found)[-1]) if len(found) == limit else 0 for found in lists]
-        self.corpus = Corpus(
-            weights=[
-                term.weight * _rarity(found, messages)
-                for term, found in zip(query.terms, lists, strict=True)
-            ],
-            average_chars=max(chars, 1) / max(messages, 1),
-            read_from=oldest,
-        )
-        rowids = np.concatenate(lists)
+        budget = LEAST_BUDGET + int(messages * BUDGET_PER_MESSAGE)
+        limit = -1 if complete else budget // len(query.terms)
+        readings = [_read(db, view, term, limit, messages) for term in query.terms]
+        lists, weights, read_from = zip(*readings, strict=True)
+        self.corpus = Corpus(weights, max(chars, 1) / max(messages, 1), read_from)
+
+        rowids, sizes = np.concatenate(lists), list(map(len, lists))
         self._seqs, first, owner = np.unique(_seqs(rowids), return_index=True, return_inverse=True)
-        sizes = [len(found) for found in lists]
-        bits = np.repeat(2.0 ** np.arange(len(lists)), sizes)
-        self._terms = np.bincount(owner, bits).astype(np.int64)
-        self._routine = rowids[first] & ROUTINE_BIT != 0
-        lengths = 2 ** ((rowids[first] & SIZE_MASK) / 2) / self.corpus.average_chars
-        # A long message tends to repeat its terms, and the rowid does not say how often.
-        likely = saturation(1.0, np.sqrt(lengths))
-        self._scores = np.bincount(owner, np.repeat(self.corpus.weights, sizes)) * likely
+        self._rowids = rowids[first]
+        self._terms = np.bincount(owner, np.repeat(2.0 ** np.arange(len(lists)), sizes))
+        self._scores = self._rough_scores(np.bincount(owner, np.repeat(weights, sizes)))
         self._allowed = np.ones(len(self._seqs), dtype=bool)
         if query.required:
             required = numbers(search_index.postings(db, view, query.required))
             self._allowed = np.isin(self._seqs, _seqs(required))
 
     def best_first(self, *, routine: bool) -> Numbers:
-        """The `seq`s of the tool calls that went well, or of all else. Of equals, the newest."""
-        chosen = np.flatnonzero(self._allowed & (self._routine == routine))[::-1]
-        return self._seqs[chosen[np.argsort(-self._scores[chosen], kind="stable")]]
+        """The `seq`s of the tool calls that went well, or of all else."""
+        chosen = np.flatnonzero(self._allowed & ((self._rowids & ROUTINE_BIT != 0) == routine))
+        return self._seqs[chosen[np.argsort(-self._scores[chosen] - chosen * _NEWER_FIRST)]]
+
+    def among(self, seqs: Sequence[int]) -> Numbers:
+        """Those that hold any term."""
+        return self._seqs[self._places(seqs)]
 
     def terms_held(self, seqs: Sequence[int]) -> dict[int, int]:
         """For those that hold any term: a bit for each term that they hold."""
-        if not len(self._seqs):
-            return {}
-        places = np.searchsorted(self._seqs, seqs).clip(max=len(self._seqs) - 1)
-        found = places[self._seqs[places] == seqs]
-        return dict(zip(self._seqs[found].tolist(), self._terms[found].tolist(), strict=True))
+        places = self._places(seqs)
+        terms = self._terms[places].astype(np.int64)
+        return dict(zip(self._seqs[places].tolist(), terms.tolist(), strict=True))
+
+    def _places(self, seqs: Sequence[int]) -> NDArray[np.intp]:
+        wanted = np.array(seqs, dtype=np.int64)
+        starts, ends = self._seqs.searchsorted(wanted), self._seqs.searchsorted(wanted, "right")
+        return starts[starts < ends]
+
+    def _rough_scores(self, held: NDArray[np.generic]) -> NDArray[np.float64]:
+        scores = held.astype(np.float64)
+        for weight, start in zip(self.corpus.weights, self.corpus.read_from, strict=True):
+            scores[: self._seqs.searchsorted(start)] += UNREAD_CREDIT * weight
+        lengths = (2 ** (size / 2) / self.corpus.average_chars for size in range(SIZE_MASK + 1))
+        # The root, since a long message tends to repeat its terms and a rowid does not say so.
+        by_size = np.array([saturation(1, math.sqrt(length)) for length in lengths])
+        scores *= by_size[self._rowids & SIZE_MASK]
+        return scores
+
+
+def _read(db: Db, view: View, term: Term, limit: int, messages: int) -> _Reading:
+    rowids = numbers(search_index.postings(db, view, term.match, limit))
+    # Routine calls repeat a path without making it common.
+    holding = float(np.count_nonzero(rowids & ROUTINE_BIT == 0))
+    if len(rowids) != limit:
+        return _Reading(rowids, term.weight * _rarity(holding, messages))
+    newest, oldest_read = _seqs(rowids[[0, -1]]).tolist()
+    holding *= (newest - search_index.oldest(db, view, term.match) + 1) / (newest - oldest_read + 1)
+    return _Reading(rowids, term.weight * _rarity(holding, messages), oldest_read)
 
 
 def _seqs(rowids: Numbers) -> Numbers:
     return rowids >> SEQ_SHIFT & SEQ_MASK
 
 
-def _rarity(rowids: Numbers, messages: int) -> float:
-    """BM25's inverse document frequency. Routine calls repeat a path without making it common."""
-    holding = min(max(int(np.count_nonzero(rowids & ROUTINE_BIT == 0)), 1), messages)
+def _rarity(holding: float, messages: int) -> float:
+    """BM25's inverse document frequency."""
+    holding = min(max(holding, 1), messages)
     return math.log(1 + (messages - holding + 0.5) / (holding + 0.5))

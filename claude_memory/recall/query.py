@@ -47,7 +47,8 @@ class Query:
 
 
 def parse(text: str, now: Millis) -> Query:
-    text = text[:LONGEST_QUERY]
+    if len(text) > LONGEST_QUERY:  # A pasted error says the most at its two ends.
+        text = f"{text[: LONGEST_QUERY // 2]} {text[-LONGEST_QUERY // 2 :]}"
     spelled = words.spelled(text)
     phrases = [term for quoted in _QUOTED.findall(spelled) if (term := phrase(quoted))]
     if phrases and not _WORD.search(_QUOTED.sub("", spelled)):
@@ -63,7 +64,7 @@ def parse(text: str, now: Millis) -> Query:
             terms[term.match] = term
     return Query(
         text=text,
-        terms=tuple(terms.values())[:MOST_TERMS],
+        terms=_both_ends(tuple(terms.values())),
         required=_whole_or_every_part(names[0]) if len(names) == 1 else None,
         period=named_period(text, now),
         wants_own_words=own_words,
@@ -93,6 +94,11 @@ def folded(text: str) -> str:
     return unicodedata.normalize(
         "NFC", _ACCENTS.sub("", unicodedata.normalize("NFKD", text))
     ).lower()
+
+
+def _both_ends(terms: tuple[Term, ...]) -> tuple[Term, ...]:
+    half = MOST_TERMS // 2
+    return terms[:half] + terms[half:][-half:]
 
 
 def _is_stop_word(name: str) -> bool:

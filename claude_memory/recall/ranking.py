@@ -2,20 +2,23 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from heapq import nlargest
-from itertools import islice
+from itertools import chain, islice
+
+import numpy as np
 
 from claude_memory.recall import nearness, scoring
-from claude_memory.recall.postings import Numbers, Postings
+from claude_memory.recall.postings import Numbers, Postings, numbers
 from claude_memory.recall.query import Query
-from claude_memory.records.evidence import ToolKind, View
+from claude_memory.records.evidence import Role, ToolKind, View
 from claude_memory.store import candidates
 from claude_memory.store.candidates import Candidate, Filters
 from claude_memory.store.connection import Db
 from claude_memory.store.vectors import Packed
 
-RESCORED = 100
-ROUTINE_RESCORED = 30
-FOR_SESSIONS = 400
+TIERS = (100, 200, 400, 800, 1500)
+"""The rough ranking is rescored in these fixed steps, so that pages never overlap."""
+ROUTINE_SHARE = 0.3
+FOR_SESSIONS = 300
 """How many of the best matches tell which sessions are about the query."""
 ROUGHLY_NEAR = 300
 NEAREST = 100
@@ -23,49 +26,69 @@ CLOSE_ENOUGH = 0.3
 """The cosine from which a message is a result though it shares no word with the query."""
 
 
-def ranked(db: Db, view: View, query: Query, filters: Filters, depth: int) -> list[int]:
-    """The `seq`s of the best messages: `depth` or more, where there are as many."""
-    pool = gather(db, view, query, filters, depth)
-    scores = scoring.scores(query, pool)
-    order = sorted(pool.candidates, key=lambda c: (-scores[c.seq], -c.at, -c.seq))
-    return list(_without_repeats(order))
+class _Sieve:
+    """Applies the filters: in bulk as far as an index allows, then message by message."""
+
+    def __init__(self, db: Db, filters: Filters) -> None:
+        self._db, self._filters = db, filters
+        narrowed = candidates.narrowed(db, filters)
+        self._narrowed = None if narrowed is None else numbers(narrowed)
+
+    def passing(self, seqs: Numbers, step: int) -> Iterator[tuple[int, int]]:
+        """Each `seq` that passes, with its session, in the order given."""
+        if self._narrowed is not None:
+            seqs = seqs[np.isin(seqs, self._narrowed)]
+        for start in range(0, len(seqs), step):
+            some = seqs[start : start + step].tolist()
+            yield from candidates.sessions_of(self._db, some, self._filters).items()
+
+    def seqs(self, seqs: Numbers, step: int = TIERS[0]) -> Iterator[int]:
+        return (seq for seq, _ in self.passing(seqs, step))
 
 
-def gather(db: Db, view: View, query: Query, filters: Filters, depth: int) -> scoring.Pool:
+def ranked(db: Db, view: View, query: Query, filters: Filters) -> Iterator[int]:
+    """The `seq`s of the matching messages. Only as much work is done as is asked for."""
+    in_tiers = (_best_first(query, pool) for pool in pools(db, view, query, filters))
+    return _without_repeats(chain.from_iterable(in_tiers))
+
+
+def pools(db: Db, view: View, query: Query, filters: Filters) -> Iterator[scoring.Pool]:
     postings = Postings(db, view, query, complete=bool(filters) or view.everything)
-    size = max(RESCORED, depth)
-    sessions = _passing(db, postings.best_first(routine=False), filters, max(FOR_SESSIONS, size))
-    best = list(islice(sessions, size))
-    routine = _passing(db, postings.best_first(routine=True), filters, max(ROUTINE_RESCORED, depth))
-    replies = [] if query.required else candidates.following(db, best)
-    replies = list(candidates.sessions_of(db, list(postings.terms_held(replies)), filters))
-    chosen = [*best, *replies, *routine]
-    cosines = _cosines(db, view, query.meaning, filters, chosen) if query.meaning else {}
-    found = candidates.load(db, [*chosen, *cosines])
-    related = {seq for c in found for seq in (c.seq, c.previous, c.request) if seq}
-    held = postings.terms_held([*related, *sessions])
-    return scoring.Pool(postings.corpus, found, held, sessions, cosines)
+    sieve = _Sieve(db, filters)
+    matches = sieve.passing(postings.best_first(routine=False), FOR_SESSIONS)
+    sessions = dict(islice(matches, FOR_SESSIONS))
+    talk = chain(sessions, (seq for seq, _ in matches))
+    wants_tools = filters.role in (None, Role.TOOL)
+    routine = sieve.seqs(postings.best_first(routine=True)) if wants_tools else iter(())
+    for size in TIERS:
+        chosen = list(islice(talk, size))
+        if not query.required:
+            chosen += sieve.seqs(postings.among(candidates.following(db, chosen)))
+        chosen += islice(routine, int(size * ROUTINE_SHARE))
+        meaning = query.meaning if size == TIERS[0] else None
+        cosines = _cosines(db, view, meaning, sieve, chosen) if meaning else {}
+        found = candidates.load(db, [*chosen, *cosines])
+        if not found:
+            return
+        related = {seq for c in found for seq in (c.seq, c.previous, c.request) if seq}
+        held = postings.terms_held([*related, *sessions])
+        yield scoring.Pool(postings.corpus, found, held, sessions, cosines)
 
 
 def _cosines(
-    db: Db, view: View, meaning: Packed, filters: Filters, chosen: Sequence[int]
+    db: Db, view: View, meaning: Packed, sieve: _Sieve, chosen: Sequence[int]
 ) -> dict[int, float]:
     """Of the messages that words found, and of those that their meaning alone finds."""
-    rough = _passing(db, nearness.roughly_nearest(db, view, meaning), filters, ROUGHLY_NEAR)
+    rough = islice(sieve.seqs(nearness.roughly_nearest(db, view, meaning)), ROUGHLY_NEAR)
     cosines = nearness.cosines(db, [*rough, *chosen], meaning)
     nearest = nlargest(NEAREST, cosines, key=cosines.__getitem__)
     kept = [*chosen, *(seq for seq in nearest if cosines[seq] >= CLOSE_ENOUGH)]
     return {seq: cosines[seq] for seq in kept if seq in cosines}
 
 
-def _passing(db: Db, seqs: Numbers, filters: Filters, wanted: int) -> dict[int, int]:
-    """The first `wanted` that pass the filters, each with its session."""
-    found: dict[int, int] = {}
-    start, step = 0, wanted
-    while start < len(seqs) and len(found) < wanted:
-        found |= candidates.sessions_of(db, seqs[start : start + step].tolist(), filters)
-        start, step = start + step, step * 2
-    return dict(islice(found.items(), wanted))
+def _best_first(query: Query, pool: scoring.Pool) -> list[Candidate]:
+    scores = scoring.scores(query, pool)
+    return sorted(pool.candidates, key=lambda c: (-scores[c.seq], -c.at, -c.seq))
 
 
 def _without_repeats(order: Iterable[Candidate]) -> Iterator[int]:

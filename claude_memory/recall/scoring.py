@@ -3,15 +3,12 @@
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeVar
 
 from claude_memory.recall import english
 from claude_memory.recall.query import Query, folded
 from claude_memory.records.evidence import Role, ToolKind
 from claude_memory.records.times import DAY
 from claude_memory.store.candidates import Candidate
-
-Amount = TypeVar("Amount", bound=Any)
 
 K1 = 1.0
 B = 0.4
@@ -54,9 +51,8 @@ class Pool:
     """With the query, for the candidates that have a vector."""
 
 
-def saturation(count: float, relative_length: Amount) -> Amount:
-    share: Amount = count / (count + K1 * (1 - B + B * relative_length))
-    return share
+def saturation(count: float, relative_length: float) -> float:
+    return count / (count + K1 * (1 - B + B * relative_length))
 
 
 def scores(query: Query, pool: Pool) -> dict[int, float]:

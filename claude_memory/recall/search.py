@@ -1,6 +1,7 @@
 """The results of `search` and `recall`."""
 
 from collections.abc import Iterator, Sequence
+from itertools import islice
 
 from claude_memory.recall import answers, findings
 from claude_memory.recall.excerpts import excerpt, highlights
@@ -11,7 +12,6 @@ from claude_memory.records.text import Json, one_line
 from claude_memory.store import candidates
 from claude_memory.store.candidates import Filters
 
-MOST_RESULTS = 500
 AGENT_QUOTE_CHARS = 300
 AGENT_FACT_CHARS = 600
 
@@ -21,11 +21,11 @@ def best_messages(reader: Reader, query: Query, filters: Filters, depth: int) ->
         return []
     from claude_memory.recall.ranking import ranked  # numpy is loaded only when it is needed.
 
-    return ranked(reader.db, reader.view, query, filters, depth)
+    return list(islice(ranked(reader.db, reader.view, query, filters), depth))
 
 
 def search(reader: Reader, query: Query, filters: Filters, limit: int, offset: int) -> Json:
-    end = offset + min(limit, MOST_RESULTS)
+    end = offset + limit
     order = best_messages(reader, query, filters, end + 1)
     results = reader.fitting(_hits(reader, query, order[offset:end]))
     result: Json = {"results": results}
@@ -40,7 +40,7 @@ def search(reader: Reader, query: Query, filters: Filters, limit: int, offset: i
 
 
 def recall(reader: Reader, query: Query, for_facts: Query, limit: int) -> Json:
-    db, view, limit = reader.db, reader.view, min(limit, MOST_RESULTS)
+    db, view = reader.db, reader.view
     fact_ids = answers.answering(db, view, for_facts)
     found = answers.load(db, view, fact_ids[:limit])
     facts = reader.fitting((_fact(reader, f) for f in facts_json(db, found, 1)), AGENT_CHARS // 2)

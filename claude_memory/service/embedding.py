@@ -44,8 +44,8 @@ async def keep_embedding(memory: Memory) -> None:
 
 async def meaning_of(memory: Memory, text: str) -> Packed | None:
     """The text's vector, if the model is at hand and the stored vectors are its own."""
-    settings = memory.settings.search
-    if not settings.semantic or await memory.database.read(vectors.model) != settings.model:
+    name = _wanted(memory)
+    if name is None or await memory.database.read(vectors.model) != name:
         return None
     encoder = await _at_hand(memory)
     made = encoder and await _encode(memory, encoder, {0: text})
@@ -70,17 +70,21 @@ async def semantic_status(memory: Memory) -> Json:
     }
 
 
+def _wanted(memory: Memory) -> str | None:
+    settings = memory.settings.search
+    return settings.model if settings.semantic else None
+
+
 async def _at_hand(memory: Memory) -> "Encoder | None":
     """A request to the service never waits for the model. A command loads it from the disk."""
     if not memory.in_service:
         return await _load(memory, download=False)
     model = memory.shared(_Model)
-    return model.encoder if model.name == memory.settings.search.model else None
+    return model.encoder if model.name == _wanted(memory) else None
 
 
 async def _load(memory: Memory, *, download: bool) -> "Encoder | None":
-    settings, model = memory.settings.search, memory.shared(_Model)
-    name = settings.model if settings.semantic else None
+    name, model = _wanted(memory), memory.shared(_Model)
     if name != model.name:
         model.name, model.encoder, model.problem, model.retry_at = name, None, None, 0
     if name is not None and model.encoder is None and time.monotonic() >= model.retry_at:
@@ -102,12 +106,12 @@ def _open(name: str, download: bool) -> "Encoder":
 
 async def _catch_up(memory: Memory, encoder: "Encoder") -> bool:
     """Make the vectors that are missing, unless the model fails or the settings change first."""
-    database, settings, stored = memory.database, memory.settings.search, 0
+    database, stored = memory.database, 0
     if await database.read(vectors.model) != encoder.name:
         await database.write(vectors.use_model, encoder.name)
     while texts := await database.read(vectors.waiting, BATCH, READ_CHARS):
         made = await _encode(memory, encoder, texts)
-        if made is None or memory.settings.search != settings:
+        if made is None or _wanted(memory) != encoder.name:
             return False
         await database.write(vectors.add, made)
         stored += len(made)

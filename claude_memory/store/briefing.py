@@ -20,8 +20,9 @@ class Note(NamedTuple):
 
     id: str
     project_id: int
-    predicate: str
+    subject: str
     object: str
+    negative: bool
     text: str
     trust: int
     valid_from: Millis
@@ -36,7 +37,8 @@ class Wording(NamedTuple):
 
 def notes(db: Db, view: View, topic: Topic, limit: int) -> list[Note]:
     """The project's and the global ones: the most trusted first, then the most recently said."""
-    query = f"""SELECT {", ".join(Note._fields)} FROM facts f INDEXED BY facts_for_brief
+    query = f"""SELECT id, project_id, subject, object, statement ->> 'polarity' = 'negative',
+                       text, trust, valid_from, last_said FROM facts f INDEXED BY facts_for_brief
                 WHERE project_id = :owner AND status = 'active' AND {_TOPIC} = :topic
                 AND {facts.in_view(view)} ORDER BY trust DESC, last_said DESC LIMIT :limit"""
     values = {"project": view.project_id, "topic": topic, "limit": limit}
@@ -69,16 +71,18 @@ def change_behind(db: Db, note: Note) -> tuple[str | None, str] | None:
     return (row[0], row[1]) if row else None
 
 
-def is_evidence(db: Db, message_id: str) -> bool:
-    query = "SELECT EXISTS (SELECT 1 FROM claims WHERE message_id = ?)"
-    return bool(db.execute(query, [message_id]).fetchone()[0])
+def quotes_from(db: Db, message_id: str) -> list[str]:
+    """The words of a message that stand behind any claim."""
+    query = "SELECT statement ->> 'quote' FROM claims WHERE message_id = ?"
+    return [row[0] for row in db.execute(query, [message_id])]
 
 
 def withdrawn(db: Db, view: View, since: Millis, limit: int) -> list[str]:
-    """The objects of recent facts that were forgotten, or were replaced after `since`."""
+    """The objects of facts that were forgotten, or were replaced after `since`."""
     rows = db.execute(
         """SELECT object FROM facts WHERE project_id IN (0, ?)
-           AND status IN ('forgotten', 'superseded') AND (status = 'forgotten' OR valid_to > ?) LIMIT ?""",
+           AND status IN ('forgotten', 'superseded') AND (status = 'forgotten' OR valid_to > ?)
+           LIMIT ?""",
         [view.project_id, since, limit],
     )
     return [row[0] for row in rows]

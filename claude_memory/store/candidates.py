@@ -12,14 +12,11 @@ from claude_memory.store.connection import Db, as_json
 WEIGHED_CHARS = 8000
 """How much of a long message is read to count its words. All of it is indexed."""
 
-_CONDITIONS = {
-    "role": "m.role = :role",
-    "branch": "m.branch = :branch",
-    "since": "m.at >= :since",
-    "until": "m.at < :until",
-    "agent": "m.session IN (SELECT key FROM sessions WHERE source = :agent)",
-    "sessions": """m.session IN (SELECT key FROM sessions
-                                 WHERE id IN (SELECT value FROM json_each(:sessions)))""",
+_BY_INDEX = {
+    "agent": "s.source = :agent",
+    "sessions": "s.id IN (SELECT value FROM json_each(:sessions))",
+    "since": "s.ended_at >= :since AND m.at >= :since",
+    "until": "s.started_at < :until AND m.at < :until",
 }
 _BEFORE = """(SELECT seq FROM messages o INDEXED BY {} WHERE o.session = m.session AND {}
               AND (o.at, o.seq) < (m.at, m.seq) ORDER BY o.at DESC, o.seq DESC LIMIT 1)"""
@@ -58,13 +55,26 @@ class Candidate(NamedTuple):
     """The `seq` of the last thing that the person said before it."""
 
 
+def narrowed(db: Db, filters: Filters) -> str | None:
+    """The `seq`s, parted by commas, that pass all filters but role and branch. None for all."""
+    given = {name: value for name, value in asdict(filters).items() if value is not None}
+    conditions = [condition for name, condition in _BY_INDEX.items() if name in given]
+    if not conditions:
+        return None
+    row = db.execute(
+        f"""SELECT group_concat(m.seq) FROM sessions s CROSS JOIN messages m ON m.session = s.key
+            WHERE {" AND ".join(conditions)}""",
+        given | {"sessions": as_json(filters.sessions)},
+    ).fetchone()
+    return row[0] or ""
+
+
 def sessions_of(db: Db, seqs: Sequence[int], filters: Filters) -> dict[int, int]:
-    """The session of each of these messages that passes the filters, in the order given."""
-    values = {name: value for name, value in asdict(filters).items() if value is not None}
-    conditions = " AND ".join(["m.seq = j.value", *(_CONDITIONS[name] for name in values)])
+    """The session of each that has the role and the branch asked for, in the order given."""
     rows = db.execute(
-        f"SELECT m.seq, m.session FROM json_each(:seqs) j CROSS JOIN messages m WHERE {conditions}",
-        values | {"seqs": as_json(seqs), "sessions": as_json(filters.sessions)},
+        """SELECT m.seq, m.session FROM json_each(?1) j CROSS JOIN messages m ON m.seq = j.value
+           WHERE (?2 IS NULL OR m.role = ?2) AND (?3 IS NULL OR m.branch = ?3)""",
+        [as_json(seqs), filters.role, filters.branch],
     )
     return dict(map(tuple, rows))
 

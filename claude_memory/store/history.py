@@ -52,10 +52,6 @@ def session_named(db: Db, session_id: str) -> Session:
     return Session._make(db.execute(query, [session_id]).fetchone())
 
 
-def agents(db: Db) -> list[str]:
-    return [row[0] for row in db.execute("SELECT DISTINCT source FROM sessions ORDER BY 1")]
-
-
 def count_messages(db: Db, session: Session) -> int:
     query = "SELECT count(*) FROM messages WHERE session = ?"
     return int(db.execute(query, [session.key]).fetchone()[0])
@@ -72,9 +68,9 @@ def place_of(db: Db, message: Message) -> int:
     return int(db.execute(query, {"id": message.id}).fetchone()[0])
 
 
-def first(db: Db, session: Session, kind: Kind) -> Message | None:
-    condition = f"m.session = ? AND {_KINDS[kind]} ORDER BY m.at, m.seq LIMIT 1"
-    return next(messages.select(db, condition, [session.key]), None)
+def opening_requests(db: Db, session: Session, limit: int) -> list[Message]:
+    condition = f"m.session = ? AND {_KINDS['request']} ORDER BY m.at, m.seq LIMIT ?"
+    return list(messages.select(db, condition, [session.key, limit]))
 
 
 def last(db: Db, session: Session, kind: Kind) -> Message | None:

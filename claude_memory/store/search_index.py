@@ -78,6 +78,12 @@ def postings(db: Db, view: View, expression: str, limit: int = -1) -> str:
     return row[0] or ""
 
 
+def oldest(db: Db, view: View, expression: str) -> int:
+    """The `seq` of the first message that matches."""
+    query = f"{MATCHING_SEQS} ORDER BY rowid LIMIT 1"
+    return int(db.execute(query, matching(view, expression)).fetchone()[0])
+
+
 def totals(db: Db, view: View) -> tuple[int, int]:
     """The number of messages that are not routine, and of their characters."""
     messages, chars = db.execute(

@@ -69,20 +69,21 @@ def remove(db: Db, seqs: Sequence[int]) -> None:
         marks.put(db, _DONE, min(marks.get(db, _DONE, 0), min(seqs) - 1))
 
 
-def all_signs(db: Db, view: View) -> tuple[str, bytes]:
-    """The `seq`s, parted by commas, and their signs end to end."""
+def all_signs(db: Db, view: View, like: Packed) -> tuple[str, bytes]:
+    """The `seq`s, parted by commas, and their signs end to end. Only those of its width."""
     in_view = "true" if view.everything else "project_id = :project"
     seqs, signs = db.execute(
         f"""SELECT group_concat(seq), group_concat(hex(signs), '') FROM vectors
-            INDEXED BY vector_signs WHERE {in_view}""",
-        {"project": view.project_id},
+            INDEXED BY vector_signs WHERE {in_view} AND length(signs) = :width""",
+        {"project": view.project_id, "width": len(like.signs)},
     ).fetchone()
     return seqs or "", bytes.fromhex(signs or "")
 
 
-def of_messages(db: Db, seqs: Sequence[int]) -> dict[int, bytes]:
+def of_messages(db: Db, seqs: Sequence[int], like: Packed) -> dict[int, bytes]:
     rows = db.execute(
-        "SELECT seq, vector FROM vectors WHERE seq IN (SELECT value FROM json_each(?))",
-        [as_json(seqs)],
+        """SELECT seq, vector FROM vectors
+           WHERE seq IN (SELECT value FROM json_each(?)) AND length(vector) = ?""",
+        [as_json(seqs), len(like.vector)],
     )
     return dict(map(tuple, rows))

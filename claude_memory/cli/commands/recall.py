@@ -138,8 +138,10 @@ def timeline(
         show_note(result)
 
     caller = here(project, all_projects)
-    asked = {"id": id, "session": session, "file": file, "limit": limit, "offset": offset}
-    emit(call("history.timeline", caller, doing="", **asked), as_json, show)
+    result = call(
+        "history.timeline", caller, id=id, session=session, file=file, limit=limit, offset=offset
+    )
+    emit(result, as_json, show)
 
 
 @commands.command(epilog=examples("show 3f9a 77b0"))

@@ -1,12 +1,10 @@
 """The brief for the caller's project."""
 
-import os
-from pathlib import Path
-
 from claude_memory.instructions.loaded import instruction_texts
 from claude_memory.recall.brief import MOST_CHARS, Brief, Occasion, compose
+from claude_memory.recall.worktree import branch_at
 from claude_memory.records.evidence import View
-from claude_memory.records.text import Json, storable
+from claude_memory.records.text import Json
 from claude_memory.records.times import now
 from claude_memory.service.dispatch import operation
 from claude_memory.service.memory import Caller, Memory
@@ -42,26 +40,10 @@ async def brief_for(
             now=now(),
             max_tokens=tokens,
             max_chars=max_chars,
-            branch=_checked_out(folder) if folder else None,
+            branch=branch_at(folder) if folder else None,
             session_id=session_id,
             instructions=instruction_texts(folder, agent) if folder else (),
         )
         return compose(db, occasion)
 
     return await memory.database.read(query)
-
-
-def _checked_out(folder: str) -> str | None:
-    """The branch of the worktree that holds the folder."""
-    for parent in (Path(folder), *Path(folder).parents):
-        git = parent / ".git"
-        if os.path.exists(git):
-            pointer = _text_of(git).removeprefix("gitdir:").strip()
-            head = _text_of((parent / pointer if pointer else git) / "HEAD")
-            return storable(head.partition("refs/heads/")[2].strip()) or None
-    return None
-
-
-def _text_of(path: Path) -> str:
-    readable = os.path.isfile(path) and os.access(path, os.R_OK)
-    return path.read_text(errors="replace") if readable else ""

@@ -9,9 +9,6 @@ from claude_memory.service.memory import Caller, Memory
 from claude_memory.store import history as stored
 from claude_memory.store.connection import Db
 
-AROUND_A_MESSAGE = 11
-PAGE = 50
-
 
 @operation
 async def sessions(memory: Memory, caller: Caller, *, limit: int = 20, offset: int = 0) -> Json:
@@ -40,11 +37,11 @@ async def timeline(
     def read(db: Db) -> Json:
         reader = Reader(db, view, caller.is_agent)
         if id:
-            return history.around(reader, id, limit or AROUND_A_MESSAGE, offset)
+            return history.around(reader, id, limit, offset)
         if file:
-            return history.of_file(reader, file, limit or PAGE, offset or 0)
+            return history.of_file(reader, file, limit or history.PAGE, offset or 0)
         if named := session or next((s.id for s in stored.sessions(db, view, 1)), None):
-            return history.of_session(reader, named, limit or PAGE, offset or 0)
+            return history.of_session(reader, named, limit or history.PAGE, offset or 0)
         return {"messages": [], "offset": 0, "total": 0, "note": "This project has no sessions."}
 
     return await memory.database.read(read)
