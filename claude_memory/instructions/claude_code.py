@@ -202,8 +202,8 @@ def _imports_of(file: Loaded) -> Iterator[Route]:
     reason = f"imported by {os.path.basename(file.path)}"
     for line, target in file.document.imports():
         path = os.path.join(os.path.dirname(file.real_path), os.path.expanduser(target))
-        if not os.path.exists(path):
-            path = path.rstrip(".,;:!?)")
+        if (bare := path.rstrip(".,;:!?)")).lower().endswith(".md") and not os.path.exists(path):
+            path = bare  # For Markdown files alone, the client sees past a sentence's punctuation.
         if not os.path.isdir(path):
             yield Route(os.path.normpath(path), file.route.scope, reason, importers, line, target)
 

@@ -1,7 +1,8 @@
 """Sends the brief by the agent's one channel: its SessionStart hook, or the MCP instructions."""
 
 import re
-from functools import partial
+
+import anyio
 
 from claude_memory.errors import UserError
 from claude_memory.recall.brief import Brief
@@ -10,6 +11,7 @@ from claude_memory.service.channels import channel_of
 from claude_memory.service.hook_events import HookEvent
 from claude_memory.service.memory import Caller, Memory
 from claude_memory.service.operations.brief import brief_for
+from claude_memory.service.resuming import news, recalled_in
 
 INSTRUCTIONS_CHARS = 4096
 """What Claude Code keeps. No other client that we know keeps less."""
@@ -29,12 +31,13 @@ async def instructions_for(memory: Memory, caller: Caller, agent: str | None) ->
         return POINTER
     try:
         if memory.in_service:
-            refresh = partial(_refresh, memory, caller) if channel == "file" else None
-            await catch_up_briefly(memory, then=refresh)
+            await catch_up_briefly(memory)
         room = INSTRUCTIONS_CHARS - FIRST_LINE_CHARS * (agent == "codex")
         brief = await brief_for(memory, caller, max_chars=room, agent=agent)
     except UserError:  # The handshake must succeed. Each tool call will name the fault.
         return POINTER
+    if caller.folder and (agent == "codex" or channel == "file"):
+        memory.in_background(_refresh, memory, caller.folder)
     return _with_first_line(brief) if agent == "codex" else brief.text or POINTER
 
 
@@ -50,15 +53,17 @@ async def brief_at_start(memory: Memory, event: HookEvent, agent: str | None) ->
         from claude_memory.service.reminders import note_brief
 
         await note_brief(memory, event, brief)
+    resumed = event.transcript if (event.agent, event.source) == ("claude_code", "resume") else None
+    if resumed and (recalled := await anyio.to_thread.run_sync(recalled_in, resumed)):
+        return await memory.database.read(news, brief.fact_ids, recalled)
     return brief.text
 
 
-async def _refresh(memory: Memory, caller: Caller) -> None:
-    """An agent that has only a file has no hook to keep it fresh."""
+async def _refresh(memory: Memory, folder: str) -> None:
+    """This agent depends on its snapshot, and has no hook to keep that fresh."""
     from claude_memory.service.snapshots import refresh_snapshots
 
-    if caller.folder:
-        await refresh_snapshots(memory, caller.folder)
+    await refresh_snapshots(memory, folder)
 
 
 def _our_name(agent: str | None) -> str | None:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 from claude_memory.instructions.audit.audience import Audience, Audited
 from claude_memory.instructions.audit.findings import Finding, Problem, Spot
@@ -26,6 +27,7 @@ _HISTORY = re.compile(
     r"|deprecated|dropped|replaced|instead of|old)\b",
     re.IGNORECASE,
 )
+_mentioned = lru_cache(maxsize=1)(mentioned)  # Each change is held against the same sentence.
 _GLOBAL_AUDIENCES = (Audience.ORGANISATION, Audience.ALL_MY_PROJECTS)
 
 
@@ -62,7 +64,7 @@ class Outdated:
 
     def _rivals(self, sentence: str) -> Iterator[Fact]:
         """What a person has said, where the line plainly gives the same seat to something else."""
-        for said in distill_turn(sentence) if mentioned(sentence) else ():
+        for said in distill_turn(sentence) if _mentioned(sentence) else ():
             name, _, is_positive = _value(said)
             is_single = POLICIES.get(said.predicate, Policy()).values == "one"
             if is_single and is_positive and not said.proposed and name not in self._names_in_use:
@@ -106,7 +108,7 @@ def _names(sentence: str, value: str) -> bool:
     """Whether it has the name, and with it no other version than the value's."""
     name, version = split_version(value)
     entity = find_entity(value)
-    if entity and entity not in mentioned(sentence):
+    if entity and entity not in _mentioned(sentence):
         return False
     spellings = "|".join(map(re.escape, (entity.name, *entity.aliases) if entity else (name,)))
     found = re.search(rf"(?<!\w)(?:{spellings})(?: ?v?(\d+(?:\.\d+)*))?(?!\w)", sentence, re.I)

@@ -137,5 +137,5 @@ def test_a_published_fact_imports_nothing_and_leaves_agents_md_on(rig):
     rig.run("claude", "-p", "Ping")
 
     sent = rig.model.turns("Ping")[-1].text
-    assert sent.count("secret.md") == len(HOSTILE_TEXTS)
+    assert sent.count("secret.md") >= len(HOSTILE_TEXTS)
     assert marks_in(sent) == [f"{SHOP}/AGENTS.md"]

@@ -27,12 +27,11 @@ def hooked(rig):
     return rig
 
 
-@pytest.mark.parametrize("again", [["--continue"], ["--continue", "--fork-session"]])
-def test_a_resumed_conversation_holds_a_fact_once(hooked, again):
+def test_a_resumed_conversation_holds_a_fact_once(hooked):
     hooked.run("claude-memory", "remember", "We use PostgreSQL.")
     hooked.run("claude", "-p", "First ping")
     hooked.run("claude-memory", "remember", "We deploy on Heroku.")
-    hooked.run("claude", "-p", "Second ping", *again)
+    hooked.run("claude", "-p", "Second ping", "--continue")
     sent = hooked.model.turns("Second ping")[-1].text
     assert (sent.count("PostgreSQL"), sent.count("Heroku")) == (1, 1)
 

@@ -1,4 +1,4 @@
-"""Putting memory before an agent: snapshots, and the hook."""
+"""Writing facts where agents load them by themselves."""
 
 from typing import Annotated
 
@@ -62,13 +62,3 @@ def publish(
         "publish.publish", here(project), mode=mode, target=target, remove=remove, **options
     )
     emit(result, as_json, show)
-
-
-@commands.command(epilog=examples("hook < event.json", "hook --agent codex < event.json"))
-def hook(
-    agent: Annotated[
-        str | None, typer.Option(metavar="NAME", help="The agent that sends the event.")
-    ] = None,
-) -> None:
-    """Handle the hook event on standard input. Always exits 0, within a second."""
-    # Declared for --help alone: `__main__` runs it without loading the command line.

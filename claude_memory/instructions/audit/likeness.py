@@ -37,10 +37,13 @@ class Likeness(Generic[T]):
         self._by_pair: dict[tuple[str, str], list[Held[T]]] = defaultdict(list)
 
     def add(self, owner: T, passages: Iterable[Passage]) -> None:
+        added: set[tuple[str, str]] = set()
         for passage in passages:
-            for sentence in set(passage.sentences):
+            fresh = {(sentence, passage.condition) for sentence in passage.sentences} - added
+            added |= fresh
+            for sentence, _ in fresh:
                 self._by_sentence[sentence].append(Held(owner, passage))
-            for pair in () if passage.level else _pairs(passage.words):
+            for pair in _pairs(passage.words) if fresh and not passage.level else ():
                 self._by_pair[pair].append(Held(owner, passage))
 
     def holders(self, sentence: str) -> Sequence[Held[T]]:

@@ -31,6 +31,10 @@ class Passage:
         return [line.number for line in self.lines]
 
     @property
+    def condition(self) -> str:
+        return self.lead.text if self.lead else ""
+
+    @property
     def is_code(self) -> bool:
         return self.lines[0].kind is Kind.CODE
 

@@ -84,7 +84,7 @@ class _Comparison:
 
     def _is_spare(self, passage: Passage) -> bool:
         def stands_in(held: Held[Audited]) -> bool:
-            is_same_case = _condition(held.passage) == _condition(passage)
+            is_same_case = held.passage.condition == passage.condition
             return is_same_case and held.owner.reaches_all_of(self._file)
 
         is_ours = self._file.is_editable and passage.numbers[0] not in self._file.generated
@@ -121,10 +121,6 @@ class _Comparison:
         if keeper.reaches_all_of(self._file):
             return "Say it in one of the two places."
         return "The two files have different readers: keep it here only if those need it too."
-
-
-def _condition(passage: Passage) -> str:
-    return passage.lead.text if passage.lead else ""
 
 
 def _lines(passages: Sequence[Passage]) -> list[int]:

@@ -47,6 +47,20 @@ def test_a_session_starts_with_what_was_not_yet_read(product, context, source):
     assert "PostgreSQL" in context("SessionStart", source=source)
 
 
+def test_a_resumed_session_is_told_only_what_its_context_lacks(product, context):
+    other, own = product.transcript().say("We use PostgreSQL."), product.transcript()
+    attachment = {"type": "hook_additional_context", "content": [context("SessionStart", own)]}
+    own.append(own.record("attachment", [], attachment=attachment))
+    assert context("SessionStart", own, source="resume") == ""
+
+    other.say("We deploy on Heroku.")
+    told = context("SessionStart", own, source="resume")
+    assert ("Heroku" in told, "PostgreSQL" in told) == (True, False)
+
+    own.append(own.record("system", [], subtype="compact_boundary"))
+    assert "PostgreSQL" in context("SessionStart", own, source="resume")
+
+
 def test_with_nothing_to_say_it_says_nothing(fire):
     assert fire("SessionStart") == {}
 
