@@ -182,8 +182,8 @@ def _related(talk: _Conversation, prompt: str) -> Iterator[str]:
         quoted = {c.message_id for f in found for c in claims.by_ids(db, f.claim_ids)}
         best = best_messages(Reader(db, view, True), query, candidates.Filters(), CANDIDATES)
         said = (m for m in candidates.messages_at(db, best) if m.role is not Role.TOOL)
-        close = {m: line for m in said if m.id not in quoted and (line := _closest(m, asked))}
-        yield from (f"{_origin(m)}, {m.role}: {close[m]}" for m in talk.unseen(close))
+        for message in talk.unseen(m for m in said if m.id not in quoted and _closest(m, asked)):
+            yield f"{_origin(message)}, {message.role}: {_closest(message, asked)}"
 
 
 def _bears_on(fact: Fact, asked: frozenset[str]) -> bool:

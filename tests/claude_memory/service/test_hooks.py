@@ -8,6 +8,8 @@ import pytest
 from claude_memory.instructions.targets import CLAUDE_RULE
 from claude_memory.service.channels import record_channel
 from claude_memory.service.hooks import answer_alone
+from claude_memory.service.sweeping import LAST_SWEEP
+from claude_memory.store import marks, model_queue
 from claude_memory.store.lock import writer_lock
 from tests.support import inside
 
@@ -84,10 +86,18 @@ def test_these_events_flush_their_own_transcript(product, fire, name):
         ("Stop", {}, False),
     ],
 )
-def test_quiet_moments_refresh_the_snapshot(product, fire, name, fields, refreshes):
+def test_quiet_moments_sweep_and_refresh_the_snapshot(product, fire, name, fields, refreshes):
     inside.operate("publish.publish", product.project())
     fire(name, product.transcript().say("We use PostgreSQL."), **fields)
     assert ("PostgreSQL" in (product.project() / CLAUDE_RULE).read_text()) == refreshes
+    assert bool(inside.read(marks.get, LAST_SWEEP)) == refreshes
+
+
+@pytest.mark.parametrize(("name", "queues"), [("PreCompact", 1), ("SessionEnd", 1), ("Stop", 0)])
+def test_winding_up_queues_the_session_for_the_model(product, fire, name, queues):
+    product.configure('[model]\nbackend = "claude"')
+    fire(name, session := product.transcript().say("Hello"))
+    assert list(inside.read(model_queue.hurried)) == [session.id] * queues
 
 
 def test_a_deleted_snapshot_or_a_teammates_is_left_as_it_is(product, fire):
