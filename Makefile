@@ -2,7 +2,8 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP_INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: install run test lint check test-package test-large test-semantic test-browser test-clients bench
+.PHONY: install run test lint check bench
+.PHONY: test-package test-large test-semantic test-browser test-clients test-conformance
 
 install: .venv/installed
 
@@ -48,6 +49,10 @@ test-browser: .venv/installed-browser
 # Needs Linux, root and npm: real clients run in a namespace that has only loopback.
 test-clients: install
 	$(BIN)/pytest -m clients
+
+# Needs Node 22 or newer.
+test-conformance: install
+	$(BIN)/pytest -m conformance
 
 bench: install
 	$(BIN)/python -m benchmarks.run

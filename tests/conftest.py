@@ -31,6 +31,7 @@ def home(monkeypatch):
         monkeypatch.setenv("HOME", str(scratch))
         monkeypatch.setenv("CLAUDE_MEMORY_HOME", str(scratch / "memory"))
         monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}:/usr/bin:/bin")
+        monkeypatch.setenv("CLAUDE_MEMORY_POLICY_DIR", str(scratch / "no-policy"))
         monkeypatch.setenv("LANG", "C.UTF-8")
         monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
         monkeypatch.chdir(scratch)

@@ -112,7 +112,7 @@ class _Reader:
             self._merge.skip(Skip.INCOMPLETE)
             return None
         # Its title is withheld when a session loses words, and this row may repeat them too.
-        if tombstones.among(self._merge.db, [session_id], Erased.TITLE):
+        if (session_id, Erased.TITLE) in tombstones.among(self._merge.db, [session_id]):
             self._merge.skip(Skip.WITHHELD)
             return None
         name = _project_name(row) or _project_name(self._sessions.get(session_id, Row()))

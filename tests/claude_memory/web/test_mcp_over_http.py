@@ -84,7 +84,7 @@ def url_with_token(site):
         relay.shutdown()
 
 
-@pytest.mark.clients
+@pytest.mark.conformance
 def test_the_conformance_suites_generic_scenarios_pass(url_with_token, home, machine_environment):
     node = subprocess.check_output(["node", "--version"], env=machine_environment, text=True)
     assert int(node[1:].partition(".")[0]) >= 22, "the conformance suite needs Node 22 or newer"
