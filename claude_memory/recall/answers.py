@@ -6,9 +6,11 @@ from collections.abc import Sequence
 
 from claude_memory.recall.excerpts import aligned, occurrences
 from claude_memory.recall.query import Query, Term
+from claude_memory.records.claims import WHOLE_PROJECT
 from claude_memory.records.evidence import GLOBAL, View
 from claude_memory.records.facts import Fact
 from claude_memory.store import briefing, facts
+from claude_memory.store.briefing import Wording
 from claude_memory.store.connection import Db
 
 CLOSE_TO_BEST = 0.5
@@ -30,13 +32,25 @@ _ASKED_AS = {
     "run_command": "run start serve command",
 }
 """The words with which people ask for a predicate."""
+_JOBS = {
+    "package manager install dependencies": "npm pnpm yarn bun pip uv poetry pipenv pdm conda "
+    "cargo bundler composer maven gradle",
+    "test runner framework": "pytest unittest jest vitest mocha rspec minitest junit playwright "
+    "cypress",
+    "lint linter format formatter": "ruff black flake8 pylint eslint prettier biome rubocop clippy",
+    "type checker": "mypy pyright",
+    "build bundler": "vite webpack esbuild rollup",
+    "orm": "prisma drizzle sqlalchemy sequelize typeorm hibernate",
+}
+_JOB_OF = {tool: job for job, tools in _JOBS.items() for tool in tools.split()}
+"""A predicate such as `uses_tool` does not say what the tool is for."""
 _IN_ANY_FACT = {"use", "uses", "used", "using", "project", "repo", "know", "remember"}
 
 
 def answering(db: Db, view: View, query: Query) -> list[str]:
     """The ids of those that hold or are disputed, best first."""
     wordings = briefing.wordings(db, view)
-    texts = [f"{w.text} {_ASKED_AS.get(w.predicate, w.predicate)}" for w in wordings]
+    texts = list(map(_searchable, wordings))
     plain = list(map(aligned, texts))
     telling = [term for term in query.terms if term.match.strip('"') not in _IN_ANY_FACT]
     terms = telling or query.terms
@@ -61,6 +75,13 @@ def load(db: Db, view: View, ids: Sequence[str]) -> list[Fact]:
     owners = (GLOBAL, view.project_id)
     found = {f.id: f for f in facts.by_ids(db, ids) if view.everything or f.project_id in owners}
     return [found[id] for id in ids]
+
+
+def _searchable(fact: Wording) -> str:
+    subject = "" if fact.subject == WHOLE_PROJECT else fact.subject
+    job = _JOB_OF.get(fact.object.partition(" ")[0].lower(), "") if "uses" in fact.predicate else ""
+    asked_as = _ASKED_AS.get(fact.predicate, fact.predicate)
+    return f"{fact.text} {subject} {fact.object} {asked_as} {job}"
 
 
 def _holders(term: Term, texts: Sequence[str], plain: Sequence[str]) -> set[int]:

@@ -5,15 +5,16 @@ from collections.abc import Sequence
 
 from claude_memory.recall.query import Query, folded
 from claude_memory.records.text import one_line
-from claude_memory.store.words import UNSPACED
 
 EXCERPT_CHARS = 300
 LEAD_CHARS = 60
 MOST_MARKS = 200
 
 _REST_OF_WORD = re.compile(r"[a-zß-öø-ÿ]{0,6}(?![a-zß-öø-ÿ])")
+_SPACED = "A-Za-z0-9\u00c0-\u052f"
+"""Latin, Greek and Cyrillic. In other scripts a match may start anywhere."""
 _WORD_START = re.compile(
-    rf"(?<![^\W_])|(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])|(?<=[{UNSPACED}])|(?=[{UNSPACED}])"
+    rf"(?<![{_SPACED}])|(?![{_SPACED}])|(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])"
 )
 
 Span = tuple[int, int]

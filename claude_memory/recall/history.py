@@ -156,5 +156,5 @@ def _paged(reader: Reader, result: Json, things: str, start: int, end: int, tota
     result |= {"offset": start, "total": total}
     if end >= total:
         return result
-    more = f"{total - end:,} more {things}: repeat with {reader.option('offset', end)}."
+    more = f"More {things} are left out: repeat with {reader.option('offset', end)}."
     return noted(result | {"next_offset": end}, more)

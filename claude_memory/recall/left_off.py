@@ -16,6 +16,8 @@ SHOWN = 3
 SHORT_ID = 8
 REQUEST_CHARS = 120
 OUTCOME_CHARS = 200
+MERE_REPLY_CHARS = 40
+"""Such as "Noted.", which says nothing without the request."""
 OPENING_REQUESTS = 3
 READ_CHARS = 2000
 WITHDRAWN_CHECKED = 200
@@ -57,7 +59,7 @@ def _account(db: Db, view: View, session: Session) -> Iterator[str]:
     if summary:
         lines = _OUTCOME.findall(summary.text) or [summary.text]
         parts += [("{}", line, OUTCOME_CHARS) for line in lines[:2]]
-    elif answer:
+    elif answer and (opening or len(answer.text) > MERE_REPLY_CHARS):
         parts.append(("Last answer: “{}”", answer.text, OUTCOME_CHARS))
     if unanswered != opening:
         parts.append(("Last asked: “{}”", unanswered, REQUEST_CHARS))

@@ -17,10 +17,9 @@ PART_WEIGHT = 0.5
 """Of each part of a name, such as `base` in `merge-base`. The whole name has a weight of 1."""
 
 _QUOTED = re.compile(r'["“]([^"“”]+)["”]')
-_LETTER = rf"(?:[^\W_{words.UNSPACED}]|[\u0300-\u036f\u0900-\u0963\u0970-\u0dff\u0e31-\u0e4e])"
-_WORD = re.compile(rf"[{words.UNSPACED}]+|{_LETTER}+")
-_NAME = re.compile(rf"[{words.UNSPACED}]+|{_LETTER}+(?:[-_./\\:@]{{1,3}}{_LETTER}+)*")
-_UNSPACED = re.compile(f"[{words.UNSPACED}]")
+_LETTER = r"(?:[^\W_]|[\u0300-\u036f\u0900-\u0963\u0970-\u0dff\u0e31-\u0e4e])"
+_WORD = re.compile(f"{_LETTER}+")
+_NAME = re.compile(rf"{_LETTER}+(?:[-_./\\:@]{{1,3}}{_LETTER}+)*")
 _ACCENTS = re.compile("[\u0300-\u036f]")
 _SYMBOLS = re.compile("(?<=^[cfg])(?:(plusplus)|sharp)$")
 
@@ -54,7 +53,7 @@ def parse(text: str, now: Millis) -> Query:
     if phrases and not _WORD.search(_QUOTED.sub("", spelled)):
         exact = phrases[:MOST_TERMS]
         return Query(text, tuple(exact), " AND ".join(term.match for term in exact))
-    names: list[str] = _NAME.findall(spelled)
+    names: list[str] = _NAME.findall(words.apart(spelled))
     own_words = bool(english.ASKS_OWN_WORDS.search(text))
     framing = english.SAYING if own_words else ()
     telling = [n for n in names if not _is_stop_word(n) and n.lower() not in framing] or names
@@ -73,14 +72,14 @@ def parse(text: str, now: Millis) -> Query:
 
 def phrase(text: str) -> Term | None:
     """These words, next to each other and in this order."""
-    found = _WORD.findall(words.spelled(text))
+    found = _WORD.findall(words.apart(words.spelled(text)))
     if not found:
         return None
     tokens = []
     for word in found:
-        tokens += [*words.pairs(word), word[-1]] if _UNSPACED.match(word) else [word.lower()]
+        tokens += [*words.pairs(word), word[-1]] if words.is_unspaced(word) else [word.lower()]
     # In a message, the last run may go on, and then has no last character of its own.
-    open_ended = _UNSPACED.match(found[-1])
+    open_ended = words.is_unspaced(found[-1])
     if open_ended and len(found[-1]) > 1:
         tokens.pop()
     star = "*" if open_ended and len(found[-1]) == 1 else ""
@@ -106,7 +105,7 @@ def _is_stop_word(name: str) -> bool:
 
 
 def _parts_of(name: str) -> list[str]:
-    if _UNSPACED.match(name):
+    if words.is_unspaced(name):
         return words.pairs(name) or [name]
     return [part for word in _WORD.findall(name) for part in words.split_humps(word).split()]
 
@@ -123,7 +122,7 @@ def _terms_of(name: str) -> Iterator[Term]:
 
 
 def _word(word: str, weight: float) -> Term:
-    if _UNSPACED.match(word):
+    if words.is_unspaced(word):
         return Term(f'"{word}"{"*" * (len(word) == 1)}', (word,), weight)
     forms = english.forms(word.lower())
     roots = tuple(english.root(_as_written(folded(form))) for form in forms)
@@ -138,6 +137,6 @@ def _whole_or_every_part(name: str) -> str | None:
     """A name asked for by itself is not found by one of its parts. A path is, by its last."""
     last = name.rpartition("/")[2]
     parts, whole = _parts_of(last), phrase(last)
-    if len(parts) == 1 or whole is None or _UNSPACED.match(name):
+    if len(parts) == 1 or whole is None or words.is_unspaced(name):
         return whole.match if whole and last != name else None
     return " OR ".join([whole.match, " AND ".join(f'"{part}"' for part in parts)])

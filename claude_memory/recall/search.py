@@ -56,7 +56,7 @@ def recall(reader: Reader, query: Query, for_facts: Query, limit: int) -> Json:
     return noted(
         result | files,
         None if fact_ids or order else _nothing(reader, query, Filters()),
-        f"{len(fact_ids) - len(facts)} more facts match: ask more narrowly."
+        f"Of {len(fact_ids)} facts that match, the rest are left out: ask more narrowly."
         if len(fact_ids) > len(facts)
         else None,
         f"More messages match: {searching} pages through them."

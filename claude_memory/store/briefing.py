@@ -31,7 +31,9 @@ class Note(NamedTuple):
 
 class Wording(NamedTuple):
     id: str
+    subject: str
     predicate: str
+    object: str
     text: str
 
 
@@ -91,9 +93,8 @@ def withdrawn(db: Db, view: View, since: Millis, limit: int) -> list[str]:
 def wordings(db: Db, view: View) -> list[Wording]:
     """Of every fact that holds or is disputed, the most recently said first."""
     rows = db.execute(
-        f"""SELECT id, predicate,
-                   text || ' ' || object || iif(subject = 'project', '', ' ' || subject)
-            FROM facts f WHERE {facts.in_view(view)} AND status IN ('active', 'disputed')
+        f"""SELECT {", ".join(Wording._fields)} FROM facts f
+            WHERE {facts.in_view(view)} AND status IN ('active', 'disputed')
             ORDER BY last_said DESC""",
         {"project": view.project_id},
     )

@@ -137,7 +137,7 @@ def test_a_path_finds_the_sessions_that_changed_it(product, ask):
 
 def test_recall_gives_the_facts_that_answer_with_a_receipt(product, ask):
     talk = product.transcript().say("We use PostgreSQL.").say("We deploy on Kubernetes.")
-    talk.say("Never drop tables in a migration.")
+    talk.say("Never drop tables in a migration.").say("We use pnpm.")
     product.transcript("blog").say("We use MySQL.")
 
     def answers(query):
@@ -145,6 +145,7 @@ def test_recall_gives_the_facts_that_answer_with_a_receipt(product, ask):
 
     assert answers("which database do we use?") == answers("db") == ["PostgreSQL"]
     assert answers("where is it hosted?") == answers("k8s") == ["Kubernetes"]
+    assert answers("what is the package manager?") == ["pnpm"]
     assert answers("zeppelin") == answers("drop_old_shadow") == []
     (fact,) = ask("search.recall", query="migrations", as_agent=True)["facts"]
     assert "Never drop tables" in fact["receipts"][0]["quote"]

@@ -79,6 +79,7 @@ def found(reader, query):
         ("認証", "japanese", ["認証"]),
         ("トークン", "japanese", ["トークン"]),
         ("데이터베이스", "korean", ["데이터베이스"]),
+        ("Redis缓存", "chinese", ["Redis缓存"]),
         ("сервер", "russian", ["Сервер"]),
         ("buy", "past", ["bought"]),
         ("what", "idle", ["What"]),
