@@ -1,8 +1,7 @@
 """The pipeline: read → redact → distill → resolve and index, as tasks joined by bounded streams."""
 
 import os
-from collections.abc import Awaitable, Callable, Iterable
-from typing import NamedTuple
+from collections.abc import Awaitable, Callable, Sequence
 
 import anyio
 from anyio.abc import TaskStatus
@@ -12,6 +11,7 @@ from claude_memory.errors import UserError
 from claude_memory.log import Event, Problems, describe_bug, log
 from claude_memory.pipeline import stages
 from claude_memory.pipeline.backlog import Backlog, Job
+from claude_memory.pipeline.finding import Found, RecentFiles
 from claude_memory.pipeline.identity import ensure_projects
 from claude_memory.pipeline.redact.admit import Gate
 from claude_memory.pipeline.redact.exclusion import exclusion
@@ -23,17 +23,10 @@ from claude_memory.settings import Settings
 from claude_memory.store import cursors, tombstones
 from claude_memory.store.connection import StoreError
 from claude_memory.store.database import Database
-from claude_memory.watchers.source import Source
 
 FILES_IN_BATCH = 200
 BYTES_IN_BATCH = 6_000_000
 STORE_PROBLEM = "store"
-
-
-class Found(NamedTuple):
-    source: Source
-    path: str
-    signature: Signature
 
 
 class Capture:
@@ -45,24 +38,34 @@ class Capture:
         self._problems = problems
         self._backlog = Backlog()
         self._read_to_end: dict[str, Signature | None] = {}
+        self._recent = RecentFiles()
         self._unstored: dict[str, Found] = {}
 
     @property
     def idle(self) -> bool:
         return not self._backlog
 
-    def offer(self, files: Iterable[Found], *, again: bool = False) -> list[Job]:
+    @property
+    def files_known(self) -> int:
+        return len(self._read_to_end)
+
+    def offer(self, files: Sequence[Found], *, again: bool = False) -> list[Job]:
         """Queue those that have changed since they were read."""
+        self._recent.note(files)
         return [
             self._backlog.offer(*found)
             for found in files
             if again or self._read_to_end.get(found.path) != found.signature
         ]
 
+    def offer_recent(self) -> list[Job]:
+        """macOS withholds events for a file that is still open, so the active ones are polled."""
+        return self.offer(self._recent.changed())
+
     def retry_unstored(self) -> None:
         """Queue what the store refused, such as on a full disk."""
         unstored, self._unstored = self._unstored, {}
-        self.offer(unstored.values())
+        self.offer(list(unstored.values()))
 
     async def run(self, *, task_status: TaskStatus[None] = anyio.TASK_STATUS_IGNORED) -> None:
         await self._database.become_writer()

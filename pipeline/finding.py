@@ -1,15 +1,42 @@
 """Which files to read: all that the sources hold, or those that a person names."""
 
 import os
+import time
 from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 from claude_memory.errors import UsageError, UserError
-from claude_memory.pipeline.capture import Found
+from claude_memory.records.reading import Signature
 from claude_memory.records.text import storable
 from claude_memory.watchers.catalog import recognise
 from claude_memory.watchers.source import Source
 
 SUFFIXES = (".jsonl", ".ndjson", ".json", ".zst", ".db")
+RECENT_SECONDS = 3600
+RECENT_FILES = 32
+
+
+class Found(NamedTuple):
+    source: Source
+    path: str
+    signature: Signature
+
+
+class RecentFiles:
+    """The few that were written to last."""
+
+    def __init__(self) -> None:
+        self._files: dict[str, Found] = {}
+
+    def note(self, files: Iterable[Found]) -> None:
+        oldest = time.time_ns() - RECENT_SECONDS * 10**9
+        known = self._files | {f.path: f for f in files if f.signature.modified_ns > oldest}
+        latest = sorted(known.values(), key=lambda file: -file.signature.modified_ns)
+        self._files = {f.path: f for f in latest[:RECENT_FILES] if f.signature.modified_ns > oldest}
+
+    def changed(self) -> list[Found]:
+        now = ((file, file.source.signature(file.path)) for file in self._files.values())
+        return [file._replace(signature=new) for file, new in now if new and new != file.signature]
 
 
 def scan(sources: Iterable[Source], problems: list[str]) -> list[Found]:

@@ -6,8 +6,8 @@ from collections.abc import Callable, Sequence
 import anyio
 
 from claude_memory.log import Event, Problems, describe_bug, log
-from claude_memory.pipeline.capture import Capture, Found
-from claude_memory.pipeline.finding import scan
+from claude_memory.pipeline.capture import Capture
+from claude_memory.pipeline.finding import Found, scan
 from claude_memory.settings import Settings
 from claude_memory.watchers.catalog import configured_sources
 from claude_memory.watchers.notice import watch
@@ -15,8 +15,6 @@ from claude_memory.watchers.source import Source
 
 TICK_SECONDS = 0.5
 RETRY_SECONDS = 3
-RECENT_SECONDS = 3600
-RECENT_FILES = 32
 SHORTEST_SWEEP_GAP = 10
 LONGEST_SWEEP_GAP = 120
 SWEEP_SHARE_OF_CPU = 0.001
@@ -35,7 +33,8 @@ async def follow(settings: Callable[[], Settings], capture: Capture, problems: P
             retried = time.monotonic()
             while settings() is used:
                 await anyio.sleep(TICK_SECONDS)
-                follower.look_closely()
+                capture.offer_recent()
+                follower.notice_new_roots()
                 if capture.idle and time.monotonic() - retried > RETRY_SECONDS:
                     capture.retry_unstored()
                     retried = time.monotonic()
@@ -47,18 +46,10 @@ class _Follower:
         self.sources = sources
         self._capture = capture
         self._problems = problems
-        self._recent: dict[str, Found] = {}
         self._awaited_roots: dict[str, tuple[Source, anyio.Event]] = {}
         self._sweep_wanted = {source.name: anyio.Event() for source in sources}
 
-    def look_closely(self) -> None:
-        """macOS withholds events for a file that is still open, so the active ones are polled."""
-        for known in list(self._recent.values()):
-            signature = known.source.signature(known.path)
-            if signature is None or not _is_recent(signature.modified_ns):
-                del self._recent[known.path]
-            elif signature != known.signature:
-                self._offer([known._replace(signature=signature)])
+    def notice_new_roots(self) -> None:
         for source, appeared in self._awaited_roots.values():
             if source.root.is_dir():
                 appeared.set()
@@ -67,7 +58,7 @@ class _Follower:
         while True:
             wanted = self._sweep_wanted[source.name] = anyio.Event()
             found, cost = await anyio.to_thread.run_sync(_timed_scan, source)
-            self._offer(found)
+            self._capture.offer(found)
             del found
             gap = max(SHORTEST_SWEEP_GAP, cost / SWEEP_SHARE_OF_CPU)
             with anyio.move_on_after(min(gap, LONGEST_SWEEP_GAP)):
@@ -105,23 +96,10 @@ class _Follower:
         if path is None:
             self._sweep_wanted[source.name].set()
         elif signature := source.signature(path):
-            self._offer([Found(source, path, signature)])
-
-    def _offer(self, files: Sequence[Found]) -> None:
-        self._capture.offer(files)
-        self._recent |= {
-            file.path: file for file in files if _is_recent(file.signature.modified_ns)
-        }
-        if len(self._recent) > RECENT_FILES:
-            by_age = sorted(self._recent.values(), key=lambda file: -file.signature.modified_ns)
-            self._recent = {file.path: file for file in by_age[:RECENT_FILES]}
+            self._capture.offer([Found(source, path, signature)])
 
 
 def _timed_scan(source: Source) -> tuple[list[Found], float]:
     start = time.thread_time()
     # What cannot be listed is not dropped silently: `status` scans too, and says so.
     return scan([source], []), time.thread_time() - start
-
-
-def _is_recent(modified_ns: int) -> bool:
-    return time.time() - modified_ns / 1e9 < RECENT_SECONDS

@@ -11,6 +11,8 @@ from claude_memory.service.memory import Caller, Memory
 from claude_memory.store.connection import StoreError
 
 PATIENCE_SECONDS = 0.25
+QUICK_SCAN_FILES = 300
+"""With more, the service relies on its file events, and looks only at the active transcripts."""
 
 
 async def catch_up(memory: Memory, transcript: str | None = None) -> None:
@@ -22,7 +24,11 @@ async def catch_up(memory: Memory, transcript: str | None = None) -> None:
         except UserError as error:
             if isinstance(error, StoreError):
                 raise
-    await perform(memory, Caller(), "capture.ingest", {})
+    if transcript or not memory.capture or memory.capture.files_known < QUICK_SCAN_FILES:
+        await perform(memory, Caller(), "capture.ingest", {})
+    else:
+        for job in memory.capture.offer_recent():
+            await job.done.wait()
 
 
 async def catch_up_briefly(

@@ -15,6 +15,7 @@ from claude_memory.records.text import Json
 from claude_memory.records.times import DAY, HOUR, Millis, now
 from claude_memory.service.erasing import UNSCRUBBED, scrub
 from claude_memory.service.memory import Memory
+from claude_memory.service.snapshots import refresh_snapshots
 from claude_memory.settings import Settings
 from claude_memory.store import cursors, facts, marks, messages, search_index, tombstones, upkeep
 from claude_memory.store.claims import Fold
@@ -47,12 +48,14 @@ async def sweep(memory: Memory, budget_seconds: float, project_id: int | None = 
 
 
 async def keep_sweeping(memory: Memory) -> None:
+    """Each time that the store falls quiet, tidy what is due."""
     while True:
-        with anyio.move_on_after(IDLE_SECONDS) as quiet:
+        await anyio.sleep(1)
+        with anyio.move_on_after(IDLE_SECONDS):
             await memory.database.changed.wait()
-        if not quiet.cancelled_caught:
-            await anyio.sleep(1)
-        elif now() - await memory.database.read(marks.get, LAST_SWEEP, 0) > TIME_BETWEEN_SWEEPS:
+            continue
+        await refresh_snapshots(memory)
+        if now() - await memory.database.read(marks.get, LAST_SWEEP, 0) > TIME_BETWEEN_SWEEPS:
             await sweep(memory, IDLE_BUDGET_SECONDS)
 
 

@@ -7,8 +7,8 @@ import anyio
 
 from claude_memory.errors import UserError
 from claude_memory.pipeline.backlog import Job
-from claude_memory.pipeline.capture import Found, describe_failure
-from claude_memory.pipeline.finding import of_session, scan, source_named, transcripts_at
+from claude_memory.pipeline.capture import describe_failure
+from claude_memory.pipeline.finding import Found, of_session, scan, source_named, transcripts_at
 from claude_memory.pipeline.identity import find_project
 from claude_memory.pipeline.places import locate
 from claude_memory.records.evidence import Pause, View

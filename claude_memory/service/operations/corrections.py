@@ -24,6 +24,7 @@ from claude_memory.records.times import DAY, now, to_iso
 from claude_memory.service.dispatch import operation
 from claude_memory.service.memory import Caller, Memory
 from claude_memory.service.operations.facts import require_fact
+from claude_memory.service.snapshots import refresh_snapshots
 from claude_memory.store import claims, facts, messages, tombstones
 from claude_memory.store.connection import Db
 
@@ -73,7 +74,9 @@ async def store_extraction(
 
 @operation
 async def forget(memory: Memory, caller: Caller, *, id: str, quote: str = "") -> Json:
-    return await _correct(memory, caller, Act.FORGET, id, quote)
+    outcome = await _correct(memory, caller, Act.FORGET, id, quote)
+    await refresh_snapshots(memory)
+    return outcome
 
 
 @operation

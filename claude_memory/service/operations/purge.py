@@ -17,6 +17,7 @@ from claude_memory.records.times import Millis, now
 from claude_memory.service.dispatch import operation
 from claude_memory.service.erasing import UNSCRUBBED, scrub
 from claude_memory.service.memory import Caller, Memory
+from claude_memory.service.snapshots import refresh_snapshots
 from claude_memory.settings import Settings
 from claude_memory.store import backups, claims, cursors, facts, marks, messages, upkeep
 from claude_memory.store.connection import Db
@@ -48,6 +49,7 @@ async def purge(
     if dry_run:
         return await memory.database.read(change)
     report = await memory.database.write(change)
+    await refresh_snapshots(memory)
     await scrub(memory)
     return report
 
@@ -117,6 +119,6 @@ def _report(db: Db, target: _Target, settings: Settings) -> Json:
             *(f"your backup {path}" for path in sorted(manual)),
             "the agents' own prompt histories, and transcripts of forked sessions",
             "exports, other backups and other machines' copies",
-            "published snapshots, until they are published again, and their git history",
+            "the git history of published snapshots",
         ],
     }

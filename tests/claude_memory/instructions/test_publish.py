@@ -6,7 +6,7 @@ from claude_memory.instructions.claude_code import Loading
 from claude_memory.instructions.snapshot import MOST_TOKENS
 from claude_memory.instructions.targets import CLAUDE_RULE, CURSOR_RULE
 from claude_memory.records.text import count_tokens
-from tests.support.inside import fact_about, ingest, operate
+from tests.support.inside import ingest, operate
 from tests.support.transcript import Transcript
 
 
@@ -64,7 +64,7 @@ def test_an_unchanged_snapshot_is_not_written_again(shop, remember, publish):
     remember("We use PostgreSQL.")
     assert publish() == {CLAUDE_RULE: "unchanged"}
     assert (shop / CLAUDE_RULE).stat().st_ino == first.st_ino
-    operate("corrections.forget", id=fact_about("PostgreSQL")["id"])
+    remember("We switched to SQLite.")
     assert publish() == {CLAUDE_RULE: "updated"}
     assert "PostgreSQL" not in (shop / CLAUDE_RULE).read_text()
 

@@ -73,3 +73,13 @@ def test_a_fact_taken_from_a_purged_proposal_goes_too(product):
     ingest()
     operate("purge.purge", id=stored_messages()[1].id)
     assert b"celery" not in product.stored_bytes().lower()
+
+
+@pytest.mark.parametrize("operation", ["corrections.forget", "purge.purge"])
+def test_a_published_snapshot_loses_the_fact_at_once(product, session, operation):
+    operate("corrections.remember", product.project(), text="Always pin images.")
+    operate("publish.publish", product.project())
+    snapshot = product.project() / ".claude" / "rules" / "claude_memory.generated.md"
+    assert "Zorblax" in snapshot.read_text()
+    operate(operation, id=fact_about("Zorblax")["id"])
+    assert "Zorblax" not in snapshot.read_text()
