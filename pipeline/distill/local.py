@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from claude_memory.pipeline.distill.alternatives import read_together
-from claude_memory.pipeline.distill.english.clauses import Clause, clauses_of, premise_of
-from claude_memory.pipeline.distill.english.gate import may_state
+from claude_memory.pipeline.distill.english.clauses import Clause, as_one, clauses_of, premise_of
+from claude_memory.pipeline.distill.english.gate import may_state, skim
 from claude_memory.pipeline.distill.english.marks import STANDING, UNSETTLED, Mark, heading_marks
 from claude_memory.pipeline.distill.english.prose import Sentence, own_sentences
 from claude_memory.pipeline.distill.english.wording import as_proposed
 from claude_memory.pipeline.distill.entities import mentioned
-from claude_memory.pipeline.distill.hints import hinted
+from claude_memory.pipeline.distill.hints import hinted, may_hint
 from claude_memory.pipeline.distill.replies import MAX_PROPOSAL_CHARS, accepted_proposal
 from claude_memory.pipeline.distill.rules.statements import read_rule
 from claude_memory.pipeline.distill.stack.statements import read_stack
@@ -34,7 +34,7 @@ def distill_turn(text: str, previous_reply: str = "") -> list[Statement]:
     found = [
         _in_its_place(statement, sentences, position)
         for position, clauses in _clauses(sentences, previous_reply)
-        for statement in read_together(clauses, _read)
+        for statement in read_together(clauses, _read) or _hinted_as_a_whole(clauses)
     ]
     if previous_reply and sentences:
         accepted = accepted_proposal([sentence.text for sentence in sentences], previous_reply)
@@ -47,7 +47,7 @@ def distill_turn(text: str, previous_reply: str = "") -> list[Statement]:
 
 def _clauses(sentences: list[Sentence], reply: str) -> Iterator[tuple[int, list[Clause]]]:
     """The clauses of each sentence worth parsing, with the marks that its neighbours give it."""
-    worth = [may_state(sentence.text) for sentence in sentences] + [False]
+    worth = [*map(_worth_parsing, sentences), False]
     headings = {text: heading_marks(text) for text in {s.heading for s in sentences}}
     for position, sentence in enumerate(sentences):
         if Mark.RULED in headings.get(sentence.text, ()):
@@ -61,6 +61,11 @@ def _clauses(sentences: list[Sentence], reply: str) -> Iterator[tuple[int, list[
             if position == 0 and _overrules(sentence.text, reply):
                 marks |= {Mark.CORRECTING}
             yield position, [c for c in clauses_of(sentence.text, marks) if c.core]
+
+
+def _worth_parsing(sentence: Sentence) -> bool:
+    lists = skim(sentence.text)
+    return may_state(lists) or (not sentence.doubtful and may_hint(lists))
 
 
 def _framing(sentence: Sentence) -> frozenset[Mark]:
@@ -81,6 +86,11 @@ def _overrules(sentence: str, reply: str) -> bool:
 
 def _read(clause: Clause) -> list[Statement]:
     return _stated(clause) or _presupposed(clause) or list(filter(None, [hinted(clause)]))
+
+
+def _hinted_as_a_whole(clauses: list[Clause]) -> list[Statement]:
+    """An aside often takes two clauses: "the db is shared, so we can't rename columns"."""
+    return list(filter(None, [hinted(as_one(clauses))])) if len(clauses) > 1 else []
 
 
 def _stated(clause: Clause) -> list[Statement]:

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from claude_memory.pipeline.distill.english.lexicon import phrases
+from claude_memory.pipeline.distill.english.lexicon import first_words
 from claude_memory.pipeline.distill.english.prose import own_sentences
 from claude_memory.pipeline.distill.english.span import NOTHING, Span, plain
 from claude_memory.pipeline.distill.english.wording import (
@@ -33,6 +33,8 @@ def accepted_proposal(answer: list[str], reply: str) -> Statement | None:
         > _MAX_ECHO_WORDS
     ):
         return None
+    if not Span.of(ending).has("recommend", "praised"):
+        return None
     sentences = [sentence.text for sentence in own_sentences(ending)]
     offers = [offer for text in sentences if (offer := _offer(Span.of(text), answer[0]))]
     if len({offer.object for offer in offers}) != 1:
@@ -45,7 +47,9 @@ def accepted_proposal(answer: list[str], reply: str) -> Statement | None:
 
 
 def _may_assent(sentence: str) -> bool:
-    return plain(sentence.partition(" ")[0].rstrip(",.!"))[0] in phrases("assent", "interjection")
+    return plain(sentence.partition(" ")[0].rstrip(",.!"))[0] in first_words(
+        "assent", "interjection"
+    )
 
 
 def _offer(sentence: Span, answer: str) -> Statement | None:

@@ -6,12 +6,17 @@ from dataclasses import dataclass, field
 
 from claude_memory.pipeline.distill.entities import find_entity
 from claude_memory.pipeline.resolve.meaning import Meaning
+from claude_memory.pipeline.resolve.roles import purpose_of
 from claude_memory.pipeline.resolve.wording import split_version, wording_of
-from claude_memory.records.claims import Claim, Statement, Trust
+from claude_memory.records.claims import WHOLE_PROJECT, Claim, Statement, Trust
 from claude_memory.records.facts import Status
 from claude_memory.records.times import Millis
 
 STANDING = (Status.ACTIVE, Status.DISPUTED)
+SIDE_SUBJECTS = ("tests", "ci", "development", "staging", "preview", "previews", "analytics")
+"""They may well keep a database or a host of their own when the project changes its."""
+MOST_ALTERNATIVES = 20
+"""Among more, none is plainly the one that a change means."""
 
 
 @dataclass(eq=False, slots=True)
@@ -40,6 +45,7 @@ class CurrentBeliefs:
         self._by_key: _Index = defaultdict(dict)
         self._by_near_key: _Index = defaultdict(dict)
         self._by_word: _Index = defaultdict(dict)
+        self._by_role: _Index = defaultdict(dict)
         self.seats: dict[tuple[str, str], Belief] = {}
 
     def add(self, belief: Belief) -> None:
@@ -78,6 +84,16 @@ class CurrentBeliefs:
         worded = [b for b in self._mentioning(old_value) if b is not newcomer]
         return worded if len(worded) == 1 else []
 
+    def implied(self, newcomer: Belief) -> list[Belief]:
+        """What a change that names no old value replaces: the one belief that did its job."""
+        if newcomer.meaning.seat in self.seats:
+            return []
+        buckets = (self._by_role[role] for role in newcomer.meaning.roles)
+        peers = {b: None for bucket in buckets if len(bucket) <= MOST_ALTERNATIVES for b in bucket}
+        found = [b for b in peers if b.status is Status.ACTIVE and _gives_way(b, newcomer)]
+        found = [b for b in found if b.statement.subject == newcomer.statement.subject] or found
+        return found if len(found) == 1 else []
+
     def _mentioning(self, value: str) -> list[Belief]:
         entity = find_entity(value)
         found: dict[Belief, None] = {}
@@ -97,6 +113,21 @@ class CurrentBeliefs:
         yield self._by_key[meaning.key]
         yield from (self._by_near_key[key] for key in meaning.near_keys)
         yield from (self._by_word[word] for word in meaning.words)
+        yield from (self._by_role[role] for role in meaning.roles)
+
+
+def _gives_way(old: Belief, new: Belief) -> bool:
+    """For two beliefs with a role in common."""
+    before, after = old.statement, new.statement
+    if old.meaning.key[1] == new.meaning.key[1] and old.meaning.agrees_with(new.meaning):
+        return False
+    if new.meaning.seat:
+        return after.subject == WHOLE_PROJECT and before.subject not in SIDE_SUBJECTS
+    purposes = purpose_of(before), purpose_of(after)
+    if all(purposes) and purposes[0].isdisjoint(purposes[1]):
+        return False
+    covers = before.subject == WHOLE_PROJECT and after.subject in ("tests", "ci")
+    return covers or after.subject in (before.subject, WHOLE_PROJECT)
 
 
 def opposed(one: Meaning, other: Meaning) -> bool:

@@ -1,7 +1,7 @@
 """The rules of truth maintenance, applied to one claim after another in the order of saying."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 
 from claude_memory.pipeline.resolve.beliefs import STANDING, Belief, CurrentBeliefs, opposed
 from claude_memory.pipeline.resolve.meaning import Meaning, meaning_of
@@ -53,7 +53,7 @@ class Ledger:
             elif meaning.version and not belief.meaning.version:
                 self._reword(belief, said, meaning)
             belief.trust = max(belief.trust, claim.trust)
-            self._assert(belief, claim.said_at, claim.trust, said.supersedes, said.replaces)
+            self._put_forward(belief, said, claim.said_at, claim.trust)
 
     def _correct(self, belief: Belief, claim: Claim) -> None:
         at, said = claim.said_at, belief.statement
@@ -65,18 +65,26 @@ class Ledger:
         elif belief.status in (*STANDING, Status.PROPOSED):
             belief.trust = max(belief.trust, min(claim.trust, Trust.TYPED))
             if claim.act is Act.APPROVE:
-                self._assert(belief, at, belief.trust, said.supersedes, said.replaces)
+                self._put_forward(belief, said, at, belief.trust)
             else:
                 force = Trust.COMMAND if claim.trust >= Trust.TYPED else claim.trust
                 self._assert(belief, at, force, supersedes=True)
 
+    def _put_forward(self, belief: Belief, said: Statement, at: Millis, force: Trust) -> None:
+        """A change also ends the old value that it names, or else the one that it implies."""
+        if said.replaces:
+            self._assert(belief, at, force, True, self._current.named(said.replaces, belief))
+        elif said.supersedes:
+            self._assert(belief, at, force, True, self._current.implied(belief))
+        else:
+            self._assert(belief, at, force, supersedes=False)
+
     def _assert(
-        self, belief: Belief, at: Millis, force: Trust, supersedes: bool, replaces: str = ""
+        self, belief: Belief, at: Millis, force: Trust, supersedes: bool, old: Iterable[Belief] = ()
     ) -> None:
         """Make a belief active, unless it contradicts one that it is too weak to displace."""
-        supersedes = supersedes or bool(replaces)
         rivals = self._current.contradicting(belief, loosely=supersedes)
-        rivals += self._current.named(replaces, belief) if replaces else []
+        rivals += old
         rivals += [belief.disputes] if belief.disputes else []
         if supersedes or force is Trust.COMMAND:
             rivals += belief.challengers

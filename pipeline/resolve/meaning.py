@@ -1,9 +1,10 @@
 """What a statement means to the resolver, by its predicate's policy."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass
 
 from claude_memory.pipeline.distill.entities import find_entity
+from claude_memory.pipeline.resolve.roles import roles_of_name, roles_of_rule
 from claude_memory.pipeline.resolve.wording import split_version, wording_of
 from claude_memory.records.claims import Polarity, Statement
 from claude_memory.records.ids import derive_id
@@ -15,7 +16,7 @@ LONGEST_LOOSE_WORDING = 16
 
 @dataclass(frozen=True, slots=True)
 class Meaning:
-    key: Hashable
+    key: tuple[Hashable, Hashable]
     """Equal for statements about the same value, whatever their polarity or version."""
     near_keys: tuple[Hashable, ...]
     """The key with one loose word left out, for each such word."""
@@ -28,6 +29,8 @@ class Meaning:
     seat: tuple[str, str] | None
     """The place that it alone may hold, for a predicate with one value."""
     slot: str
+    roles: tuple[Hashable, ...]
+    """The jobs that it does, which an alternative to it would do too."""
 
     def agrees_with(self, other: "Meaning") -> bool:
         """For two meanings with matching keys."""
@@ -65,4 +68,13 @@ def meaning_of(statement: Statement, policies: Mapping[str, Policy]) -> Meaning:
         words=wording.affirmed,
         seat=topic if single and positive else None,
         slot=derive_id(*topic, *([] if single and positive else matter)),
+        roles=tuple(_roles(statement, policy, name)) if positive else (),
     )
+
+
+def _roles(statement: Statement, policy: Policy, name: str) -> Iterable[Hashable]:
+    if policy.values == "one":
+        return [("seat", statement.predicate)]
+    if policy.match == "wording":
+        return roles_of_rule(wording_of(statement.object).words)
+    return roles_of_name(statement, name) if name else ()

@@ -49,6 +49,14 @@ def clauses_of(sentence: str, marks: frozenset[Mark] = frozenset()) -> list[Clau
     return _with_reasons(_marked_backwards(_marked_forwards(clauses)))
 
 
+def as_one(clauses: list[Clause]) -> Clause:
+    """The clauses of a sentence put together again, with the marks of them all."""
+    first = clauses[0]
+    said = sum((clause.whole for clause in clauses[1:]), first.whole).after("filler")
+    marks = frozenset(mark for clause in clauses for mark in clause.marks)
+    return replace(first, whole=said, said=said, marks=marks)
+
+
 def premise_of(clause: Clause) -> Clause | None:
     """The clause after "since" or "because", if it speaks of us."""
     for words in (clause.setting, clause.reason.after()):
@@ -107,6 +115,8 @@ def _parts_clauses(left: Span, right: Span) -> bool:
     joint, left = right.first, left.after("filler", *OPENING)
     if not left:
         return False
+    if left.has("notes_file") and right.opens("so_it_says"):
+        return False
     if right.opens("break"):
         is_field = joint == ":" and not left.after("field")
         return not is_field and (joint in ";:" or not left.opens("fronted"))
@@ -146,7 +156,9 @@ def _question_stands_apart(clauses: list[Clause]) -> bool:
     """A question mark covers the whole sentence, unless it is rhetorical or one clause asks."""
     first, last = clauses[0], clauses[-1]
     checks_an_order = first.core.opens("always", "never") and last.whole.ends("understood")
-    if checks_an_order or last.whole.has(Mark.INSISTED) or first.whole.has("polite_note"):
+    if checks_an_order or last.whole.has(Mark.INSISTED):
+        return True
+    if any(Mark.NOTED in clause.marks and clause.whole.has("polite") for clause in clauses):
         return True
     return any(Mark.QUESTION in clause.marks and len(clause.core) > 3 for clause in clauses)
 

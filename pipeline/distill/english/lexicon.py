@@ -7,31 +7,72 @@ from itertools import product
 from typing import TypeAlias
 
 from claude_memory.pipeline.distill.data import table
+from claude_memory.pipeline.distill.entities import spellings
 
 Phrase: TypeAlias = tuple[str, ...]
+_Tree: TypeAlias = dict[str, tuple[set[str], "_Tree"]]
+"""For each word: the lists with a phrase that ends there, and the words that may follow."""
+
+KNOWN_NAME = "known_name"
+"""The one list that comes from entities.toml."""
 
 _CHOICE = re.compile(r"\{(.*?)\}", re.DOTALL)
 
 
-@cache
-def phrases(*names: str) -> dict[str, list[Phrase]]:
-    """The phrases of the named lists, by first word, longest first."""
-    index: dict[str, list[Phrase]] = {}
-    for phrase in sorted({p for name in names for p in _read(name)}, key=len, reverse=True):
-        index.setdefault(phrase[0], []).append(phrase)
-    return index
+def lists_in(words: Phrase) -> set[str]:
+    """The names of all the lists that have a phrase among these words."""
+    found: set[str] = set()
+    root, end = _tree(), len(words)
+    for at, word in enumerate(words, 1):
+        node = root.get(word)
+        while node:
+            found |= node[0]
+            node = node[1].get(words[at]) if at < end else None
+            at += 1
+    return found
+
+
+def longest(words: Phrase, at: int, lists: tuple[str, ...]) -> int:
+    """The length of the longest phrase of these lists that starts at `at`, or 0."""
+    tree, length = _tree(), 0
+    for count, word in enumerate(words[at:], 1):
+        if word not in tree:
+            break
+        ending, tree = tree[word]
+        if not ending.isdisjoint(lists):
+            length = count
+    return length
 
 
 @cache
-def _read(name: str) -> list[Phrase]:
-    return [
-        phrase for entry in table("words")[name].split(",") for phrase in _expand(entry.strip())
-    ]
+def first_words(*lists: str) -> frozenset[str]:
+    return frozenset(phrase[0] for name in lists for phrase in phrases(name))
+
+
+@cache
+def phrases(name: str) -> list[Phrase]:
+    if name == KNOWN_NAME:
+        return [tuple(text.split()) for text in spellings().keys() - first_words("too_common")]
+    entries = table("words")[name].split(",")
+    return [phrase for entry in entries for phrase in _expand(entry.strip())]
+
+
+@cache
+def _tree() -> _Tree:
+    root: _Tree = {}
+    names = [name for name, entries in table("words").items() if isinstance(entries, str)]
+    for name in (*names, KNOWN_NAME):
+        for phrase in phrases(name):
+            tree = root
+            for word in phrase:
+                ending, tree = tree.get(word) or tree.setdefault(word, (set(), {}))
+            ending.add(name)
+    return root
 
 
 def _expand(entry: str) -> Iterator[Phrase]:
     if entry.startswith("<"):
-        yield from _read(entry[1:-1])
+        yield from phrases(entry[1:-1])
     elif "{" in entry:
         for choice in product(*(part.split("|") for part in _CHOICE.split(entry))):
             yield tuple("".join(choice).split())

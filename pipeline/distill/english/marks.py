@@ -2,6 +2,7 @@
 
 from enum import StrEnum
 
+from claude_memory.pipeline.distill.english.notes import note_to_write
 from claude_memory.pipeline.distill.english.span import NOTHING, Span
 
 
@@ -51,6 +52,8 @@ def peel_start(piece: Span) -> tuple[Span, set[Mark]]:
             break
         marks |= found
         rest = rest[length:].after()
+    if Mark.NOTED in marks and _recalls(piece, rest):
+        marks = marks - {Mark.NOTED} | {Mark.PASSING}
     if Mark.INSISTED in marks:
         return rest.after("nagging", "filler"), marks
     if marks & STANDING and rest.first == "that" and rest[1:].opens("pronoun", "determiner"):
@@ -59,7 +62,7 @@ def peel_start(piece: Span) -> tuple[Span, set[Mark]]:
         return NOTHING, marks | {Mark.DOUBT}
     if _announces_rules(rest):
         return NOTHING, marks | {Mark.RULED}
-    note = _note_to_write(rest)
+    note = note_to_write(rest)
     return (rest, marks) if note is None else (note, marks | {Mark.NOTED})
 
 
@@ -94,6 +97,8 @@ def heading_marks(heading: str) -> frozenset[Mark]:
     lead = words.before("rules_heading").without("rule_verb")
     is_task = lead.has("task") or lead.opens("question")
     is_title = words.has("rules_heading") and not words.beyond("rules_heading").after("title_tail")
+    if words.ends("spec_heading"):
+        marks.add(Mark.PASSING)
     if words.words[-1:] == ("to",):
         marks.discard(Mark.NOTED)
     return frozenset(marks | {Mark.RULED} if is_title and not is_task else marks)
@@ -104,6 +109,14 @@ def _widens_the_rule(rule: Span, ending: Span) -> bool:
     if rule.words[-1:] == (",",) or rule[:3].has("firm_liking"):
         return True
     return len(ending) > 1 and rule[:2].has("always", "never", "following", "prefer")
+
+
+def _recalls(piece: Span, rest: Span) -> bool:
+    """As in "remember the bug from yesterday", "remember when it crashed"."""
+    if piece.words[: len(piece) - len(rest)][-1:] != ("remember",):
+        return False
+    is_thing = rest.opens("determiner") and rest.up_to_comma().has("back_then")
+    return is_thing or rest.opens("recalling")
 
 
 def _stands_apart(rest: Span) -> bool:
@@ -118,12 +131,3 @@ def _announces_rules(words: Span) -> bool:
     is_clause = words.has("finite") or words.opens("task", "practice", "always", "never")
     is_title = words.before(Mark.HERE).ends("rules_heading")
     return bool(is_title) and not is_clause and not words.opens("prohibition")
-
-
-def _note_to_write(words: Span) -> Span | None:
-    """What follows "put in CLAUDE.md that"."""
-    if not words[:_MAX_LABEL_WORDS].has("notes_file") or words.opens("question"):
-        return None
-    note = words.beyond("notes_file")
-    introduces = note.first in ("that", "") or (note.first == "to" and note[1:2].has("absolute"))
-    return note[1:] if introduces and words.before("notes_file").has("record") else None

@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 
 from claude_memory.pipeline.distill.data import table
-from claude_memory.pipeline.distill.english.lexicon import Phrase, phrases
+from claude_memory.pipeline.distill.english.lexicon import Phrase, first_words, longest
 
 LITERAL = (
     r"""`[^`\n]{1,300}`|"[^"\n]{1,600}"|“[^“”\n]{1,600}”|\([^()\n]{1,300}\)"""
@@ -63,31 +63,28 @@ class Span:
     def starts(self, *lists: str, at: int = 0) -> int:
         """The length of the longest listed phrase that starts at `at`, or 0."""
         words = self.words
-        if at < len(words):
-            for phrase in phrases(*lists).get(words[at], ()):
-                if words[at : at + len(phrase)] == phrase:
-                    return len(phrase)
+        if at < len(words) and words[at] in first_words(*lists):
+            return longest(words, at, lists)
         return 0
 
     def opens(self, *lists: str) -> bool:
-        return self.starts(*lists) > 0
+        return self.first in first_words(*lists) and longest(self.words, 0, lists) > 0
 
     def ends(self, *lists: str) -> int:
         """The length of the longest listed phrase that ends the span, or 0."""
-        index, words = phrases(*lists), self.words
+        firsts, words = first_words(*lists), self.words
         for at, word in enumerate(words):
-            if word in index and words[at:] in index[word]:
+            if word in firsts and at + longest(words, at, lists) == len(words):
                 return len(words) - at
         return 0
 
     def find(self, *lists: str, start: int = 0) -> int:
         """Where a listed phrase first starts, or the span's length."""
-        index, words = phrases(*lists), self.words
-        if not index.keys().isdisjoint(words):
+        firsts, words = first_words(*lists), self.words
+        if not firsts.isdisjoint(words):
             for at in range(start, len(words)):
-                for phrase in index.get(words[at], ()):
-                    if words[at : at + len(phrase)] == phrase:
-                        return at
+                if words[at] in firsts and longest(words, at, lists):
+                    return at
         return len(words)
 
     def find_unlisted(self, *lists: str) -> int:
@@ -96,13 +93,14 @@ class Span:
 
     def places(self, *lists: str, comma: bool = False) -> list[int]:
         """Where the listed single words are."""
-        index = phrases(*lists)
+        listed = first_words(*lists)
         return [
-            at for at, word in enumerate(self.words) if word in index or (comma and word == ",")
+            at for at, word in enumerate(self.words) if word in listed or (comma and word == ",")
         ]
 
     def has(self, *lists: str) -> bool:
-        return self.find(*lists) < len(self.words)
+        words = self.words
+        return not first_words(*lists).isdisjoint(words) and self.find(*lists) < len(words)
 
     def after(self, *lists: str) -> "Span":
         """The span without the listed phrases and the commas that open it."""

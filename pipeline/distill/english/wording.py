@@ -45,7 +45,7 @@ def opens_with_verb(words: Span) -> bool:
 
 
 def is_plural(word: str) -> bool:
-    return word.endswith("s") and not word.endswith(("ss", "us", "is"))
+    return word.endswith("s") and not word.endswith(("ss", "us", "is", "'s"))
 
 
 def points_at_the_moment(words: Span) -> bool:

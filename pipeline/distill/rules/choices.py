@@ -75,8 +75,12 @@ def constraint(clause: Clause) -> Reading | None:
         plain = subject.first == "we" and (negative or explained or versioned)
     elif rest.opens("unable"):
         plain = (explained or _has_number(rest)) and not body[1:].opens("determiner")
+        plain |= clause.said.has("law")
     elif not negative and (body.opens("compatibility") or _keeps_working(body)):
-        firm = rest.opens("must") and (subject.first == "we" or _has_number(rest))
+        names_a_target = rest.has("platform") or not body[1:].verbatim.islower()
+        firm = rest.opens("must") and (
+            _has_number(rest) or (subject.first == "we" and names_a_target)
+        )
         plain = firm or explained or versioned
     elif not (plain := clause.said.has("law")):
         return None
@@ -90,7 +94,7 @@ def preference(clause: Clause) -> Reading | None:
     if core.first != "i" or not (length := rest.starts("prefer")):
         return None
     manner, body = core[1 : len(core) - len(rest)], rest[length:].after("infinitive")
-    is_habit = manner.has("habitually")
+    is_habit = manner.has("habitually") or "ever" in clause.whole.words
     if not (is_habit or rest.opens("firm_liking") or clause.marks & STANDING):
         return None
     general = not body.opens("determiner", "pronoun")
@@ -103,12 +107,17 @@ def team_practice(clause: Clause) -> Reading | None:
     """As in "we use tabs for indentation", "we only do patch releases"."""
     core = clause.core
     body = core[1:].after("adverb", "be", "prohibition", "negation", "future")
-    if core.first != "we" or not body.opens("practice", "doing"):
-        return None
     manner, what = core[1 : len(core) - len(body)], body[1:]
+    is_local_custom = core.words[-1:] == ("here",) and manner.has("negation") and _is_general(what)
+    is_local_custom &= not body.opens("befall", "lacking")
+    if core.first != "we" or not (body.opens("practice", "doing") or is_local_custom):
+        return None
     negative, dropped = manner.has("negation"), core.has("no_longer")
-    has_purpose = bool(clause.reason) or (body.opens("using") and what[1:3].has("purpose_of_use"))
+    has_purpose = clause.reason.after("break").opens("reason") or (
+        body.opens("using") and what[1:3].has("purpose_of_use")
+    )
     emphatic = "only" in manner.words or core.words[-1] == "here"
+    emphatic |= what.opens("quantifier") and what[:3].has("workflow") and not manner
     is_custom = emphatic or dropped or body.has("style") or (has_purpose and not negative)
     plain = Mark.HERE in clause.marks or (is_custom and _is_general(what))
     old = what.without("no_longer") if dropped else NOTHING

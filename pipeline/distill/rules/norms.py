@@ -43,6 +43,7 @@ def norm(clause: Clause) -> Reading | None:
         modal.opens("must") and modal.first != "can",
         modal.first == "must" and not subject.has("users") and not body.has("ability"),
         modal.has("always", "never"),
+        subject.opens("quantifier") and subject.has("process") and body.has("process"),
         subject.has("process"),
         subject.starts("quantifier"),
         body.has("style", "process"),
@@ -52,6 +53,15 @@ def norm(clause: Clause) -> Reading | None:
     negative = modal.has("negation") != (subject.first == "no")
     body = subject.after("prohibition") + body
     return Reading("convention", body, plain and not body.has("interface"), negative)
+
+
+def restyled(clause: Clause) -> Reading | None:
+    """As in "JSON keys are camelCase now, not snake_case"."""
+    subject, rest = _subject_and_rest(clause.core, "be", "using")
+    body = rest.after("be", "using", "adverb")
+    if not (body.opens("style") and _is_generic(subject)):
+        return None
+    return Reading("convention", subject + body, plain=body.has("contrast", "negation"))
 
 
 def arrangement(clause: Clause) -> Reading | None:
@@ -68,6 +78,7 @@ def arrangement(clause: Clause) -> Reading | None:
     if not (absolute or arranged or contrasted) or body.first.endswith("ing"):
         return None
     is_report = manner.has("report") or not (manner or body.opens("located"))
+    is_report |= body[1:].first == ","
     placed = arranged and body.has("preposition") and not is_report
     plain = not negative and (contrasted or (absolute and (placed or body.has("style"))))
     kept = manner.without("always", "negation")

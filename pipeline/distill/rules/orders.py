@@ -17,9 +17,11 @@ def absolute_order(clause: Clause) -> Reading | None:
     body = rest.after("always", "never")
     if len(body) == len(rest) or not opens_with_verb(body.after("manner")):
         return None
+    if body.opens("befall") or rest.opens("idiom"):
+        return None
     if subject == "we":
         is_habit = not modal and body.opens("practice")
-        plain = (is_habit or body.has("process")) and clause.setting.first != "if"
+        plain = (is_habit or body.has("workflow", "style")) and clause.setting.first != "if"
     else:
         is_complaint = subject == "you" and not modal
         plain = not is_complaint and not _may_specify_the_feature(clause, body)
@@ -62,9 +64,14 @@ def routine(clause: Clause) -> Reading | None:
 
 def _may_specify_the_feature(clause: Clause, body: Span) -> bool:
     """Tacked on to a task, "and always return a list" is part of that task."""
-    tacked_on = clause.whole.opens("conjunction") or clause.whole.first == ","
+    whole = clause.whole
+    tacked_on = whole.first in ("and", "but", "then", ",") or clause.setting.first == "if"
     about_work = body.has("process", "by_hand") or body.opens("practice", "editing", "hazard")
-    return body.has("interface") or ((tacked_on or len(body) == 1) and not about_work)
+    is_behaviour = body.opens("behaviour") or ("here" in body.words and not about_work)
+    is_behaviour &= not body.has("process", "by_hand", "throughout")
+    return (
+        body.has("interface") or is_behaviour or ((tacked_on or len(body) == 1) and not about_work)
+    )
 
 
 def _guards_the_project(clause: Clause, body: Span) -> bool:
@@ -72,6 +79,8 @@ def _guards_the_project(clause: Clause, body: Span) -> bool:
     if body.opens("hazard") and is_plural(body.words[-1]):
         return not body.has("work_in_hand", "determiner")
     if body.opens("editing") and clause.said.has("generated"):
+        return True
+    if body.has("in_all_work") and not body.has("work_in_hand", "pointer"):
         return True
     return body.has("by_hand", "trunk", "no_longer") and body.has("process")
 
@@ -87,7 +96,9 @@ def _recurs(clause: Clause) -> bool:
         return False
     if core.words[-1] == "always":
         return core.has("process")
-    return occasion[:3].has("process") or occasion.after("addressee", "be").opens("editing")
+    return occasion[:3].has("process", "unit_of_work") or occasion.after("addressee", "be").opens(
+        "editing"
+    )
 
 
 def _covers_the_project(clause: Clause, body: Span) -> bool:

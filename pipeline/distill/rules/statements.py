@@ -9,6 +9,8 @@ from claude_memory.pipeline.distill.english.wording import (
     LIKELY,
     PLAIN,
     as_sentence,
+    is_plural,
+    opens_with_verb,
     points_at_the_moment,
     scope_of,
 )
@@ -46,6 +48,9 @@ def _anything_said_to_stand(clause: Clause) -> Reading | None:
     if not clause.marks & (STANDING | {Mark.BACKGROUND}) or core.first == "not":
         return None
     is_fact = core.has("finite") or core.opens("pronoun")
+    has_verb = is_fact or core.has("negation") or any(map(is_plural, core.words[2:]))
+    if core.opens("determiner") and not has_verb and "that" not in clause.whole.words:
+        return None
     is_rule = clause.marks & {Mark.RULED, Mark.LASTING}
     return Reading("context" if is_fact and not is_rule else "convention", core, plain=False)
 
@@ -65,6 +70,7 @@ _FORMS: tuple[Callable[[Clause], Reading | None], ...] = (
     norms.address,
     norms.norm,
     norms.arrangement,
+    norms.restyled,
     orders.routine,
     _anything_said_to_stand,
 )
@@ -74,15 +80,27 @@ def _said_to_stand(clause: Clause, reading: Reading) -> bool:
     """Whether words like "remember" or "from now on" make it last, whatever its form."""
     core, marks = clause.core, clause.marks & STANDING
     is_reminder = core.opens("existence") and not core.has("must")
-    if is_reminder or (reading.predicate == "context" and core.has("past")):
+    if is_reminder or (reading.predicate == "context" and core.has("past", "for_the_moment")):
         return False
     if core.first == "i" and reading.predicate != "preference":
         return False
-    if marks == {Mark.EVERYWHERE}:
-        return bool(core.opens("practice") or not core.opens("task"))
+    if marks in ({Mark.EVERYWHERE}, {Mark.NOTED}):
+        return core.opens("practice") or not core.opens("task")
     if marks == {Mark.INSISTED}:
         return reading.predicate != "context"
-    return bool(marks) and not (marks == {Mark.LASTING} and core.has("wish"))
+    if marks == {Mark.LASTING}:
+        is_roadmap = clause.whole.has("some_day") and not _tells_the_agent(core)
+        return not (is_roadmap or core.has("wish", "interface"))
+    return bool(marks)
+
+
+def _tells_the_agent(core: Span) -> bool:
+    return (
+        core.first == "you"
+        or core.opens("always", "never", "prohibition")
+        or opens_with_verb(core)
+        or core.has("process")
+    )
 
 
 def _stands_alone(clause: Clause, reading: Reading) -> bool:

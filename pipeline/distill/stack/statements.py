@@ -95,6 +95,7 @@ def _statement(clause: Clause, usage: Usage, mention: Mention, shared: bool) -> 
     if subject == WHOLE_PROJECT and usage.sense is Sense.USE:
         subject = _unlisted_part(predicate, mention.purpose or clause.setting, usage)
     changed = usage.sense in (Sense.ADOPT, Sense.LEAVE) or clause.whole.has("changed")
+    changed |= bool(clause.marks & {Mark.LASTING, Mark.CORRECTING})
     return Statement(
         predicate=predicate,
         object=mention.name.value,
@@ -104,7 +105,7 @@ def _statement(clause: Clause, usage: Usage, mention: Mention, shared: bool) -> 
         scope=scope_of(clause),
         proposed=not usage.plain,
         confidence=PLAIN if usage.plain else LIKELY,
-        supersedes=changed or bool(clause.marks & {Mark.LASTING, Mark.CORRECTING}),
+        supersedes=changed and (predicate in SLOTS or not clause.whole.has("in_addition")),
     )
 
 

@@ -70,7 +70,7 @@ def _declared(clause: Clause) -> Usage | None:
         return None
     firm = not helpers.has("intending") or bool(clause.marks & STANDING)
     partial = sense is Sense.LEAVE and names[-1].remarks.first == "from"
-    plain = firm and not partial and subject.first != "i"
+    plain = firm and not partial and (subject.first != "i" or Mark.EVERYWHERE in clause.marks)
     return Usage(sense, names, subject + topic, verb, plain)
 
 
@@ -127,11 +127,13 @@ def _fills_a_slot(name: Name) -> bool:
 
 def _takes_any_name(topic: Span, verb: Span, names: list[Mention]) -> bool:
     """Whether the words leave no doubt that an unknown name is a tool's."""
+    is_code = names[0].name.is_code and not names[0].purpose.opens("purpose_of_use")
+    if is_code and names[0].link.first in ("to", "in", "into"):
+        return False
     if topic.without("store").has("job", *SLOTS) or any(mention.name.entity for mention in names):
         return True
     if names[0].link.has("called") or (verb.first == "do" and topic.has("our")):
         return True
-    is_code = names[0].name.is_code and not names[0].purpose.opens("purpose_of_use")
     if is_code or names[0].link.has("determiner"):
         return False
     return verb.opens("using", "host", "login", "delegated", "adopt_any_name", "replace")
@@ -193,9 +195,11 @@ def _name_first(clause: Clause) -> Usage | None:
 def _corrected(clause: Clause) -> Usage | None:
     """As in "sorry, I meant Postgres, not MySQL", "no, pnpm, not npm"."""
     core = clause.core
+    names = _known(core.after("meant"))
+    if core.first == "it" and len(names) == 1 and names[0].remarks.words == ("here",):
+        return Usage(Sense.USE, names)
     if not (Mark.CORRECTING in clause.marks or core.first == "i"):
         return None
-    names = _known(core.after("meant"))
     bare = len(names) == 1 and len(core) == names[0].name.length
     contrasted = any(mention.link.has("old_link") for mention in names)
     return Usage(Sense.ADOPT, names) if bare or contrasted or core.opens("meant") else None

@@ -15,7 +15,7 @@ from tests.pipeline.distill.notation import asserted
 LISTS = [name for name, value in table("words").items() if isinstance(value, str)]
 PIECES = st.one_of(
     st.sampled_from(LISTS).flatmap(
-        lambda name: st.sampled_from([" ".join(p) for ps in phrases(name).values() for p in ps])
+        lambda name: st.sampled_from([" ".join(p) for p in phrases(name)])
     ),
     st.sampled_from(["we", "we use", "Postgres", "MySQL 8", "Fly", "Zorb", "don't", "tests"]),
     st.sampled_from([*",.:;?!\n\"'`()-*", "\n- ", "```", "<a>", "</a>"]),
@@ -138,7 +138,8 @@ def test_no_part_of_a_declared_fact_is_lost(text, detail):
 def test_every_word_list_is_used_and_holds_only_lower_case_phrases():
     folder = Path(distill.__file__).parent
     source = "".join(p.read_text() for p in [*folder.rglob("*.py"), folder / "words.toml"])
-    used = {*re.findall(r'["<](\w+)[">]', source), *table("words")["hints"]["words"]}
+    hinting = " ".join(name for side in table("words")["hints"].values() for name in side).split()
+    used = {*re.findall(r'["<](\w+)[">]', source), *hinting}
     assert set(LISTS) <= used
-    words = " ".join(word for name in LISTS for ps in phrases(name).values() for word in ps[0])
+    words = " ".join(word for name in LISTS for phrase in phrases(name) for word in phrase)
     assert not re.search("[A-Z{}|]", words)

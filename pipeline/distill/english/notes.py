@@ -1,0 +1,40 @@
+"""Requests to write something into the agent's notes: "add to CLAUDE.md that ids are ULIDs"."""
+
+from claude_memory.pipeline.distill.english.span import NOTHING, Span
+
+_MAX_SUBJECT_WORDS = 6
+
+
+def note_to_write(words: Span) -> Span | None:
+    """What is to be noted. It is empty where it stands in another clause: "put that in ..."."""
+    if not words.has("notes_file"):
+        return None
+    request = words.after("polite", "filler")
+    if request.opens("into") and request.beyond("notes_file").after().opens("record"):
+        return _introduced(request.beyond("notes_file").after("record"))
+    before, after = request.before("notes_file"), request.beyond("notes_file").after("file_word")
+    if not before.after("determiner"):
+        return _introduced(after.after("should")) if after.opens("should") else None
+    if not before.opens("record") and not before.ends("recorded_in"):
+        return None
+    if after.after("closer"):
+        return _introduced(after)
+    what = before.after("record")
+    what = what[: len(what) - what.ends("into")]
+    if what.after("note_itself"):
+        return _introduced(what)
+    is_chore = not what and before.opens("revise")
+    return None if is_chore else NOTHING
+
+
+def _introduced(words: Span) -> Span | None:
+    """The statement or the order that follows "that", "saying" or "a rule to"."""
+    link = words[: words.find_unlisted("note_link")]
+    if "that" in link.words[-2:]:
+        link = link[: link.words.index("that") + 1]
+    note = words[len(link) :]
+    if note.opens("always", "never", "prohibition", "negation") or link.ends("order_link"):
+        return note or None
+    is_statement = note[:_MAX_SUBJECT_WORDS].before("relative").has("finite", "absolute", "we_do")
+    says = link.words[-1:] == ("that",) or (link.has("saying") and is_statement)
+    return note if says and note else None

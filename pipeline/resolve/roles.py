@@ -1,0 +1,48 @@
+"""The jobs that a value does. A change that names no old value replaces what did the same job."""
+
+import re
+from collections.abc import Hashable, Iterator
+from functools import cache
+
+from claude_memory.pipeline.distill.data import table
+from claude_memory.pipeline.resolve.wording import wording_of
+from claude_memory.records.claims import WHOLE_PROJECT, Statement
+
+_PURPOSE = re.compile(r" (?:for|as) (.+?)(?: (?:now|because|since|last|instead|these)\b|[,.;]|$)")
+_NUMBER = re.compile(r"\d[\d.]*")
+
+
+def purpose_of(statement: Statement) -> frozenset[str]:
+    """The "feature flags" of "We use X for feature flags"."""
+    found = _PURPOSE.search(statement.text)
+    return wording_of(found[1]).words if found else frozenset()
+
+
+def roles_of_name(statement: Statement, name: str) -> Iterator[Hashable]:
+    """Another version of it, another of its group, or another tool for its purpose can follow."""
+    yield name
+    yield from (("group", group) for group in _groups().get(name, ()))
+    if statement.subject == WHOLE_PROJECT and (purpose := purpose_of(statement)):
+        yield statement.predicate, purpose
+
+
+def roles_of_rule(words: frozenset[str]) -> Iterator[Hashable]:
+    """The rule with a blank for one value: a number, or one of a group of alternatives."""
+    numbers = frozenset(filter(_NUMBER.fullmatch, words))
+    if len(numbers) == 1:
+        yield "number", words - numbers
+    for word in sorted(words & _groups().keys()):
+        for group in _groups()[word]:
+            yield group, words - {word} - numbers - wording_of(group).words
+
+
+@cache
+def _groups() -> dict[str, list[str]]:
+    """The groups of alternatives that each value is in, by its name and by its stem."""
+    groups: dict[str, list[str]] = {}
+    for group, values in table("entities")["alternatives"].items():
+        for value in values:
+            stems = wording_of(value).words
+            for key in {value.casefold(), *(stems if len(stems) == 1 else ())}:
+                groups.setdefault(key, []).append(group)
+    return groups
