@@ -1,5 +1,6 @@
 """The `claude-memory` command."""
 
+import os
 import sys
 
 
@@ -15,9 +16,20 @@ def main() -> None:
 
         run_bridge(options)
     else:
+        _start_lightly()
         from claude_memory.cli.app import run_cli
 
         run_cli()
+
+
+def _start_lightly() -> None:
+    import atexit
+    import gc
+
+    # Imports and ingest make many objects and few cycles, so the usual pace of collection is waste.
+    gc.set_threshold(50_000, 10, 10)
+    atexit.register(gc.freeze)
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # numpy would start one for each core.
 
 
 def _answer_alone(event: bytes, agent: str | None, pipe: int) -> None:

@@ -27,7 +27,7 @@ class Brief:
 @dataclass(frozen=True)
 class Search:
     semantic: bool = False
-    model: str = "sentence-transformers/all-MiniLM-L6-v2"
+    model: str = "Xenova/all-MiniLM-L6-v2"
 
 
 @dataclass(frozen=True)

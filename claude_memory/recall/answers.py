@@ -8,12 +8,13 @@ from claude_memory.recall.excerpts import aligned, occurrences
 from claude_memory.recall.query import Query, Term
 from claude_memory.records.claims import WHOLE_PROJECT
 from claude_memory.records.evidence import GLOBAL, View
-from claude_memory.records.facts import Fact
+from claude_memory.records.facts import Fact, Status
 from claude_memory.store import briefing, facts
 from claude_memory.store.briefing import Wording
 from claude_memory.store.connection import Db
 
 CLOSE_TO_BEST = 0.5
+REPLACED_SHOWN = 3
 
 _ASKED_AS = {
     "uses_database": "database db datastore storage stack",
@@ -77,11 +78,22 @@ def load(db: Db, view: View, ids: Sequence[str]) -> list[Fact]:
     return [found[id] for id in ids]
 
 
+def replaced_by(db: Db, found: Sequence[Fact]) -> list[Fact]:
+    """The latest few that these took the place of, and each wording once."""
+    before = (old for fact in found for old in facts.replaced_by(db, fact.id))
+    newest = sorted(before, key=lambda old: -old.valid_from)
+    distinct: dict[str, Fact] = {}
+    for old in newest:
+        if old.status is Status.SUPERSEDED:
+            distinct.setdefault(old.statement.text, old)
+    return list(distinct.values())[:REPLACED_SHOWN]
+
+
 def _searchable(fact: Wording) -> str:
     subject = "" if fact.subject == WHOLE_PROJECT else fact.subject
     job = _JOB_OF.get(fact.object.partition(" ")[0].lower(), "") if "uses" in fact.predicate else ""
     asked_as = _ASKED_AS.get(fact.predicate, fact.predicate)
-    return f"{fact.text} {subject} {fact.object} {asked_as} {job}"
+    return f"{fact.text} {subject} {fact.object} {fact.replaces} {asked_as} {job}"
 
 
 def _holders(term: Term, texts: Sequence[str], plain: Sequence[str]) -> set[int]:

@@ -11,9 +11,9 @@ from claude_memory.recall.shapes import conflicts_among
 from claude_memory.recall.wrapper import escaped, wrap
 from claude_memory.records.claims import WHOLE_PROJECT
 from claude_memory.records.evidence import GLOBAL, View
-from claude_memory.records.facts import Status
+from claude_memory.records.facts import Fact, Status
 from claude_memory.records.text import CHARS_PER_TOKEN, count_tokens, one_line
-from claude_memory.records.times import DAY, Millis, describe_age
+from claude_memory.records.times import DAY, Millis, describe_age, to_iso
 from claude_memory.store import briefing, facts
 from claude_memory.store.briefing import Note, Topic
 from claude_memory.store.connection import Db
@@ -122,7 +122,11 @@ def _sections(db: Db, occasion: Occasion, most: int, already_said: set[str]) -> 
     return [
         _Section("Rules and decisions:", 0.45, lines("rules")),
         _Section("Stack and context:", 0.15, lines("setup")),
-        _Section("Open conflicts (ask the user which holds):", 0.15, _conflicts(db, view)),
+        _Section(
+            "Open conflicts (ask the user which holds):",
+            0.15,
+            _conflicts(db, view, known, already_said),
+        ),
         _Section("Commands that work:", 0.1, islice(lines("commands"), SHOWN_COMMANDS)),
         _Section("Last sessions:", 0.15, (_Line(escaped(line)) for line in recent)),
     ]
@@ -150,10 +154,15 @@ def _fact_line(db: Db, note: Note, occasion: Occasion) -> _Line:
     return _Line(escaped(text), (note.id,))
 
 
-def _conflicts(db: Db, view: View) -> Iterator[_Line]:
+def _conflicts(db: Db, view: View, known: Known, already_said: set[str]) -> Iterator[_Line]:
     disputed = facts.visible(db, view, [Status.DISPUTED], SHOWN_CONFLICTS)
     for pair in conflicts_among(db, disputed):
-        sides = (
-            f"“{one_line(f.statement.text, FACT_CHARS // 2)}” ({f.id[:SHORT_ID]})" for f in pair
-        )
-        yield _Line(escaped(" or ".join(sides)), tuple(fact.id for fact in pair))
+        if all(known.says(fact.statement.text) for fact in pair):
+            already_said.update(fact.id for fact in pair)
+        else:
+            yield _Line(escaped(" or ".join(map(_side, pair))), tuple(fact.id for fact in pair))
+
+
+def _side(fact: Fact) -> str:
+    text = one_line(fact.statement.text, FACT_CHARS // 2)
+    return f"“{text}” ({to_iso(fact.valid_from)[:10]}, {fact.id[:SHORT_ID]})"

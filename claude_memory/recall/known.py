@@ -21,14 +21,15 @@ class Known:
         self._gists = [gist for text in self._texts for gist in _gists(text)]
         self.sentences = len(self._gists)
 
-    def says(self, sentence: str) -> bool:
-        """Whether one sentence has all its telling words, each on the same side of a negation."""
+    def says(self, text: str) -> bool:
+        """Whether, for each of its sentences, one of theirs has all the telling words, each on the
+        same side of a negation."""
         if not self._gists:
             return False
-        affirmed, denied = _gist(sentence)
-        return bool(affirmed or denied) and any(
-            affirmed <= their_affirmed and denied <= their_denied
-            for their_affirmed, their_denied in self._gists
+        gists = [gist for gist in map(_gist, SENTENCE_END.split(text)) if any(gist)]
+        return bool(gists) and all(
+            any(affirmed <= theirs[0] and denied <= theirs[1] for theirs in self._gists)
+            for affirmed, denied in gists
         )
 
     def names(self, command: str) -> bool:

@@ -43,6 +43,7 @@ def recall(reader: Reader, query: Query, for_facts: Query, limit: int) -> Json:
     db, view = reader.db, reader.view
     fact_ids = answers.answering(db, view, for_facts)
     found = answers.load(db, view, fact_ids[:limit])
+    found += answers.replaced_by(db, found)[: limit - len(found)]
     facts = reader.fitting((_fact(reader, f) for f in facts_json(db, found, 1)), AGENT_CHARS // 2)
     conflicts = conflicts_json(db, conflicts_among(db, found[: len(facts)]))
     if reader.is_agent:

@@ -1,6 +1,7 @@
 """Semantic search: loading the model, and making vectors behind the ingest."""
 
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -40,6 +41,13 @@ async def keep_embedding(memory: Memory) -> None:
                 await changed.wait()
         else:
             await anyio.sleep(SETTINGS_SECONDS)
+
+
+async def embed_now(memory: Memory, report: Callable[[int, int], None]) -> None:
+    """For `ingest` with no service, when nothing else would make the vectors."""
+    if encoder := await _load(memory, download=True):
+        _, waiting = await memory.database.read(vectors.progress, encoder.name)
+        await _catch_up(memory, encoder, lambda made: report(made, waiting))
 
 
 async def meaning_of(memory: Memory, text: str) -> Packed | None:
@@ -104,7 +112,9 @@ def _open(name: str, download: bool) -> "Encoder":
     return Encoder(name, download=download)
 
 
-async def _catch_up(memory: Memory, encoder: "Encoder") -> bool:
+async def _catch_up(
+    memory: Memory, encoder: "Encoder", report: Callable[[int], None] = lambda made: None
+) -> bool:
     """Make the vectors that are missing, unless the model fails or the settings change first."""
     database, stored = memory.database, 0
     if await database.read(vectors.model) != encoder.name:
@@ -114,7 +124,7 @@ async def _catch_up(memory: Memory, encoder: "Encoder") -> bool:
         if made is None or _wanted(memory) != encoder.name:
             return False
         await database.write(vectors.add, made)
-        stored += len(made)
+        report(stored := stored + len(made))
     if stored >= BATCH:
         log(Event.VECTORS_STORED, count=stored)
     return True

@@ -35,6 +35,7 @@ class Wording(NamedTuple):
     predicate: str
     object: str
     text: str
+    replaces: str
 
 
 def notes(db: Db, view: View, topic: Topic, limit: int) -> list[Note]:

@@ -49,6 +49,7 @@ def ingest(
         source=source,
         session_id=session_id,
         reread=reread,
+        with_vectors=True,
     )
     emit(result, as_json, show)
     for problem in result["problems"]:

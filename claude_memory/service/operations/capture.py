@@ -16,6 +16,7 @@ from claude_memory.records.facts import Status
 from claude_memory.records.text import Json, storable
 from claude_memory.records.times import now, to_iso
 from claude_memory.service.dispatch import operation
+from claude_memory.service.embedding import embed_now
 from claude_memory.service.memory import Caller, Memory
 from claude_memory.store import cursors, facts, tombstones
 from claude_memory.store.connection import Db
@@ -33,6 +34,7 @@ async def ingest(
     source: str | None = None,
     session_id: str | None = None,
     reread: bool = False,
+    with_vectors: bool = False,
 ) -> Json:
     """Read what is new in these files and folders, or in every source, until it is searchable."""
     sources, problems = configured_sources(memory.settings)
@@ -50,6 +52,8 @@ async def ingest(
     async with memory.capturing() as capture:
         jobs = capture.offer(files, again=reread)
         await _wait_for(jobs, caller)
+    if with_vectors and memory.settings.search.semantic and not memory.in_service:
+        await embed_now(memory, caller.report)
     counts = await memory.database.read(facts.count, View(everything=True))
     failures = [problem for job in jobs if (problem := describe_failure(job))]
     return {

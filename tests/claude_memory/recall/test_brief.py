@@ -1,3 +1,4 @@
+import re
 import subprocess
 from dataclasses import replace
 
@@ -136,3 +137,26 @@ def test_pasting_it_back_teaches_nothing(product, ask):
     product.transcript("blog").say(f"Look at this:\n{ask.brief()}")
     assert ask("facts.listing", project="blog", status="all")["facts"] == []
     assert ask.texts("postgresql tests", project="blog") == []
+
+
+def test_nothing_that_a_snapshot_says_is_said_again(product):
+    shop = product.project()
+    product.transcript(days_ago=2).say("We use MySQL.")
+    product.transcript().say("Our database is MongoDB.")
+    ingest()
+    operate("corrections.remember", shop, text="Preise sind Cent; Daten sind UTC. Immer prüfen.")
+    before = operate("brief.context", shop)["text"]
+    assert re.search(r"“Our database is MongoDB.” \(\d{4}-\d\d-\d\d, ", before)
+    operate("publish.publish", shop)
+    facts_after = operate("brief.context", shop)["text"].partition("Last sessions")[0]
+    assert not [word for word in ("Preise", "prüfen", "MongoDB") if word in facts_after]
+
+
+def test_recall_gives_what_holds_and_then_what_it_replaced(product):
+    product.transcript(days_ago=2).say("We use PostgreSQL 16 for the orders service.")
+    product.transcript().say("We switched to SQLite, so forget Postgres.")
+    ingest()
+    for query in ("which database?", "postgres"):
+        facts = operate("search.recall", product.project(), query=query)["facts"]
+        found = [(fact["object"], fact["status"]) for fact in facts]
+        assert found == [("SQLite", "active"), ("PostgreSQL 16", "superseded")]

@@ -74,9 +74,11 @@ def test_meaning_finds_what_shares_no_word(product, served):
 def test_vectors_resume_and_follow_merges_and_purges(product, served):
     product.stop(served)
     product.transcript().say("The invoice is overdue.")
-    product.run("ingest")
+    operate("capture.ingest")
     assert read(vectors.progress, MODEL) == (3, 1)
     assert found(product, "invoice")[0] == "The invoice is overdue."
+    product.run("ingest")
+    assert read(vectors.progress, MODEL) == (4, 0)
     operate("projects.merge", source=str(product.project("blog")), target=str(product.project()))
     product.serve()
     until_ready(product, 4)
