@@ -12,7 +12,7 @@ from claude_memory.watchers.injected import without_memory
 
 EXCERPT_LIMIT = 600
 _LINE_LIMIT = 240
-_WINDOW = 8000
+_WINDOW = 4000
 """How much of each end of a long output is looked at."""
 
 # Each starts with a literal, which is searched for many times faster than an alternation.

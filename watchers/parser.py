@@ -98,7 +98,7 @@ class Parser:
 
     def next_position(self) -> int:
         """Positions follow the clock, so a sub-agent's file falls into step with its parent's."""
-        self.position = max(self.position + 1, self.last_time)
+        self.position = self.last_time if self.last_time > self.position else self.position + 1
         return self.position
 
     def content_key(self, scope: str, *content: object) -> str:

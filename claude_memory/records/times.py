@@ -34,7 +34,9 @@ def from_iso(text: str) -> Millis:
     moment = datetime.fromisoformat(text)
     if moment.tzinfo is None:
         moment = moment.replace(tzinfo=UTC)
-    return min(max(round(moment.timestamp() * SECOND), 0), LATEST)
+    since = moment - _EPOCH
+    at = since.days * DAY + since.seconds * SECOND + since.microseconds // 1000
+    return at if 0 <= at <= LATEST else min(max(at, 0), LATEST)
 
 
 def parse_duration(text: str) -> Millis:

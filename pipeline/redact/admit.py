@@ -18,8 +18,8 @@ LONGEST_TARGET = 300
 LONGEST_EXCERPT = 400
 LONGEST_TITLE = 200
 CUT_NOTICE = "\n[cut by claude-memory: {} more characters]"
-FAILED = " → failed"
-SUCCEEDED = " → ok"
+FAILED = " -> failed"
+SUCCEEDED = " -> ok"
 
 _OUR_TOOL = re.compile(r"memory[._](?:recall|search)$")
 

@@ -77,8 +77,8 @@ def test_secrets_reach_no_file_not_even_while_a_call_awaits_its_result(product):
     ingest()
     assert [message.text for message in stored_messages()] == [
         "Log in with password=[REDACTED]",
-        "Bash: deploy --token [REDACTED] → failed: error: postgres://a:[REDACTED]@db refused",
-        "Bash: x --password [REDACTED] → ok",
+        "Bash: deploy --token [REDACTED] -> failed: error: postgres://a:[REDACTED]@db refused",
+        "Bash: x --password [REDACTED] -> ok",
     ]
 
 
