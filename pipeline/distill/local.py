@@ -26,6 +26,7 @@ MAX_PROPOSED = 3
 MIN_PASSAGE_CHARS = 160
 
 _MAX_FRAME_CHARS = 60
+_NO_CUE = UNSETTLED | {Mark.HERE}
 
 
 def distill_turn(text: str, previous_reply: str = "") -> list[Statement]:
@@ -57,15 +58,16 @@ def _clauses(sentences: list[Sentence], reply: str) -> Iterator[tuple[int, list[
             marks |= _framing(sentences[position + 1]) & (STANDING | {Mark.DOUBT})
         if position == 1 and (worth[0] or worth[1]):
             marks |= _framing(sentences[0])
-        if worth[position] or marks - UNSETTLED - {Mark.HERE}:
+        if worth[position] or not marks <= _NO_CUE:
             if position == 0 and _overrules(sentence.text, reply):
                 marks |= {Mark.CORRECTING}
             yield position, [c for c in clauses_of(sentence.text, marks) if c.core]
 
 
 def _worth_parsing(sentence: Sentence) -> bool:
+    """What may have been pasted needs a plain cue."""
     lists = skim(sentence.text)
-    return may_state(lists) or (not sentence.doubtful and may_hint(lists))
+    return "cue" in lists if sentence.doubtful else may_state(lists) or may_hint(lists)
 
 
 def _framing(sentence: Sentence) -> frozenset[Mark]:

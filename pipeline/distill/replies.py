@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from claude_memory.pipeline.distill.english.gate import skim
 from claude_memory.pipeline.distill.english.lexicon import first_words
 from claude_memory.pipeline.distill.english.prose import own_sentences
 from claude_memory.pipeline.distill.english.span import NOTHING, Span, plain
@@ -33,7 +34,7 @@ def accepted_proposal(answer: list[str], reply: str) -> Statement | None:
         > _MAX_ECHO_WORDS
     ):
         return None
-    if not Span.of(ending).has("recommend", "praised"):
+    if "advising" not in skim(ending):
         return None
     sentences = [sentence.text for sentence in own_sentences(ending)]
     offers = [offer for text in sentences if (offer := _offer(Span.of(text), answer[0]))]
@@ -72,7 +73,9 @@ def _offer(sentence: Span, answer: str) -> Statement | None:
         predicate, subject = predicate_of(names[0], NOTHING), subject_of(purpose)
         chosen = replace(chosen, predicate=predicate, subject=subject, object=name.value, text=text)
         return chosen if name.entity or purpose else as_proposed(chosen)
-    if not claim[: len(claim) - len(what) + 1].has("design_verb") or points_at_the_moment(what):
+    is_tool = what[1:2].has("purpose_of_use") and not what.opens("not_a_name", "task")
+    is_design = claim[: len(claim) - len(what) + 1].has("design_verb")
+    if not (is_tool or is_design) or points_at_the_moment(what):
         return None
     return replace(chosen, text=as_sentence(f"We agreed on this: {what.verbatim} {reason}"))
 

@@ -5,6 +5,16 @@ from functools import lru_cache
 from typing import NamedTuple
 
 _TOKEN = re.compile(r"`[^`\n]{1,200}`|[\w~@$./-]*\w(?:'[a-z]{1,2}|[+#/]{1,2})?|[,;]")
+_ONE_WORD = {
+    "pull request": "pr",
+    "merge request": "pr",
+    **{
+        f"{case}{gap}case": f"{case}case"
+        for case in ("camel", "pascal", "kebab", "snake")
+        for gap in " -_"
+    },
+}
+_PHRASE = re.compile(rf"\b(?:{'|'.join(_ONE_WORD)})", re.IGNORECASE | re.ASCII)
 _WORD_RUN = re.compile(r"[^\s]{200,}")
 _VERSION = re.compile(r"\s+v?(\d[\w.]*)$")
 _FILLERS = frozenset(
@@ -110,6 +120,9 @@ _FILLERS = frozenset(
 )
 _SYNONYMS = {
     "lint": "linter",
+    "prs": "pr",
+    "dep": "dependency",
+    "db": "databas",
     "execut": "run",
     "ran": "run",
     "prior": "before",
@@ -145,7 +158,7 @@ def wording_of(text: str) -> Wording:
     words, loose = set(), set()
     pivot, previous = "", ""
     plain = _WORD_RUN.sub(lambda run: run[0][:200], text.replace("’", "'"))
-    for token in _TOKEN.findall(plain):
+    for token in _TOKEN.findall(_PHRASE.sub(lambda found: _ONE_WORD[found[0].casefold()], plain)):
         for word in _words_in(token):
             stem = _stem(word) if word.isalpha() else word
             if word in ",;":

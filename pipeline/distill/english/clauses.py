@@ -118,7 +118,7 @@ def _parts_clauses(left: Span, right: Span) -> bool:
     if left.has("notes_file") and right.opens("so_it_says"):
         return False
     if right.opens("break"):
-        is_field = joint == ":" and not left.after("field")
+        is_field = joint == ":" and not left.after("empty_modifier").after("field")
         return not is_field and (joint in ";:" or not left.opens("fronted"))
     if joint == "," and not left.after(*LABELS):
         return True

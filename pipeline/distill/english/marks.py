@@ -90,7 +90,10 @@ def heading_marks(heading: str) -> frozenset[Mark]:
     """What the line above a list says of each of its items."""
     if not heading:
         return frozenset()
-    words = Span.of(heading.rpartition(", ")[2]).trimmed()
+    parts = [Span.of(part).trimmed() for part in heading.rsplit(", ", 2)[-2:]]
+    words = (
+        parts[-1] if parts[-1].after("title_tail") or parts[-1].has("rules_heading") else parts[0]
+    )
     if not (heading.rstrip("*").endswith(":") or words.ends("rules_heading", Mark.HERE)):
         return frozenset()
     marks = {mark for mark in (*_ANYWHERE, Mark.NOTED, Mark.STACK) if words.has(mark)}

@@ -10,13 +10,14 @@ def note_to_write(words: Span) -> Span | None:
     if not words.has("notes_file"):
         return None
     request = words.after("polite", "filler")
-    if request.opens("into") and request.beyond("notes_file").after().opens("record"):
-        return _introduced(request.beyond("notes_file").after("record"))
     before, after = request.before("notes_file"), request.beyond("notes_file").after("file_word")
+    if before.opens("into") and (after.opens("record") or "that" in after.words[:3]):
+        return _introduced(after.after("record"))
     if not before.after("determiner"):
         return _introduced(after.after("should")) if after.opens("should") else None
-    if not before.opens("record") and not before.ends("recorded_in"):
-        return None
+    if not before.opens("record"):
+        is_quoted = before.ends("recorded_in") and not before.has("negation", "prohibition")
+        return _introduced(after) if is_quoted else None
     if after.after("closer"):
         return _introduced(after)
     what = before.after("record")

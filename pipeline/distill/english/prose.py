@@ -33,7 +33,9 @@ _WORK_ON_TEXT = re.compile(r"(?i)\b(?:translate|proofread|rephrase|reword|paraph
 _SENTENCE_END = re.compile(
     rf"""(?=[`"“('.!?])(?:{LITERAL}|(?P<end>(?<!\b[eE]\.g)(?<!\bi\.e)(?<!\bvs)(?<![.!?])[.!?]+(?:\s+|$)))"""
 )
-_ASIDE = re.compile(r'(?<!\S)\(((?i:we|our|remember|fyi)\b[^()"]{8,300})\)')
+_ASIDE = re.compile(
+    r'(?<!\S)\(((?i:we|our|remember|fyi|(?:and )?(?:please )?(?:always|never))\b[^()"]{8,300})\)'
+)
 _COLON = re.compile(r":(?:\s|$)")
 
 

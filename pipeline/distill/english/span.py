@@ -68,7 +68,8 @@ class Span:
         return 0
 
     def opens(self, *lists: str) -> bool:
-        return self.first in first_words(*lists) and longest(self.words, 0, lists) > 0
+        words = self.words
+        return bool(words and words[0] in first_words(*lists) and longest(words, 0, lists))
 
     def ends(self, *lists: str) -> int:
         """The length of the longest listed phrase that ends the span, or 0."""

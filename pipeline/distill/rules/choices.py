@@ -26,6 +26,10 @@ def decision(clause: Clause) -> Reading | None:
     core = clause.core
     if Mark.DECIDED in clause.marks:
         return Reading("decision", core, plain=True)
+    if length := core.starts("let_us_choose"):
+        body = core[length:]
+        is_firm = not core.has("go_with") and not body.opens("determiner")
+        return Reading("decision", body, is_firm) if is_firm or clause.reason else None
     rest = core.after("deciders").after("auxiliary", "adverb")
     if not (core.opens("deciders") and (length := rest.starts("decide"))):
         return None
@@ -82,6 +86,8 @@ def constraint(clause: Clause) -> Reading | None:
             _has_number(rest) or (subject.first == "we" and names_a_target)
         )
         plain = firm or explained or versioned
+    elif negative and rest.opens("must") and body[1:].first == "any":
+        plain = body.has("process")
     elif not (plain := clause.said.has("law")):
         return None
     return Reading("constraint", body, plain, negative)

@@ -16,6 +16,14 @@ def preferred(clause: Clause) -> Reading | None:
     return Reading("preference", subject, plain=True) if rest else None
 
 
+def permitted(clause: Clause) -> Reading | None:
+    """As in "default exports are allowed now", which lifts a ban."""
+    subject, rest = _subject_and_rest(clause.core, "permitted")
+    if not rest.has("changed") or not _is_generic(subject):
+        return None
+    return Reading("convention", subject, not rest.after("permitted", "changed"), is_change=True)
+
+
 def address(clause: Clause) -> Reading | None:
     """As in "the staging server listens on port 8443"."""
     subject, rest = _subject_and_rest(clause.core, "address")
@@ -68,7 +76,7 @@ def arrangement(clause: Clause) -> Reading | None:
     """As in "prices are always stored as cents", "ids are ULIDs, never numbers"."""
     core = clause.core
     subject, rest = _subject_and_rest(core, "be", "always", "never", "arranged")
-    if not rest or not _is_generic(subject) or core.has("trouble", "interface"):
+    if len(rest) < 2 or not _is_generic(subject) or core.has("trouble", "interface"):
         return None
     body = rest.after("be", "adverb", "negation")
     manner = rest[: len(rest) - len(body)]

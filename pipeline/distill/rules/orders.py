@@ -49,7 +49,8 @@ def prohibition(clause: Clause) -> Reading | None:
     is_report = core.first == "no" and body.has("finite")
     if is_report or (core.first == "not" and not opens_with_verb(body)):
         return None
-    for_good = Mark.HERE in clause.marks or "ever" in clause.whole.words
+    for_good = Mark.HERE in clause.marks or "ever" in clause.whole.words[-1:]
+    for_good |= core.first != "no" and "ever" in clause.whole.words
     return Reading("convention", body, for_good or _guards_the_project(clause, body), True)
 
 
@@ -69,9 +70,8 @@ def _may_specify_the_feature(clause: Clause, body: Span) -> bool:
     about_work = body.has("process", "by_hand") or body.opens("practice", "editing", "hazard")
     is_behaviour = body.opens("behaviour") or ("here" in body.words and not about_work)
     is_behaviour &= not body.has("process", "by_hand", "throughout")
-    return (
-        body.has("interface") or is_behaviour or ((tacked_on or len(body) == 1) and not about_work)
-    )
+    is_bare = len(body) == 1 and not body.has("process", "hazard")
+    return body.has("interface") or is_behaviour or is_bare or (tacked_on and not about_work)
 
 
 def _guards_the_project(clause: Clause, body: Span) -> bool:
@@ -95,7 +95,7 @@ def _recurs(clause: Clause) -> bool:
     if describes or occasion.first in ("i", "the") or clause.said.has("interface"):
         return False
     if core.words[-1] == "always":
-        return core.has("process")
+        return core.has("process") or core.opens("following")
     return occasion[:3].has("process", "unit_of_work") or occasion.after("addressee", "be").opens(
         "editing"
     )

@@ -15,3 +15,4 @@ class Reading:
     negative: bool = False
     old: Span = NOTHING
     """What it replaces, where its form names that."""
+    is_change: bool = False

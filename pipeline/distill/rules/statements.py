@@ -62,6 +62,7 @@ _FORMS: tuple[Callable[[Clause], Reading | None], ...] = (
     choices.deliberate_choice,
     choices.decision,
     norms.preferred,
+    norms.permitted,
     choices.change_of_practice,
     choices.supported_version,
     choices.constraint,
@@ -140,7 +141,7 @@ def _statement(clause: Clause, reading: Reading, plain: bool) -> Statement:
         scope=scope_of(clause),
         proposed=not plain,
         confidence=PLAIN if plain else LIKELY,
-        supersedes=change or Mark.CORRECTING in clause.marks,
+        supersedes=change or reading.is_change or Mark.CORRECTING in clause.marks,
         replaces=canonical(old.spelled),
     )
 

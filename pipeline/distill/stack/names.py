@@ -7,7 +7,7 @@ from claude_memory.pipeline.distill.english.span import NOTHING, Span
 from claude_memory.pipeline.distill.entities import MAX_NAME_WORDS, Entity, canonical, find_entity
 
 _VERSION = re.compile(r"\(?v?\d{1,4}(?:\.(?:\d+|x))*\+?\)?")
-_UNLISTED = re.compile(r"`[\w@./-]+`|[a-z]*[A-Z][\w.+-]*")
+_UNLISTED = re.compile(r"`[\w@][\w@./-]*`|[a-z]*[A-Z][\w.+-]*")
 
 
 @dataclass(frozen=True, slots=True)

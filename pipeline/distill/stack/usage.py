@@ -55,9 +55,14 @@ def _declared(clause: Clause) -> Usage | None:
     if not names:
         return None
     has_role = names[0].kind or names[0].purpose.has("job", *SLOTS)
+    if verb.first in ("works", "happens") and not names[0].link.has("means"):
+        return None
     if verb.first in ("", "got") and not (helpers.has("be") or has_role or len(verb) > 1):
         return None
-    if not _is_ours(subject, verb, names[0]) or _is_about_the_task(subject, verb, topic, names[0]):
+    in_a_part = subject.words == ("it",) and clause.setting.has("part", "part_alias")
+    if not (in_a_part or _is_ours(subject, verb, names[0])) or _is_about_the_task(
+        subject, verb, topic, names[0]
+    ):
         return None
     if names[0].name.entity is None and not _takes_any_name(subject + topic, verb, names):
         return None
@@ -100,16 +105,22 @@ def _is_ours(subject: Span, verb: Span, first: Mention) -> bool:
         return bool(first.kind.has("whole", "part") or verb.opens("made_with", "host"))
     if subject.words == ("i",):
         return verb.opens("using")
-    if subject[1:].has("pronoun", "past", "finite") or subject.opens("their"):
+    if subject.after("determiner")[1:].has("pronoun", "past", "finite") or _is_theirs(subject):
         return False
     if len(subject) > 1 and subject.opens("task"):
         return False
-    if subject.opens("users"):
+    if subject.after("determiner", "quantifier").opens("users"):
         return verb.opens("login")
     if verb.opens("delegated") or (verb.opens("hosted") and first.name.entity):
         return not subject.has("demonstrative")
     head = subject.without("here").before("preposition").without("empty_modifier", "when")
     return not head or bool(head.ends(*_STACK_NOUNS))
+
+
+def _is_theirs(subject: Span) -> bool:
+    """As in "their app", "my brother's app"."""
+    owners = (word.removesuffix("'s") for word in subject.words if word.endswith("'s"))
+    return subject.opens("their") or not all(Span.of(o).opens(*_STACK_NOUNS) for o in owners)
 
 
 def _is_about_the_task(subject: Span, verb: Span, topic: Span, first: Mention) -> bool:
@@ -141,7 +152,7 @@ def _takes_any_name(topic: Span, verb: Span, names: list[Mention]) -> bool:
 
 def _sense(verb: Span, helpers: Span, core: Span) -> Sense:
     if helpers.has("negation") or verb.words[-1:] == ("against",):
-        return Sense.LEAVE if core.has("no_longer") else Sense.DENY
+        return Sense.LEAVE if core.has("no_longer", "nowadays") else Sense.DENY
     if verb.starts("leave") == len(verb) > 0 or (core.first, verb.first) == ("we", "done"):
         return Sense.LEAVE
     if verb.opens("adopt"):
@@ -178,7 +189,9 @@ def _name_first(clause: Clause) -> Usage | None:
     own, rest = Mention(NOTHING, name, NOTHING, NOTHING), core[name.length :]
     role = rest.after("be", "adverb")
     if role.opens("ours") and role.has("job", "using", "purpose_of_use", *SLOTS):
-        is_named = name.entity or not role.has("trouble")
+        is_named = name.entity or not (
+            role.has("trouble") or (name.is_code and role.first != "our")
+        )
         return Usage(Sense.USE, [own], topic=role.after("ours")) if is_named else None
     if name.entity is None:
         return None
@@ -186,8 +199,10 @@ def _name_first(clause: Clause) -> Usage | None:
         return Usage(Sense.LEAVE, [own, *mentions(rest[rest.starts("succeeded_by") - 1 :])])
     if rest.opens("succeeds") and (old := mentions(rest.after("succeeds"))):
         return Usage(Sense.LEAVE, [old[0], own])
-    if rest.opens("gone") and not rest.after("gone", "when", *SLOTS):
+    if rest.opens("gone") and not rest.after("gone", "when", "from_the_project", *SLOTS):
         return Usage(Sense.LEAVE, [own])
+    if rest.words == ("is", "in") or rest.after().words == ("i", "mean"):
+        return Usage(Sense.ADOPT, [own])
     is_answer = rest.words == ("it", "is") or (not rest and clause.reason.first == "because")
     return Usage(Sense.CHOOSE, [own]) if is_answer else None
 
@@ -217,7 +232,7 @@ def _introduced(clause: Clause) -> Usage | None:
     if (
         not labelled
         or core.opens("preposition")
-        or core.before("relative").has("finite", "negation")
+        or core.before("relative").without("host", "made_with").has("finite", "negation")
     ):
         return None
     names = _known(core)

@@ -176,6 +176,8 @@ def test_truth_maintenance(claims, expected):
         ("edit generated files by hand", "manually modify the generated files"),
         ("write unit tests for new endpoints", "write tests for new endpoints"),
         ("4-space indentation", "4 space indentation"),
+        ("rebase before opening a PR", "rebase before you open a pull request"),
+        ("use snake_case for columns", "use snake case for columns"),
     ],
 )
 def test_a_rewording_is_one_more_receipt(one, other):
@@ -223,7 +225,7 @@ def test_a_configured_predicate_holds_one_value():
     ]
 
 
-VALUES = ["MySQL", "SQLite", "PostgreSQL", "PostgreSQL 14", "PostgreSQL 16"]
+VALUES = ["MySQL", "SQLite", "PostgreSQL", "Jest", "Vitest", "PostgreSQL 14", "PostgreSQL 16"]
 histories = st.lists(
     st.builds(
         claim,
@@ -231,7 +233,7 @@ histories = st.lists(
         st.sampled_from(["uses_database"] * 3 + ["uses_tool", "convention"]),
         trust=st.sampled_from(Trust),
         act=st.sampled_from([Act.STATE] * 8 + [Act.FORGET, Act.APPROVE, Act.SETTLE, Act.PROMOTE]),
-        subject=st.sampled_from(["project", "project", "tests"]),
+        subject=st.sampled_from(["project", "project", "tests", "api"]),
         polarity=st.sampled_from([Polarity.POSITIVE] * 3 + [NO]),
         proposed=st.sampled_from([False, False, False, True]),
         supersedes=st.booleans(),
