@@ -36,7 +36,7 @@ def decision(clause: Clause) -> Reading | None:
     body = rest[length:]
     negative = rest.words[length - 1] == "against" or body.opens("negation")
     vague = len(body) < 2 or body.opens("determiner") or body.has("weekday", "trouble")
-    plain = bool(clause.reason) or not (vague or core.first == "i")
+    plain = _gives_a_reason(clause) or not (vague or core.first == "i")
     return Reading("decision", body.after("negation", "infinitive"), plain, negative)
 
 
@@ -82,9 +82,8 @@ def constraint(clause: Clause) -> Reading | None:
         plain |= clause.said.has("law")
     elif not negative and (body.opens("compatibility") or _keeps_working(body)):
         names_a_target = rest.has("platform") or not body[1:].verbatim.islower()
-        firm = rest.opens("must") and (
-            _has_number(rest) or (subject.first == "we" and names_a_target)
-        )
+        specific = _has_number(rest) or (subject.first == "we" and names_a_target)
+        firm = rest.opens("must") and specific
         plain = firm or explained or versioned
     elif negative and rest.opens("must") and body[1:].first == "any":
         plain = body.has("process")
@@ -119,15 +118,20 @@ def team_practice(clause: Clause) -> Reading | None:
     if core.first != "we" or not (body.opens("practice", "doing") or is_local_custom):
         return None
     negative, dropped = manner.has("negation"), core.has("no_longer")
-    has_purpose = clause.reason.after("break").opens("reason") or (
-        body.opens("using") and what[1:3].has("purpose_of_use")
-    )
+    has_purpose = body.opens("using") and what[1:3].has("purpose_of_use")
+    has_purpose |= _gives_a_reason(clause)
     emphatic = "only" in manner.words or core.words[-1] == "here"
     emphatic |= what.opens("quantifier") and what[:3].has("workflow") and not manner
     is_custom = emphatic or dropped or body.has("style") or (has_purpose and not negative)
     plain = Mark.HERE in clause.marks or (is_custom and _is_general(what))
     old = what.without("no_longer") if dropped else NOTHING
     return Reading("convention", body, plain and clause.setting.first != "if", negative, old)
+
+
+def _gives_a_reason(clause: Clause) -> bool:
+    """A task tacked on, as in "..., apply it", is kept as a reason but is none."""
+    reason = clause.reason.after("break")
+    return bool(reason) and not (len(reason) == 2 and reason.ends("pointer"))
 
 
 def _keeps_working(body: Span) -> bool:

@@ -10,16 +10,16 @@ from claude_memory.pipeline.distill.rules.reading import Reading
 def absolute_order(clause: Clause) -> Reading | None:
     """As in "never push to main", "we always squash", "you must never log tokens"."""
     core = clause.core
-    subject = core.first if core.first in ("we", "you") else ""
-    rest = core[1:] if subject else core
+    subject = core.first if core.first in ("we", "you", "let") else ""
+    rest = core[core.starts("addressee", "let_us") :]
     modal = rest.starts("must", "should")
     rest = rest[modal:]
     body = rest.after("always", "never")
     if len(body) == len(rest) or not opens_with_verb(body.after("manner")):
         return None
-    if body.opens("befall") or rest.opens("idiom"):
+    if body.opens("befall"):
         return None
-    if subject == "we":
+    if subject in ("we", "let"):
         is_habit = not modal and body.opens("practice")
         plain = (is_habit or body.has("workflow", "style")) and clause.setting.first != "if"
     else:
@@ -96,9 +96,8 @@ def _recurs(clause: Clause) -> bool:
         return False
     if core.words[-1] == "always":
         return core.has("process") or core.opens("following")
-    return occasion[:3].has("process", "unit_of_work") or occasion.after("addressee", "be").opens(
-        "editing"
-    )
+    on_each_edit = occasion.after("addressee", "be").opens("editing")
+    return on_each_edit or occasion[:3].has("process", "unit_of_work")
 
 
 def _covers_the_project(clause: Clause, body: Span) -> bool:
