@@ -7,10 +7,13 @@ from claude_memory.pipeline.distill.data import table
 from claude_memory.records.claims import Statement
 
 MAX_COMMAND_CHARS = 400
+LONGEST_PROGRAM = 3
+"""In words."""
 CONFIDENCE = 0.8
 
 _REDIRECTION = re.compile(r"\d?>&\d|[\d&]?>>? ?[^\s;&|]+|< ?/dev/null")
 _MASKED_OR_SCRIPTED = re.compile(r"\|\||(?<!&)&(?!&)|[\n`()<]")
+_SHELL_SYNTAX = re.compile(r"""[|&;<>`()"'\\\n]""")
 _QUOTED = re.compile(r"([\"']).*?\1", re.DOTALL)
 _PREFIX = re.compile(r"(?:\w+=\S* |time |env |timeout \d+\w? )*")
 _LOCAL_FOLDER = re.compile(r"(?:\./)?(?:(?:\.?venv/|vendor/|node_modules/)?\.?bin/|scripts?/)?")
@@ -37,6 +40,8 @@ def observed_commands(command: str) -> list[Statement]:
 
 def _proven_steps(command: str) -> list[str]:
     """The steps that must have succeeded if the whole command did, tidied."""
+    if not _SHELL_SYNTAX.search(command):
+        return [_tidy(command)]
     line = _QUOTED.sub("TEXT", command.replace("\\\n", " "))
     line = _REDIRECTION.sub("", line).strip(" \n;")
     if _MASKED_OR_SCRIPTED.search(line):
@@ -47,17 +52,20 @@ def _proven_steps(command: str) -> list[str]:
 
 
 def _tidy(step: str) -> str:
-    noise = table("commands")["noise"]
-    words = [word for word in step.partition("|")[0].split() if word.split("=")[0] not in noise]
-    return _PREFIX.sub("", " ".join(words), count=1).removesuffix(" --")
+    words = (word for word in step.partition("|")[0].split() if not _is_noise(word))
+    return _without(_PREFIX, " ".join(words)).removesuffix(" --")
+
+
+def _is_noise(word: str) -> bool:
+    return word[0] == "-" and word.partition("=")[0] in _listed("noise")
 
 
 def _kind(step: str) -> str | None:
     if script := _SCRIPT.fullmatch(step.removeprefix("bash ").removeprefix("sh ")):
         return _task_kind(script[1]) or _program_kind(script[1])
-    call = _LOCAL_FOLDER.sub("", step, count=1)
+    call = _without(_LOCAL_FOLDER, step)
     call = _after(call, "launchers") or call
-    if (task := _after(call, "task_runners")) and call not in table("commands")["task_runners"]:
+    if (task := _after(call, "task_runners")) and call not in _listed("task_runners"):
         name, *arguments = task.split()
         if (kind := _task_kind(name)) and _covers_project(arguments):
             return kind
@@ -66,7 +74,7 @@ def _kind(step: str) -> str | None:
 
 def _program_kind(call: str) -> str | None:
     words = call.split()
-    for length in range(len(words), 0, -1):
+    for length in range(min(len(words), LONGEST_PROGRAM), 0, -1):
         if kind := _kinds_by("programs").get(" ".join(words[:length])):
             return kind if _covers_project(words[length:]) else None
     return None
@@ -79,15 +87,26 @@ def _task_kind(name: str) -> str | None:
 
 def _covers_project(arguments: list[str]) -> bool:
     return all(
-        argument.removesuffix("=false") in table("commands")["whole"] for argument in arguments
+        argument.removesuffix("=false") in _listed("whole") for argument in arguments
     )
 
 
 def _after(call: str, starters: str) -> str:
-    for starter in table("commands")[starters]:
-        if call.startswith(f"{starter} "):
-            return call[len(starter) + 1 :]
-    return ""
+    """A starter is one word or two."""
+    words = call.split(" ", 2)
+    if len(words) == 3 and f"{words[0]} {words[1]}" in _listed(starters):
+        return words[2]
+    return call.partition(" ")[2] if words[0] in _listed(starters) else ""
+
+
+def _without(prefix: re.Pattern[str], text: str) -> str:
+    found = prefix.match(text)
+    return text[found.end() :] if found else text
+
+
+@cache
+def _listed(name: str) -> frozenset[str]:
+    return frozenset(table("commands")[name])
 
 
 @cache
