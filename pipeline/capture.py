@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Awaitable, Callable, Sequence
+from functools import partial
 
 import anyio
 from anyio.abc import TaskStatus
@@ -25,7 +26,7 @@ from claude_memory.store.connection import StoreError
 from claude_memory.store.database import Database
 
 FILES_IN_BATCH = 200
-BYTES_IN_BATCH = 6_000_000
+BYTES_IN_BATCH = 16_000_000
 STORE_PROBLEM = "store"
 
 
@@ -36,6 +37,8 @@ class Capture:
         self._settings = settings
         self._database = database
         self._problems = problems
+        # One at a time: threads that fight over the GIL only slow each other, and the writer.
+        self._compute = partial(anyio.to_thread.run_sync, limiter=anyio.CapacityLimiter(1))
         self._backlog = Backlog()
         self._read_to_end: dict[str, Signature | None] = {}
         self._recent = RecentFiles()
@@ -94,7 +97,7 @@ class Capture:
                     for job in fresh:
                         job.cursor = stored.get(job.path)
                         job.resumed = job.cursor is not None
-                batch = await anyio.to_thread.run_sync(stages.read, jobs)
+                batch = await self._compute(stages.read, jobs)
                 for part in batch:
                     if not part.last:
                         self._backlog.requeue(part.job)
@@ -103,16 +106,16 @@ class Capture:
     async def _redact(self, batch: Batch) -> None:
         patterns = self._settings().capture.exclude
         is_excluded = exclusion(patterns)
-        places = await anyio.to_thread.run_sync(stages.places_in, batch)
+        places = await self._compute(stages.places_in, batch)
         projects = await self._database.write(ensure_projects, places, is_excluded)
         pauses = await self._database.read(tombstones.pauses)
         gate = Gate(projects, is_excluded if patterns else None, pauses)
-        await anyio.to_thread.run_sync(stages.redact, batch, gate)
+        await self._compute(stages.redact, batch, gate)
 
     async def _distill(self, batch: Batch) -> None:
         if any(part.job.resumed for part in batch):
             await self._database.read(stages.recall_replies, batch)
-        await anyio.to_thread.run_sync(stages.distill, batch, now())
+        await self._compute(stages.distill, batch, now())
 
     async def _commit(self, batch: Batch) -> None:
         with failing(*(part.job for part in batch)):
