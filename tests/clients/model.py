@@ -1,10 +1,10 @@
 """A scripted model that speaks the Anthropic Messages, OpenAI Responses and Gemini protocols."""
 
 import json
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
 from uuid import uuid4
+
+from tests.support.scripted_server import Raw, ScriptedServer
 
 DEFAULT_REPLY = "Understood."
 
@@ -16,34 +16,18 @@ class Call(NamedTuple):
     arguments: dict | str
 
 
-class Request(NamedTuple):
-    path: str
-    body: dict
-
-    @property
-    def text(self):
-        """Every string in the body, joined by line ends."""
-        return "\n".join(_strings(self.body))
-
-
-class ScriptedModel:
+class ScriptedModel(ScriptedServer):
     """Records each request, and answers "Understood." unless `on` has said otherwise."""
 
     def __init__(self, listener):
-        self.url = "http://{}:{}".format(*listener.getsockname())
+        super().__init__(listener)
         self.requests = []
         self._scripts = {}
-        self._server = ThreadingHTTPServer(listener.getsockname(), _Handler, False)
-        self._server.socket.close()
-        self._server.socket = listener
-        self._server.model = self
+        self._failure = None
 
-    def __enter__(self):
-        threading.Thread(target=self._server.serve_forever, args=[0.05], daemon=True).start()
-        return self
-
-    def __exit__(self, *_):
-        self._server.shutdown()
+    def fail_with(self, status):
+        """From here on, every request gets this HTTP status."""
+        self._failure = Raw(status)
 
     def on(self, cue, *steps):
         """Answer successive requests that hold `cue` and offer tools with these texts or Calls."""
@@ -54,7 +38,13 @@ class ScriptedModel:
         return [request for request in self.requests if _is_turn(request, cue)]
 
     def answer(self, request):
+        route = request.path.partition("?")[0]
+        if not route.endswith(("/messages", "/responses", "enerateContent")):
+            return Raw(404)
         self.requests.append(request)
+        return self._failure or _response(self._next_step(request), route, request.body)
+
+    def _next_step(self, request):
         for cue, steps in self._scripts.items():
             if steps and _is_turn(request, cue):
                 return steps.pop(0)
@@ -64,14 +54,6 @@ class ScriptedModel:
 def _is_turn(request, cue):
     carried = any(item.get("tools") for item in request.body.get("input", []))
     return bool(request.body.get("tools") or carried) and cue in request.text
-
-
-def _strings(value):
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict | list):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _strings(item)
 
 
 def _new_id(kind):
@@ -140,35 +122,20 @@ def _gemini_reply(step):
     return {"candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}]}
 
 
-class _Handler(BaseHTTPRequestHandler):
-    def do_POST(self):
-        body = json.loads(self.rfile.read(int(self.headers.get("Content-Length", 0))) or "{}")
-        route = self.path.partition("?")[0]
-        if not route.endswith(("/messages", "/responses", "enerateContent")):
-            return self.send_error(404)
-        step = self.server.model.answer(Request(route, body))
-        if route.endswith("/responses"):
-            return self._stream(_openai_events(step))
-        if route.endswith(":streamGenerateContent"):
-            return self._stream([_gemini_reply(step)])
-        if body.get("stream"):
-            return self._stream(_anthropic_events(step, body))
-        whole = _anthropic_message(step, body) if "messages" in body else _gemini_reply(step)
-        return self._send("application/json", json.dumps(whole))
+def _response(step, route, body):
+    if route.endswith("/responses"):
+        return _stream(_openai_events(step))
+    if route.endswith(":streamGenerateContent"):
+        return _stream([_gemini_reply(step)])
+    if body.get("stream"):
+        return _stream(_anthropic_events(step, body))
+    whole = _anthropic_message(step, body) if "messages" in body else _gemini_reply(step)
+    return Raw(200, whole, (("Content-Type", "application/json"),))
 
-    def _stream(self, events):
-        lines = [
-            (f"event: {event['type']}\n" if "type" in event else "") + f"data: {json.dumps(event)}"
-            for event in events
-        ]
-        self._send("text/event-stream", "\n\n".join(lines) + "\n\n")
 
-    def _send(self, content_type, text):
-        self.send_response(200)
-        self.send_header("Content-Type", content_type)
-        self.send_header("Content-Length", str(len(text.encode())))
-        self.end_headers()
-        self.wfile.write(text.encode())
-
-    def log_message(self, *_):
-        pass
+def _stream(events):
+    lines = [
+        (f"event: {event['type']}\n" if "type" in event else "") + f"data: {json.dumps(event)}"
+        for event in events
+    ]
+    return Raw(200, "\n\n".join(lines) + "\n\n", (("Content-Type", "text/event-stream"),))

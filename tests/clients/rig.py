@@ -46,7 +46,7 @@ class Rig:
         path.write_text(content if isinstance(content, str) else json.dumps(content, indent=2))
 
     def _set_up_claude_code(self):
-        self.env |= {"ANTHROPIC_BASE_URL": self.model.url, "ANTHROPIC_API_KEY": MADE_UP_KEY}
+        self.env |= {"ANTHROPIC_BASE_URL": self.model.origin, "ANTHROPIC_API_KEY": MADE_UP_KEY}
         state = {
             "hasCompletedOnboarding": True,
             "theme": "dark",
@@ -67,7 +67,7 @@ analytics.enabled = false
 
 [model_providers.scripted]
 name = "scripted"
-base_url = "{self.model.url}/v1"
+base_url = "{self.model.origin}/v1"
 env_key = "SCRIPTED_KEY"
 
 [projects."{self.project}"]
@@ -77,7 +77,7 @@ trust_level = "trusted"
 
     def _set_up_gemini(self):
         self.env |= {
-            "GOOGLE_GEMINI_BASE_URL": self.model.url,
+            "GOOGLE_GEMINI_BASE_URL": self.model.origin,
             "GEMINI_API_KEY": MADE_UP_KEY,
             "GEMINI_CLI_NO_RELAUNCH": "true",
         }

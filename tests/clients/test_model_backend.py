@@ -1,7 +1,6 @@
 """The `claude` back end, with the real Claude Code."""
 
 import json
-from http.server import BaseHTTPRequestHandler
 
 import pytest
 
@@ -77,12 +76,7 @@ def test_prose_is_parked(rig):
 
 @pytest.mark.parametrize(("status", "calls", "paused"), [(401, 1, True), (529, 3, False)])
 def test_the_servers_status_decides_what_follows(rig, status, calls, paused):
-    class Failing(BaseHTTPRequestHandler):
-        def do_POST(self):
-            self.rfile.read(int(self.headers["Content-Length"]))
-            self.send_error(status)
-
-    rig.model._server.RequestHandlerClass = Failing
+    rig.model.fail_with(status)
     prepare(rig, QUOTE)
     result = json.loads(rig.attempt("claude-memory", "distill", "--json").stdout)
 

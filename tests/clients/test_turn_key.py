@@ -89,7 +89,7 @@ def test_gemini_gets_the_fact_once(rig, flags):
 def test_copilot_recalls_the_fact_and_takes_the_brief_if_asked_to(rig):
     rig.env |= {
         "COPILOT_PROVIDER_TYPE": "anthropic",
-        "COPILOT_PROVIDER_BASE_URL": rig.model.url,
+        "COPILOT_PROVIDER_BASE_URL": rig.model.origin,
         "COPILOT_PROVIDER_API_KEY": MADE_UP_KEY,
         "COPILOT_MODEL": "claude-sonnet-4",
         "COPILOT_OFFLINE": "true",
@@ -104,7 +104,7 @@ def test_copilot_recalls_the_fact_and_takes_the_brief_if_asked_to(rig):
 
 
 def test_opencode_gets_the_fact_once_beside_settings_of_its_own(rig):
-    provider = {"anthropic": {"options": {"baseURL": f"{rig.model.url}/v1"}}}
+    provider = {"anthropic": {"options": {"baseURL": f"{rig.model.origin}/v1"}}}
     rig.write(".config/opencode/opencode.jsonc", {"provider": provider})
     remember(rig)
     init(rig, "--agent", "opencode")

@@ -2,7 +2,8 @@
 
 import pytest
 
-from tests.support.model_server import TOKENS_A_CALL, ModelServer, Raw
+from tests.support.model_server import TOKENS_A_CALL, ModelServer
+from tests.support.scripted_server import Raw
 
 pytestmark = pytest.mark.anyio
 

@@ -9,8 +9,9 @@ import pytest
 
 from claude_memory.pipeline.model.runs import run_unasked
 from claude_memory.service.distilling import keep_distilling, queue_session
-from tests.support.model_server import TOKENS_A_CALL, Raw, extraction
+from tests.support.model_server import TOKENS_A_CALL, extraction
 from tests.support.product import wait_for
+from tests.support.scripted_server import Raw
 
 pytestmark = pytest.mark.anyio
 

@@ -9,7 +9,8 @@ import pytest
 from claude_memory.pipeline.model import outcomes
 from claude_memory.records.times import DAY, SECOND, now
 from claude_memory.store import model_limits
-from tests.support.model_server import TOKENS_A_CALL, CutOff, Raw, extraction
+from tests.support.model_server import TOKENS_A_CALL, CutOff, extraction
+from tests.support.scripted_server import Raw
 
 pytestmark = pytest.mark.anyio
 
