@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
+from claude_memory import agent_folders
 from claude_memory.agents.editing.document import Document
 from claude_memory.agents.entries import Hook, Server, WholeFile
 from claude_memory.agents.launch import Launch
 from claude_memory.errors import UsageError
-from claude_memory.instructions.claude_settings import config_folder
 from claude_memory.records.text import Json
 
 PLUGIN_NAME = "agent-memory"
@@ -104,13 +104,12 @@ def choose_agents(names: list[str]) -> list[Agent]:
 
 
 def _claude_code() -> Agent:
-    state_folder = _folder("CLAUDE_CONFIG_DIR", "~")
     return Agent(
         name="claude_code",
         title="Claude Code",
         commands=("claude",),
-        folder=config_folder(),
-        user_files=Files(f"{state_folder}/.claude.json", "settings.json"),
+        folder=agent_folders.claude_code(),
+        user_files=Files(agent_folders.claude_code_state(), "settings.json"),
         project_files=Files(".mcp.json", ".claude/settings.local.json"),
         table="mcpServers",
         shape=lambda *parts: {"type": "stdio", **_usual(*parts)},
@@ -126,7 +125,7 @@ def _codex() -> Agent:
         name="codex",
         title="Codex",
         commands=("codex",),
-        folder=_folder("CODEX_HOME", "~/.codex"),
+        folder=agent_folders.codex(),
         user_files=Files("config.toml", "hooks.json"),
         project_files=Files(".codex/config.toml", ".codex/hooks.json"),
         table="mcp_servers",
@@ -140,7 +139,7 @@ def _gemini() -> Agent:
         name="gemini",
         title="Gemini CLI",
         commands=("gemini",),
-        folder=f"{_folder('GEMINI_CLI_HOME', '~')}/.gemini",
+        folder=agent_folders.gemini(),
         user_files=Files("settings.json", "settings.json"),
         project_files=Files(".gemini/settings.json", ".gemini/settings.json"),
         table="mcpServers",
@@ -156,7 +155,7 @@ def _copilot() -> Agent:
         name="copilot",
         title="Copilot CLI",
         commands=("copilot",),
-        folder=_folder("COPILOT_HOME", "~/.copilot"),
+        folder=agent_folders.copilot(),
         user_files=Files("mcp-config.json"),
         project_files=Files(".github/mcp.json"),
         table="mcpServers",
@@ -174,7 +173,7 @@ def _cursor() -> Agent:
         name="cursor",
         title="Cursor",
         commands=("cursor", "cursor-agent"),
-        folder=os.path.expanduser("~/.cursor"),
+        folder=agent_folders.cursor(),
         user_files=Files("mcp.json"),
         project_files=Files(".cursor/mcp.json"),
         table="mcpServers",
@@ -191,7 +190,7 @@ def _opencode() -> Agent:
         name="opencode",
         title="opencode",
         commands=("opencode",),
-        folder=f"{_folder('XDG_CONFIG_HOME', '~/.config')}/opencode",
+        folder=agent_folders.opencode_settings(),
         user_files=Files("opencode.json"),
         project_files=Files("opencode.json"),
         table="mcp",
@@ -201,7 +200,3 @@ def _opencode() -> Agent:
 
 def _usual(program: str, arguments: list[str], env: dict[str, str]) -> Json:
     return {"command": program, "args": arguments, "env": env}
-
-
-def _folder(variable: str, default: str) -> str:
-    return os.path.abspath(os.path.expanduser(os.environ.get(variable) or default))

@@ -9,7 +9,9 @@ from dataclasses import dataclass
 
 import orjson
 
-from claude_memory.instructions.disk import checkout_of, main_checkout, read_bytes
+from claude_memory import agent_folders
+from claude_memory.instructions.disk import read_bytes
+from claude_memory.instructions.git import project_root
 from claude_memory.records.text import Json, decode_saved
 
 POLICY_VARIABLE = "CLAUDE_MEMORY_POLICY_DIR"
@@ -27,10 +29,6 @@ class ClaudeSettings:
     """The folder of the project's auto-memory, or None if that is turned off."""
 
 
-def config_folder() -> str:
-    return os.path.abspath(os.path.expanduser(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude"))
-
-
 def policy_folder() -> str:
     """Where an organisation keeps the instructions and settings that it manages."""
     on_mac = sys.platform == "darwin"
@@ -39,7 +37,7 @@ def policy_folder() -> str:
 
 
 def load_claude_settings(folder: str, policy: str | None) -> ClaudeSettings:
-    user = _read_json(f"{config_folder()}/settings.json")
+    user = _read_json(f"{agent_folders.claude_code()}/settings.json")
     shared = _read_json(f"{folder}/.claude/settings.json")
     places = dict.fromkeys((project_root(folder), folder))
     local = [_read_json(f"{place}/.claude/settings.local.json") for place in places]
@@ -53,15 +51,9 @@ def load_claude_settings(folder: str, policy: str | None) -> ClaudeSettings:
 
 def allows_outside_imports(folder: str) -> bool:
     """Whether the user has let this project's files import from outside the starting folder."""
-    base = config_folder() if os.environ.get("CLAUDE_CONFIG_DIR") else os.path.expanduser("~")
-    projects = _read_json(f"{base}/.claude.json").get("projects")
+    projects = _read_json(agent_folders.claude_code_state()).get("projects")
     entry = projects.get(project_root(folder)) if isinstance(projects, dict) else None
     return isinstance(entry, dict) and entry.get("hasClaudeMdExternalIncludesApproved") is True
-
-
-def project_root(folder: str) -> str:
-    checkout = checkout_of(folder)
-    return main_checkout(checkout) if checkout else folder
 
 
 def slug_of(folder: str) -> str:
@@ -69,8 +61,12 @@ def slug_of(folder: str) -> str:
     return re.sub("[^A-Za-z0-9]", lambda found: "--" if found[0] > "\uffff" else "-", folder)
 
 
+def projects_folder() -> str:
+    return f"{agent_folders.claude_code()}/projects"
+
+
 def memory_folder(folder: str) -> str:
-    projects, slug = f"{config_folder()}/projects", slug_of(folder)
+    projects, slug = projects_folder(), slug_of(folder)
     if len(slug) > LONGEST_SLUG and os.access(projects, os.R_OK):  # It is cut, and given a hash.
         names = sorted(os.listdir(projects))
         slug = next((name for name in names if name.startswith(slug[:LONGEST_SLUG])), slug)

@@ -31,6 +31,13 @@ def read_bytes(path: str, limit: int = LARGEST_FILE) -> bytes:
         return file.read()
 
 
+def read_if_present(path: str, limit: int = LARGEST_FILE) -> bytes | None:
+    try:
+        return read_bytes(path, limit)
+    except FileNotFoundError:
+        return None
+
+
 def read_text(path: str) -> str:
     return decode_saved(read_bytes(path))
 
@@ -72,13 +79,3 @@ def up_from(folder: str) -> list[str]:
 def checkout_of(folder: str) -> str | None:
     """The top of the working tree that the folder is in, which may be a linked worktree."""
     return next((f for f in up_from(folder) if os.path.exists(f"{f}/.git")), None)
-
-
-def main_checkout(checkout: str) -> str:
-    """The repository that a linked worktree belongs to. Any other checkout is its own."""
-    try:
-        pointer = read_text(f"{checkout}/.git").removeprefix("gitdir:").strip()
-    except OSError:
-        return checkout
-    main, found, _ = os.path.realpath(os.path.join(checkout, pointer)).rpartition("/worktrees/")
-    return main.removesuffix("/.git") if found else checkout

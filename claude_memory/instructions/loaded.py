@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 from contextlib import suppress
 
+from claude_memory import agent_folders
 from claude_memory.instructions.claude_code import Loading
 from claude_memory.instructions.disk import checkout_of, is_within, read_text, up_from
 from claude_memory.instructions.targets import CURSOR_RULE
@@ -27,10 +28,9 @@ def _files_of(agent: str, folder: str) -> Iterator[str]:
     top = checkout_of(folder) or folder
     levels = [level for level in up_from(folder)[::-1] if is_within(level, top)]
     if agent == "gemini":
-        home = os.path.expanduser(os.environ.get("GEMINI_CLI_HOME") or "~")
-        yield from (f"{level}/GEMINI.md" for level in (f"{home}/.gemini", *levels))
+        yield from (f"{level}/GEMINI.md" for level in (agent_folders.gemini(), *levels))
     elif agent == "codex":
-        for level in (os.path.expanduser(os.environ.get("CODEX_HOME") or "~/.codex"), *levels):
+        for level in (agent_folders.codex(), *levels):
             override = f"{level}/AGENTS.override.md"
             yield override if os.path.isfile(override) else f"{level}/AGENTS.md"
     else:

@@ -10,11 +10,19 @@ from enum import Enum, auto
 from functools import cached_property
 from typing import NamedTuple
 
+WRAPPED_LINE = 60
+"""A line shorter than this was not ended by wrapping."""
+BULLET = r"(?:[-*+–—]\s+|[•◦▪‣·●○■]\s*|(?P<number>\d{1,4}[.)])\s+)"
+"""As people write one. Markdown itself knows only those of `_LIST_MARK`."""
+FENCE = r"`{3,}(?!.*`)|~{3,}"
+HEADING = re.compile(r" {0,3}(#{1,6})\s+(.*)")
+
+_LIST_MARK = r"(?:[-*+]|\d+[.)])"
 _CODE_SPAN = re.compile(r"(?<![`\\])(`+)(?!`).+?(?<!`)\1(?!`)")
-_FENCE = re.compile(r"\s*(?:[-*+] +|\d+[.)] +)?(`{3,}(?!.*`)|~{3,})")
+_FENCE = re.compile(rf"\s*(?:{_LIST_MARK} +)?({FENCE})")
 _COMMENT_START = re.compile(r" {0,3}<!--")
 _COMMENT = re.compile(r"<!--.*?-->")
-_LIST_ITEM = re.compile(r"\s*(?:[-*+]|\d+[.)])\s")
+_LIST_ITEM = re.compile(rf"\s*{_LIST_MARK}\s")
 _IMPORT = re.compile(r"(?:^|[\s*>\[])_?@((?:~/|[\w./-])(?:[^\s\\*<\]]|\\ )*(?<!_))")
 _PATHS_KEY = re.compile(r"^paths *:(.*(?:\n(?:[ \t-].*|))*)", re.MULTILINE)
 _PATTERN = re.compile(r""""([^"\n]*)"|'([^'\n]*)'|#.*|((?:\{[^}\n]*\}|[^\s,\[\]])+)""")

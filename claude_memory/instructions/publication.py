@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple
 from claude_memory.errors import UsageError, UserError
 from claude_memory.instructions import targets
 from claude_memory.instructions.blocks import BlockError, has_block, with_block, without_block
-from claude_memory.instructions.disk import read_bytes, read_text, replace_file
+from claude_memory.instructions.disk import read_if_present, read_text, replace_file
 from claude_memory.instructions.markdown import parse
 from claude_memory.instructions.snapshot import Conflict, bullet, folder_named, render
 from claude_memory.instructions.targets import Target
@@ -85,7 +85,7 @@ def removals_of(publication: Publication, root: str) -> list[Page]:
 
 def is_in_place(publication: Publication, root: str) -> bool:
     try:
-        return has_block(_present(f"{root}/{publication.path}") or b"")
+        return has_block(read_if_present(f"{root}/{publication.path}") or b"")
     except BlockError:
         return True
 
@@ -96,7 +96,7 @@ def write_pages(root: str, pages: Iterable[Page]) -> dict[str, Outcome]:
     for page in pages:
         path = f"{root}/{page.path}"
         try:
-            changes.append((path, old := _present(path), _changed(path, old, page)))
+            changes.append((path, old := read_if_present(path), _changed(path, old, page)))
         except BlockError as error:
             raise UserError(f"{path} was left alone: {error}") from error
     return {path: _write(path, old, new) for path, old, new in changes if old or new}
@@ -136,17 +136,12 @@ def _agents_import(root: str, host: str) -> list[str]:
     """Any CLAUDE.md turns AGENTS.md off, so one that only we have written must import it."""
     hosts = ("CLAUDE.md", targets.IMPORTING_FILE, targets.LOCAL_FILE)
     with suppress(BlockError):  # Writing reports it.
-        theirs = any(without_block(_present(f"{root}/{name}") or b"").strip() for name in hosts)
+        theirs = any(
+            without_block(read_if_present(f"{root}/{name}") or b"").strip() for name in hosts
+        )
         if not theirs and os.path.isfile(f"{root}/{targets.AGENTS_FILE}"):
             return [f"@{'../' * host.count('/')}{targets.AGENTS_FILE}"]
     return []
-
-
-def _present(path: str) -> bytes | None:
-    try:
-        return read_bytes(path)
-    except FileNotFoundError:
-        return None
 
 
 def _changed(path: str, old: bytes | None, page: Page) -> bytes | None:

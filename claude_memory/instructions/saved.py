@@ -13,23 +13,38 @@ _LINE_END = re.compile(r"\r\n|\r|\n")
 
 
 @dataclass(frozen=True, slots=True)
-class Saved:
-    lines: tuple[str, ...]
-    """Each with its own line end."""
-    newline: str
+class Encoding:
+    """How a file was saved. Encoding what was decoded gives the same bytes, whatever they are."""
+
     codec: str
     mark: str
     tail: bytes
     """The start of a character that was cut off."""
 
     @classmethod
-    def of(cls, data: bytes) -> Self:
+    def decode(cls, data: bytes) -> tuple[Self, str]:
         codec = _codec_of(data)
         whole = len(data) - len(data) % len("a".encode(codec))
         text = data[:whole].decode(codec, _errors(codec))
         mark = "\ufeff" if text.startswith("\ufeff") else ""
+        return cls(codec, mark, data[whole:]), text[len(mark) :]
+
+    def encode(self, text: str) -> bytes:
+        return (self.mark + text).encode(self.codec, _errors(self.codec)) + self.tail
+
+
+@dataclass(frozen=True, slots=True)
+class Saved:
+    lines: tuple[str, ...]
+    """Each with its own line end."""
+    newline: str
+    encoding: Encoding
+
+    @classmethod
+    def of(cls, data: bytes) -> Self:
+        encoding, text = Encoding.decode(data)
         newline = found[0] if (found := _LINE_END.search(text)) else "\n"
-        return cls(tuple(_LINE.findall(text[len(mark) :])), newline, codec, mark, data[whole:])
+        return cls(tuple(_LINE.findall(text)), newline, encoding)
 
     @property
     def text(self) -> str:
@@ -37,7 +52,7 @@ class Saved:
         return _LINE_END.sub("\n", "".join(self.lines))
 
     def encode(self, lines: Iterable[str]) -> bytes:
-        return (self.mark + "".join(lines)).encode(self.codec, _errors(self.codec)) + self.tail
+        return self.encoding.encode("".join(lines))
 
 
 def _codec_of(data: bytes) -> str:

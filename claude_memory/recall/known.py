@@ -9,7 +9,17 @@ from claude_memory.recall.query import folded
 
 _WORD = re.compile(r"\w[\w+#]*")
 _NEGATION = re.compile(r"\b(?:not|no|never|avoid|without|stop|instead of|rather than)\b|n['’]t\b")
-_EMPTY = STOP_WORDS | {"always", "must", "please", "project", "use", "uses", "used", "using"}
+_EMPTY = STOP_WORDS | {
+    "always",
+    "never",
+    "must",
+    "please",
+    "project",
+    "use",
+    "uses",
+    "used",
+    "using",
+}
 
 Gist = tuple[frozenset[str], frozenset[str]]
 """The words of a sentence that it affirms, and those that follow a negation."""
@@ -45,8 +55,9 @@ def _gists(text: str) -> list[Gist]:
 @lru_cache(maxsize=1024)
 def _gist(sentence: str) -> Gist:
     affirmed, *denied = _NEGATION.split(folded(sentence).replace("don't", "not"), maxsplit=1)
-    return _telling(affirmed), _telling("".join(denied))
+    return telling_words(affirmed), telling_words("".join(denied))
 
 
-def _telling(text: str) -> frozenset[str]:
-    return frozenset(root(word) for word in _WORD.findall(text) if word not in _EMPTY)
+def telling_words(text: str) -> frozenset[str]:
+    """The roots of those that say what a rule or a request is about."""
+    return frozenset(root(word) for word in _WORD.findall(folded(text)) if word not in _EMPTY)

@@ -11,6 +11,7 @@ from claude_memory.instructions.audit.passages import Passage
 from claude_memory.pipeline.distill.entities import find_entity, mentioned
 from claude_memory.pipeline.distill.local import distill_turn
 from claude_memory.pipeline.resolve.wording import split_version, wording_of
+from claude_memory.recall.left_off import SHORT_ID
 from claude_memory.records.claims import Polarity, Statement, Trust
 from claude_memory.records.evidence import GLOBAL
 from claude_memory.records.facts import Fact, Status
@@ -135,6 +136,6 @@ def _finding(file: Audited, passage: Passage, fact: Fact) -> Finding:
         message=f"It still says “{old}”, but since {to_iso(fact.valid_from)[:10]}: “{new}”",
         fix="Run `claude-memory publish`."
         if is_published
-        else f"Update it, or `claude-memory forget {fact.id[:8]}` if the file is right.",
+        else f"Update it, or `claude-memory forget {fact.id[:SHORT_ID]}` if the file is right.",
         wasted=passage.numbers,
     )

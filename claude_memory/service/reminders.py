@@ -14,10 +14,10 @@ from claude_memory.pipeline.distill.entities import mentioned
 from claude_memory.pipeline.distill.local import distill_turn
 from claude_memory.recall import answers, findings
 from claude_memory.recall.brief import Brief
-from claude_memory.recall.english import STOP_WORDS, root
-from claude_memory.recall.known import Known
+from claude_memory.recall.known import Known, telling_words
+from claude_memory.recall.left_off import SHORT_ID
 from claude_memory.recall.presenting import Reader
-from claude_memory.recall.query import folded, parse
+from claude_memory.recall.query import parse
 from claude_memory.recall.search import best_messages
 from claude_memory.recall.wrapper import wrap
 from claude_memory.records.evidence import Message, Role, View
@@ -36,15 +36,11 @@ MOST_LINES = 3
 CANDIDATES = 10
 LINE_CHARS = 300
 PROMPT_CHARS = 1000
-SHORT_ID = 8
 EXTRACTION_REQUEST = (
     "The user's last message may state something lasting: a decision, convention, constraint or "
     "preference. If it does, call memory_store_extraction once, with the user's exact words as "
     "each fact's quote. Then stop without further comment."
 )
-
-_WORD = re.compile(r"\w[\w+#]+")
-_IDLE_WORDS = STOP_WORDS | {"always", "never", "please", "project", "use", "uses", "using"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -231,5 +227,4 @@ def _origin(message: Message) -> str:
 
 def _telling(text: str) -> frozenset[str]:
     names = " ".join(entity.name for entity in mentioned(text))
-    words = _WORD.findall(folded(f"{text} {names}"))
-    return frozenset(root(word) for word in words if word not in _IDLE_WORDS)
+    return frozenset(word for word in telling_words(f"{text} {names}") if len(word) > 1)

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from claude_memory.errors import UserError
+from claude_memory.instructions.disk import read_text
 from claude_memory.pipeline.distill.local import read_as_stated
 from claude_memory.pipeline.places import MARKERS, UNKNOWN, locate
 from claude_memory.pipeline.redact.secrets import redact
@@ -19,11 +19,7 @@ from claude_memory.pipeline.transfer.markdown_entries import (
     Note,
     notes_in,
 )
-from claude_memory.pipeline.transfer.markdown_files import (
-    auto_memory_of,
-    folders_behind,
-    read_saved,
-)
+from claude_memory.pipeline.transfer.markdown_files import auto_memory_of, folders_behind
 from claude_memory.pipeline.transfer.merging import Merge
 from claude_memory.pipeline.transfer.notes import imported_claim, is_usable
 from claude_memory.pipeline.transfer.report import Skip
@@ -76,13 +72,12 @@ def _with_linked(merge: Merge, paths: Sequence[Path]) -> dict[Path, _File]:
     for path in queue:
         try:
             # Before splitting, since a private span or a key can run over many entries.
-            notes = notes_in(redact(read_saved(path)))
+            notes = notes_in(redact(read_text(str(path))))
             files[path] = file = _File(path, notes, max(path.stat().st_mtime_ns // 10**6, 0))
-        except (OSError, UserError) as error:
+        except OSError as error:
             if len(queue) == 1:
                 raise
-            cause = f"cannot read {path}: {error.strerror}" if isinstance(error, OSError) else error
-            merge.report.problems.append(str(cause))
+            merge.report.problems.append(f"cannot read {path}: {error.strerror}")
             continue
         if auto_memory_of(path) or path.parent.name.lower() == "memory":
             linked = {_linked_file(file, note) for note in notes} - seen

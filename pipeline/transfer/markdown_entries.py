@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from claude_memory.instructions.markdown import BULLET, FENCE, HEADING, WRAPPED_LINE
 from claude_memory.records.text import one_line
 
 EVERY_PROJECT = "*"
 """Among an entry's tags, this stands for `[global]`."""
 UNREADABLE = ""
 """And this for a tag that speaks of a project and names none."""
-WRAPPED_LINE = 60
 LOWEST_HEADING = 7
 
 _TAG = re.compile(
@@ -20,9 +20,8 @@ _TAG = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 _UNCLOSED_TAG = re.compile(r"\[\s*project\s*:[^\]]*$", re.IGNORECASE)
-_BULLET = re.compile(r"(?:[-*+–—]\s+|[-+](?=\[)|[•◦▪‣·●○■]\s*|\d{1,4}[.)]\s+)(?:\[[ xX]\]\s+)?")
-_HEADING = re.compile(r"(#{1,6})\s+(.*)")
-_FENCE = re.compile(r"`{3,}(?!.*`)|~{3,}")
+_BULLET = re.compile(rf"(?:{BULLET}|[-+](?=\[))(?:\[[ xX]\]\s+)?")
+_FENCE = re.compile(FENCE)
 _RULE = re.compile(r"(?:[-*_=] ?){3,}")
 _TABLE_RULE = re.compile(r"\|[ :|-]+")
 _FRONT_MATTER = re.compile(r"\A\s*---[ \t]*\n(?=\s*[\w-]+:)(?s:.*?)\n---[ \t]*$", re.MULTILINE)
@@ -75,7 +74,7 @@ def _block(block: str) -> Iterator[_Draft]:
     """One entry, unless further lines have tags of their own."""
     drafts: list[_Draft] = []
     for line in filter(None, map(str.strip, block.split("\n"))):
-        heading = _HEADING.match(line)
+        heading = HEADING.match(line)
         tags, words = _tagged(heading[2] if heading else _without_bullet(line))
         if tags or (not drafts and not heading):
             drafts.append(_Draft(tags, [words]))
@@ -100,7 +99,7 @@ class _Outline:
             line = raw.strip().lstrip("> ")
             if fence := _FENCE.match(line):
                 self._code(_fenced(lines, fence[0]))
-            elif heading := _HEADING.match(line):
+            elif heading := HEADING.match(line):
                 self._heading(len(heading[1]), heading[2].rstrip("# "))
             elif line and not _tagged(line)[1].strip(":"):
                 self._heading(LOWEST_HEADING, line)

@@ -5,13 +5,9 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from claude_memory.errors import UserError
 from claude_memory.instructions.claude_settings import LONGEST_SLUG, slug_of
-from claude_memory.records.text import decode_saved
-from claude_memory.watchers.files import open_regular
 from claude_memory.watchers.whereabouts import folders_named_in
 
-LARGEST_FILE = 5_000_000
 INDEX_NAMES = ("memory.md", "user.md")
 TRANSCRIPTS_CONSULTED = 5
 
@@ -26,14 +22,6 @@ def memory_files_under(folder: Path) -> list[Path]:
             if candidate.name.lower() in ("memory", "memories"):
                 found += candidate.rglob("*.[mM][dD]")
     return sorted(set(found))
-
-
-def read_saved(path: Path) -> str:
-    with open_regular(str(path)) as file:
-        data = file.read(LARGEST_FILE + 1)
-    if len(data) > LARGEST_FILE:
-        raise UserError(f"{path} is larger than {LARGEST_FILE // 10**6} MB, the limit for Markdown")
-    return decode_saved(data)
 
 
 def auto_memory_of(path: Path) -> Path | None:

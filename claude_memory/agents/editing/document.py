@@ -1,6 +1,5 @@
 """A settings file as a value: each edit gives a new one, and none touches the disk."""
 
-import codecs
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -13,10 +12,8 @@ from claude_memory.agents.editing import jsonc, toml
 from claude_memory.agents.editing.jsonc import Keys
 from claude_memory.errors import UserError
 from claude_memory.instructions.claude_settings import LARGEST_SETTINGS
-from claude_memory.instructions.disk import read_bytes
-from claude_memory.records.text import encoding_of
-
-_MARK = "\ufeff"
+from claude_memory.instructions.disk import read_if_present
+from claude_memory.instructions.saved import Encoding
 
 
 @dataclass(frozen=True)
@@ -24,9 +21,8 @@ class Document:
     path: str
     text: str
     """With no byte order mark, and with plain line ends if the file's were all of one kind."""
-    encoding: str = "utf-8"
-    mark: str = ""
-    line_end: str = "\n"
+    encoding: Encoding
+    line_end: str
 
     @classmethod
     def read(cls, path: str) -> Self:
@@ -35,19 +31,16 @@ class Document:
 
     @classmethod
     def of(cls, path: str, saved: bytes | None) -> Self:
-        encoding = _exact_encoding(saved or b"")
         try:
-            text = (saved or b"").decode(encoding, "surrogateescape")
+            encoding, text = Encoding.decode(saved or b"")
         except UnicodeDecodeError as error:
-            raise UserError(f"{path} is not valid {encoding} text") from error
+            raise UserError(f"{path} is not valid {error.encoding} text") from error
         line_end = next((end for end in ("\r\n", "\r") if _ends_lines_with(text, end)), "\n")
-        mark = _MARK if text.startswith(_MARK) else ""
-        return cls(path, text.removeprefix(_MARK).replace(line_end, "\n"), encoding, mark, line_end)
+        return cls(path, text.replace(line_end, "\n"), encoding, line_end)
 
     def encode(self) -> bytes:
-        text = self.mark + self.text.replace("\n", self.line_end)
-        with self._explained(f"cannot take the new text in {self.encoding}"):
-            return text.encode(self.encoding, "surrogateescape")
+        with self._explained(f"cannot take the new text in {self.encoding.codec}"):
+            return self.encoding.encode(self.text.replace("\n", self.line_end))
 
     @cached_property
     def data(self) -> dict[str, Any]:
@@ -96,19 +89,9 @@ class Document:
 
 def contents(path: str) -> bytes | None:
     try:
-        return read_bytes(path, LARGEST_SETTINGS)
-    except FileNotFoundError:
-        return None
+        return read_if_present(path, LARGEST_SETTINGS)
     except OSError as error:
         raise UserError(f"cannot read {path}: {error.strerror}") from error
-
-
-def _exact_encoding(saved: bytes) -> str:
-    """One that leaves the byte order mark in the text, so that the same bytes are written back."""
-    encoding = encoding_of(saved).removesuffix("-sig")
-    if encoding in ("utf-16", "utf-32"):
-        return f"{encoding}-{'le' if saved.startswith(codecs.BOM_LE) else 'be'}"
-    return encoding
 
 
 def _ends_lines_with(text: str, end: str) -> bool:

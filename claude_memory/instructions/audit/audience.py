@@ -2,7 +2,6 @@
 
 import os
 import re
-import subprocess
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum, auto
@@ -11,10 +10,8 @@ from functools import cached_property
 from claude_memory.instructions.audit.passages import Passage, passages_of
 from claude_memory.instructions.blocks import BlockError, block_lines
 from claude_memory.instructions.claude_code import Loaded, Loading, Scope
-from claude_memory.instructions.claude_settings import project_root
 from claude_memory.instructions.disk import checkout_of, is_within
-
-GIT_SECONDS = 5
+from claude_memory.instructions.git import ignored_among, project_root
 
 _OTHER_AGENTS_FILES = ("AGENTS.md", "GEMINI.md")
 
@@ -84,13 +81,13 @@ def audited_files(loading: Loading, files: Sequence[Loaded]) -> list[Audited]:
     """Those whose copy is to be kept come first."""
     everything = (*loading.files, *loading.on_demand)
     by_real_path = {file.real_path: file for file in everything}
-    ignored = _ignored(loading.folder, [f.real_path for f in everything])
+    ignored = ignored_among(loading.folder, [f.real_path for f in everything])
 
     def audited(file: Loaded) -> Audited:
         chain = [*file.route.importers, file.real_path]
         audience = _AUDIENCES[file.route.scope]
         if audience is Audience.TEAM and not ignored.isdisjoint(chain):
-            audience = Audience.ME_HERE
+            audience = Audience.ME_HERE  # What git ignores is one person's, wherever it lies.
         return Audited(file, audience, _base(by_real_path.get(chain[0], file), loading.folder))
 
     return sorted(
@@ -104,19 +101,3 @@ def _base(file: Loaded, folder: str) -> str:
     if file.route.scope is Scope.AUTO_MEMORY:
         return project_root(folder)
     return re.sub(r"/\.claude(?:/rules(?:/.*)?)?$", "", os.path.dirname(file.path))
-
-
-def _ignored(folder: str, paths: Sequence[str]) -> set[str]:
-    """A file that git ignores is one person's, wherever it lies."""
-    if (top := checkout_of(folder)) is None:
-        return set()
-    asked = b"\0".join(os.fsencode(path) for path in paths if is_within(path, top))
-    # A repository's own settings may name a monitor, which git would run.
-    command = ["git", "-c", "core.fsmonitor=false", "check-ignore", "-z", "--stdin"]
-    try:
-        done = subprocess.run(
-            command, cwd=top, input=asked, capture_output=True, timeout=GIT_SECONDS
-        )
-    except (OSError, subprocess.TimeoutExpired):  # With no git to ask, every file is the team's.
-        return set()
-    return set(map(os.fsdecode, done.stdout.split(b"\0")))

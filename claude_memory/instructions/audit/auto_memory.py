@@ -12,7 +12,7 @@ from claude_memory.instructions.audit.findings import Finding, Problem, Spot, sh
 from claude_memory.instructions.audit.likeness import LEAST_WORDS, Likeness
 from claude_memory.instructions.audit.passages import passages_of, words_of
 from claude_memory.instructions.claude_code import INDEX_BYTES, INDEX_LINES, INDEX_NAME
-from claude_memory.instructions.claude_settings import config_folder, memory_folder, slug_of
+from claude_memory.instructions.claude_settings import memory_folder, projects_folder, slug_of
 from claude_memory.instructions.disk import read_text
 from claude_memory.instructions.markdown import Document, parse
 from claude_memory.records.text import count_tokens
@@ -74,7 +74,7 @@ def _project_notes(root: str) -> Notes:
 
 def _other_folders(own: str, root: str, aliases: Iterable[str]) -> list[str]:
     """Older clients named the folder after a worktree or subfolder, or kept `_` and `.` in it."""
-    projects, slug = f"{config_folder()}/projects", slug_of(root)
+    projects, slug = projects_folder(), slug_of(root)
     names = [
         name
         for name in glob.glob("*", root_dir=projects)

@@ -5,14 +5,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from claude_memory.instructions.markdown import Document, Kind, Line
+from claude_memory.instructions.markdown import BULLET, HEADING, WRAPPED_LINE, Document, Kind, Line
 from claude_memory.records.text import count_tokens, one_line
 
-SHORT_LINE = 60
-"""A line shorter than this was not ended by wrapping."""
-
-_ITEM = re.compile(r"\s*(?:[-*+•◦▪‣–—]|(?P<number>\d{1,9}[.)]))\s+")
-_HEADING = re.compile(r" {0,3}(#{1,6})\s+")
+_ITEM = re.compile(rf"\s*{BULLET}")
 _RULER = re.compile(r"\s*([-=*_])(?:\s*\1){2,}\s*$")
 _SENTENCE_END = re.compile(r"(?<=[.!?:])\s+|(?<=[。！？])")
 _CONDITION = re.compile(r"\b(?:not|never|avoid|when|if|only|unless|bad|wrong)\b|n['’]t", re.I)
@@ -41,7 +37,7 @@ class Passage:
     @cached_property
     def level(self) -> int:
         """1 to 6 for a heading, else 0."""
-        found = None if self.is_code else _HEADING.match(self.lines[0].text)
+        found = None if self.is_code else HEADING.match(self.lines[0].text)
         return len(found[1]) if found else 0
 
     @cached_property
@@ -111,13 +107,13 @@ def _continues(piece: Sequence[Line], line: Line) -> bool:
     first, last, text = piece[0], piece[-1].text.strip(), line.text.strip()
     if Kind.CODE in (first.kind, line.kind):
         return first.kind is line.kind
-    if _HEADING.match(first.text) or _HEADING.match(line.text) or _ITEM.match(line.text):
+    if HEADING.match(first.text) or HEADING.match(line.text) or _ITEM.match(line.text):
         return False
     if last.startswith("|") or text.startswith("|"):
         return last[0] == text[0]
     if _ITEM.match(first.text) and line.text[0].isspace():
         return True
-    return last[-1] not in ".!?:。！？" and not (len(last) < SHORT_LINE and text[0].isupper())
+    return last[-1] not in ".!?:。！？" and not (len(last) < WRAPPED_LINE and text[0].isupper())
 
 
 def _heading_over(passage: Passage, previous: Passage) -> Passage | None:

@@ -14,8 +14,9 @@ from claude_memory.instructions.audit.findings import Finding
 from claude_memory.instructions.audit.repeats import repeats
 from claude_memory.instructions.audit.strays import strays
 from claude_memory.instructions.claude_code import Loaded, Loading, Route, Scope
-from claude_memory.instructions.claude_settings import policy_folder, project_root, slug_of
+from claude_memory.instructions.claude_settings import policy_folder, slug_of
 from claude_memory.instructions.disk import checkout_of, read_text
+from claude_memory.instructions.git import project_root, worktrees_of
 from claude_memory.instructions.markdown import parse
 from claude_memory.records.evidence import Project
 
@@ -87,16 +88,9 @@ def _nested_files(loading: Loading, folders: Sequence[str]) -> Iterator[Loaded]:
 
 def _other_starts(root: str, below: Sequence[str], known: Knowledge) -> list[str]:
     """Where else a session of this project may have begun, such as before it was moved."""
-    starts = [*known.folders, *([*below, *_worktrees(root)] if checkout_of(root) else [])]
+    starts = [*known.folders, *([*below, *worktrees_of(root)] if checkout_of(root) else [])]
     # shop/api and its neighbour shop-api have the same slug.
     neighbours = glob.glob(f"{glob.escape(root)}?*")
     others = {*neighbours, *(p.root for p in known.projects)}.difference(starts, [root])
     taken = set(map(slug_of, others))
     return [start for start in starts if slug_of(start) not in taken]
-
-
-def _worktrees(root: str) -> Iterator[str]:
-    listing = f"{root}/.git/worktrees"
-    with suppress(OSError):
-        for name in os.listdir(listing):
-            yield os.path.dirname(read_text(f"{listing}/{name}/gitdir").strip())

@@ -1,8 +1,8 @@
 """The brief for the caller's project."""
 
+from claude_memory.instructions.git import branch_at
 from claude_memory.instructions.loaded import instruction_texts
 from claude_memory.recall.brief import MOST_CHARS, Brief, Occasion, compose
-from claude_memory.recall.worktree import branch_at
 from claude_memory.records.evidence import View
 from claude_memory.records.text import Json
 from claude_memory.records.times import now

@@ -102,6 +102,11 @@ def test_a_file_keeps_its_encoding_and_line_ends(encoding, mark, line_end):
     assert edited.encode() == saved('{\n  "name": "Zoë",\n  "b": 1\n}\n')
 
 
+def test_new_text_in_an_8_bit_file_is_written_as_agents_read_it():
+    edited = Document.of("a.json", '{"name": "Zoë"}'.encode("cp1252")).put(("path",), "/é/日本")
+    assert edited.encode() == b'{"name": "Zo\xeb", "path": ' + '"/é/日本"}'.encode()
+
+
 @pytest.mark.parametrize(
     ("name", "text", "cause"),
     [
