@@ -11,7 +11,7 @@ from claude_memory.pipeline.transfer import writing
 from claude_memory.recall.shapes import facts_json, message_json
 from claude_memory.records.text import Json
 from claude_memory.service.memory import Caller, open_memory
-from claude_memory.store import projects, snapshot, tombstones
+from claude_memory.store import model_queue, projects, snapshot, tombstones
 from claude_memory.store.connection import Db
 
 
@@ -51,7 +51,8 @@ def _records(db: Db, project_id: int | None) -> Iterator[Json]:
     yield from map(writing.pause_record, tombstones.pauses(db))
     for message in snapshot.all_messages(db, project_id):
         public = message_json(message, roots)
-        yield writing.message_record(message, public, keys.get(message.project_id))
+        key, was_read = keys.get(message.project_id), model_queue.is_done(db, message)
+        yield writing.message_record(message, public, key, read_by_model=was_read)
     yield from map(writing.title_record, snapshot.all_titles(db, project_id))
     yield from map(writing.rewind_record, snapshot.all_rewinds(db, project_id))
     for claim in snapshot.all_claims(db, project_id):

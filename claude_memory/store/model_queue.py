@@ -66,6 +66,11 @@ def talk_of(db: Db, thread: Thread) -> list[Message]:
     return [message for message in found if not message.rewound]
 
 
+def is_done(db: Db, message: Message) -> bool:
+    query = "SELECT 1 FROM model_turns WHERE message_id = ? AND done"
+    return message.typed and db.execute(query, [message.id]).fetchone() is not None
+
+
 def mark_done(db: Db, ids: Iterable[str]) -> None:
     db.executemany(
         "INSERT OR REPLACE INTO model_turns (message_id, done) VALUES (?, 1)", [(id,) for id in ids]

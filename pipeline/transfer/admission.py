@@ -60,6 +60,9 @@ class Admission:
                 admitted.append(clean_claim(claim))
         return admitted
 
+    def has_refused(self, message_id: str) -> bool:
+        return message_id in self._refused
+
     def _against_message(self, m: Message, erased: Erasures) -> Skip | None:
         if m.project_id == EXCLUDED or any(map(self._is_excluded, paths_named(m.tool))):
             return Skip.EXCLUDED

@@ -21,7 +21,16 @@ from claude_memory.records.claims import Act, Claim
 from claude_memory.records.evidence import Erased, Message, Pause, Rewind, Title, Tombstone
 from claude_memory.records.times import Millis
 from claude_memory.settings import Settings
-from claude_memory.store import claims, facts, marks, merging, messages, projects, tombstones
+from claude_memory.store import (
+    claims,
+    facts,
+    marks,
+    merging,
+    messages,
+    model_queue,
+    projects,
+    tombstones,
+)
 from claude_memory.store.claims import Fold
 from claude_memory.store.connection import Db
 
@@ -82,6 +91,10 @@ class Merge:
             self._folds |= folds
             self.report.messages += len(new)
             self.skip(Skip.ALREADY_HELD, len(admitted) - len(new))
+
+    def add_turns_read(self, ids: Iterable[str]) -> None:
+        """A model's findings come with the turns that it read, so those are not paid for again."""
+        model_queue.mark_done(self.db, (id for id in ids if not self._admission.has_refused(id)))
 
     def add_titles(self, titles: Iterable[Title]) -> None:
         incomplete = self._admission.incomplete_sessions

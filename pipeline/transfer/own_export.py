@@ -1,24 +1,36 @@
 """Imports our own export."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import groupby
 from typing import Any
 
 from claude_memory.pipeline.transfer.merging import Merge
-from claude_memory.pipeline.transfer.reading import ExportedProject, Record, read_export
+from claude_memory.pipeline.transfer.reading import (
+    ExportedMessage,
+    ExportedProject,
+    Record,
+    read_export,
+)
 from claude_memory.records.claims import Claim
 from claude_memory.records.evidence import GLOBAL, Message, Pause, Rewind, Title, Tombstone
 
 
 def import_export(merge: Merge, lines: Iterable[bytes], name: str) -> None:
     homes = [GLOBAL]  # Our project for each of the file's, by its number there.
+    read_by_model: list[str] = []
+
+    def unpacked(records: Iterable[ExportedMessage]) -> Iterator[Message]:
+        for record in records:
+            if record.read_by_model:
+                read_by_model.append(record.message.id)
+            yield record.message
 
     def rehomed(records: Iterable[Any]) -> Iterable[Any]:
         return (replace(record, project_id=homes[record.project_id]) for record in records)
 
     def counted(record: Record) -> Record:
-        kind = "project" if isinstance(record, ExportedProject) else type(record).__name__.lower()
+        kind = type(record).__name__.removeprefix("Exported").lower()
         merge.report.found[f"{kind}s"] += 1
         return record
 
@@ -26,13 +38,14 @@ def import_export(merge: Merge, lines: Iterable[bytes], name: str) -> None:
         ExportedProject: lambda found: homes.extend(_matched(merge, list(found))),
         Tombstone: merge.add_tombstones,
         Pause: merge.add_pauses,
-        Message: lambda found: merge.add_messages(rehomed(found)),
+        ExportedMessage: lambda found: merge.add_messages(rehomed(unpacked(found))),
         Title: merge.add_titles,
         Rewind: merge.add_rewinds,
         Claim: lambda found: merge.add_claims(rehomed(found)),
     }
     for kind, records in groupby(map(counted, read_export(lines, name)), type):
         takers[kind](records)
+    merge.add_turns_read(read_by_model)
 
 
 def _matched(merge: Merge, exported: Sequence[ExportedProject]) -> list[int]:

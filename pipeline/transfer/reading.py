@@ -38,7 +38,12 @@ class ExportedProject(NamedTuple):
     merged_into: str | None
 
 
-Record = ExportedProject | Tombstone | Pause | Message | Title | Rewind | Claim
+class ExportedMessage(NamedTuple):
+    message: Message
+    read_by_model: bool
+
+
+Record = ExportedProject | Tombstone | Pause | ExportedMessage | Title | Rewind | Claim
 
 
 class _DamageError(Exception):
@@ -74,6 +79,9 @@ class _Fields:
 
     def flag(self, name: str) -> bool:
         return bool(self.get(name, "true or false", bool))
+
+    def optional_flag(self, name: str) -> bool:
+        return name in self._values and self.flag(name)
 
     def whole(self, name: str) -> int:
         if abs(number := int(self.get(name, "a whole number", int))) > _LARGEST_NUMBER:
@@ -202,8 +210,8 @@ def _rewind(fields: _Fields) -> Rewind:
     return Rewind(fields.text("session_id"), fields.whole("position"), fields.time("at"))
 
 
-def _message(fields: _Fields, project_id: int) -> Message:
-    return Message(
+def _message(fields: _Fields, project_id: int) -> ExportedMessage:
+    message = Message(
         id=fields.name("id"),
         source=fields.name("source"),
         source_id=fields.text("source_id"),
@@ -220,6 +228,7 @@ def _message(fields: _Fields, project_id: int) -> Message:
         replayed=fields.flag("replayed"),
         time_guessed=fields.flag("time_guessed"),
     )
+    return ExportedMessage(message, fields.optional_flag("read_by_model"))
 
 
 def _tool(fields: _Fields) -> Tool:

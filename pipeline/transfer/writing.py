@@ -49,7 +49,9 @@ def pause_record(pause: Pause) -> Json:
     return {"type": "pause", "start": to_iso(pause.start), "end": end}
 
 
-def message_record(message: Message, public: Json, project_key: str | None) -> Json:
+def message_record(
+    message: Message, public: Json, project_key: str | None, *, read_by_model: bool
+) -> Json:
     """`public` is the message as every command shows it."""
     tool = message.tool
     return {
@@ -68,6 +70,7 @@ def message_record(message: Message, public: Json, project_key: str | None) -> J
         "pasted": message.pasted,
         "replayed": message.replayed,
         "time_guessed": message.time_guessed,
+        **({"read_by_model": True} if read_by_model else {}),
     }
 
 

@@ -28,7 +28,7 @@ from claude_memory.records.evidence import (
     Via,
 )
 from claude_memory.records.facts import Status
-from claude_memory.store import claims, messages, projects, tombstones
+from claude_memory.store import claims, messages, model_queue, projects, tombstones
 from tests.support.machine import NOW, SHOP, START, Machine
 
 BLOG = Place("/elsewhere/blog")
@@ -76,6 +76,7 @@ def full(machine):
     record(machine, [undoing("mistake", START + 200_000)])
     machine.bury(Tombstone(Erased.MESSAGE, "gone", START), Tombstone(Erased.AGED, "old", START))
     tombstones.put_pause(machine.db, Pause(START + 1000, START + 3000))
+    model_queue.mark_done(machine.db, [machine.hear(TURNS[0], branch="main").id])
     return machine
 
 
@@ -93,6 +94,31 @@ def test_every_stored_field_is_exported(full):
     message, claim = full.records("message")[0], full.records("claim")[0]
     for kind, written in ((Message, message), (Claim, claim), (Statement, claim["statement"])):
         assert {field.name for field in fields(kind)} - written.keys() <= {"project_id", "rewound"}
+
+
+def unread_by_model(machine):
+    threads = model_queue.unread(machine.db, lambda _: False)
+    return {turn.id for thread in threads for turn in thread.turns}
+
+
+def test_a_turn_that_a_model_has_read_is_not_paid_for_again(machine, other):
+    read, held_by_both, unread = (machine.hear(turn, n) for n, turn in enumerate(TURNS[:3]))
+    other.hear(held_by_both.text, 1)
+    model_queue.mark_done(machine.db, [read.id, held_by_both.id])
+
+    machine.take(other)
+    other.take(machine)
+    assert unread_by_model(other) == unread_by_model(machine) == {unread.id}
+
+
+def test_a_turn_whose_findings_are_kept_out_stays_unread(machine, other):
+    turn = machine.hear(TURNS[0])
+    model_queue.mark_done(machine.db, [turn.id])
+    other.hear(turn.text)
+    tombstones.put_pause(other.db, Pause(turn.at - 1, turn.at + 1))
+
+    other.take(machine)
+    assert unread_by_model(other) == {turn.id}
 
 
 def test_version_1_stays_readable(machine, request):
