@@ -15,6 +15,8 @@ TURN_TOKENS = 2500
 PASTE_TOKENS = 60
 PROSE_TOKENS = 120
 KNOWN_TOKENS = 200
+TAG_TOKENS = 7
+"""Those around each message, which outweigh a short one."""
 GAP = " […] "
 
 
@@ -23,6 +25,10 @@ class Excerpt:
     message: Message
     text: str
     """As much of it as is sent."""
+
+    @property
+    def tokens(self) -> int:
+        return count_tokens(self.text) + TAG_TOKENS
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,7 +51,7 @@ def batches_of(
     taken: dict[str, Excerpt] = {}
     for exchange in _exchanges(talk, wanted, outcomes):
         excerpts = {message.id: _excerpt(message) for message in exchange}
-        if taken and sum(count_tokens(e.text) for e in (taken | excerpts).values()) > tokens:
+        if taken and sum(e.tokens for e in (taken | excerpts).values()) > tokens:
             yield Batch(tuple(taken.values()))
             taken = {}
         taken |= excerpts

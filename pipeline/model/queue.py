@@ -78,7 +78,7 @@ def next_batch(
 def estimate(db: Db, settings: Settings, selection: Selection, now: Millis) -> Estimate:
     threads = _due(db, settings, selection, now)
     costs = [
-        request_for(batch, settings).tokens + KNOWN_TOKENS + USUAL_REPLY_TOKENS
+        _cost(batch, settings)
         for thread in threads
         for batch in _batches(model_queue.talk_of(db, thread), thread, settings)
     ]
@@ -90,11 +90,17 @@ def estimate(db: Db, settings: Settings, selection: Selection, now: Millis) -> E
     )
 
 
+def _cost(batch: Batch, settings: Settings) -> int:
+    return request_for(batch, settings).tokens + KNOWN_TOKENS + USUAL_REPLY_TOKENS
+
+
 def _batches(talk: list[Message], thread: Thread, settings: Settings) -> Iterator[Batch]:
     """Each failure halves the size: the request or its reply may have been too long."""
+    # One that no day could pay for would stop the queue for good.
+    affordable = settings.model.daily_tokens - _cost(Batch(()), settings)
     for tries in sorted({turn.tries for turn in thread.turns}):
         wanted = {turn.id for turn in thread.turns if turn.tries == tries}
-        size = BATCH_TOKENS >> tries
+        size = min(BATCH_TOKENS, affordable) >> tries
         yield from batches_of(talk, wanted, outcomes=settings.model.summaries, tokens=size)
 
 

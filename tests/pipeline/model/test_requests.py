@@ -153,3 +153,23 @@ def test_with_defaults_there_is_no_network_call_and_no_child(product):
 
     assert "Reading 1 turn of 1 session would take 1 request" in done.stdout, done.stderr
     assert "OUTSIDE" not in done.stdout
+
+
+async def test_many_short_turns_do_not_outgrow_a_batch(product, server, ops):
+    session = product.transcript()
+    for _ in range(400):
+        session.say("go on").reply("Done.")
+    await ops.distill()
+
+    assert max(count_tokens(request.talk) for request in server.requests) <= BATCH_TOKENS
+
+
+async def test_a_cap_below_a_full_batch_still_lets_the_work_begin(product, server, ops):
+    product.configure(server.config(daily_tokens=2000))
+    session = product.transcript()
+    for number in range(40):
+        session.say(f"Step {number}: " + "tidy the cart " * 20)
+    result = await ops.distill()
+
+    assert result["capped"]
+    assert 0 < result["turns"] < 40
