@@ -28,6 +28,7 @@ LEAST_LINE_TOKENS = 6
 
 OPENING = "Notes recalled from past sessions. What the user says now comes first."
 CLOSING = "Call memory_recall about past work, and memory_remember for what should last."
+LAST_SESSIONS = "Last sessions:"
 LEFT_OUT = "Facts left out for length: {}."
 
 
@@ -110,25 +111,23 @@ def _framed(body: Sequence[str], left_out: int) -> str:
 def _sections(db: Db, occasion: Occasion, most: int, already_said: set[str]) -> list[_Section]:
     """As their lines are drawn, the facts that instruction files hold go to `already_said`."""
     view, known = occasion.view, Known(occasion.instructions)
+    conflicts = list(_conflicts(db, view, known, already_said))
+    in_conflict = {id for line in conflicts for id in line.fact_ids}
 
     def lines(topic: Topic) -> Iterator[_Line]:
         for note in briefing.notes(db, view, topic, most + known.sentences):
             if _is_known(note, topic, known):
                 already_said.add(note.id)
-            else:
+            elif note.id not in in_conflict:
                 yield _fact_line(db, note, occasion)
 
     recent = last_sessions(db, view, occasion.branch, occasion.session_id, occasion.now)
     return [
         _Section("Rules and decisions:", 0.45, lines("rules")),
         _Section("Stack and context:", 0.15, lines("setup")),
-        _Section(
-            "Open conflicts (ask the user which holds):",
-            0.15,
-            _conflicts(db, view, known, already_said),
-        ),
+        _Section("Open conflicts (ask the user which holds):", 0.15, conflicts),
         _Section("Commands that work:", 0.1, islice(lines("commands"), SHOWN_COMMANDS)),
-        _Section("Last sessions:", 0.15, (_Line(escaped(line)) for line in recent)),
+        _Section(LAST_SESSIONS, 0.15, (_Line(escaped(line)) for line in recent)),
     ]
 
 

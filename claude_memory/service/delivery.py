@@ -1,11 +1,12 @@
 """Sends the brief by the agent's one channel: its SessionStart hook, or the MCP instructions."""
 
 import re
+from itertools import takewhile
 
 import anyio
 
 from claude_memory.errors import UserError
-from claude_memory.recall.brief import Brief
+from claude_memory.recall.brief import LAST_SESSIONS, Brief
 from claude_memory.service.catching_up import catch_up_briefly
 from claude_memory.service.channels import channel_of
 from claude_memory.service.hook_events import HookEvent
@@ -78,7 +79,8 @@ def _with_first_line(brief: Brief) -> str:
     """Moves the foremost facts that fit up into a first line."""
     lines = brief.text.split("\n")
     first = POINTER
-    for line in [line for line in lines if line.startswith("- ")][: len(brief.fact_ids)]:
+    of_facts = takewhile(lambda line: line != LAST_SESSIONS, lines)
+    for line in [line for line in of_facts if line.startswith("- ")]:
         longer = f"{first}{' Known:' * (first == POINTER)} {line[2:]}"
         if len(longer) <= FIRST_LINE_CHARS:
             first = longer

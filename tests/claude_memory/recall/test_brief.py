@@ -38,11 +38,12 @@ def test_it_goes_from_rules_to_the_last_session(product, ask):
     ask("corrections.remember", text="The test command is `make test`.")
     ask("corrections.remember", project="blog", text="Always sign commits.", scope="global")
     brief = ask.brief()
-    expected = ["sign commits", "commit to main", "PostgreSQL", "Open conflicts", "MySQL"]
+    expected = ["sign commits", "commit to main", "Open conflicts", "PostgreSQL", "MySQL"]
     expected += ["Asked: “Add the export.” Last answer: “It exports.”", "memory_recall"]
     places = [brief.index(words) for words in expected]
     assert places == sorted(places)
     assert "make test" in brief
+    assert brief.count("PostgreSQL") == 1
 
 
 @pytest.mark.parametrize("tokens", [0, 100, 300, 1000, 100_000])
