@@ -1,36 +1,45 @@
 """Puts the commands together, and turns failures into one line and an exit status."""
 
 import importlib
-import os
 import sys
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
+from typer.main import get_group
 
 from claude_memory import __version__
 from claude_memory.cli.options import examples
 from claude_memory.cli.output import say, warn
+from claude_memory.cli.streams import discard_output, prepare_streams
 from claude_memory.errors import UsageError, UserError
 
-GROUPS = (
-    "demo",
-    "setup",
-    "recall",
-    "facts",
-    "corrections",
-    "publish",
-    "audit",
-    "capture",
-    "distill",
-    "web",
-    "service",
-    "upkeep",
-    "transfer",
-)
+SECTIONS = {
+    "Set up": ("demo", "setup"),
+    "Ask": ("recall", "facts", "web"),
+    "Correct": ("corrections",),
+    "Instruction files": ("publish", "audit"),
+    "Capture": ("capture", "distill"),
+    "Service": ("service",),
+    "Upkeep": ("upkeep", "transfer"),
+}
+"""The headings of `--help`, each with its modules of `commands`."""
+
+
+class _Sectioned(TyperGroup):
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        width = max(map(len, self.commands))
+        for title, modules in SECTIONS.items():
+            names = [name for module in modules for name in get_group(_commands(module)).commands]
+            with formatter.section(title):
+                formatter.write_dl(
+                    [(n.ljust(width), self.commands[n].get_short_help_str(200)) for n in names]
+                )
 
 
 def build_app() -> typer.Typer:
     app = typer.Typer(
+        cls=_Sectioned,
         help="Long-term memory for coding agents, distilled from their transcripts.",
         epilog=examples("demo", "init", 'recall "which database do we use?"'),
         no_args_is_help=True,
@@ -39,22 +48,35 @@ def build_app() -> typer.Typer:
         context_settings={"help_option_names": ["--help", "-h"], "max_content_width": 100},
     )
     app.callback()(_options)
-    for group in GROUPS:
-        app.add_typer(importlib.import_module(f"claude_memory.cli.commands.{group}").commands)
+    for modules in SECTIONS.values():
+        for module in modules:
+            app.add_typer(_commands(module))
     return app
 
 
 def run_cli() -> None:
+    prepare_streams()
+    arguments = sys.argv[1:]
+    if arguments[:1] == ["help"]:
+        arguments = [*arguments[1:], "--help"]
     try:
-        build_app()(prog_name="claude-memory")
+        build_app()(arguments, prog_name="claude-memory")
     except UserError as error:
         warn(str(error))
         sys.exit(2 if isinstance(error, UsageError) else 1)
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except OSError as error:
-        warn(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+        warn(
+            f"{error.filename}: {error.strerror}"
+            if error.filename
+            else error.strerror or str(error)
+        )
+        discard_output()  # If it was the output that failed, it would fail again at exit.
         sys.exit(1)
+
+
+def _commands(module: str) -> typer.Typer:
+    commands: typer.Typer = importlib.import_module(f"claude_memory.cli.commands.{module}").commands
+    return commands
 
 
 def _show_version(asked: bool) -> None:

@@ -7,25 +7,42 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from claude_memory.cli.output import aside
 from claude_memory.client.calls import call_service
 from claude_memory.client.wire import NoServiceError
-from claude_memory.errors import UserError
+from claude_memory.errors import UsageError, UserError
 
 Json = dict[str, Any]
 Report = Callable[[int, int], None]
 
 LOCK_PATIENCE_SECONDS = 60
 LOCK_RETRY_SECONDS = 0.05
+LOCK_SILENCE_SECONDS = 2
 
 
 def here(project: str | None = None, all_projects: bool = False) -> Json:
     """The caller of a command that acts on the current folder's project unless told otherwise."""
-    return {"folder": absolute(project or "."), "all_projects": all_projects}
+    folder = absolute(".") if project is None else project_folder(project)
+    return {"folder": folder, "all_projects": all_projects}
 
 
-def everywhere(project: str | None = None) -> Json:
+def everywhere(project: str | None = None, all_projects: bool = False) -> Json:
     """The caller of a command that takes in every project unless it is given one."""
-    return here(project) if project else {"all_projects": True}
+    return {"all_projects": True} if project is None or all_projects else here(project)
+
+
+def project_folder(name: str) -> str:
+    """A mistyped relative path lies inside the current project, and must not be taken for it."""
+    if not name:
+        raise UsageError("the project's folder is empty: name one, such as .")
+    folder = absolute(name)
+    if os.path.isdir(folder) or name.startswith(("/", "~")):
+        return folder
+    roots = {project["root"] for project in call("projects.listing")["projects"]}
+    for known in (name, folder):
+        if known in roots:
+            return known
+    raise UserError(f"{name} is no folder and no known project: see `claude-memory projects`")
 
 
 def absolute(path: str) -> str:
@@ -41,7 +58,7 @@ def call(name: str, caller: Json | None = None, /, *, doing: str = "", **argumen
 
     load_settings()  # The service would go on with its old settings, and hide a mistake in them.
     who = {**(caller or {}), "request_id": os.urandom(8).hex()}
-    deadline = time.monotonic() + LOCK_PATIENCE_SECONDS
+    start, is_explained = time.monotonic(), False
     with _progress_bar(doing) as report:
         while True:
             try:
@@ -51,8 +68,11 @@ def call(name: str, caller: Json | None = None, /, *, doing: str = "", **argumen
             try:
                 return _call_alone(name, arguments, who, report)
             except LockedError:
-                if time.monotonic() > deadline:
+                if time.monotonic() > start + LOCK_PATIENCE_SECONDS:
                     raise
+            if not is_explained and time.monotonic() > start + LOCK_SILENCE_SECONDS:
+                aside("Waiting for another claude-memory command, which is writing.")
+                is_explained = True
             time.sleep(LOCK_RETRY_SECONDS)
 
 

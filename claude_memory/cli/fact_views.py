@@ -1,6 +1,16 @@
 """How facts, receipts and conflicts look on a terminal."""
 
-from claude_memory.cli.output import SHORT_ID, Json, day, dim, say, short_id, styled, tilde
+from claude_memory.cli.output import (
+    BELOW_ID,
+    SHORT_ID,
+    Json,
+    day,
+    dim,
+    say,
+    short_id,
+    styled,
+    tilde,
+)
 from claude_memory.records.text import one_line
 
 LONGEST_QUOTE = 160
@@ -12,16 +22,14 @@ _SPEAKERS = {"user": "you", "agent": "an agent", "observed": "observed", "import
 def show_fact(fact: Json, *, receipts: int | None = 0, indent: int = 0) -> None:
     """With its latest `receipts` receipts, or with all of them for None."""
     status = fact["status"]
-    ended = f" {day(fact['valid_to'])}" if fact["valid_to"] else ""
+    held = " to ".join(day(fact[end]) for end in ("valid_from", "valid_to") if fact[end])
     tags = [
-        ""
-        if status == "active"
-        else styled(f"[{status}{ended}]", _STATUS_COLORS.get(status, "red")),
+        "" if status == "active" else styled(f"[{status}]", _STATUS_COLORS.get(status, "red")),
         styled("[global]", "magenta") if fact["scope"] == "global" else "",
     ]
     text = one_line(fact["text"])
-    say(short_id(fact["id"]), text, *tags, dim(day(fact["valid_from"])), indent=indent)
-    below = indent + SHORT_ID + 1
+    say(short_id(fact["id"]), text, *tags, dim(held), indent=indent, hang=BELOW_ID)
+    below = indent + BELOW_ID
     for rival in fact.get("conflicts_with", ()):
         say(styled("conflicts with", "yellow"), *mention(rival), indent=below)
     for receipt in fact["receipts"][-(receipts or 0) :] if receipts != 0 else ():
@@ -42,7 +50,7 @@ def show_receipt(receipt: Json, *, indent: int = 0) -> None:
 def show_conflict(conflict: Json) -> None:
     say(styled("Conflict", "yellow"), dim(f"in {tilde(conflict['project'])}"))
     for fact in conflict["facts"]:
-        say(*mention(fact), dim(f"[{fact['status']}]"), indent=2)
+        say(*mention(fact), dim(f"[{fact['status']}]"), indent=2, hang=BELOW_ID)
 
 
 def mention(fact: Json) -> tuple[str, str, str]:

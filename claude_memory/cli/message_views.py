@@ -1,7 +1,7 @@
 """How messages and sessions look on a terminal."""
 
 from claude_memory.cli.output import (
-    SHORT_ID,
+    BELOW_ID,
     Json,
     Styled,
     dim,
@@ -10,12 +10,11 @@ from claude_memory.cli.output import (
     plain,
     plural,
     say,
+    session_id,
     short_id,
     styled,
     tilde,
 )
-
-BELOW_ID = SHORT_ID + 1
 
 _ROLE_COLORS = {"user": "green", "assistant": "blue"}
 
@@ -25,10 +24,15 @@ def show_message(message: Json, *, with_project: bool = False) -> None:
         minute(message["at"]),
         message["branch"] and f"on {message['branch']}",
         with_project and f"in {tilde(message['project'])}",
-        f"session {message['session_id'][:SHORT_ID]}",
+        f"session {session_id(message['session_id'])}",
         plural(message["tokens"], "token"),
     ]
-    say(short_id(message["id"]), *_speaker(message), dim(" · ".join(filter(None, details))))
+    say(
+        short_id(message["id"]),
+        *_speaker(message),
+        _joined(details),
+        hang=BELOW_ID,
+    )
     say(_highlighted(message), indent=BELOW_ID)
     if fix := message.get("fix"):
         _show_fix(fix)
@@ -36,7 +40,9 @@ def show_message(message: Json, *, with_project: bool = False) -> None:
 
 def show_turn(message: Json, *, marked: bool = False) -> None:
     text = styled(message["text"], bold=True) if marked else message["text"]
-    say(short_id(message["id"]), dim(minute(message["at"])), *_speaker(message), text)
+    say(
+        short_id(message["id"]), dim(minute(message["at"])), *_speaker(message), text, hang=BELOW_ID
+    )
 
 
 def show_session(session: Json, *, with_project: bool = False) -> None:
@@ -48,7 +54,12 @@ def show_session(session: Json, *, with_project: bool = False) -> None:
         plural(session["messages"], "message"),
     ]
     title = styled(session["title"], bold=True) if session["title"] else ""
-    say(short_id(session["id"]), title, dim(" · ".join(filter(None, details))))
+    say(
+        styled(session_id(session["id"]), "cyan"),
+        title,
+        _joined(details),
+        hang=BELOW_ID,
+    )
     more = [f"and {session['files_omitted']} more"] if "files_omitted" in session else []
     _show_fields(
         asked=session["first_request"],
@@ -62,7 +73,7 @@ def show_file_history(history: Json) -> None:
     heading(f"{history['path']} was changed in {plural(history['total'], 'session')}")
     for change in history["sessions"]:
         branch = f" · on {change['branch']}" if change["branch"] else ""
-        where = f"{minute(change['at'])}{branch} · session {change['session_id'][:SHORT_ID]}"
+        where = f"{minute(change['at'])}{branch} · session {session_id(change['session_id'])}"
         say(short_id(change["id"]), dim(where))
         _show_fields(asked=change["request"], said=change["said"])
     if history["total"] > len(history["sessions"]):
@@ -72,6 +83,10 @@ def show_file_history(history: Json) -> None:
 def show_note(result: Json) -> None:
     if "note" in result:
         say(dim(result["note"]))
+
+
+def _joined(details: list[object]) -> str:
+    return dim(" · ".join(str(detail) for detail in details if detail))
 
 
 def _show_fix(fix: Json) -> None:

@@ -15,6 +15,7 @@ OnlyProject = Annotated[
     str | None, typer.Option("--project", metavar="DIR", help="This project, not all of them.")
 ]
 AllProjects = Annotated[bool, typer.Option("--all-projects", help="Take in every project.")]
+AllAsUsual = Annotated[bool, typer.Option("--all-projects", help="Every project: the default.")]
 FactId = Annotated[str, typer.Argument(metavar="ID", help="A fact's id, or the start of it.")]
 
 

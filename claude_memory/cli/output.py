@@ -8,12 +8,17 @@ from typing import Any
 
 import typer
 
+from claude_memory.cli.streams import columns, write
+from claude_memory.cli.wrapping import width_of, wrapped
 from claude_memory.errors import UserError
 
 Json = dict[str, Any]
 
 SHORT_ID = 8
+BELOW_ID = SHORT_ID + 1
+SHORT_TIMED_ID = 18
 
+_RANDOM_ID = re.compile("[0-9a-f]{8}(?!-[0-9a-f]{4}-7)")
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
@@ -37,14 +42,29 @@ def dim(text: object) -> str:
     return styled(text, dim=True)
 
 
-def say(*pieces: object, indent: int = 0) -> None:
-    """One line of results, its pieces parted by spaces."""
-    line = " ".join(plain(piece) for piece in pieces if piece != "")
-    typer.echo(" " * indent + line.replace("\n", "\n" + " " * indent))
+def say(*pieces: object, indent: int = 0, hang: int = 0) -> None:
+    """One line of results, its pieces parted by spaces. A terminal gets it wrapped."""
+    text, width = " ".join(plain(piece) for piece in pieces if piece != ""), columns(sys.stdout)
+    write("\n".join(wrapped(" " * indent + row, width, indent + hang) for row in text.split("\n")))
+
+
+def say_unbroken(text: str) -> None:
+    """For what is meant to be copied."""
+    write(plain(text))
 
 
 def warn(message: str) -> None:
-    typer.echo(f"claude-memory: {plain(message)}", err=True)
+    typer.echo(_for_stderr(f"claude-memory: {message}"), err=True)
+
+
+def aside(message: str) -> None:
+    """For a person who watches, and for no script."""
+    if sys.stderr and sys.stderr.isatty():
+        typer.echo(_for_stderr(message), err=True)
+
+
+def _for_stderr(text: str) -> str:
+    return "\n".join(wrapped(row, columns(sys.stderr)) for row in plain(text).split("\n"))
 
 
 def heading(text: str) -> None:
@@ -52,12 +72,19 @@ def heading(text: str) -> None:
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """On a terminal too narrow for it, each row becomes a paragraph."""
     cells = [[plain(cell) for cell in row] for row in (header, *rows)]
-    widths = [max(len(row[column]) for row in cells) for column in range(len(header))]
+    widths = [max(map(width_of, column)) for column in zip(*cells, strict=True)]
+    if (room := columns(sys.stdout)) and sum(widths) + 2 * (len(widths) - 1) > room:
+        for row in cells[1:]:
+            pairs = (
+                f"{name.lower()}: {cell.strip()}" for name, cell in zip(header, row, strict=True)
+            )
+            say(" · ".join(pairs), hang=2)
+        return
     for number, row in enumerate(cells):
-        line = "  ".join(
-            cell.ljust(width) for cell, width in zip(row, widths, strict=True)
-        ).rstrip()
+        padded = (c + " " * (width - width_of(c)) for c, width in zip(row, widths, strict=True))
+        line = "  ".join(padded).rstrip()
         say(line if number else dim(line))
 
 
@@ -66,26 +93,41 @@ def emit(result: Json, as_json: bool, show: Callable[[Json], None]) -> None:
         import json
 
         indent = 2 if sys.stdout.isatty() else None
-        typer.echo(json.dumps(result, indent=indent))
+        write(json.dumps(result, indent=indent))
     else:
         show(result)
+
+
+def ask(question: str) -> str | None:
+    """None if the input has ended."""
+    answer = ""
+    try:
+        typer.echo(f"{_for_stderr(question)} ", nl=False, err=True)
+        answer = sys.stdin.readline()
+    finally:
+        if not (answer.endswith("\n") and sys.stdin.isatty()):
+            typer.echo(err=True)
+    return answer.strip() if answer else None
 
 
 def confirm(question: str, yes: bool) -> None:
     """Go on only if the person agrees."""
     if yes:
         return
-    typer.echo(f"{plain(question)} [y/N] ", nl=False, err=True)
-    answer = sys.stdin.readline()
-    if not answer:
-        typer.echo(err=True)
+    answer = ask(f"{question} [y/N]")
+    if answer is None:
         raise UserError("nothing was changed: pass --yes to go ahead without being asked")
-    if answer.strip().lower() not in ("y", "yes"):
+    if answer.lower() not in ("y", "yes"):
         raise UserError("nothing was changed")
 
 
 def short_id(id: str) -> str:
     return styled(id[:SHORT_ID], "cyan")
+
+
+def session_id(id: str) -> str:
+    """An id that starts with its time, as Codex's and opencode's do, must be shown longer."""
+    return id[: SHORT_ID if _RANDOM_ID.match(id) else SHORT_TIMED_ID]
 
 
 def day(iso: str | None) -> str:

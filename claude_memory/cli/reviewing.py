@@ -6,7 +6,7 @@ import typer
 
 from claude_memory.cli.calling import call
 from claude_memory.cli.fact_views import show_fact
-from claude_memory.cli.output import Json, dim, say, styled, tilde, warn
+from claude_memory.cli.output import Json, ask, dim, say, styled, tilde, warn
 from claude_memory.errors import UserError
 
 APPROVE, EDIT, REJECT, SKIP, QUIT = "aersq"
@@ -46,13 +46,15 @@ def _carry_out(key: str, item: Json) -> str:
 def _choice(can_edit: bool) -> str:
     say(f"[a]pprove  {'[e]dit  ' if can_edit else ''}[r]eject  [s]kip  [q]uit")
     while True:
-        key = typer.getchar() if sys.stdin.isatty() else sys.stdin.read(1) or QUIT
+        try:
+            key = typer.getchar() if sys.stdin.isatty() else sys.stdin.read(1) or QUIT
+        except EOFError:
+            return QUIT
         if key.lower() in (APPROVE, REJECT, SKIP, QUIT, EDIT if can_edit else QUIT):
             return key.lower()
 
 
 def _ask_wording() -> str:
-    say("Type the fact as it should be, or nothing to skip it:")
-    line = sys.stdin.readline().strip()
+    line = ask("The fact as it should be, or nothing to skip it:") or ""
     # From a pipe, the key's own line end comes first.
     return line if line or sys.stdin.isatty() else sys.stdin.readline().strip()

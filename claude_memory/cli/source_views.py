@@ -1,24 +1,31 @@
 """How sources and problems look on a terminal."""
 
-from claude_memory.cli.output import Json, dim, minute, say, size, styled, table, tilde
+from claude_memory.cli.output import Json, dim, minute, plural, say, size, styled, table, tilde
 from claude_memory.records.text import one_line
+
+NO_TRANSCRIPTS = (
+    "No transcripts were found. `claude-memory sources` shows where they are looked for."
+)
 
 
 def show_sources(sources: list[Json]) -> None:
     if not sources:
-        say("No agent's transcripts were found yet. `claude-memory sources` shows where we look.")
+        say(NO_TRANSCRIPTS)
         return
     table(
-        ("Source", "Files", "Sessions", "Unread", "Skipped lines", "Last capture (UTC)", "Folder"),
+        ("Source", "Files", "Sessions", "Unread", "Captured (UTC)", "Folder"),
         (
             (
                 *(s["name"], f"{s['files']:,}", f"{s['sessions']:,}", size(s["lag_bytes"])),
-                *(f"{s['skipped_lines']:,}", minute(s["last_capture"]) or "never"),
+                minute(s["last_capture"]) or "never",
                 tilde(s["root"]) + ("" if s["found"] else " (not there)"),
             )
             for s in sources
         ),
     )
+    for source in sources:
+        if skipped := source["skipped_lines"]:
+            say(dim(f"{source['name']}: skipped {plural(skipped, 'line')} that could not be read."))
 
 
 def show_problems(problems: list[str]) -> None:

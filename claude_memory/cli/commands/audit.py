@@ -16,6 +16,7 @@ from claude_memory.cli.output import (
     plain,
     plural,
     say,
+    say_unbroken,
     styled,
     table,
     tilde,
@@ -51,6 +52,8 @@ def audit(
     if filter_list:
         if fix or max_tokens is not None:
             raise UsageError("--filter goes with neither --fix nor --max-tokens")
+        if sys.stdin.isatty():
+            raise UsageError("--filter reads a JSON list of files on standard input: pipe one in")
         _filter()
         return
     fixed = _fix(here(project), yes, as_json) if fix else {}
@@ -65,7 +68,7 @@ def _filter() -> None:
 
     from claude_memory.instructions.audit.filtering import without_duplicates
 
-    typer.echo(json.dumps(without_duplicates(sys.stdin.buffer.read())))
+    say_unbroken(json.dumps(without_duplicates(sys.stdin.buffer.read())))
 
 
 def _fix(caller: Json, yes: bool, as_json: bool) -> Json:

@@ -4,10 +4,10 @@ from typing import Annotated
 
 import typer
 
-from claude_memory.cli.calling import absolute, call, everywhere
-from claude_memory.cli.options import AsJson, OnlyProject, examples
+from claude_memory.cli.calling import absolute, call, everywhere, project_folder
+from claude_memory.cli.options import AllAsUsual, AsJson, OnlyProject, examples
 from claude_memory.cli.output import Json, day, emit, plural, say, size, table, tilde, warn
-from claude_memory.cli.source_views import show_problems, show_sources, show_trace
+from claude_memory.cli.source_views import NO_TRANSCRIPTS, show_problems, show_sources, show_trace
 
 commands = typer.Typer()
 sources = typer.Typer(epilog=examples("sources", "sources test session.jsonl"))
@@ -32,18 +32,25 @@ def ingest(
         bool, typer.Option("--reread", help="Read from the start, as after lifting an exclusion.")
     ] = False,
     project: OnlyProject = None,
+    all_projects: AllAsUsual = False,
     as_json: AsJson = False,
 ) -> None:
     """Read what is new in these files or folders, or in every source."""
 
     def show(result: Json) -> None:
-        read = f"{result['files_read']:,} of {plural(result['files'], 'transcript')}"
-        say(f"Read {read} ({size(result['bytes'])}): {plural(result['messages'], 'new message')}.")
+        files, new = (
+            plural(result["files"], "transcript"),
+            plural(result["messages"], "new message"),
+        )
+        if result["files_read"] or result["messages"]:
+            say(f"Read {result['files_read']:,} of {files} ({size(result['bytes'])}): {new}.")
+        else:
+            say(f"Nothing is new in {files}." if result["files"] else NO_TRANSCRIPTS)
         say(f"The memory holds {plural(result['facts'], 'active fact')}.")
 
     result = call(
         "capture.ingest",
-        everywhere(project),
+        everywhere(project, all_projects),
         doing="Reading transcripts",
         paths=[absolute(path) for path in (*(paths or ()), transcript_path) if path],
         source=source,
@@ -88,7 +95,7 @@ def list_sources(context: typer.Context, as_json: AsJson = False) -> None:
 
 @sources.command("test", epilog=examples("sources test chat.jsonl --source mytool"))
 def try_source(
-    file: str,
+    file: Annotated[str, typer.Argument(metavar="FILE")],
     source: Annotated[str | None, typer.Option(metavar="NAME", help="Read it as this.")] = None,
     limit: Annotated[int, typer.Option(min=1, help="How many lines to show.")] = 1000,
     as_json: AsJson = False,
@@ -134,6 +141,5 @@ def merge(
         kept = tilde(result["project"])
         say(f"Merged into {kept}." if result["merged"] else f"They are already one: {kept}.")
 
-    roots = {project["root"] for project in call("projects.listing")["projects"]}
-    source, target = (name if name in roots else absolute(name) for name in (source, target))
+    source, target = project_folder(source), project_folder(target)
     emit(call("projects.merge", source=source, target=target), as_json, show)

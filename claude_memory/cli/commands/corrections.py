@@ -1,14 +1,26 @@
 """Correcting the memory."""
 
+import os
 from collections.abc import Callable
 from typing import Annotated
 
 import typer
 
 from claude_memory.cli.calling import absolute, call, here
-from claude_memory.cli.fact_views import show_fact
+from claude_memory.cli.fact_views import mention, show_fact
 from claude_memory.cli.options import AllProjects, AsJson, FactId, ProjectFolder, Yes, examples
-from claude_memory.cli.output import SHORT_ID, Json, confirm, dim, emit, plural, say, warn
+from claude_memory.cli.output import (
+    BELOW_ID,
+    SHORT_ID,
+    Json,
+    confirm,
+    dim,
+    emit,
+    plural,
+    say,
+    tilde,
+    warn,
+)
 from claude_memory.errors import UsageError
 
 commands = typer.Typer()
@@ -20,7 +32,13 @@ FACTS_PREVIEWED = 10
     epilog=examples('remember "Prices are integer cents"', 'remember --global "I prefer tabs"')
 )
 def remember(
-    text: Annotated[list[str], typer.Argument(metavar="TEXT")],
+    text: Annotated[
+        list[str],
+        typer.Argument(
+            metavar="TEXT",
+            help="One sentence, in any language. Put -- before one that starts with -.",
+        ),
+    ],
     everywhere: Annotated[bool, typer.Option("--global", help="For all projects.")] = False,
     project: ProjectFolder = None,
     as_json: AsJson = False,
@@ -32,7 +50,13 @@ def remember(
             show_fact(fact)
             if fact["status"] == "disputed":
                 say(dim(f"`claude-memory resolve {fact['id'][:SHORT_ID]}` makes this one win."))
+            for old in call("facts.explain", id=fact["id"])["replaced"][-1:]:
+                say(dim("replaces"), *mention(old), indent=BELOW_ID)
+        if root := result["fact"]["project"]:
+            say(dim(f"Stored for {tilde(root)}."))
 
+    if not any(character.isalnum() for word in text for character in word):
+        raise UsageError("the text has no words, so there is nothing to remember")
     scope = "global" if everywhere else None
     emit(
         call("corrections.remember", here(project), text=" ".join(text), scope=scope), as_json, show
@@ -116,13 +140,27 @@ def _purge(id: str, yes: bool, as_json: bool) -> None:
     def show(report: Json) -> None:
         say(f"Erased {counts(report)}. These copies are out of reach:")
         for copy in report["out_of_reach"]:
-            say("-", copy, indent=2)
+            say("-", copy, indent=2, hang=2)
 
     target = {"id": id, "folder": absolute(id)}
-    if not yes:
-        plan = call("purge.purge", None, **target, dry_run=True)
-        facts = "".join(f"\n  - {fact['text']}" for fact in plan["facts"][:FACTS_PREVIEWED])
-        backups = "\nThe automatic backups are deleted too." if plan["backups_deleted"] else ""
-        what = f"The {plan['kind']}: {plan['target']}\nThis erases {counts(plan)}.{facts}{backups}"
-        confirm(f"{what}\nIt cannot be undone. Go on?", yes)
+    plan = call("purge.purge", None, **target, dry_run=True)
+    name = plan["target"]
+    if plan["kind"] == "project":
+        _refuse_a_part(id, name)
+        name = tilde(name)
+    facts = [f"  - {fact['text']}" for fact in plan["facts"][:FACTS_PREVIEWED]]
+    if more := len(plan["facts"]) - len(facts):
+        facts.append(f"  and {more:,} more")
+    backups = ["The automatic backups are deleted too."] if plan["backups_deleted"] else []
+    what = [f"The {plan['kind']}: {name}", f"This erases {counts(plan)}.", *facts, *backups]
+    confirm("\n".join([*what, "It cannot be undone. Go on?"]), yes)
     emit(call("purge.purge", None, doing="Erasing", **target), as_json, show)
+
+
+def _refuse_a_part(path: str, root: str) -> None:
+    """Someone who names a file, a subfolder or a worktree does not mean to erase all the rest."""
+    if root not in (path, absolute(path), os.path.realpath(absolute(path))):
+        raise UsageError(
+            f"{path} is only a part of the project {tilde(root)}, and nothing was erased: "
+            "name that folder to erase all of it, or a session's or message's id"
+        )

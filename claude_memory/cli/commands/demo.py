@@ -6,7 +6,7 @@ import typer
 
 from claude_memory.cli.calling import absolute
 from claude_memory.cli.options import examples
-from claude_memory.cli.output import say
+from claude_memory.cli.output import say, say_unbroken
 from claude_memory.errors import UserError
 
 commands = typer.Typer()
@@ -35,4 +35,4 @@ def demo(
         raise UserError(f"{home} is not empty: name a new folder")
     give_tour(home)
     variables = " ".join(f"{name}={shlex.quote(value)}" for name, value in profile_of(home).items())
-    say(f"To look around: {variables} claude-memory ui")
+    say_unbroken(f"To look around: {variables} claude-memory ui")

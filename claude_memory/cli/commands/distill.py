@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from claude_memory.cli.calling import call, everywhere
-from claude_memory.cli.options import AsJson, OnlyProject, examples
+from claude_memory.cli.options import AllAsUsual, AsJson, OnlyProject, examples
 from claude_memory.cli.output import Json, dim, emit, plural, say
 from claude_memory.errors import UserError
 
@@ -19,13 +19,18 @@ def distill(
     ] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Show the cost, and stop.")] = False,
     project: OnlyProject = None,
+    all_projects: AllAsUsual = False,
     as_json: AsJson = False,
 ) -> None:
     """Have a model read the turns it has not seen."""
     if dry_run:
-        emit(call("distill.estimate", everywhere(project), since=since), as_json, _show_estimate)
+        emit(
+            call("distill.estimate", everywhere(project, all_projects), since=since),
+            as_json,
+            _show_estimate,
+        )
         return
-    result = call("distill.run", everywhere(project), doing="Distilling", since=since)
+    result = call("distill.run", everywhere(project, all_projects), doing="Distilling", since=since)
     emit(result, as_json, _show_run)
     if result["problem"]:
         raise UserError(result["problem"])

@@ -7,8 +7,10 @@ import typer
 
 from claude_memory.cli.calling import call, here
 from claude_memory.cli.fact_views import show_conflict, show_fact, show_receipt
+from claude_memory.cli.hints import suggest_where_to_look
 from claude_memory.cli.options import AllProjects, AsJson, FactId, ProjectFolder, examples
 from claude_memory.cli.output import Json, dim, emit, heading, minute, say, short_id, styled, tilde
+from claude_memory.records.text import one_line
 
 commands = typer.Typer()
 
@@ -33,7 +35,8 @@ def facts(
     def show(result: Json) -> None:
         if not result["facts"]:
             kind = "" if status == "all" else f"{status} "
-            say(f"No {kind}facts here." + ("" if all_projects else " Try --all-projects."))
+            say(f"No {kind}facts" + (" at that time." if as_of else "."))
+            suggest_where_to_look(all_projects)
         by_project = sorted(result["facts"], key=lambda fact: fact["project"] or "~~")
         for root, group in groupby(by_project, lambda fact: fact["project"]):
             heading(tilde(root) if root else "In all projects")
@@ -103,6 +106,12 @@ def changes(
         for change in result["changes"]:
             kind = styled(f"{change['kind']:10}", _CHANGE_COLORS.get(change["kind"], "red"))
             fact = change["fact"]
-            say(dim(minute(change["at"])), kind, short_id(fact["id"]), fact["text"])
+            say(
+                dim(minute(change["at"])),
+                kind,
+                short_id(fact["id"]),
+                one_line(fact["text"]),
+                hang=2,
+            )
 
     emit(call("facts.changes", here(project, all_projects), since=since), as_json, show)

@@ -6,6 +6,7 @@ import typer
 
 from claude_memory.cli.calling import call, here
 from claude_memory.cli.fact_views import show_fact
+from claude_memory.cli.hints import suggest_agents, suggest_where_to_look
 from claude_memory.cli.message_views import (
     show_file_history,
     show_message,
@@ -14,11 +15,16 @@ from claude_memory.cli.message_views import (
     show_turn,
 )
 from claude_memory.cli.options import AllProjects, AsJson, ProjectFolder, examples
-from claude_memory.cli.output import Json, emit, heading, say, warn
+from claude_memory.cli.output import Json, aside, emit, heading, say, say_unbroken, warn
 
 commands = typer.Typer()
 
-Words = Annotated[list[str], typer.Argument(metavar="QUERY", help="A question, words or a name.")]
+Words = Annotated[
+    list[str],
+    typer.Argument(
+        metavar="QUERY", help="A question, words or a name. Put -- before one that starts with -."
+    ),
+]
 Limit = Annotated[int, typer.Option("--limit", "-n", min=1, metavar="N", help="At most so many.")]
 Offset = Annotated[int, typer.Option(min=0, metavar="N", help="Skip so many.")]
 
@@ -87,6 +93,8 @@ def search(
         until=until,
     )
     emit(result, as_json, lambda result: _show_matches(result, "results", all_projects))
+    if agent and not result["results"] and not as_json:
+        suggest_agents(agent)
 
 
 @commands.command(epilog=examples("sessions", "sessions --all-projects --limit 5"))
@@ -100,8 +108,11 @@ def sessions(
     """List past conversations, the latest first."""
 
     def show(result: Json) -> None:
-        if not result["sessions"]:
-            say("No sessions here." + ("" if all_projects else " Try --all-projects."))
+        if not result["total"]:
+            say("No sessions.")
+            suggest_where_to_look(all_projects)
+        elif not result["sessions"]:
+            say(f"--offset {offset} is past the last of {result['total']:,}.")
         for session in result["sessions"]:
             show_session(session, with_project=all_projects)
         show_note(result)
@@ -170,16 +181,20 @@ def context(project: ProjectFolder = None, as_json: AsJson = False) -> None:
 
     def show(result: Json) -> None:
         if result["text"]:
-            say(result["text"])
+            say_unbroken(result["text"])
+        else:
+            aside("The brief is empty here.")
 
     emit(call("brief.context", here(project)), as_json, show)
 
 
-def _show_matches(result: Json, key: str, with_project: bool) -> None:
+def _show_matches(result: Json, key: str, all_projects: bool) -> None:
     if "file_history" in result:
         show_file_history(result["file_history"])
     if result[key] and (result.get("facts") or "file_history" in result):
         heading("Messages")
     for message in result[key]:
-        show_message(message, with_project=with_project)
+        show_message(message, with_project=all_projects)
     show_note(result)
+    if not (result[key] or result.get("facts") or "file_history" in result):
+        suggest_where_to_look(all_projects)

@@ -1,13 +1,16 @@
 """Running the service, and seeing how it is."""
 
+from contextlib import suppress
 from typing import Annotated
 
 import typer
 
 from claude_memory.cli.calling import absolute, call, everywhere
-from claude_memory.cli.options import AsJson, OnlyProject, ProjectFolder, examples
+from claude_memory.cli.options import AllAsUsual, AsJson, OnlyProject, ProjectFolder, examples
 from claude_memory.cli.output import Json, dim, emit, plural, say, size, styled, tilde
 from claude_memory.cli.source_views import show_problems, show_sources
+from claude_memory.cli.streams import is_read
+from claude_memory.errors import UserError
 
 commands = typer.Typer()
 
@@ -15,9 +18,11 @@ Agent = Annotated[str, typer.Option(metavar="NAME", help="The agent that runs th
 
 
 @commands.command(epilog=examples("status", "status --json"))
-def status(project: OnlyProject = None, as_json: AsJson = False) -> None:
+def status(
+    project: OnlyProject = None, all_projects: AllAsUsual = False, as_json: AsJson = False
+) -> None:
     """Show what is captured and whether anything is wrong. Exits 1 if so."""
-    result = call("status.status", everywhere(project), brief_in=absolute("."))
+    result = call("status.status", everywhere(project, all_projects), brief_in=absolute("."))
     emit(result, as_json, _show_status)
     raise typer.Exit(1 if result["problems"] else 0)
 
@@ -37,7 +42,7 @@ def logs(
     def show(result: Json) -> None:
         for event in result["events"]:
             show_event(event)
-        if not result["events"] and not follow:
+        if lines and not result["events"] and not follow:
             say("The service has logged nothing yet.")
 
     path = load_settings().log_file
@@ -45,6 +50,8 @@ def logs(
     emit({"events": latest_events(path, lines)}, as_json, show)
     for event in arrivals:
         emit({"events": [event]}, as_json, show)
+        if not is_read():
+            break
 
 
 @commands.command(epilog=examples("serve"))
@@ -68,15 +75,28 @@ def hook(agent: Agent = "") -> None:
     """Handle the hook event on standard input. An agent runs this."""
 
 
+def _how_it_starts() -> str:
+    from claude_memory.agents.ledger import Ledger
+    from claude_memory.agents.services import platform_manager
+    from claude_memory.settings import load_settings
+
+    if platform_manager().is_installed:
+        return "`claude-memory service start` starts it"
+    with suppress(UserError):  # A damaged record is for `doctor` to name.
+        if Ledger.load(load_settings().data).placed:
+            return "it starts with your next agent"
+    return "`claude-memory init` installs it"
+
+
 def _show_status(result: Json) -> None:
     def row(label: str, *pieces: object) -> None:
-        say(dim(f"{label:9}"), *pieces)
+        say(dim(f"{label:9}"), *pieces, hang=10)
 
     if result["running"]:
         how = "on demand, " if result["on_demand"] else ""
         row("Service", styled("running", "green"), f"({how}pid {result['pid']})")
     else:
-        row("Service", styled("not running", "yellow"), "(`claude-memory init` installs it)")
+        row("Service", styled("not running", "yellow"), f"({_how_it_starts()})")
     if result["paused"]:
         row("Capture", styled("paused", "yellow"), "(`claude-memory resume` ends the pause)")
     counts = [plural(result["messages"], "message"), plural(result["facts"], "fact")]

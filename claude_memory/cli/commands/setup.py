@@ -83,7 +83,7 @@ def doctor(as_json: AsJson = False) -> None:
         width = max(len(check["name"]) for check in result["checks"])
         for check in result["checks"]:
             verdict = styled(f"{check['status']:4}", _COLORS[check["status"]])
-            say(verdict, f"{check['name']:{width}}", check["detail"])
+            say(verdict, f"{check['name']:{width}}", check["detail"], hang=width + 6)
             if check["fix"]:
                 say(dim("Fix:"), check["fix"], indent=width + 6)
 

@@ -6,8 +6,9 @@ from typing import Annotated
 import typer
 
 from claude_memory.cli.calling import absolute, call, everywhere, here
-from claude_memory.cli.options import AsJson, DryRun, OnlyProject, examples
+from claude_memory.cli.options import AllAsUsual, AsJson, DryRun, OnlyProject, examples
 from claude_memory.cli.output import Json, dim, emit, plural, say, tilde, warn
+from claude_memory.cli.streams import discard_output
 
 commands = typer.Typer()
 
@@ -36,12 +37,16 @@ _REASONS = {
 
 
 @commands.command(epilog=examples("export > memory.jsonl", "export --project . > shop.jsonl"))
-def export(project: OnlyProject = None) -> None:
+def export(project: OnlyProject = None, all_projects: AllAsUsual = False) -> None:
     """Print all that is stored, as JSON Lines."""
     from claude_memory.service import exporting
     from claude_memory.service.memory import Caller
 
-    exporting.export(Caller(**everywhere(project)), sys.stdout.buffer)
+    try:
+        exporting.export(Caller(**everywhere(project, all_projects)), sys.stdout.buffer)
+        sys.stdout.flush()
+    except BrokenPipeError:
+        discard_output()
 
 
 @commands.command(

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from claude_memory.cli.calling import absolute, call, everywhere
-from claude_memory.cli.options import AsJson, OnlyProject, examples
+from claude_memory.cli.options import AllAsUsual, AsJson, OnlyProject, examples
 from claude_memory.cli.output import Json, emit, plural, say, size, tilde, warn
 from claude_memory.errors import UsageError, UserError
 
@@ -20,6 +20,7 @@ RESTORE_PATIENCE_SECONDS = 60
 def sweep(
     budget: Annotated[str, typer.Option(metavar="TIME", help="Stop after this long.")] = "5s",
     project: OnlyProject = None,
+    all_projects: AllAsUsual = False,
     as_json: AsJson = False,
 ) -> None:
     """Expire stale proposals, drop old routine tool lines, and give space back."""
@@ -32,14 +33,20 @@ def sweep(
             say("The budget ran out. The next sweep goes on from here.")
 
     seconds = parse_duration(f"{budget}s" if budget[-1:].isdecimal() else budget) / SECOND
-    emit(call("upkeep.sweep", everywhere(project), budget_seconds=seconds), as_json, show)
+    emit(
+        call("upkeep.sweep", everywhere(project, all_projects), budget_seconds=seconds),
+        as_json,
+        show,
+    )
 
 
 @commands.command(epilog=examples("rebuild"))
-def rebuild(project: OnlyProject = None, as_json: AsJson = False) -> None:
+def rebuild(
+    project: OnlyProject = None, all_projects: AllAsUsual = False, as_json: AsJson = False
+) -> None:
     """Derive the facts again from the stored messages. Your corrections stay."""
     emit(
-        call("upkeep.rebuild", everywhere(project), doing="Rebuilding"),
+        call("upkeep.rebuild", everywhere(project, all_projects), doing="Rebuilding"),
         as_json,
         lambda r: say(
             f"Read {plural(r['sessions'], 'session')}: {plural(r['facts'], 'active fact')}."

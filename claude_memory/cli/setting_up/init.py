@@ -188,8 +188,7 @@ def _carry_out(plan: Plan, settings: Settings) -> UserError | None:
         failure = error
     if not settings.database.exists():
         call("upkeep.initialise")
-    for problem in call("capture.ingest", everywhere(), doing="Reading transcripts")["problems"]:
-        warn(problem)
+    _read_history()
     if plan.block_in:
         call("publish.publish", here(plan.block_in), target=_AGENTS_BLOCK.target)
         plan.connection.ledger.published.append(plan.block_in)
@@ -197,11 +196,21 @@ def _carry_out(plan: Plan, settings: Settings) -> UserError | None:
     return failure
 
 
+def _read_history() -> None:
+    try:
+        result = call("capture.ingest", everywhere(), doing="Reading transcripts")
+    except KeyboardInterrupt:
+        warn("interrupted. What was set up stays, and `claude-memory init` goes on from here")
+        raise
+    for problem in result["problems"]:
+        warn(problem)
+
+
 def _show_reading(found: Survey, settings: Settings) -> None:
     heading("Will read")
     for source, files, total in found.stocks:
         amount = f"{source.name}, {plural(len(files), 'file')}, {size(total)}"
-        say(tilde(str(source.root)), dim(amount), indent=2)
+        say(f"{tilde(str(source.root))}:", dim(amount), indent=2, hang=2)
     if not found.stocks:
         say("No transcripts yet. New ones are read as they are written.", indent=2)
     elif settings.capture.exclude:

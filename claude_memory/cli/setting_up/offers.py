@@ -3,13 +3,12 @@
 import os
 import re
 import shutil
-import sys
 
 import typer
 
 from claude_memory.agents.configure import configure
 from claude_memory.cli.calling import absolute, call, everywhere
-from claude_memory.cli.output import dim, heading, plain, plural, say, tilde, warn
+from claude_memory.cli.output import ask, dim, heading, plural, say, tilde, warn
 from claude_memory.settings import Settings
 
 MOST_LISTED = 30
@@ -80,5 +79,7 @@ def offer_model(settings: Settings, *, asking: bool) -> None:
 
 
 def _answer(question: str) -> str:
-    typer.echo(f"{plain(question)} ", nl=False, err=True)
-    return sys.stdin.readline().strip()
+    """Ctrl-D is no answer, and least of all "read everything"."""
+    if (answer := ask(question)) is None:
+        raise typer.Abort
+    return answer

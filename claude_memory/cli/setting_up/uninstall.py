@@ -37,7 +37,8 @@ def run_uninstall(*, purging: bool, yes: bool) -> None:
     if purging:
         _purge(data, config)
     elif data.exists():
-        say(f"The memory is still in {tilde(str(data))}: `--purge` deletes it.")
+        done = "Taken out. " if changes else ""
+        say(f"{done}The memory is still in {tilde(str(data))}: `--purge` deletes it.")
 
 
 def _other_changes(ledger: Ledger, manager: Manager) -> list[Change]:

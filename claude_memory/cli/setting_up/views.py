@@ -11,4 +11,4 @@ def show_changes(changes: Iterable[Change]) -> None:
         events = [label.removesuffix(" hook") for label in labels if label.endswith(" hook")]
         others = [label for label in labels if not label.endswith(" hook")]
         hooks = [f"hooks ({', '.join(events)})"] if events else []
-        say(tilde(path), dim(", ".join(others + hooks)), indent=2)
+        say(f"{tilde(path)}:", dim(", ".join(others + hooks)), indent=2, hang=2)

@@ -1,0 +1,39 @@
+"""docs/demo.md, pasted into a shell. Each `text` block is what the `sh` block before it prints."""
+
+import os
+import re
+import subprocess
+from pathlib import Path
+
+PAGE = Path(__file__).parents[3] / "docs" / "demo.md"
+STEP = re.compile(r"```sh\n(.*?)```\n(?:\n```text\n(.*?)```)?", re.DOTALL)
+DIVIDER = "=== step ==="
+
+
+def timeless(text):
+    return re.sub(r"\b[0-9a-f]{8}\b", "ID", re.sub(r"\d{4}-\d\d-\d\d", "DAY", text))
+
+
+def as_pattern(shown):
+    lines = timeless(shown).splitlines()
+    return "".join(
+        r"(?:.*\n)*" if line == "…" else ".*".join(map(re.escape, line.split("…"))) + "\n"
+        for line in lines
+    )
+
+
+def test_the_walkthrough_prints_what_it_shows_and_leaves_nothing(home):
+    steps = STEP.findall(PAGE.read_text())
+    assert len(steps) == PAGE.read_text().count("```sh") > 0
+    script = f"echo '{DIVIDER}'\n".join(commands for commands, _ in steps)
+    done = subprocess.run(
+        ["bash", "-e", "-c", script],
+        env=os.environ | {"TMPDIR": str(home)},
+        capture_output=True,
+        text=True,
+        timeout=120,
+    )
+    assert (done.returncode, done.stderr) == (0, "")
+    for (commands, shown), printed in zip(steps, done.stdout.split(f"{DIVIDER}\n"), strict=True):
+        assert re.fullmatch(as_pattern(shown), timeless(printed)), f"{commands}\n{printed}"
+    assert not list(home.iterdir())
