@@ -28,6 +28,14 @@ def cursor() -> str:
     return os.path.expanduser("~/.cursor")
 
 
+def pi() -> str:
+    return _folder("PI_CODING_AGENT_DIR", "~/.pi/agent")
+
+
+def opencode_data() -> str:
+    return os.path.join(_folder("XDG_DATA_HOME", "~/.local/share"), "opencode")
+
+
 def opencode_settings() -> str:
     return os.path.join(_folder("XDG_CONFIG_HOME", "~/.config"), "opencode")
 

@@ -2,36 +2,27 @@
 
 import os
 from pathlib import Path
-from typing import NamedTuple
 
+from claude_memory import agent_folders
 from claude_memory.watchers.database import DatabaseSource
 from claude_memory.watchers.formats import claude_code, codex, copilot, cursor, gemini, opencode, pi
 from claude_memory.watchers.parser import Format
 from claude_memory.watchers.source import Source
 
-
-class _Agent(NamedTuple):
-    format: Format
-    variable: str
-    """The environment variable that takes the place of `default`."""
-    default: str
-    below: str = ""
-
-
 _AGENTS = (
-    _Agent(claude_code.FORMAT, "CLAUDE_CONFIG_DIR", "~/.claude"),
-    _Agent(codex.FORMAT, "CODEX_HOME", "~/.codex"),
-    _Agent(gemini.FORMAT, "GEMINI_CLI_HOME", "~", ".gemini"),
-    _Agent(copilot.FORMAT, "COPILOT_HOME", "~/.copilot"),
-    _Agent(pi.FORMAT, "PI_CODING_AGENT_DIR", "~/.pi/agent"),
-    _Agent(cursor.FORMAT, "", "~/.cursor"),
-    _Agent(opencode.FORMAT, "XDG_DATA_HOME", "~/.local/share", "opencode"),
+    (claude_code.FORMAT, agent_folders.claude_code),
+    (codex.FORMAT, agent_folders.codex),
+    (gemini.FORMAT, agent_folders.gemini),
+    (copilot.FORMAT, agent_folders.copilot),
+    (pi.FORMAT, agent_folders.pi),
+    (cursor.FORMAT, agent_folders.cursor),
+    (opencode.FORMAT, agent_folders.opencode_data),
 )
-FORMATS = {agent.format.agent: agent.format for agent in _AGENTS}
+FORMATS = {form.agent: form for form, _ in _AGENTS}
 
 
 def built_in_sources() -> list[Source]:
-    return [source_at(agent.format, agent.format.agent, _home(agent)) for agent in _AGENTS]
+    return [source_at(form, form.agent, Path(folder())) for form, folder in _AGENTS]
 
 
 def source_at(
@@ -51,8 +42,3 @@ def source_of(
 ) -> Source:
     kind = DatabaseSource if form is opencode.FORMAT else Source
     return kind(name, root, form, patterns, paths)
-
-
-def _home(agent: _Agent) -> Path:
-    base = os.path.expanduser(os.environ.get(agent.variable) or agent.default)
-    return Path(os.path.abspath(base), agent.below)
