@@ -32,6 +32,15 @@ def config_file() -> str:
     return os.path.join(_profile_folder("XDG_CONFIG_HOME", "~/.config"), "config.toml")
 
 
+def leave_working_folder() -> None:
+    """So that a service holds no project's folder. Relative variables keep their meaning."""
+    for name in FOLDER_VARIABLES:
+        value = os.environ.get(name, "")
+        if value and not value.startswith(("/", "~")) and not name.startswith("XDG_"):
+            os.environ[name] = os.path.abspath(value)
+    os.chdir("/")
+
+
 def socket_path(data: str) -> str:
     """The service's socket: in the data folder, unless that path is too long to bind."""
     path = os.path.join(os.path.realpath(data), "service.sock")

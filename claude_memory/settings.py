@@ -2,16 +2,21 @@
 
 import difflib
 import os
+import time
 import tomllib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields, is_dataclass
 from pathlib import Path
-from typing import Annotated, Any, Literal, get_args, get_origin
+from typing import Annotated, Any, Literal, NamedTuple, get_args, get_origin
 
 from claude_memory import folders
 from claude_memory.errors import UserError
 from claude_memory.records.predicates import POLICIES, Policy
 from claude_memory.records.text import Json, decode_saved
+
+SAVING_SECONDS = 1
+
+Days = Annotated[int, range(1_000_000)]
 
 
 @dataclass(frozen=True)
@@ -41,10 +46,10 @@ class Hooks:
 class Retention:
     """In days. Zero keeps for ever."""
 
-    proposed_days: int = 14
-    disputed_days: int = 30
-    routine_days: int = 30
-    history_days: int = 0
+    proposed_days: Days = 14
+    disputed_days: Days = 30
+    routine_days: Days = 30
+    history_days: Days = 0
 
 
 @dataclass(frozen=True)
@@ -119,17 +124,25 @@ def load_settings() -> Settings:
     )
 
 
+class _Stamp(NamedTuple):
+    inode: int
+    size: int
+    changed_ns: int
+
+
 class LiveSettings:
     """Follows config.toml, so that an exclusion holds from the moment it is saved."""
 
     def __init__(self) -> None:
         self._stamp = _stamp_of(folders.config_file())
         self._settings = load_settings()
+        self._blank_since: float | None = None
         self.error: str | None = None
         """Why the file as it now stands is not in use."""
 
     def __call__(self) -> Settings:
-        if (stamp := _stamp_of(self._settings.config_file)) != self._stamp:
+        stamp = _stamp_of(self._settings.config_file)
+        if stamp != self._stamp and not self._is_being_saved(stamp):
             self._stamp = stamp
             try:
                 self._settings, self.error = load_settings(), None
@@ -137,13 +150,21 @@ class LiveSettings:
                 self.error = str(error)
         return self._settings
 
+    def _is_being_saved(self, stamp: _Stamp | None) -> bool:
+        """Editors leave the file missing or empty for a moment, which must lift no exclusion."""
+        if stamp and stamp.size:
+            self._blank_since = None
+            return False
+        self._blank_since = self._blank_since or time.monotonic()
+        return time.monotonic() - self._blank_since < SAVING_SECONDS
 
-def _stamp_of(path: str | Path) -> tuple[int, int, int] | None:
+
+def _stamp_of(path: str | Path) -> _Stamp | None:
     try:
         found = os.stat(path)
     except OSError:
         return None
-    return found.st_ino, found.st_size, found.st_ctime_ns
+    return _Stamp(found.st_ino, found.st_size, found.st_ctime_ns)
 
 
 def variable_name(*keys: str) -> str:
@@ -154,6 +175,8 @@ def _read_toml(path: Path) -> Json:
     try:
         return tomllib.loads(decode_saved(path.read_bytes()))
     except (FileNotFoundError, NotADirectoryError):
+        if os.path.islink(path):
+            raise UserError(f"{path} is a link to a file that is not there") from None
         return {}
     except OSError as error:
         raise UserError(f"{path}: {error.strerror}") from error

@@ -31,6 +31,7 @@ def covered_by(db: Db, stones: Sequence[Tombstone]) -> Doomed:
     doomed = claims.with_ids(db, named(Erased.CLAIM))
     for session_id, until in named(Erased.SESSION).items():
         message_ids += upkeep.message_ids(db, until, session_id=session_id)
+        doomed += [c for c in claims.of_sessions(db, [session_id]) if c.said_at <= until]
     purged_projects = named(Erased.PROJECT)
     for project in projects.load(db).values():
         until = max(purged_projects.get(id, -1) for id in tombstone_ids(project.place))
@@ -39,10 +40,13 @@ def covered_by(db: Db, stones: Sequence[Tombstone]) -> Doomed:
             doomed += [c for c in claims.of_project(db, project.id) if c.said_at <= until]
     session_ids = upkeep.sessions_of(db, message_ids)
     message_ids += upkeep.written_by_model(db, session_ids)
-    doomed += claims.of_messages(db, message_ids)
+    # An import can bring a claim whose message has aged out here.
+    doomed += claims.of_messages(db, [*message_ids, *named(Erased.MESSAGE)])
     # A correction repeats the statement that it corrects, and a promotion copies it.
     quotes = {c.statement.quote for c in doomed if c.message_id is None and c.act is Act.STATE}
-    doomed += [c for c in claims.quoting(db, quotes) if c.act is not Act.STATE and not c.message_id]
+    promotions = {c.action for c in doomed if c.act is Act.PROMOTE}
+    repeats = (c for c in claims.quoting(db, quotes) if not c.message_id)
+    doomed += [c for c in repeats if c.act is not Act.STATE or c.action in promotions]
     doomed += claims.with_ids(db, (claim.id for claim in doomed))
     return Doomed(list(dict.fromkeys(message_ids)), session_ids, list(dict.fromkeys(doomed)))
 

@@ -55,6 +55,7 @@ def parse_extraction(document: object) -> list[Statement]:
     )
     statements = [_statement(fact, names, supersedes) for fact in tables["facts"]]
     decided = []
+    reasons: dict[int, str] = {}
     for number, decision in enumerate(tables["decisions"]):
         emitted = decision.get("emits_fact_indexes", [])
         if any(not 0 <= index < len(statements) for index in emitted):
@@ -63,10 +64,12 @@ def parse_extraction(document: object) -> list[Statement]:
             )
         if not emitted and decision.get("title"):
             decided.append(_decision(decision))
-        for index in emitted:
-            if decision.get("summary") and not tables["facts"][index].get("text"):
-                text = f"{statements[index].text} {_clean(decision['summary'])}"
-                statements[index] = replace(statements[index], text=text)
+        if decision.get("summary"):
+            reasons = dict.fromkeys(emitted, _clean(decision["summary"])) | reasons
+    for index, reason in reasons.items():
+        if not tables["facts"][index].get("text"):
+            said = statements[index]
+            statements[index] = replace(said, text=f"{said.text} {reason}")
     return [said for said in statements + decided if said.object and said.quote]
 
 

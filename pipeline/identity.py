@@ -3,6 +3,8 @@
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 
+from claude_memory.errors import UserError
+from claude_memory.pipeline.places import locate
 from claude_memory.records.evidence import Place, Project
 from claude_memory.records.ids import derive_id
 from claude_memory.records.text import storable
@@ -12,6 +14,21 @@ from claude_memory.store.connection import Db
 
 def find_project(db: Db, folder: str, place: Place) -> Project | None:
     return _find(db, projects.load(db), folder, place)
+
+
+def project_named(db: Db, folder: str) -> Project | None:
+    """For what cannot be undone: a subfolder, or a slip in a path, does not name a project."""
+    known = projects.load(db)
+    if (project := _find(db, known, folder, locate(folder))) is None:
+        return None
+    roots = {p.root for p in known.values() if project.id in (p.id, p.merged_into)}
+    is_root = not roots.isdisjoint(map(storable, (folder, os.path.realpath(folder))))
+    if is_root or os.path.exists(os.path.join(folder, ".git")):
+        return project
+    raise UserError(
+        f"{storable(folder)} is only a part of the project {project.root}: "
+        "name that folder if you mean all of it"
+    )
 
 
 def ensure_project(db: Db, folder: str, place: Place) -> Project:

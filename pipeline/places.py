@@ -12,7 +12,9 @@ UNKNOWN = Place("(unknown)")
 
 _WORKTREE = re.compile(r"/\.(?:claude/|gemini/)?worktrees/.*")
 _ORIGIN = re.compile(r'^\s*\[remote "origin"\][^\[]*?^\s*url\s*=\s*"?([^"\n]+)', re.MULTILINE)
-_REMOTE = re.compile(r"(?:[\w+]+://)?(?:[^/]*@)?(?P<host>[^/:]+)(?::\d+(?=/))?[:/]+(?P<path>.+)")
+_REMOTE = re.compile(
+    r"(?:[\w+]+://)?(?:[^/]*@|[^/:]*:[^/].*@)?(?P<host>[^/:]+)(?::\d+(?=/))?[:/]+(?P<path>.+)"
+)
 
 
 def locate(folder: str, origin_hint: str | None = None) -> Place:
@@ -33,7 +35,7 @@ def locate(folder: str, origin_hint: str | None = None) -> Place:
 
 def normalise_origin(url: str) -> str | None:
     """Every way to write one remote gives the same text, with no credentials in it."""
-    address = url.strip().rstrip("/").removesuffix(".git")
+    address = url.partition("?")[0].strip().rstrip("/").removesuffix(".git")
     if address.startswith(("/", "file://")):
         return address.removeprefix("file://")
     match = None if address.startswith(".") else _REMOTE.fullmatch(address)
@@ -61,8 +63,8 @@ def _repository_at(folder: Path) -> Place | None:
     return Place(
         root=storable(str(main if is_worktree else folder)),
         git_dir=storable(str(common)),
-        origin=normalise_origin(origin[1]) if origin else None,
-        first_commit=first_entry[1] if len(first_entry) > 1 else None,
+        origin=normalise_origin(storable(origin[1])) if origin else None,
+        first_commit=storable(first_entry[1]) if len(first_entry) > 1 else None,
     )
 
 
@@ -72,7 +74,10 @@ def _first_line(path: Path) -> str:
 
 def _read(path: Path, limit: int = 1_000_000) -> str:
     """Any of git's files may be absent or out of reach, which only means that it says nothing."""
-    if not os.path.isfile(path) or not os.access(path, os.R_OK):
+    if not os.path.isfile(path):
         return ""
-    with path.open(encoding="utf-8", errors="replace") as file:
-        return file.read(limit)
+    try:
+        with path.open(encoding="utf-8", errors="surrogateescape") as file:
+            return file.read(limit).replace("\0", "")
+    except OSError:
+        return ""

@@ -12,13 +12,24 @@ _PLAIN_MARKS = str.maketrans("‘’“”–—", "''\"\"--")
 
 def holds_quote(text: str, quote: str) -> bool:
     """Letter case and spacing aside. A word or two would be found anywhere, and proves nothing."""
-    whole, part = _plain(text), _plain(quote)
+    return _holds(_plain(text), _plain(quote))
+
+
+def turns_quoted(turns: Iterable[Message], quotes: Iterable[str]) -> dict[str, Message]:
+    """For each quote, the first of these turns in which a person typed it."""
+    sought = {quote: _plain(quote) for quote in quotes}
+    found: dict[str, Message] = {}
+    for turn in (message for message in turns if message.typed):
+        words = _plain(turn.own_words())
+        found = {quote: turn for quote, part in sought.items() if _holds(words, part)} | found
+        if len(found) == len(sought):
+            break
+    return found
+
+
+def _holds(whole: str, part: str) -> bool:
     long_enough = len(part.encode()) >= SHORTEST_QUOTE
     return bool(part) and (part in whole if long_enough else part == whole)
-
-
-def typed_in(turns: Iterable[Message], quote: str) -> Message | None:
-    return next((m for m in turns if m.typed and holds_quote(m.own_words(), quote)), None)
 
 
 def _plain(text: str) -> str:

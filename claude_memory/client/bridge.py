@@ -40,7 +40,10 @@ def run_bridge(options: list[str]) -> None:
         sys.exit(2)
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, lambda *_: os._exit(0))
-    folder = os.path.abspath(os.path.expanduser(named.get("--project", ".")))
+    try:
+        folder = os.path.abspath(os.path.expanduser(named.get("--project", ".")))
+    except FileNotFoundError:
+        sys.exit("claude-memory: the current folder no longer exists")
     bridge = Bridge(folder, named.get("--agent", ""))
     threading.Thread(target=bridge.attend, daemon=True).start()
     carriers: list[threading.Thread] = []
@@ -86,8 +89,9 @@ class Bridge:
             return self._refuse(None, INVALID_REQUEST, "a message must be one JSON object")
         if "id" not in message or "method" not in message:
             return None  # The service keeps no session, so a notification has nothing to change.
+        body = _encoded(message)
         try:
-            reply = self._exchange(_encoded(message), self._headers_for(message))
+            reply = self._exchange(body, self._headers_for(json.loads(body)))
         except UserError as error:
             return self._refuse(message["id"], INTERNAL_ERROR, str(error))
         if message["method"] == "initialize" and "result" in reply:
@@ -113,7 +117,7 @@ class Bridge:
                 with closing(post("/mcp", body, headers, REPLY_SECONDS)) as reply:
                     answer = reply.body()
                 self._has_answered = True
-                if answer.rstrip().endswith(b"}"):
+                with suppress(ValueError):  # A restart can cut an answer short.
                     return dict(json.loads(answer))
                 if 400 <= reply.status < 500:
                     raise UserError(answer.decode(errors="replace")[:200])

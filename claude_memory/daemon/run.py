@@ -1,5 +1,6 @@
 """Starts the service, keeps its parts running, and ends it."""
 
+import logging
 import os
 import signal
 import socket
@@ -17,7 +18,7 @@ from claude_memory.client.wire import NoServiceError
 from claude_memory.daemon.door import Door
 from claude_memory.daemon.notify import report_health
 from claude_memory.errors import UserError
-from claude_memory.folders import socket_path
+from claude_memory.folders import leave_working_folder, socket_path
 from claude_memory.log import Event, describe_error, log, start_logging
 from claude_memory.mcp.http import serve_asgi
 from claude_memory.pipeline import index
@@ -41,6 +42,9 @@ LONGEST_BACKOFF = 300
 def run_service(on_demand: bool = False) -> None:
     """Blocks until SIGTERM or SIGINT; on demand, until the last client has been gone a while."""
     os.umask(0o077)
+    leave_working_folder()
+    if on_demand:
+        os.environ.pop("NOTIFY_SOCKET", None)  # It is that of whatever started the client.
     while anyio.run(_live, on_demand):
         pass
 
@@ -56,7 +60,8 @@ async def _live(on_demand: bool) -> bool:
                 tasks.start_soon(_serve, memory)
                 await lifetime.ending.wait()
                 tasks.cancel_scope.cancel()
-        except* (UserError, OSError) as errors:
+        except ExceptionGroup as errors:
+            log(Event.SERVICE_STOPPED, logging.ERROR, cause=describe_error(errors))
             raise UserError(describe_error(errors)) from errors
         log(Event.SERVICE_STOPPED)
         return lifetime.start_again
@@ -66,7 +71,6 @@ async def _serve(memory: Memory) -> None:
     if not await _take_over(memory):
         memory.shared(Lifetime).end()
         return
-    os.chdir("/")  # So that it holds no project's folder.
     start_logging(memory.settings.log_file)
     capture = memory.capture = Capture(memory.live_settings, memory.database, memory.problems)
     door, address = Door(memory), Path(socket_path(str(memory.settings.data)))
@@ -88,11 +92,27 @@ async def _serve(memory: Memory) -> None:
             for name, work in workers.items():
                 tasks.start_soon(_keep_running, memory, name, work)
             log(Event.SERVICE_STARTED, version=__version__, pid=os.getpid())
-            lifetime = memory.shared(Lifetime)
-            # With its socket deleted, nothing can reach it, and its lock may be gone as well.
-            while address.exists() and not lifetime.unneeded:
-                await anyio.sleep(CHECK_SECONDS)
-            lifetime.end()
+            await _end_when_useless(memory, address)
+
+
+async def _end_when_useless(memory: Memory, address: Path) -> None:
+    """With its socket gone nothing can reach it, and with its database gone nothing is kept."""
+    lifetime = memory.shared(Lifetime)
+    own = {path: _identity(path) for path in (address, memory.database.path)}
+    lost: list[Path] = []
+    while not lost and not lifetime.unneeded:
+        await anyio.sleep(CHECK_SECONDS)
+        lost = [path for path in own if _identity(path) != own[path]]
+    # Both go when the data folder is deleted, which asks for no new one.
+    lifetime.end(start_again=len(lost) == 1 and os.path.isdir(memory.settings.data))
+
+
+def _identity(path: Path) -> tuple[int, int] | None:
+    try:
+        found = path.stat()
+    except OSError:
+        return None
+    return found.st_dev, found.st_ino
 
 
 async def _take_over(memory: Memory) -> bool:
@@ -127,10 +147,12 @@ def _listening(address: Path) -> Iterator[socket.socket]:
         listener.bind(str(address))
         address.chmod(0o600)
         listener.listen(256)
+        own = _identity(address)
         try:
             yield listener
         finally:
-            address.unlink(missing_ok=True)
+            if _identity(address) == own:
+                address.unlink(missing_ok=True)
 
 
 async def _end_on_signal(lifetime: Lifetime) -> None:
@@ -148,12 +170,15 @@ async def _keep_running(memory: Memory, name: str, work: Callable[[], Awaitable[
         memory.problems.clear(name)
 
     while True:
+        began = time.monotonic()
         try:
             async with anyio.create_task_group() as tasks:
                 tasks.start_soon(clear_in_time)
                 return await work()
         except Exception as error:
             memory.problems.report(name, f"{name} failed, and restarts: {describe_error(error)}")
+        if time.monotonic() - began > LONGEST_BACKOFF:
+            backoff = 1
         await anyio.sleep(backoff)
         backoff = min(2 * backoff, LONGEST_BACKOFF)
 

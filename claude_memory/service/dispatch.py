@@ -9,13 +9,15 @@ import inspect
 import re
 from collections.abc import Awaitable, Callable
 from types import NoneType, UnionType
-from typing import Any, Literal, TypeVar, Union, get_args, get_origin
+from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin
 
 from claude_memory.errors import UsageError, UserError
 from claude_memory.records.text import Json, storable
 from claude_memory.service.memory import Caller, Memory
 
 Operation = Callable[..., Awaitable[Json]]
+PathName = Annotated[str, "path"]
+"""Reaches the operation as it is, since a file's name need not be UTF-8."""
 F = TypeVar("F", bound=Operation)
 
 _PACKAGE = "claude_memory.service.operations"
@@ -65,13 +67,25 @@ def _checked(function: Operation, arguments: Json) -> Json:
     for name, parameter in parameters.items():
         if parameter.default is parameter.empty and name not in given:
             raise UsageError(f"{name} is required")
-    return {name: storable(v) if isinstance(v, str) else v for name, v in given.items()}
+    return {name: _cleaned(value, parameters[name].annotation) for name, value in given.items()}
+
+
+def _cleaned(value: object, kind: Any) -> object:
+    if isinstance(value, list):
+        return [_cleaned(item, kind) for item in value]
+    return storable(value) if isinstance(value, str) and not _holds_paths(kind) else value
+
+
+def _holds_paths(kind: Any) -> bool:
+    return kind == PathName or any(map(_holds_paths, get_args(kind)))
 
 
 def _fits(value: object, kind: Any) -> bool:
     origin, options = get_origin(kind), get_args(kind)
     if origin in (Union, UnionType):
         return any(_fits(value, option) for option in options)
+    if origin is Annotated:
+        return isinstance(value, str) and "\0" not in value
     if origin is Literal:
         return value in options
     if origin is list:
@@ -86,6 +100,8 @@ def _describe(kind: Any) -> str:
     origin, options = get_origin(kind), get_args(kind)
     if origin in (Union, UnionType):
         return " or ".join(_describe(option) for option in options if option is not NoneType)
+    if origin is Annotated:
+        return "a path"
     if origin is Literal:
         return f"one of {', '.join(options)}"
     if origin is list:

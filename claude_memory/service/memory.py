@@ -115,7 +115,7 @@ class Memory:
                 await tasks.start(capture.run)
                 yield capture
                 tasks.cancel_scope.cancel()
-        except* UserError as errors:
+        except ExceptionGroup as errors:  # Before 3.11.4, `except*` would wrap it again.
             raise errors.exceptions[0] from None
 
 

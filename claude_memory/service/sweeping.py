@@ -9,11 +9,11 @@ import anyio
 
 from claude_memory.log import Event, log
 from claude_memory.pipeline import index
-from claude_memory.records.evidence import Erased, Tombstone, View
+from claude_memory.records.evidence import Erased, Tombstone
 from claude_memory.records.facts import Status
 from claude_memory.records.text import Json
 from claude_memory.records.times import DAY, HOUR, Millis, now
-from claude_memory.service.erasing import UNSCRUBBED, scrub
+from claude_memory.service.erasing import finish_purge
 from claude_memory.service.memory import Memory
 from claude_memory.service.snapshots import refresh_snapshots
 from claude_memory.settings import Settings
@@ -49,11 +49,13 @@ async def sweep(memory: Memory, budget_seconds: float, project_id: int | None = 
 
 async def keep_sweeping(memory: Memory) -> None:
     """Each time that the store falls quiet, tidy what is due."""
+    await finish_purge(memory)
     while True:
         await anyio.sleep(1)
         with anyio.move_on_after(IDLE_SECONDS):
             await memory.database.changed.wait()
             continue
+        await finish_purge(memory)
         await refresh_snapshots(memory)
         if now() - await memory.database.read(marks.get, LAST_SWEEP, 0) > TIME_BETWEEN_SWEEPS:
             await sweep(memory, IDLE_BUDGET_SECONDS)
@@ -62,16 +64,13 @@ async def keep_sweeping(memory: Memory) -> None:
 async def _steps(memory: Memory, done: Counter[str], project: int | None) -> AsyncIterator[None]:
     """Yields between steps. Each is a transaction of its own, so it can stop at any of them."""
     database, settings, at = memory.database, memory.settings, now()
-    if await database.read(marks.get, UNSCRUBBED):
-        await scrub(memory)
+    await finish_purge(memory)
     await database.write(index.refold_if_rules_changed, settings, at)
     for fold in sorted(await database.read(facts.folds_due, at)):
         if project in (None, fold.project_id):
             done["facts"] += await database.write(_expire, fold, settings, at)
             yield
-    more = True
-    while more:
-        removed, more = await database.write(_age_some, settings, at, project)
+    while (removed := await database.write(_age_some, settings, at, project)) is not None:
         done["messages"] += removed
         yield
     while await database.write(search_index.merge_step):
@@ -81,27 +80,34 @@ async def _steps(memory: Memory, done: Counter[str], project: int | None) -> Asy
     await database.write(cursors.remove, gone)
     while await database.maintain(upkeep.give_back_space):
         yield
-    await database.write(marks.put, LAST_SWEEP, at)
+    await database.write(marks.remove, _aged_mark(project))
+    if project is None:
+        await database.write(marks.put, LAST_SWEEP, at)
     await database.maintain(lambda db: upkeep.empty_log(db, patience=0))
 
 
 def _expire(db: Db, fold: Fold, settings: Settings, at: Millis) -> int:
-    before = facts.count(db, View(everything=True))[Status.EXPIRED]
+    def expired() -> int:
+        return sum(fact.status is Status.EXPIRED for fact in facts.of_fold(db, fold))
+
+    before = expired()
     index.refold(db, [fold], settings, at)
-    return facts.count(db, View(everything=True))[Status.EXPIRED] - before
+    return expired() - before
 
 
-def _age_some(db: Db, settings: Settings, at: Millis, project: int | None) -> tuple[int, bool]:
-    """Goes on from where the last sweep ran out of time."""
-    mark = f"aged through, in {project or 'all'}"
-    seqs = range(start := marks.get(db, mark, 0), start + MESSAGES_IN_STEP)
+def _age_some(db: Db, settings: Settings, at: Millis, project: int | None) -> int | None:
+    """Goes on from where the last sweep ran out of time. None when it has reached the end."""
+    start, end = marks.get(db, _aged_mark(project), 1), upkeep.last_seq(db) + 1
+    if not (seqs := range(start, min(start + MESSAGES_IN_STEP, end))):
+        return None
     days = settings.retention.routine_days, settings.retention.history_days
     routine, history = (at - count * DAY if count else 0 for count in days)
     ids = upkeep.aged(db, seqs, routine, history, project)
     tombstones.add(db, (Tombstone(Erased.AGED, id, 0) for id in ids))
     messages.delete(db, ids)
-    if more := seqs.stop <= upkeep.last_seq(db):
-        marks.put(db, mark, seqs.stop)
-    else:
-        marks.remove(db, mark)
-    return len(ids), more
+    marks.put(db, _aged_mark(project), seqs.stop)
+    return len(ids)
+
+
+def _aged_mark(project: int | None) -> str:
+    return f"aged through, in {project or 'all'}"

@@ -8,7 +8,7 @@ from pathlib import Path
 from claude_memory.folders import make_private_folder, open_private
 from claude_memory.store.connection import Db, explained_errors
 
-_AUTOMATIC = ("before-migration-*", ".before-migration-*", "before-restore-*")
+_AUTOMATIC = ("before-migration-*", "before-restore-*", ".*.partial*")
 
 
 def copy_database(db: Db, target: Path) -> None:
@@ -31,6 +31,11 @@ def copy_before_migration(db: Db, folder: Path, version: int) -> None:
 
 def automatic(folder: Path) -> list[Path]:
     return sorted(path for pattern in _AUTOMATIC for path in folder.glob(pattern))
+
+
+def staging_folder(database: Path) -> Path:
+    """Where a backup is made ready to be restored."""
+    return database.with_name("restoring")
 
 
 def restored_path(database: Path) -> Path:

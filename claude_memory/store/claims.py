@@ -8,6 +8,7 @@ import orjson
 
 from claude_memory.records.claims import Act, By, Claim, Origin, Polarity, Scope, Statement, Trust
 from claude_memory.records.predicates import Family, family_of
+from claude_memory.records.times import Millis
 from claude_memory.store.connection import Db, as_json
 from claude_memory.store.messages import REWOUND
 
@@ -134,3 +135,8 @@ def of_origin(db: Db, project_id: int, origin: Origin) -> list[Claim]:
 
 def waiting(db: Db) -> list[Claim]:
     return select(db, f"action != '' AND waiting AND {NOT_UNDONE} ORDER BY said_at")
+
+
+def promotions_after(db: Db, at: Millis) -> set[str]:
+    """Their actions."""
+    return {c.action for c in select(db, "action != '' AND act = 'promote' AND said_at > ?", [at])}

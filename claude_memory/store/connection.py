@@ -3,7 +3,7 @@
 import os
 import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TypeAlias
 
@@ -82,7 +82,8 @@ def connect(address: str) -> Db:
 
 
 def connect_to_read(path: Path) -> Db:
-    # Read-only in the strict sense, as a second connection that checkpoints can corrupt the file.
+    """Read-only in the strict sense: a second connection that checkpoints can corrupt the file."""
+    _free_companions(path)
     unwritable = not os.access(path.parent, os.W_OK) and not Path(f"{path}-shm").exists()
     return connect(f"{path.as_uri()}?{'immutable=1' if unwritable else 'mode=ro'}")
 
@@ -92,6 +93,10 @@ def connect_to_write(path: Path) -> Db:
     if not path.exists():
         # Closing any descriptor of a file drops this process's locks on it, so only a new one.
         os.close(open_private(path, os.O_CREAT | os.O_WRONLY))
+    # SQLite would open it all the same, and stay read-only after the file is writable again.
+    if not os.access(path, os.W_OK):
+        raise StoreError(f"cannot use {path}: {_CAUSES[sqlite3.SQLITE_READONLY]}")
+    _free_companions(path)
     db = connect(path.as_uri())
     try:
         if not db.execute("PRAGMA page_count").fetchone()[0]:
@@ -104,3 +109,11 @@ def connect_to_write(path: Path) -> Db:
         db.close()
         raise
     return db
+
+
+def _free_companions(path: Path) -> None:
+    """SQLite gives them the database's mode, and they stay read-only after it no longer is."""
+    for companion in (f"{path}-wal", f"{path}-shm"):
+        if os.access(path, os.W_OK) and not os.access(companion, os.W_OK):
+            with suppress(FileNotFoundError):
+                os.chmod(companion, 0o600)

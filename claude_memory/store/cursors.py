@@ -97,5 +97,6 @@ def _entry(kept: Json) -> Entry:
         "role": Role(kept["role"]),
         "via": Via(kept["via"]),
         "pasted": tuple(kept["pasted"]),
+        "tool": tool,
     }
-    return Entry(**kept | typed | {"tool": tool})
+    return Entry(**kept | typed)

@@ -6,6 +6,9 @@ import orjson
 
 from claude_memory.store.connection import Db, as_json
 
+SNAPSHOTS = "snapshots"
+"""Which snapshots this profile has published."""
+
 
 def get(db: Db, name: str, default: Any = None) -> Any:
     row = db.execute("SELECT value FROM marks WHERE name = ?", [name]).fetchone()

@@ -36,5 +36,9 @@ def pauses(db: Db) -> list[Pause]:
     return [Pause(*row) for row in db.execute("SELECT start, end FROM pauses ORDER BY start")]
 
 
+def open_pause(db: Db) -> Pause | None:
+    return next((pause for pause in pauses(db) if pause.end is None), None)
+
+
 def put_pause(db: Db, pause: Pause) -> None:
     db.execute("INSERT OR REPLACE INTO pauses VALUES (?, ?)", [pause.start, pause.end])

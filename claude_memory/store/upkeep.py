@@ -1,11 +1,12 @@
 """Queries for ageing, erasing and checking the store, and for counting what it holds."""
 
 from collections.abc import Iterable
+from pathlib import Path
 from typing import NamedTuple
 
 from claude_memory.records.evidence import Erased, Tombstone
 from claude_memory.records.times import Millis
-from claude_memory.store.connection import Db, as_json
+from claude_memory.store.connection import DamagedStoreError, Db, as_json
 
 PAGES_AT_ONCE = 500
 
@@ -139,5 +140,7 @@ def rewrite_file(db: Db) -> None:
         db.execute("PRAGMA temp_store = MEMORY")
 
 
-def is_intact(db: Db) -> bool:
-    return bool(db.execute("PRAGMA integrity_check(1)").fetchone()[0] == "ok")
+def require_intact(db: Db, path: Path) -> None:
+    """Reads the whole database."""
+    if db.execute("PRAGMA integrity_check(1)").fetchone()[0] != "ok":
+        raise DamagedStoreError(path)

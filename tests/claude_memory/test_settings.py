@@ -1,9 +1,12 @@
+from pathlib import Path
+
 import pytest
 
 from claude_memory.errors import UsageError, UserError
 from claude_memory.records.text import decode_saved
 from claude_memory.records.times import DAY, from_iso, parse_time
 from claude_memory.settings import LiveSettings, load_settings
+from tests.support.product import wait_for
 
 CONFIG = '[capture]\nexclude = ["~/größe/**"]\n[brief]\ntokens = 500\n'
 
@@ -44,6 +47,7 @@ def test_variables_override_the_file(product, monkeypatch):
         ("[brief]\ntokens = true", "brief.tokens must be a whole number"),
         ("[http]\nport = 70000", "http.port must be a whole number, 0 to 65535"),
         ('[predicates.queue]\nvalues = "two"', "predicates.queue.values must be one of"),
+        ("[retention]\nproposed_days = 999999999999", "retention.proposed_days must be a whole"),
         ("brief = 3", "brief must be a table"),
         ("[brief", "not valid TOML"),
     ],
@@ -71,3 +75,19 @@ def test_time_options():
     assert parse_time("2026-03-14T14:00+02:00", noon) == noon
     with pytest.raises(UsageError, match="is not a time"):
         parse_time("03/14/2026", noon)
+
+
+@pytest.mark.parametrize("begin_to_save", [Path.unlink, lambda path: path.write_text("")])
+def test_an_exclusion_holds_while_an_editor_saves(product, begin_to_save):
+    product.configure(CONFIG)
+    live = LiveSettings()
+    begin_to_save(product.data / "config.toml")
+    assert live().capture.exclude
+    wait_for(lambda: not live().capture.exclude)
+
+
+def test_a_link_to_nothing_is_not_taken_for_no_settings(product):
+    product.data.mkdir()
+    (product.data / "config.toml").symlink_to("moved.toml")
+    with pytest.raises(UserError, match="a link to a file that is not there"):
+        load_settings()

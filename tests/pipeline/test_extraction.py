@@ -48,3 +48,9 @@ def test_entities_signals_and_decisions_are_read():
 def test_an_invalid_extraction_is_refused_by_the_name_of_its_field(document, field):
     with pytest.raises(UsageError, match=re.escape(field)):
         parse_extraction(document)
+
+
+def test_a_fact_takes_one_decisions_summary_however_often_it_is_named():
+    decision = {"summary": "It is fast.", "emits_fact_indexes": [0, 0]}
+    (said,) = parse_extraction({"facts": [FACT], "decisions": [decision, decision]})
+    assert said.text.count("It is fast.") == 1

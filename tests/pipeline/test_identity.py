@@ -36,6 +36,8 @@ def talk_in(product, *folders):
         "git@example.com:Shop/api.git",
         "https://example.com/shop/api",
         "https://me:hunter2@example.com/shop/api.git/",
+        "https://me:hun/ter2@example.com/shop/api",
+        "https://example.com/shop/api.git?token=hunter2",
         "ssh://git@example.com:2222/shop/api.git",
     ],
 )
@@ -99,3 +101,9 @@ def test_merging_keeps_ids_and_lasts(product):
     assert texts("superseded", new) == ["We use MySQL."]
     assert len(operate("search.search", new, query="mysql", role="user")["results"]) >= 1
     assert talk_in(product, old) == [str(new)]
+
+
+def test_a_git_file_that_a_crash_filled_with_zeros_stops_nothing(product, home):
+    folder = repository(home / "api")
+    (folder / ".git" / "commondir").write_bytes(bytes(8))
+    assert talk_in(product, folder) == [str(folder)]

@@ -15,7 +15,7 @@ from claude_memory.records.evidence import Pause, View
 from claude_memory.records.facts import Status
 from claude_memory.records.text import Json, storable
 from claude_memory.records.times import now, to_iso
-from claude_memory.service.dispatch import operation
+from claude_memory.service.dispatch import PathName, operation
 from claude_memory.service.embedding import embed_now
 from claude_memory.service.memory import Caller, Memory
 from claude_memory.store import cursors, facts, tombstones
@@ -30,7 +30,7 @@ async def ingest(
     memory: Memory,
     caller: Caller,
     *,
-    paths: list[str] | None = None,
+    paths: list[PathName] | None = None,
     source: str | None = None,
     session_id: str | None = None,
     reread: bool = False,
@@ -78,17 +78,13 @@ async def resume(memory: Memory, caller: Caller) -> Json:
     return {"paused": False, "was_paused": await memory.database.write(_resume)}
 
 
-def open_pause(db: Db) -> Pause | None:
-    return next((pause for pause in tombstones.pauses(db) if pause.end is None), None)
-
-
 def _pause(db: Db) -> Pause:
-    tombstones.put_pause(db, current := open_pause(db) or Pause(now()))
+    tombstones.put_pause(db, current := tombstones.open_pause(db) or Pause(now()))
     return current
 
 
 def _resume(db: Db) -> bool:
-    if current := open_pause(db):
+    if current := tombstones.open_pause(db):
         tombstones.put_pause(db, Pause(current.start, now()))
     return current is not None
 

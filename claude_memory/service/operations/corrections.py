@@ -2,37 +2,43 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import islice
 from typing import Any, Literal
-
-import anyio
 
 from claude_memory.errors import UsageError, UserError
 from claude_memory.pipeline import index
 from claude_memory.pipeline.claiming import claim_from
-from claude_memory.pipeline.correcting import Request, correcting, receipts_of, stating, undoing
+from claude_memory.pipeline.correcting import (
+    Request,
+    correct,
+    correcting,
+    obstacle_to,
+    stating,
+    target_of,
+    undoing,
+)
 from claude_memory.pipeline.distill.local import read_as_stated
 from claude_memory.pipeline.extraction import LONGEST_TEXT, parse_extraction
-from claude_memory.pipeline.quotes import holds_quote, typed_in
 from claude_memory.pipeline.redact.secrets import redact
 from claude_memory.recall.shapes import facts_json
-from claude_memory.records.claims import Act, By, Claim, Origin, Scope, Statement, Trust
-from claude_memory.records.evidence import GLOBAL, Message
-from claude_memory.records.facts import Fact, Status
+from claude_memory.records.claims import Act, By, Origin, Scope, Statement, Trust
+from claude_memory.records.evidence import GLOBAL
+from claude_memory.records.facts import Status
 from claude_memory.records.text import Json
-from claude_memory.records.times import DAY, now, to_iso
+from claude_memory.records.times import now, to_iso
+from claude_memory.service.authority import (
+    TO_CORRECT,
+    TO_STATE,
+    authorised,
+    find_quotes,
+    request_of,
+)
 from claude_memory.service.dispatch import operation
 from claude_memory.service.memory import Caller, Memory
 from claude_memory.service.operations.facts import require_fact
 from claude_memory.service.snapshots import refresh_snapshots
-from claude_memory.store import claims, facts, messages, tombstones
+from claude_memory.store import claims, facts, projects, tombstones
 from claude_memory.store.connection import Db
 
-RECENT_TIME = 3 * DAY
-RECENT_TURNS = 20
-QUOTABLE_TIME = 30 * DAY
-QUOTABLE_TURNS = 500
-CAPTURE_DELAY_SECONDS = 0.7
 RECEIPTS_SHOWN = 3
 WAITING_NOTE = (
     "Nothing has changed yet. A person said this, and `quote` is in none of their recent turns, "
@@ -49,8 +55,9 @@ async def remember(
     scope: Literal["project", "global"] | None = None,
     quote: str = "",
 ) -> Json:
+    quote = _admitted("quote", quote)
     statements = [
-        replace(said, scope=Scope(scope or said.scope), quote=redact(quote).strip() or said.quote)
+        replace(said, scope=Scope(scope or said.scope), quote=quote or said.quote)
         for said in _read(text)
     ]
     stored = await _state(memory, caller, statements)
@@ -100,6 +107,9 @@ async def edit(memory: Memory, caller: Caller, *, id: str, text: str) -> Json:
     """Forget a fact, and remember these words in its place."""
     statements, settings = _read(text), memory.settings
     request = Request(caller.request_id, now())
+    home = (await memory.database.read(require_fact, id)).project_id
+    roots = await memory.database.read(projects.roots)
+    await memory.refuse_excluded(Caller(folder=roots.get(home)))
 
     def change(db: Db) -> Json:
         fact = require_fact(db, id)
@@ -165,7 +175,7 @@ async def inbox(memory: Memory, caller: Caller) -> Json:
                 "at": to_iso(claim.said_at),
             }
             for claim in asked
-            if (fact := _target_of(db, claim)) and not _obstacle(db, claim.act, fact)
+            if (fact := target_of(db, claim)) and not obstacle_to(db, claim.act, fact)
         ]
         return {"facts": facts_json(db, proposed, RECEIPTS_SHOWN), "requests": requests}
 
@@ -179,35 +189,39 @@ async def decide(memory: Memory, caller: Caller, *, action: str, accept: bool) -
 
     def change(db: Db) -> Json:
         asked = next((claim for claim in claims.of_action(db, action) if claim.waiting), None)
-        if asked is None or (fact := _target_of(db, asked)) is None:
+        if asked is None or (fact := target_of(db, asked)) is None:
             raise UserError(f"no request {action!r} is waiting")
-        granted = correcting(db, request, asked.act, fact) if accept else []
-        index.record_claims(db, [undoing(action, request.at), *granted], settings, request.at)
-        return _outcome(db, fact.id, request.action if accept else None)
+        index.record_claims(db, [undoing(action, request.at)], settings, request.at)
+        if not accept:
+            return _outcome(db, fact.id, None)
+        return _outcome(db, correct(db, request, asked.act, fact, settings), request.action)
 
     return await memory.database.write(change)
 
 
 def _read(text: str) -> list[Statement]:
-    if len(text) > LONGEST_TEXT:
-        raise UsageError(f"text must be at most {LONGEST_TEXT} characters: one fact at a time")
-    if not (clean := redact(text).strip()):
+    if not (clean := _admitted("text", text)):
         raise UsageError("text is empty, or all of it is private: there is nothing to remember")
     return read_as_stated(clean)
 
 
+def _admitted(name: str, text: str) -> str:
+    if len(text) > LONGEST_TEXT:
+        raise UsageError(f"{name} must be at most {LONGEST_TEXT} characters: one fact at a time")
+    return redact(text).strip()
+
+
 async def _state(memory: Memory, caller: Caller, statements: Sequence[Statement]) -> Json:
     await memory.refuse_excluded(caller)
-    if caller.is_agent and any(
-        p.end is None for p in await memory.database.read(tombstones.pauses)
-    ):
+    pause = await memory.database.read(tombstones.open_pause)
+    if caller.is_agent and pause:
         raise UserError("the person has paused the memory, so nothing was stored")
     in_project = any(said.scope is Scope.PROJECT for said in statements)
     project = await memory.project_to_write_in(caller) if in_project else None
     project_id = project.id if project else (await memory.view(caller)).project_id
-    request, settings = _request_of(caller), memory.settings
+    request, settings = request_of(caller), memory.settings
     quotes = [said.quote for said in statements if caller.is_agent]
-    turns = await _turns_quoted(memory, project_id, quotes, QUOTABLE_TIME, QUOTABLE_TURNS)
+    turns = await find_quotes(memory, project_id, quotes, TO_STATE)
     new = [
         claim_from(turn, said, By.AGENT, Trust.TYPED, Origin.TOOL, request.at)
         if (turn := turns.get(said.quote))
@@ -226,90 +240,20 @@ async def _state(memory: Memory, caller: Caller, statements: Sequence[Statement]
 
 
 async def _correct(memory: Memory, caller: Caller, act: Act, id: str, quote: str) -> Json:
-    request, settings = _request_of(caller), memory.settings
+    request, settings = request_of(caller), memory.settings
     await memory.database.read(require_fact, id)
     asked_for = False
     if caller.is_agent and quote:
         project_id = (await memory.view(caller)).project_id
-        quoted = [redact(quote)]
-        asked_for = bool(await _turns_quoted(memory, project_id, quoted, RECENT_TIME, RECENT_TURNS))
+        asked_for = bool(await find_quotes(memory, project_id, [redact(quote)], TO_CORRECT))
 
     def change(db: Db) -> Json:
         fact = require_fact(db, id)
-        repeated = claims.of_action(db, request.action)
-        if not repeated and (obstacle := _obstacle(db, act, fact)):
-            raise UserError(f"{fact.id} {obstacle}")
-        allowed = _authorised(db, request, act, fact, quote if asked_for else None)
-        index.record_claims(
-            db, repeated or correcting(db, allowed, act, fact), settings, request.at
-        )
+        allowed = authorised(db, request, act, fact, quote if asked_for else None)
         waiting = {"waiting": True, "note": WAITING_NOTE} if allowed.waiting else {}
-        return _outcome(db, fact.id, request.action) | waiting
+        return _outcome(db, correct(db, allowed, act, fact, settings), request.action) | waiting
 
     return await memory.database.write(change)
-
-
-def _request_of(caller: Caller) -> Request:
-    if caller.is_agent:
-        return Request(caller.request_id, now(), By.AGENT, Trust.AGENT, Origin.TOOL)
-    return Request(caller.request_id, now())
-
-
-def _authorised(db: Db, request: Request, act: Act, fact: Fact, quote: str | None) -> Request:
-    """An agent corrects its own facts freely, and a person's only with that person's words."""
-    if request.by is By.USER:
-        return request
-    said = (receipt.statement.quote for receipt in receipts_of(db, fact))
-    # Stating a thing is not asking for it to be forgotten, promoted or preferred.
-    if quote and not any(holds_quote(statement, quote) for statement in said):
-        return replace(request, trust=Trust.TYPED)
-    touched = [fact, *(facts.by_ids(db, [fact.disputes or ""]) if act is Act.SETTLE else [])]
-    return replace(request, waiting=any(f.trust >= Trust.TYPED for f in touched))
-
-
-def _obstacle(db: Db, act: Act, fact: Fact) -> str | None:
-    if act is Act.FORGET and fact.status is Status.FORGOTTEN:
-        return "is already forgotten"
-    if act is Act.PROMOTE and fact.project_id == GLOBAL:
-        return "is already global"
-    if act is Act.PROMOTE and fact.status not in (Status.ACTIVE, Status.PROPOSED, Status.DISPUTED):
-        return f"is {fact.status}, and only a fact that still stands can be promoted"
-    if act is Act.SETTLE and not fact.disputes and not facts.disputing(db, [fact.id]):
-        return "is in no open conflict: `claude-memory conflicts` lists them"
-    if act is Act.APPROVE and fact.status not in (Status.PROPOSED, Status.EXPIRED):
-        return f"is {fact.status}, not proposed"
-    return None
-
-
-async def _turns_quoted(
-    memory: Memory, project_id: int, quotes: Sequence[str], period: int, most: int
-) -> dict[str, Message]:
-    def search(db: Db) -> dict[str, Message]:
-        turns = list(islice(messages.typed_since(db, project_id, now() - period), most))
-        return {quote: turn for quote in quotes if (turn := typed_in(turns, quote))}
-
-    found: dict[str, Message] = {}
-    # The turn that is quoted may be on its way in.
-    with anyio.move_on_after(CAPTURE_DELAY_SECONDS):
-        while quotes and len(found) < len(set(quotes)):
-            changed = memory.database.changed
-            with anyio.CancelScope(shield=True):
-                found = await memory.database.read(search)
-            if len(found) < len(set(quotes)):
-                await changed.wait()
-    return found
-
-
-def _target_of(db: Db, correction: Claim) -> Fact | None:
-    said = correction.statement
-    for claim in claims.quoting(db, [said.quote]):
-        same_place = (claim.project_id, claim.message_id) == (
-            correction.project_id,
-            correction.message_id,
-        )
-        if claim.act is Act.STATE and same_place and claim.statement.object == said.object:
-            return facts.find(db, claim.id)
-    return None
 
 
 def _outcome(db: Db, id: str, action: str | None) -> Json:

@@ -122,9 +122,12 @@ def _events(fact: Fact) -> Iterator[tuple[Millis, str]]:
 def _as_of(db: Db, view: View, settings: Settings, at: Millis) -> list[Fact]:
     """The facts as they stood then, less those that have since been forgotten."""
     found: list[Fact] = []
+    # A promotion's copies keep the time when they were said, which is before they were global.
+    later = claims.promotions_after(db, at)
     for fold in claims.all_folds(db):
         if view.everything or fold.project_id in (GLOBAL, view.project_id):
-            said = [c for c in claims.of_fold(db, fold) if c.said_at <= at or c.act is Act.UNDO]
+            held = (c for c in claims.of_fold(db, fold) if c.action not in later)
+            said = [c for c in held if c.said_at <= at or c.act is Act.UNDO]
             forgotten = {f.id for f in facts.of_fold(db, fold) if f.status is Status.FORGOTTEN}
             then = resolve(said, settings.predicates, settings.retention, at)
             found += [f for f in then if f.id not in forgotten or f.status is Status.FORGOTTEN]

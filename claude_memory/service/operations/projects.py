@@ -1,6 +1,7 @@
 """Listing and merging projects, and reading a repository's manifests."""
 
 import os
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,17 +12,16 @@ from claude_memory.pipeline import index
 from claude_memory.pipeline.claiming import identity_of
 from claude_memory.pipeline.correcting import Request, stating, undoing
 from claude_memory.pipeline.distill.manifests import MANIFEST_NAMES, statements_from_manifest
-from claude_memory.pipeline.identity import find_project
-from claude_memory.pipeline.places import locate
+from claude_memory.pipeline.identity import project_named
 from claude_memory.pipeline.redact.exclusion import exclusion
 from claude_memory.pipeline.redact.secrets import redact
 from claude_memory.recall.shapes import facts_json, iso_or_none
 from claude_memory.records.claims import By, Origin, Statement, Trust
 from claude_memory.records.evidence import Project
 from claude_memory.records.ids import derive_id
-from claude_memory.records.text import Json, decode_saved
+from claude_memory.records.text import Json, decode_saved, storable
 from claude_memory.records.times import now
-from claude_memory.service.dispatch import operation
+from claude_memory.service.dispatch import PathName, operation
 from claude_memory.service.memory import Caller, Memory
 from claude_memory.store import claims, facts, projects, upkeep
 from claude_memory.store.connection import Db
@@ -74,7 +74,7 @@ async def listing(memory: Memory, caller: Caller) -> Json:
 
 
 @operation
-async def merge(memory: Memory, caller: Caller, *, source: str, target: str) -> Json:
+async def merge(memory: Memory, caller: Caller, *, source: PathName, target: PathName) -> Json:
     settings = memory.settings
 
     def change(db: Db) -> Json:
@@ -93,7 +93,8 @@ async def analyze(memory: Memory, caller: Caller) -> Json:
     project, settings = await memory.project_to_write_in(caller), memory.settings
     if not os.path.isdir(project.root):
         raise UserError(f"{project.root} is gone, so it has no manifests to read")
-    shown, unread = await anyio.to_thread.run_sync(_read_manifests, Path(project.root))
+    is_excluded = exclusion(settings.capture.exclude)
+    shown, unread = await anyio.to_thread.run_sync(_read_manifests, Path(project.root), is_excluded)
 
     def change(db: Db) -> Json:
         at = now()
@@ -120,12 +121,14 @@ async def analyze(memory: Memory, caller: Caller) -> Json:
 
 
 def _require(db: Db, name: str) -> Project:
-    if project := find_project(db, name, locate(name)):
+    if project := project_named(db, name):
         return project
-    raise UserError(f"{name} is no known project: `claude-memory projects` lists them")
+    raise UserError(f"{storable(name)} is no known project: `claude-memory projects` lists them")
 
 
-def _read_manifests(root: Path) -> tuple[list[Statement], dict[str, str]]:
+def _read_manifests(
+    root: Path, is_excluded: Callable[[str], bool]
+) -> tuple[list[Statement], dict[str, str]]:
     """What they state, and why each of the others could not be read."""
     parts = [root, *root.glob("*/"), *(p for name in WORKSPACES for p in root.glob(f"{name}/*/"))]
     statements, unread = [], {}
@@ -133,7 +136,9 @@ def _read_manifests(root: Path) -> tuple[list[Statement], dict[str, str]]:
         if part != root and (part.name in NOT_THE_PRODUCT or part.name.startswith(".")):
             continue
         for path in filter(os.path.isfile, (part / name for name in sorted(MANIFEST_NAMES))):
-            name = str(path.relative_to(root))
+            if is_excluded(str(path)):
+                continue
+            name = storable(str(path.relative_to(root)))
             try:
                 with path.open("rb") as file:
                     text = decode_saved(file.read(LARGEST_MANIFEST))

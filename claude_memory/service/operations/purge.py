@@ -3,21 +3,21 @@
 import os
 from typing import NamedTuple
 
+import anyio
+
 from claude_memory.errors import UserError
 from claude_memory.pipeline import index
 from claude_memory.pipeline.correcting import receipts_of
 from claude_memory.pipeline.erasure import bury, covered_by
-from claude_memory.pipeline.identity import find_project, tombstone_ids
-from claude_memory.pipeline.places import locate
+from claude_memory.pipeline.identity import project_named, tombstone_ids
 from claude_memory.records.claims import By
-from claude_memory.records.evidence import Erased, Tombstone
+from claude_memory.records.evidence import Erased, Project, Tombstone
 from claude_memory.records.facts import Fact
 from claude_memory.records.text import Json, one_line
 from claude_memory.records.times import Millis, now
-from claude_memory.service.dispatch import operation
+from claude_memory.service.dispatch import PathName, operation
 from claude_memory.service.erasing import UNSCRUBBED, scrub
 from claude_memory.service.memory import Caller, Memory
-from claude_memory.service.snapshots import refresh_snapshots
 from claude_memory.settings import Settings
 from claude_memory.store import backups, claims, cursors, facts, marks, messages, upkeep
 from claude_memory.store.connection import Db
@@ -33,7 +33,12 @@ class _Target(NamedTuple):
 
 @operation
 async def purge(
-    memory: Memory, caller: Caller, *, id: str, folder: str | None = None, dry_run: bool = False
+    memory: Memory,
+    caller: Caller,
+    *,
+    id: str,
+    folder: PathName | None = None,
+    dry_run: bool = False,
 ) -> Json:
     """`id` names a fact, message or session. `folder` is the same text read as a project's path."""
     settings = memory.settings
@@ -48,9 +53,9 @@ async def purge(
 
     if dry_run:
         return await memory.database.read(change)
-    report = await memory.database.write(change)
-    await refresh_snapshots(memory)
-    await scrub(memory)
+    with anyio.CancelScope(shield=True):  # Once begun, it ends even if the client has left.
+        report = await memory.database.write(change)
+        await scrub(memory)
     return report
 
 
@@ -65,17 +70,24 @@ def _find(db: Db, id: str, folder: str | None, at: Millis) -> _Target:
         until = max(at, *(m.at for m in messages.of_session(db, session_id)))
         found.append(_Target("session", session_id, [Tombstone(Erased.SESSION, session_id, until)]))
     path = folder if folder and (os.path.isdir(folder) or "/" in id) else id
-    if project := find_project(db, path, locate(path)):
-        size = upkeep.project_sizes(db).get(project.id)
-        until = max(at, size.last_active or 0 if size else 0)
-        stones = [Tombstone(Erased.PROJECT, name, until) for name in tombstone_ids(project.place)]
-        found.append(_Target("project", project.root, stones))
+    try:
+        if project := project_named(db, path):
+            found.append(_whole_project(db, project, at))
+    except UserError:
+        if not found:  # Or else it is an id that happens to be a subfolder's name too.
+            raise
     if not found:
         raise UserError(f"{id!r} names no fact, message, session or project")
     if len(found) > 1:
         kinds = " and a ".join(target.kind for target in found)
         raise UserError(f"{id!r} is ambiguous: it names a {kinds}; give the whole id or path")
     return found[0]
+
+
+def _whole_project(db: Db, project: Project, at: Millis) -> _Target:
+    until = max(at, upkeep.project_sizes(db).get(project.id, upkeep.NOTHING).last_active or 0)
+    stones = [Tombstone(Erased.PROJECT, name, until) for name in tombstone_ids(project.place)]
+    return _Target("project", project.root, stones)
 
 
 def _stones_for(db: Db, fact: Fact, at: Millis) -> list[Tombstone]:
@@ -117,6 +129,10 @@ def _report(db: Db, target: _Target, settings: Settings) -> Json:
         "out_of_reach": [
             *(f"the agent's transcript {path}" for path in sorted(transcripts)),
             *(f"your backup {path}" for path in sorted(manual)),
+            *(
+                f"the copies of your files in {path}"
+                for path in settings.data.glob("audit-backups")
+            ),
             "the agents' own prompt histories, and transcripts of forked sessions",
             "exports, other backups and other machines' copies",
             "the git history of published snapshots",

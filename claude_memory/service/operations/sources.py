@@ -11,7 +11,7 @@ from claude_memory.pipeline.redact.admit import to_message
 from claude_memory.records.evidence import GLOBAL
 from claude_memory.records.text import Json
 from claude_memory.records.times import to_iso
-from claude_memory.service.dispatch import operation
+from claude_memory.service.dispatch import PathName, operation
 from claude_memory.service.memory import Caller, Memory
 from claude_memory.watchers.catalog import configured_sources, recognise
 from claude_memory.watchers.trace import Step, trace
@@ -19,7 +19,7 @@ from claude_memory.watchers.trace import Step, trace
 
 @operation
 async def try_file(
-    memory: Memory, caller: Caller, *, path: str, source: str | None = None, limit: int = 1000
+    memory: Memory, caller: Caller, *, path: PathName, source: str | None = None, limit: int = 1000
 ) -> Json:
     sources, wrong = configured_sources(memory.settings)
 

@@ -3,6 +3,7 @@
 import os
 import shutil
 from collections.abc import Mapping
+from contextlib import closing
 
 import anyio
 
@@ -12,15 +13,15 @@ from claude_memory.records.evidence import View
 from claude_memory.records.facts import Status
 from claude_memory.records.reading import Signature
 from claude_memory.records.text import CHARS_PER_TOKEN, Json, storable
-from claude_memory.service.dispatch import operation
+from claude_memory.service.dispatch import PathName, operation
 from claude_memory.service.distilling import model_status
 from claude_memory.service.embedding import semantic_status
+from claude_memory.service.erasing import UNSCRUBBED
 from claude_memory.service.lifetime import Lifetime
 from claude_memory.service.memory import Caller, Memory
 from claude_memory.service.operations.brief import brief_for
-from claude_memory.service.operations.capture import open_pause
 from claude_memory.settings import Settings
-from claude_memory.store import cursors, facts, upkeep
+from claude_memory.store import cursors, facts, marks, tombstones, upkeep
 from claude_memory.store.connection import Db, StoreError
 from claude_memory.store.cursors import Progress
 from claude_memory.store.database import empty_store
@@ -34,7 +35,7 @@ MOST_PROBLEMS = 20
 
 
 @operation
-async def status(memory: Memory, caller: Caller, *, brief_in: str | None = None) -> Json:
+async def status(memory: Memory, caller: Caller, *, brief_in: PathName | None = None) -> Json:
     """`brief_in` is the folder whose brief is measured, when the caller takes in every project."""
     settings, problems = memory.settings, memory.problems.current()
     try:
@@ -43,9 +44,12 @@ async def status(memory: Memory, caller: Caller, *, brief_in: str | None = None)
         features = {"semantic": await semantic_status(memory), "model": await model_status(memory)}
         brief = await brief_for(memory, Caller(folder=caller.folder or brief_in))
         held["tokens"]["brief"] = brief.tokens
+        if await memory.database.read(marks.get, UNSCRUBBED):
+            problems.append("a purge is not finished: `claude-memory sweep` finishes it")
     except StoreError as error:
         problems.append(str(error))
-        held, progress, sessions = _stored(empty_store(), View())
+        with closing(empty_store()) as nothing:
+            held, progress, sessions = _stored(nothing, View())
         features = {}
     sources = await anyio.to_thread.run_sync(_sources, settings, progress, sessions, problems)
     others = [memory.live_settings.error, memory.database.damage, _disk_problem(settings)]
@@ -75,7 +79,7 @@ async def sources(memory: Memory, caller: Caller) -> Json:
 
 def _stored(db: Db, view: View) -> tuple[Json, dict[str, Progress], dict[str, int]]:
     only = None if view.everything else view.project_id
-    counts, pause = facts.count(db, view), open_pause(db)
+    counts, pause = facts.count(db, view), tombstones.open_pause(db)
     held = {
         "paused": pause is not None,
         "messages": upkeep.count_messages(db, only),

@@ -11,7 +11,7 @@ from claude_memory.service import sweeping
 from claude_memory.service.dispatch import operation
 from claude_memory.service.memory import Caller, Memory
 from claude_memory.store import claims, facts, messages, projects, schema, upkeep
-from claude_memory.store.connection import DamagedStoreError, Db, StoreError
+from claude_memory.store.connection import Db, StoreError
 
 LONGEST_AGENT_BUDGET = 30
 
@@ -53,13 +53,8 @@ async def rebuild(memory: Memory, caller: Caller) -> Json:
 @operation
 async def check(memory: Memory, caller: Caller) -> Json:
     """Reads the whole database, to find damage."""
-
-    def verify(db: Db) -> None:
-        if not upkeep.is_intact(db):
-            raise DamagedStoreError(memory.database.path)
-
     try:
-        await memory.database.read(verify)
+        await memory.database.read(upkeep.require_intact, memory.database.path)
     except StoreError as error:
         return {"ok": False, "problem": str(error)}
     return {"ok": True, "problem": None}

@@ -197,3 +197,38 @@ def test_a_restore_under_a_running_service_does_not_undo_a_purge(product):
     wait_for(lambda: typed() == ["Later."])
     assert (facts(), product.status()["pid"]) == ([], service.pid)
     assert b"zorblax" not in product.stored_bytes().lower()
+
+
+def test_a_damaged_database_gives_no_backup(product):
+    product.transcript().say("We use SQLite.")
+    ingest()
+    with closing(sqlite3.connect(product.data / "memory.db")) as db:
+        (page,) = db.execute("SELECT rootpage FROM sqlite_schema WHERE name = 'claims'").fetchone()
+        (size,) = db.execute("PRAGMA page_size").fetchone()
+    with (product.data / "memory.db").open("r+b") as file:
+        file.seek((page - 1) * size)
+        file.write(b"\xff" * size)
+    assert "memory.db is damaged" in product.attempt("backup").stderr
+    assert list((product.data / "backups").iterdir()) == []
+
+
+def test_the_service_does_not_settle_for_a_read_only_database(product):
+    ingest()
+    (product.data / "memory.db").chmod(0o400)
+    service = product.bound_by_permissions().start("serve", stderr=subprocess.PIPE)
+    assert (service.wait(15), b"read-only" in service.stderr.read()) == (1, True)
+    (product.data / "memory.db").chmod(0o600)
+    product.run("remember", "Releases go out on Tuesdays.")
+
+
+@linux_only
+def test_a_path_that_is_not_utf8_names_its_own_file(product, home):
+    odd = os.fsdecode(b"caf\xe9")
+    folder = product.project(odd)
+    (folder / "package.json").write_text('{"dependencies": {"react": "19"}}')
+    assert operate("projects.analyze", folder.parent)["facts"]
+    transcript = product.transcript().say("Hello.").path.rename(folder / "one.jsonl")
+    assert operate("sources.try_file", path=str(transcript))["records"]
+    product.run("backup", folder / "copy.db")
+    assert (folder / "copy.db").exists()
+    product.run("restore", folder / "copy.db")

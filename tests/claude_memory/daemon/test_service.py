@@ -81,3 +81,35 @@ def test_a_backfill_takes_the_newest_first(product):
         lambda db: [row[0] for row in db.execute("SELECT text FROM messages ORDER BY seq")]
     )
     assert arrivals == ["Age 1.", "Age 5.", "Age 9."]
+
+
+def test_a_relative_data_folder_keeps_its_settings(product, home):
+    product.configure("")
+    product.env["CLAUDE_MEMORY_HOME"] = "../../memory"
+    product.serve()
+    product.configure('[capture]\nexclude = ["acme"]')
+    product.transcript("acme").say("Secret.")
+    product.transcript().say("One.")
+    product.run("ingest")
+    assert typed() == ["One."]
+
+
+def test_it_starts_afresh_when_its_database_is_deleted(product):
+    product.transcript().say("One.")
+    service = product.serve()
+    product.run("ingest")
+    for path in product.data.glob("memory.db*"):
+        path.unlink()
+    wait_for(lambda: typed() == ["One."], 10)
+    assert service.poll() is None
+
+
+def test_it_ends_when_another_has_its_place_and_leaves_that_ones_socket(product):
+    old = product.serve()
+    old.send_signal(signal.SIGSTOP)
+    try:
+        shutil.rmtree(product.data)
+        new = product.serve()
+    finally:
+        old.send_signal(signal.SIGCONT)
+    assert (old.wait(10), product.status()["pid"]) == (0, new.pid)

@@ -1,5 +1,6 @@
 import json
 import os
+import subprocess
 
 import anyio
 import mcp
@@ -131,3 +132,18 @@ def test_a_long_result_says_what_it_left_out():
         result["omitted"]
         == f"{100 - len(result['changes'])} changes left out for length: ask again"
     )
+
+
+def test_a_broken_character_in_a_tools_name_gets_an_answer(product):
+    product.serve()
+    bridge = Bridge(product)
+    bridge.greet()
+    assert bridge.request("tools/call", {"name": "memory_\ud83d"})["result"]["isError"]
+
+
+def test_a_working_folder_that_is_gone_gets_one_line(product):
+    script = f'rmdir "$PWD" && exec "{PROGRAM}" serve-mcp'
+    done = subprocess.run(
+        ["sh", "-c", script], cwd=product.project(), input="", capture_output=True, text=True
+    )
+    assert (done.returncode, done.stderr.count("\n")) == (1, 1)

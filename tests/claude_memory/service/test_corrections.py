@@ -224,3 +224,56 @@ def test_analyze_follows_the_manifests(shop):
     manifest.write_text('{"dependencies": {"vue": "3"}}')
     operate("projects.analyze", shop)
     assert not [fact for fact in facts("active") if fact["object"] == "React"]
+
+
+@pytest.mark.parametrize("retired_by", ["forgetting", "a change"])
+def test_a_promoted_fact_holds_though_a_global_twin_was_retired(say, shop, retired_by):
+    say(MYSQL)
+    id = fact_about("MySQL")["id"]
+    twin = operate("corrections.remember", shop, text=MYSQL, scope="global")["fact"]
+    if retired_by == "forgetting":
+        operate("corrections.forget", id=twin["id"])
+    else:
+        operate("corrections.remember", shop, text="We no longer use MySQL.", scope="global")
+    for _ in range(2):
+        outcome = operate("corrections.promote", request_id="r1", id=id)
+        assert outcome["fact"]["scope"] == "global"
+        assert outcome["fact"]["status"] in ("active", "disputed")
+    operate("upkeep.rebuild")
+    assert MYSQL in texts("active") + texts("disputed")
+    operate("corrections.undo", action=outcome["action"])
+    assert (id, "project") in [(f["id"], f["scope"]) for f in facts("active")]
+
+
+def test_a_fact_was_not_global_before_it_was_promoted(say):
+    say(MYSQL, days_ago=3)
+    operate("corrections.promote", id=fact_about("MySQL")["id"])
+    assert [fact["scope"] for fact in operate("facts.listing", as_of="1d")["facts"]] == ["project"]
+
+
+def test_a_request_that_has_lost_its_point_cannot_be_granted(say, shop):
+    say(MYSQL)
+    id = fact_about("MySQL")["id"]
+    action = operate("corrections.promote", shop, as_agent=True, id=id)["action"]
+    operate("corrections.forget", id=id)
+    with pytest.raises(UserError, match="is forgotten"):
+        operate("corrections.decide", action=action, accept=True)
+    assert texts() == []
+
+
+def test_editing_stores_nothing_in_an_excluded_project(product, propose):
+    id = propose("pin images")["id"]
+    product.configure('[capture]\nexclude = ["shop"]')
+    with pytest.raises(UserError, match="excluded"):
+        operate("corrections.edit", id=id, text="Always pin Zorblax.")
+
+
+def test_analyze_passes_over_an_excluded_part(product, shop):
+    (product.project("shop/acme") / "package.json").write_text('{"dependencies": {"react": "1"}}')
+    product.configure('[capture]\nexclude = ["acme"]')
+    assert operate("projects.analyze", shop)["facts"] == []
+
+
+def test_a_quote_is_held_to_the_limit_of_a_text(shop):
+    with pytest.raises(UserError, match="quote must be at most 2000"):
+        operate("corrections.remember", shop, as_agent=True, text=MYSQL, quote="x" * 2001)

@@ -1,8 +1,25 @@
+import os
 import shutil
+import sqlite3
+from contextlib import closing
 
 import pytest
 
-from tests.support.inside import fact_about, facts, ingest, operate, stored_messages, texts, typed
+from claude_memory.errors import UserError
+from claude_memory.pipeline.erasure import covered_by
+from claude_memory.records.evidence import Erased, Tombstone
+from claude_memory.records.times import now
+from tests.support.inside import (
+    fact_about,
+    facts,
+    ingest,
+    operate,
+    read,
+    stored_messages,
+    texts,
+    typed,
+)
+from tests.support.product import wait_for
 
 SECRET = "We use Zorblax for feature flags."
 
@@ -83,3 +100,73 @@ def test_a_published_snapshot_loses_the_fact_at_once(product, session, operation
     assert "Zorblax" in snapshot.read_text()
     operate(operation, id=fact_about("Zorblax")["id"])
     assert "Zorblax" not in snapshot.read_text()
+
+
+@pytest.mark.parametrize("inside", ["src", "no-such-folder"])
+def test_a_folder_inside_a_project_does_not_name_all_of_it(product, session, inside):
+    (product.project() / "AGENTS.md").touch()
+    folder = product.project("shop/src").with_name(inside)
+    with pytest.raises(UserError, match="only a part of the project"):
+        operate("purge.purge", id=str(folder), folder=str(folder))
+    with pytest.raises(UserError, match="only a part of the project"):
+        operate("projects.merge", source=str(folder), target=str(product.project("blog")))
+    assert texts(where=product.project()) == [SECRET]
+
+
+def test_what_a_killed_restore_left_goes_too(product, session):
+    (product.data / "restoring").mkdir()
+    (product.data / "backups").mkdir()
+    for left in ("restoring/memory.db", "backups/.backup-1.db.partial"):
+        shutil.copy(product.data / "memory.db", product.data / left)
+    operate("purge.purge", id=session.id)
+    assert b"zorblax" not in product.stored_bytes().lower()
+
+
+def test_the_service_finishes_a_purge_that_was_cut_short(product, session, monkeypatch):
+    operate("publish.publish", product.project())
+    snapshot = product.project() / ".claude" / "rules" / "claude_memory.generated.md"
+
+    async def interrupt(memory):
+        raise InterruptedError
+
+    monkeypatch.setattr("claude_memory.service.erasing.refresh_snapshots", interrupt)
+    with pytest.raises(InterruptedError):
+        operate("purge.purge", id=session.id)
+    assert "a purge is not finished" in product.status()["problems"][0]
+    product.serve()
+    wait_for(lambda: not product.status()["problems"])
+    assert b"zorblax" not in (product.stored_bytes() + snapshot.read_bytes()).lower()
+
+
+def test_a_snapshot_is_still_reached_after_a_restore(product, session):
+    copy = operate("backups.backup", path=str(product.home / "copy.db"))["path"]
+    operate("publish.publish", product.project())
+    operate("backups.restore", path=copy)
+    operate("purge.purge", id=session.id)
+    snapshot = product.project() / ".claude" / "rules" / "claude_memory.generated.md"
+    assert not snapshot.exists() or "Zorblax" not in snapshot.read_text()
+
+
+@pytest.mark.parametrize("typed_it", [True, False])
+def test_a_purged_project_takes_a_promotion_that_had_to_say_it_anew(product, typed_it):
+    shop = product.project()
+    if typed_it:
+        product.transcript().say(SECRET)
+        ingest()
+    else:
+        operate("corrections.remember", shop, text=SECRET)
+    own = fact_about("Zorblax")["id"]
+    other = operate("corrections.remember", shop, text="We use Zorblax.", scope="global")["fact"]
+    operate("corrections.forget", id=other["id"])
+    assert operate("corrections.promote", id=own)["fact"]["status"] == "active"
+    operate("purge.purge", id=str(shop), folder=str(shop))
+    assert b"feature flags" not in product.stored_bytes()
+
+
+@pytest.mark.parametrize("kind", [Erased.MESSAGE, Erased.SESSION])
+def test_a_claim_goes_even_if_its_message_is_not_held(session, kind):
+    message = next(m for m in stored_messages() if m.text == SECRET)
+    stone = Tombstone(kind, message.id if kind is Erased.MESSAGE else session.id, now())
+    with closing(sqlite3.connect(os.environ["CLAUDE_MEMORY_HOME"] + "/memory.db")) as db, db:
+        db.execute("DELETE FROM messages WHERE id = ?", [message.id])
+    assert [claim.statement.text for claim in read(covered_by, [stone]).claims] == [SECRET]

@@ -68,3 +68,9 @@ def test_a_changed_policy_is_applied(product):
     product.configure('[predicates.queue]\nvalues = "one"')
     operate("upkeep.sweep")
     assert len(operate("facts.conflicts")["conflicts"]) == 1
+
+
+def test_sweeps_with_no_budget_at_all_come_to_an_end(product):
+    product.transcript().say("Hello.")
+    ingest()
+    assert any(operate("upkeep.sweep", budget_seconds=0)["finished"] for _ in range(10))
