@@ -98,12 +98,19 @@ class _PrivateFile(RotatingFileHandler):
     def _open(self) -> TextIOWrapper:
         return open(self.baseFilename, "a", encoding="utf-8", opener=open_private)
 
+    def handleError(self, record: logging.LogRecord) -> None:  # noqa: N802
+        """One line in place of a traceback, as on a full disk."""
+        if error := sys.exception():
+            print(f"claude-memory: cannot log: {describe_error(error)}", file=sys.stderr)
+
 
 class _LibraryWarnings(logging.Handler):
     """Keeps where a library warned and drops what it said, which can quote a request."""
 
     def emit(self, record: logging.LogRecord) -> None:
         error = record.exc_info[1] if record.exc_info else None
+        if error and not isinstance(error, Exception):
+            return  # A request that was cancelled, as each open one is when the service ends.
         cause = {"cause": describe_bug(error)} if error else {}
         log(Event.LIBRARY_WARNED, logging.WARNING, at=f"{record.name}:{record.lineno}", **cause)
 

@@ -11,7 +11,7 @@ from typing import Any
 
 from claude_memory import __version__
 from claude_memory.client.calls import call_service
-from claude_memory.client.on_demand import start_service
+from claude_memory.client.on_demand import run_service_once
 from claude_memory.client.wire import (
     AGENT_HEADER,
     FOLDER_HEADER,
@@ -132,7 +132,7 @@ class Bridge:
 
     def _run_service(self) -> None:
         try:
-            if os.waitstatus_to_exitcode(os.waitpid(start_service(), 0)[1]) > 0:
+            if not run_service_once():
                 self._start_failed_at = time.monotonic()
         finally:
             self._starting.release()

@@ -9,7 +9,7 @@ from urllib.parse import unquote
 import anyio
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
-from starlette.types import ASGIApp, Receive, Scope, Send
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from claude_memory.client.wire import AGENT_HEADER
 from claude_memory.errors import UsageError, UserError
@@ -44,9 +44,7 @@ class Door:
         with self._memory.shared(Lifetime).serving():
             try:
                 if route == "/mcp":
-                    await self._mcp_loaded.wait()
-                    assert self._mcp
-                    await self._mcp(scope, receive, send)
+                    await self._answer_mcp(scope, receive, send)
                 elif route == "/hook":
                     await Response(await self._hook(request))(scope, receive, send)
                 elif route.startswith("/operations/"):
@@ -55,6 +53,17 @@ class Door:
                     await Response(status_code=404)(scope, receive, send)
             except ClientDisconnect:
                 return
+
+    async def _answer_mcp(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_unless_ending(message: Message) -> None:
+            # The SDK fails what it is stopped in. With no answer, a client asks the next service.
+            if self._memory.shared(Lifetime).ending.is_set():
+                await anyio.sleep_forever()
+            await send(message)
+
+        await self._mcp_loaded.wait()
+        assert self._mcp
+        await self._mcp(scope, receive, send_unless_ending)
 
     async def _hook(self, request: Request) -> bytes:
         from claude_memory.service.hooks import handle_event

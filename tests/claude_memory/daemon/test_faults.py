@@ -84,6 +84,7 @@ def test_twenty_clients_across_restarts_lose_and_double_nothing(product):
         product.stop(process)
     assert [len(fact["receipts"]) for fact in facts("active")] == [1] * 80
     assert typed() == ["Turn 10.", "Turn 40."]
+    assert "CancelledError" not in product.run("logs")
     assert operate("upkeep.check")["ok"]
     wait_for(lambda: not (product.data / "service.sock").exists())
 

@@ -1,3 +1,4 @@
+import fcntl
 import json
 import os
 import subprocess
@@ -6,6 +7,7 @@ import anyio
 import mcp
 import pytest
 
+from claude_memory.client.on_demand import run_service_once
 from claude_memory.mcp.results import LONGEST_RESULT, bounded
 from claude_memory.records.text import count_tokens
 from tests.support.bridge import Bridge
@@ -147,3 +149,14 @@ def test_a_working_folder_that_is_gone_gets_one_line(product):
         ["sh", "-c", script], cwd=product.project(), input="", capture_output=True, text=True
     )
     assert (done.returncode, done.stderr.count("\n")) == (1, 1)
+
+
+def test_only_one_client_at_a_time_starts_a_service(product):
+    ingest()
+    other_client = os.open(product.data, os.O_RDONLY)
+    try:
+        fcntl.flock(other_client, fcntl.LOCK_EX)
+        assert run_service_once()
+    finally:
+        os.close(other_client)
+    assert not (product.data / "logs").exists()
