@@ -7,11 +7,12 @@ import sys
 def main() -> None:
     # These two run for every event or conversation, so they go round the CLI and its imports.
     command, options = sys.argv[1:2], sys.argv[2:]
-    if command == ["hook"] and "--help" not in options:
+    wants_help = "--help" in options or "-h" in options
+    if command == ["hook"] and not wants_help:
         from claude_memory.client.hook import run_hook
 
         run_hook(options, _answer_alone)
-    elif command == ["serve-mcp"] and "--help" not in options:
+    elif command == ["serve-mcp"] and not wants_help:
         from claude_memory.client.bridge import run_bridge
 
         run_bridge(options)

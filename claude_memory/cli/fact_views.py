@@ -2,7 +2,6 @@
 
 from claude_memory.cli.output import (
     BELOW_ID,
-    SHORT_ID,
     Json,
     day,
     dim,
@@ -11,6 +10,7 @@ from claude_memory.cli.output import (
     styled,
     tilde,
 )
+from claude_memory.records.ids import SHORT_ID
 from claude_memory.records.text import one_line
 
 LONGEST_QUOTE = 160

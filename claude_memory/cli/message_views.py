@@ -10,11 +10,11 @@ from claude_memory.cli.output import (
     plain,
     plural,
     say,
-    session_id,
     short_id,
     styled,
     tilde,
 )
+from claude_memory.records.ids import short_session_id
 
 _ROLE_COLORS = {"user": "green", "assistant": "blue"}
 
@@ -24,7 +24,7 @@ def show_message(message: Json, *, with_project: bool = False) -> None:
         minute(message["at"]),
         message["branch"] and f"on {message['branch']}",
         with_project and f"in {tilde(message['project'])}",
-        f"session {session_id(message['session_id'])}",
+        f"session {short_session_id(message['session_id'])}",
         plural(message["tokens"], "token"),
     ]
     say(
@@ -55,7 +55,7 @@ def show_session(session: Json, *, with_project: bool = False) -> None:
     ]
     title = styled(session["title"], bold=True) if session["title"] else ""
     say(
-        styled(session_id(session["id"]), "cyan"),
+        styled(short_session_id(session["id"]), "cyan"),
         title,
         _joined(details),
         hang=BELOW_ID,
@@ -73,7 +73,7 @@ def show_file_history(history: Json) -> None:
     heading(f"{history['path']} was changed in {plural(history['total'], 'session')}")
     for change in history["sessions"]:
         branch = f" · on {change['branch']}" if change["branch"] else ""
-        where = f"{minute(change['at'])}{branch} · session {session_id(change['session_id'])}"
+        where = f"{minute(change['at'])}{branch} · session {short_session_id(change['session_id'])}"
         say(short_id(change["id"]), dim(where))
         _show_fields(asked=change["request"], said=change["said"])
     if history["total"] > len(history["sessions"]):

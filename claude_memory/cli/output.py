@@ -11,14 +11,12 @@ import typer
 from claude_memory.cli.streams import columns, write
 from claude_memory.cli.wrapping import width_of, wrapped
 from claude_memory.errors import UserError
+from claude_memory.records.ids import SHORT_ID
 
 Json = dict[str, Any]
 
-SHORT_ID = 8
 BELOW_ID = SHORT_ID + 1
-SHORT_TIMED_ID = 18
 
-_RANDOM_ID = re.compile("[0-9a-f]{8}(?!-[0-9a-f]{4}-7)")
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
@@ -123,11 +121,6 @@ def confirm(question: str, yes: bool) -> None:
 
 def short_id(id: str) -> str:
     return styled(id[:SHORT_ID], "cyan")
-
-
-def session_id(id: str) -> str:
-    """An id that starts with its time, as Codex's and opencode's do, must be shown longer."""
-    return id[: SHORT_ID if _RANDOM_ID.match(id) else SHORT_TIMED_ID]
 
 
 def day(iso: str | None) -> str:

@@ -6,12 +6,13 @@ from itertools import islice
 from typing import NamedTuple
 
 from claude_memory.recall.known import Known
-from claude_memory.recall.left_off import SHORT_ID, last_sessions
+from claude_memory.recall.left_off import last_sessions
 from claude_memory.recall.shapes import conflicts_among
 from claude_memory.recall.wrapper import escaped, wrap
 from claude_memory.records.claims import WHOLE_PROJECT
 from claude_memory.records.evidence import GLOBAL, View
 from claude_memory.records.facts import Fact, Status
+from claude_memory.records.ids import SHORT_ID
 from claude_memory.records.text import CHARS_PER_TOKEN, count_tokens, one_line
 from claude_memory.records.times import DAY, Millis, describe_age, to_iso
 from claude_memory.store import briefing, facts

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from claude_memory.recall.english import SENTENCE_END
 from claude_memory.records.evidence import Message, View
+from claude_memory.records.ids import short_session_id
 from claude_memory.records.text import one_line
 from claude_memory.records.times import Millis, describe_age
 from claude_memory.store import briefing, history
@@ -13,7 +14,6 @@ from claude_memory.store.history import Session
 
 CONSIDERED = 20
 SHOWN = 3
-SHORT_ID = 8
 REQUEST_CHARS = 120
 OUTCOME_CHARS = 200
 MERE_REPLY_CHARS = 40
@@ -37,7 +37,7 @@ def last_sessions(
         if account := " ".join(_account(db, view, session)):
             place = f", on branch {elsewhere[session.key]}" if session.key in elsewhere else ""
             when = describe_age(session.ended_at, now)
-            lines.append(f"{when}{place} (session {session.id[:SHORT_ID]}): {account}")
+            lines.append(f"{when}{place} (session {short_session_id(session.id)}): {account}")
         if len(lines) == SHOWN:
             break
     return lines

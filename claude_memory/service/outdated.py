@@ -11,10 +11,10 @@ from claude_memory.instructions.audit.passages import Passage
 from claude_memory.pipeline.distill.entities import find_entity, mentioned
 from claude_memory.pipeline.distill.local import distill_turn
 from claude_memory.pipeline.resolve.wording import split_version, wording_of
-from claude_memory.recall.left_off import SHORT_ID
 from claude_memory.records.claims import Polarity, Statement, Trust
 from claude_memory.records.evidence import GLOBAL
 from claude_memory.records.facts import Fact, Status
+from claude_memory.records.ids import SHORT_ID
 from claude_memory.records.predicates import POLICIES, RULE_PREDICATES, Policy
 from claude_memory.records.text import one_line
 from claude_memory.records.times import to_iso

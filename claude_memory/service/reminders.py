@@ -15,13 +15,13 @@ from claude_memory.pipeline.distill.local import distill_turn
 from claude_memory.recall import answers, findings
 from claude_memory.recall.brief import Brief
 from claude_memory.recall.known import Known, telling_words
-from claude_memory.recall.left_off import SHORT_ID
 from claude_memory.recall.presenting import Reader
 from claude_memory.recall.query import parse
 from claude_memory.recall.search import best_messages
 from claude_memory.recall.wrapper import wrap
 from claude_memory.records.evidence import Message, Role, View
 from claude_memory.records.facts import Fact, Status
+from claude_memory.records.ids import SHORT_ID
 from claude_memory.records.text import one_line
 from claude_memory.records.times import describe_age, now
 from claude_memory.service.hook_events import HookEvent

@@ -86,9 +86,7 @@ def _task_kind(name: str) -> str | None:
 
 
 def _covers_project(arguments: list[str]) -> bool:
-    return all(
-        argument.removesuffix("=false") in _listed("whole") for argument in arguments
-    )
+    return all(argument.removesuffix("=false") in _listed("whole") for argument in arguments)
 
 
 def _after(call: str, starters: str) -> str:

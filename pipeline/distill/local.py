@@ -1,5 +1,6 @@
 """Turns what a person typed into statements. docs/distiller.md describes the steps."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -26,6 +27,11 @@ MAX_PROPOSED = 3
 MIN_PASSAGE_CHARS = 160
 
 _MAX_FRAME_CHARS = 60
+_RELATIVE_TIME = re.compile(
+    r"(?<! since)(?<! of)(?<! from)(?<! until) (yesterday|today|(?:last|this) "
+    r"(?:night|morning|week|month|sprint|year)|(?:a few|a couple of|\w+) (?:day|week|month)s? ago)"
+    r"(?=[.,]| because)"
+)
 _NO_CUE = UNSETTLED | {Mark.HERE}
 
 
@@ -33,7 +39,7 @@ def distill_turn(text: str, previous_reply: str = "") -> list[Statement]:
     """The lasting things that a typed turn says. `previous_reply` is what it answers."""
     sentences = own_sentences(text)
     found = [
-        _in_its_place(statement, sentences, position)
+        _in_its_place(_undated(statement), sentences, position)
         for position, clauses in _clauses(sentences, previous_reply)
         for statement in read_together(clauses, _read) or _hinted_as_a_whole(clauses)
     ]
@@ -108,6 +114,14 @@ def _presupposed(clause: Clause) -> list[Statement]:
     """What "since we use Postgres, make it JSONB" takes for granted."""
     premise = premise_of(clause)
     return read_stack(premise) if premise and not premise.marks & UNSETTLED else []
+
+
+def _undated(statement: Statement) -> Statement:
+    """A fact is read for months, and the "last week" of a change would soon be false."""
+    when = statement.supersedes and _RELATIVE_TIME.search(statement.text)
+    if not when:
+        return statement
+    return replace(statement, text=statement.text.replace(when[0], "", 1), time_hint=when[1])
 
 
 def _in_its_place(statement: Statement, sentences: list[Sentence], position: int) -> Statement:

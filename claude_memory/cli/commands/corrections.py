@@ -11,7 +11,6 @@ from claude_memory.cli.fact_views import mention, show_fact
 from claude_memory.cli.options import AllProjects, AsJson, FactId, ProjectFolder, Yes, examples
 from claude_memory.cli.output import (
     BELOW_ID,
-    SHORT_ID,
     Json,
     confirm,
     dim,
@@ -22,6 +21,7 @@ from claude_memory.cli.output import (
     warn,
 )
 from claude_memory.errors import UsageError
+from claude_memory.records.ids import SHORT_ID
 
 commands = typer.Typer()
 

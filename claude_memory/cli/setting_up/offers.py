@@ -61,6 +61,8 @@ def exclusions_in(answer: str, roots: list[str]) -> list[str]:
 
 def offer_model(settings: Settings, *, asking: bool) -> None:
     if settings.model.backend != "off":
+        if variable := settings.model.api_key_env:
+            say(dim(f"The service needs {variable} in its own environment, not just your shell's."))
         return
     estimate = call("distill.estimate", everywhere())
     if not estimate["turns"]:

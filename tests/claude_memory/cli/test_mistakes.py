@@ -7,7 +7,7 @@ import pytest
 from typer.main import get_command
 
 from claude_memory.cli.app import build_app
-from claude_memory.cli.output import session_id
+from claude_memory.records.ids import short_session_id
 from tests.claude_memory.cli.test_command_line import assert_one_clear_line
 from tests.support.inside import ingest
 
@@ -81,7 +81,7 @@ def test_help_lists_every_command_whole(product):
 
 
 def test_sessions_begun_in_one_minute_are_told_apart():
-    assert session_id("9fada089-2d4a-4188-9604-5fc20127fda8") == "9fada089"
+    assert short_session_id("9fada089-2d4a-4188-9604-5fc20127fda8") == "9fada089"
     codex = ("01a2aba6-a697-7c50-8572-9b619997a3a0", "01a2aba6-e680-79f2-a822-9ca4a4085f01")
     opencode = ("ses_5d54598a1ffeAbCdEfGhIjKlMn", "ses_5d5451c07ffeOpQrStUvWxYzAb")
     assert len({session_id(id) for id in (*codex, *opencode)}) == 4

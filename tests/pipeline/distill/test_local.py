@@ -143,3 +143,9 @@ def test_every_word_list_is_used_and_holds_only_lower_case_phrases():
     assert set(LISTS) <= used
     words = " ".join(word for name in LISTS for phrase in phrases(name) for word in phrase)
     assert not re.search("[A-Z{}|]", words)
+
+
+def test_a_change_keeps_its_relative_time_out_of_its_text():
+    (change,) = distill_turn("We switched to SQLite last week because it is simpler.")
+    assert change.text == "We switched to SQLite because it is simpler."
+    assert change.time_hint == "last week"
