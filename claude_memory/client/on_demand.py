@@ -13,7 +13,7 @@ def start_service() -> int:
     # -P keeps the working folder, which is the user's project, off the import path.
     command = [sys.executable, "-P", "-m", "claude_memory", "serve", "--on-demand"]
     quiet = [(os.POSIX_SPAWN_OPEN, fd, os.devnull, os.O_RDWR, 0) for fd in range(3)]
-    return os.posix_spawn(sys.executable, command, os.environ, file_actions=quiet, setsid=True)
+    return os.posix_spawn(sys.executable, command, os.environ, file_actions=quiet)
 
 
 def run_service_once() -> bool:

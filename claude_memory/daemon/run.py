@@ -44,9 +44,16 @@ def run_service(on_demand: bool = False) -> None:
     os.umask(0o077)
     leave_working_folder()
     if on_demand:
-        os.environ.pop("NOTIFY_SOCKET", None)  # It is that of whatever started the client.
+        _part_from_client()
     while anyio.run(_live, on_demand):
         pass
+
+
+def _part_from_client() -> None:
+    os.environ.pop("NOTIFY_SOCKET", None)  # It is that of whatever started the client.
+    # Not as it is spawned: a Python that is built for an old C library, as conda's is, cannot.
+    if os.getpgrp() != os.getpid():
+        os.setsid()
 
 
 async def _live(on_demand: bool) -> bool:

@@ -7,7 +7,7 @@ import anyio
 
 from claude_memory.errors import UserError
 from claude_memory.pipeline.backlog import Job
-from claude_memory.pipeline.capture import describe_failure
+from claude_memory.pipeline.capture import Capture, describe_failure
 from claude_memory.pipeline.finding import Found, of_session, scan, source_named, transcripts_at
 from claude_memory.pipeline.identity import find_project
 from claude_memory.pipeline.places import locate
@@ -47,9 +47,9 @@ async def ingest(
             files = of_session(files, session_id)
     if caller.folder and not caller.all_projects:
         files = await _of_project(memory, caller, files)
-    if reread:
-        await memory.database.write(cursors.remove, [file.path for file in files])
     async with memory.capturing() as capture:
+        if reread:
+            await _start_over(memory, capture, files)
         jobs = capture.offer(files, again=reread)
         await _wait_for(jobs, caller)
     if with_vectors and memory.settings.search.semantic and not memory.in_service:
@@ -87,6 +87,14 @@ def _resume(db: Db) -> bool:
     if current := tombstones.open_pause(db):
         tombstones.put_pause(db, Pause(current.start, now()))
     return current is not None
+
+
+async def _start_over(memory: Memory, capture: Capture, files: Sequence[Found]) -> None:
+    """A reading that is under way fails without its cursor, and must end before the next begins."""
+    under_way = [] if capture.idle else capture.offer(files)
+    await memory.database.write(cursors.remove, [file.path for file in files])
+    for job in [job for job in under_way if job.started]:
+        await job.done.wait()
 
 
 async def _wait_for(jobs: Sequence[Job], caller: Caller) -> None:

@@ -7,6 +7,8 @@ from subprocess import PIPE
 
 import pytest
 
+from claude_memory.client.calls import call_service
+from claude_memory.store import upkeep
 from tests.support.inside import read, typed
 from tests.support.product import wait_for
 
@@ -113,3 +115,12 @@ def test_it_ends_when_another_has_its_place_and_leaves_that_ones_socket(product)
     finally:
         old.send_signal(signal.SIGCONT)
     assert (old.wait(10), product.status()["pid"]) == (0, new.pid)
+
+
+def test_reading_again_in_the_middle_of_a_backfill_loses_nothing(product):
+    session = product.transcript().say("Go on.")
+    session.append(b"".join(session.record("assistant", "word " * 4000) for _ in range(2000)))
+    product.start("serve")
+    wait_for(lambda: read(upkeep.count_messages))
+    assert call_service("capture.ingest", {"reread": True})["problems"] == []
+    assert (read(upkeep.count_messages), product.status()["problems"]) == (2001, [])

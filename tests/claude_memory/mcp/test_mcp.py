@@ -106,7 +106,7 @@ def test_a_service_is_started_on_demand_and_leaves_after_its_last_client(product
     bridge = Bridge(product)
     assert "result" in bridge.greet()
     status = product.status()
-    assert status["on_demand"]
+    assert (status["on_demand"], os.getsid(status["pid"])) == (True, status["pid"])
     bridge.process.stdin.close()
     assert bridge.process.wait(10) == 0
     wait_for(lambda: not (product.data / "service.sock").exists())
