@@ -118,20 +118,30 @@ class Capture:
         await self._compute(stages.distill, batch, now())
 
     async def _commit(self, batch: Batch) -> None:
-        with failing(*(part.job for part in batch)):
-            stored = await self._database.write(stages.commit, batch, self._settings(), now())
-            for part, messages in stored:
-                assert part.reading
-                part.job.bytes_stored += part.reading.size
-                part.job.messages_stored += messages
-                self._read_to_end[part.job.path] = part.reading.cursor.signature
-            if stored:
-                self._problems.clear(STORE_PROBLEM)
-            if total := sum(messages for _, messages in stored):
-                log(Event.BATCH_STORED, files=len(stored), messages=total)
+        try:
+            await self._store(batch)
+        except StoreError as error:
+            for part in batch:
+                part.job.error = part.job.error or error
+        except Exception:
+            for part in batch:  # One by one, so that a fault in one file holds up no other.
+                with failing(part.job):
+                    await self._store([part])
         for part in batch:
             if part.last:
                 self._finish(part.job)
+
+    async def _store(self, batch: Batch) -> None:
+        stored = await self._database.write(stages.commit, batch, self._settings(), now())
+        for part, messages in stored:
+            assert part.reading
+            part.job.bytes_stored += part.reading.size
+            part.job.messages_stored += messages
+            self._read_to_end[part.job.path] = part.reading.cursor.signature
+        if stored:
+            self._problems.clear(STORE_PROBLEM)
+        if total := sum(messages for _, messages in stored):
+            log(Event.BATCH_STORED, files=len(stored), messages=total)
 
     def _finish(self, job: Job) -> None:
         if isinstance(job.error, StoreError):

@@ -23,7 +23,7 @@ def project_named(db: Db, folder: str) -> Project | None:
         return None
     roots = {p.root for p in known.values() if project.id in (p.id, p.merged_into)}
     is_root = not roots.isdisjoint(map(storable, (folder, os.path.realpath(folder))))
-    if is_root or os.path.exists(os.path.join(folder, ".git")):
+    if is_root or os.path.isdir(os.path.join(folder, ".git")):
         return project
     raise UserError(
         f"{storable(folder)} is only a part of the project {project.root}: "

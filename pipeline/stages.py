@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
-from claude_memory.errors import UserError
 from claude_memory.pipeline import index
 from claude_memory.pipeline.backlog import Job
 from claude_memory.pipeline.claiming import local_claims
@@ -16,7 +15,7 @@ from claude_memory.records.reading import Cursor, Reading
 from claude_memory.records.times import Millis
 from claude_memory.settings import Settings
 from claude_memory.store import cursors, messages
-from claude_memory.store.connection import Db
+from claude_memory.store.connection import Db, StoreError
 
 
 @dataclass(slots=True)
@@ -103,7 +102,7 @@ def commit(db: Db, batch: Batch, settings: Settings, now: Millis) -> list[tuple[
         if cursors.advance(db, part.start, part.evidence.cursor, now, part.evidence.delegated):
             parts.append((part, part.evidence))
         else:
-            part.job.error = part.job.error or UserError("its cursor moved while it was being read")
+            part.job.error = part.job.error or StoreError("a cursor moved while its file was read")
 
     new, folds = index.store_messages(db, [m for _, found in parts for m in found.messages])
     sessions = {message.id: message.session_id for message in new}

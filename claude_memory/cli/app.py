@@ -64,12 +64,10 @@ def run_cli() -> None:
     except UserError as error:
         warn(str(error))
         sys.exit(2 if isinstance(error, UsageError) else 1)
-    except OSError as error:
-        warn(
-            f"{error.filename}: {error.strerror}"
-            if error.filename
-            else error.strerror or str(error)
-        )
+    except Exception as error:
+        from claude_memory.log import describe_error
+
+        warn(describe_error(error))
         discard_output()  # If it was the output that failed, it would fail again at exit.
         sys.exit(1)
 

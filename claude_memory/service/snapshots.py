@@ -36,8 +36,6 @@ Outcomes = dict[str, Outcome]
 Published = dict[str, list[Publication]]
 """By checkout."""
 
-_MARK = "snapshots"
-
 
 class _Turn(anyio.Lock):
     """Two refreshes at once could leave the older facts in the file."""
@@ -112,7 +110,7 @@ def _contents(db: Db, view: View, publication: Publication) -> tuple[list[Fact],
 
 
 def _published(db: Db) -> Published:
-    stored = marks.get(db, _MARK, {})
+    stored = marks.get(db, marks.SNAPSHOTS, {})
     return {root: [Publication(**fields) for fields in own] for root, own in stored.items()}
 
 
@@ -121,7 +119,9 @@ def _record(db: Db, root: str, publication: Publication, wanted: bool) -> None:
     others = [other for other in published.get(root, []) if other.path != publication.path]
     own = [*others, publication] if wanted else others
     published[root] = sorted(own, key=lambda one: one.mode == "local")
-    marks.put(db, _MARK, {r: list(map(asdict, kept)) for r, kept in published.items() if kept})
+    marks.put(
+        db, marks.SNAPSHOTS, {r: list(map(asdict, kept)) for r, kept in published.items() if kept}
+    )
 
 
 def _root_of(folder: str) -> str:

@@ -21,6 +21,8 @@ CUT_NOTICE = "\n[cut by claude-memory: {} more characters]"
 FAILED = " -> failed"
 SUCCEEDED = " -> ok"
 
+_SHELL_WORD = re.compile(r"""(?<=["'])[~/$][^"'\n]*(?=["'])|[^\s=<>|&;()"'`]+""")
+_HOME = re.compile(r"^\$\{?HOME\}?")
 _OUR_TOOL = re.compile(r"memory[._](?:recall|search)$")
 
 
@@ -99,8 +101,8 @@ def to_message(entry: Entry, source: str, project_id: int) -> Message:
 def paths_named(tool: Tool | None, cwd: str = "") -> list[str]:
     if tool is None:
         return []
-    words = tool.target.split() if tool.kind is ToolKind.RUN else [tool.target]
-    paths = (os.path.expanduser(word.strip("\"';")) for word in words if "/" in word)
+    words = _SHELL_WORD.findall(tool.target) if tool.kind is ToolKind.RUN else [tool.target]
+    paths = (os.path.expanduser(_HOME.sub("~", word)) for word in words if "/" in word)
     return [os.path.join(cwd, path) for path in paths]
 
 

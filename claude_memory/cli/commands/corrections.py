@@ -1,6 +1,5 @@
 """Correcting the memory."""
 
-import os
 from collections.abc import Callable
 from typing import Annotated
 
@@ -144,10 +143,7 @@ def _purge(id: str, yes: bool, as_json: bool) -> None:
 
     target = {"id": id, "folder": absolute(id)}
     plan = call("purge.purge", None, **target, dry_run=True)
-    name = plan["target"]
-    if plan["kind"] == "project":
-        _refuse_a_part(id, name)
-        name = tilde(name)
+    name = tilde(plan["target"]) if plan["kind"] == "project" else plan["target"]
     facts = [f"  - {fact['text']}" for fact in plan["facts"][:FACTS_PREVIEWED]]
     if more := len(plan["facts"]) - len(facts):
         facts.append(f"  and {more:,} more")
@@ -155,12 +151,3 @@ def _purge(id: str, yes: bool, as_json: bool) -> None:
     what = [f"The {plan['kind']}: {name}", f"This erases {counts(plan)}.", *facts, *backups]
     confirm("\n".join([*what, "It cannot be undone. Go on?"]), yes)
     emit(call("purge.purge", None, doing="Erasing", **target), as_json, show)
-
-
-def _refuse_a_part(path: str, root: str) -> None:
-    """Someone who names a file, a subfolder or a worktree does not mean to erase all the rest."""
-    if root not in (path, absolute(path), os.path.realpath(absolute(path))):
-        raise UsageError(
-            f"{path} is only a part of the project {tilde(root)}, and nothing was erased: "
-            "name that folder to erase all of it, or a session's or message's id"
-        )

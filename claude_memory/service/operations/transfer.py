@@ -11,7 +11,7 @@ from claude_memory.pipeline.transfer.importing import Request, import_path
 from claude_memory.pipeline.transfer.report import Report
 from claude_memory.records.text import Json
 from claude_memory.records.times import now
-from claude_memory.service.dispatch import operation
+from claude_memory.service.dispatch import PathName, operation
 from claude_memory.service.erasing import UNSCRUBBED, scrub
 from claude_memory.service.memory import Caller, Memory
 from claude_memory.settings import Settings
@@ -23,7 +23,12 @@ from claude_memory.store.merging import rehearsal
 
 @operation
 async def bring_in(
-    memory: Memory, caller: Caller, *, path: str, project: str | None = None, dry_run: bool = False
+    memory: Memory,
+    caller: Caller,
+    *,
+    path: PathName,
+    project: PathName | None = None,
+    dry_run: bool = False,
 ) -> Json:
     """Merge an export, a peer's database or Markdown memory into the store, in one transaction."""
     abandoned = threading.Event()

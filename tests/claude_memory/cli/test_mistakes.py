@@ -23,7 +23,7 @@ def shop(product):
 def test_a_purge_of_a_part_does_not_erase_the_project(product, shop):
     (shop / "src").mkdir()
     for part in ("src", "./typo", shop / "notes.txt"):
-        assert_one_clear_line(product.attempt("forget", "--purge", "--yes", part), 2, "only a part")
+        assert_one_clear_line(product.attempt("forget", "--purge", "--yes", part), 1, "part of")
     (link := product.home / "link").symlink_to(shop)
     assert product.json("forget", "--purge", "--yes", f"{link}/")["messages"] == 1
 
@@ -84,7 +84,7 @@ def test_sessions_begun_in_one_minute_are_told_apart():
     assert short_session_id("9fada089-2d4a-4188-9604-5fc20127fda8") == "9fada089"
     codex = ("01a2aba6-a697-7c50-8572-9b619997a3a0", "01a2aba6-e680-79f2-a822-9ca4a4085f01")
     opencode = ("ses_5d54598a1ffeAbCdEfGhIjKlMn", "ses_5d5451c07ffeOpQrStUvWxYzAb")
-    assert len({session_id(id) for id in (*codex, *opencode)}) == 4
+    assert len({short_session_id(id) for id in (*codex, *opencode)}) == 4
 
 
 @pytest.mark.parametrize(

@@ -170,3 +170,11 @@ def test_a_claim_goes_even_if_its_message_is_not_held(session, kind):
     with closing(sqlite3.connect(os.environ["CLAUDE_MEMORY_HOME"] + "/memory.db")) as db, db:
         db.execute("DELETE FROM messages WHERE id = ?", [message.id])
     assert [claim.statement.text for claim in read(covered_by, [stone]).claims] == [SECRET]
+
+
+def test_what_is_merged_into_a_purged_project_survives_a_restore(product, session):
+    operate("purge.purge", id=str(product.project()))
+    operate("projects.merge", source=str(product.project("blog")), target=str(product.project()))
+    operate("backups.restore", path=operate("backups.backup")["path"])
+    operate("capture.ingest", reread=True)
+    assert len(typed()) == 30

@@ -45,6 +45,13 @@ def test_an_excluded_project_leaves_no_text_by_any_route(product, home):
     product.transcript(link).say("Zanzibar, by a link.")
     visitor = product.transcript("shop").say("Hello.").say("Zanzibar, after cd.", cwd=str(acme))
     visitor.tool("Read", {"file_path": str(acme / "zanzibar.txt")})
+    for command in (
+        "cat $HOME/code/acme/zanzibar",
+        "tool --file=~/code/acme/zanzibar",
+        "echo hi >../acme/zanzibar",
+        f"(cd '{acme}/a zanzibar'&&ls)",
+    ):
+        visitor.run(command, "zanzibar", failed=True)
 
     ingest()
     ingest(hidden.path)
