@@ -29,6 +29,7 @@ def scratch_product() -> Iterator[Product]:
         os.environ.clear()
         os.environ.update(HOME=str(home), CLAUDE_MEMORY_HOME=str(home / "memory"))
         os.environ.update(PATH="/usr/bin:/bin", LANG="C.UTF-8")
+        os.environ.update(CLAUDE_MEMORY_POLICY_DIR=str(home / "no-policy"))
         try:
             with Product(home) as product:
                 yield product

@@ -1,0 +1,91 @@
+"""Keeps what this version stores, for later ones to open: python -m tests.support.release_sample"""
+
+import json
+import sys
+from pathlib import Path
+
+from benchmarks.gauges import scratch_product
+from tests.support.model_server import ModelServer, extraction
+
+RELEASES = Path(__file__).parents[1] / "samples/releases"
+SHOP = Path("/home/dev/shop")
+HOME_MARK = "@HOME@"
+SETTINGS = """\
+[capture]
+exclude = ["~/clients/**"]
+
+[brief]
+tokens = 800
+
+[predicates.message_queue]
+values = "one"
+"""
+CLAUDE_SETTINGS = '{\n  "theme": "dark"\n}\n'
+
+
+def talk(product):
+    for days_ago, opening in ((9, "We use MySQL."), (8, "We switched to PostgreSQL.")):
+        session = product.transcript(SHOP, days_ago=days_ago)
+        session.say(opening).reply("Noted. The café's orders are in 订单.")
+        session.run("make test", "ImportError: no module named stripe", failed=True)
+        session.edit("pay.py").run("make test", "12 passed")
+    session.say("We deploy to Heroku.").say("We deploy to Fly.io.")
+    session.say("We use JWT for auth.").say("We use session cookies for auth.")
+    session.say("Never push to main.").say("Always write commit messages in English.")
+    session.say("Fix the total, since prices are whole cents here.")
+    session.say("The launch date of the zeppelin is a secret.")
+
+
+def correct(product):
+    def fact(words):
+        return next(f["id"] for f in product.facts() if words in f["text"])
+
+    product.run("remember", "Refunds need a second approval.", "--project", SHOP)
+    product.run("forget", fact("push to main"))
+    product.run("promote", fact("commit messages"))
+    product.run("resolve", fact("Fly.io"))
+    (secret,) = (m for m in product.messages() if "zeppelin" in m["text"])
+    product.run("forget", "--purge", secret["id"], "--yes")
+    product.run("pause")
+    product.run("resume")
+
+
+def distill(product):
+    with ModelServer() as server:
+        product.configure(SETTINGS + server.config())
+        server.otherwise = extraction("prices are whole cents here", "Prices are whole cents")
+        product.run("distill")
+    product.configure(SETTINGS)
+
+
+def connect(product):
+    (product.home / ".claude/settings.json").write_text(CLAUDE_SETTINGS)
+    product.run("init", "--yes", "--no-service", "--hooks", "--agent", "claude-code")
+
+
+def keep(product, folder):
+    folder.mkdir()
+    product.run("backup", folder / "memory.db")
+    (folder / "export.jsonl").write_text(product.run("export"))
+    settings = [product.home / ".claude/settings.json", product.home / ".claude.json"]
+    files = {
+        str(path.relative_to(product.home)): path.read_text()
+        for path in (product.data / "config.toml", *product.data.glob("setup/**/*.*"), *settings)
+    }
+    text = json.dumps(files, indent=2).replace(str(product.home), HOME_MARK)
+    (folder / "home.json").write_text(text.replace(sys.prefix, "/opt/claude-memory") + "\n")
+
+
+def main():
+    with scratch_product() as product:
+        product.configure(SETTINGS)
+        talk(product)
+        product.run("ingest")
+        distill(product)
+        correct(product)
+        connect(product)
+        keep(product, RELEASES / f"format-{product.json('db:init')['format']}")
+
+
+if __name__ == "__main__":
+    main()
