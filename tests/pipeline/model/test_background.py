@@ -53,7 +53,7 @@ async def test_a_live_session_waits_until_it_is_queued(product, server, ops):
 
 
 async def test_with_no_back_end_queueing_writes_nothing(product, ops):
-    product.configure("")
+    product.configure('[model]\nbackend = "off"')
     await queue_session(ops.memory, "any")
     assert (await ops.status())["backend"] == "off"
     assert not ops.memory.settings.database.exists()
@@ -117,7 +117,7 @@ async def test_distill_and_the_background_never_send_the_same_turn(product, serv
 
 
 def test_the_service_follows_the_settings_and_logs_no_text(product, server):
-    product.configure("")
+    product.configure('[model]\nbackend = "off"')
     product.transcript().say(TURN)
     server.script = [f"Prose about {TURN}", GOOD]
     product.serve()
