@@ -10,6 +10,7 @@ install: .venv/installed
 .venv/installed: pyproject.toml constraints.txt
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
 	$(PIP_INSTALL) --editable '.[dev]'
+	$(BIN)/python -m compileall -q claude_memory pipeline watchers
 	touch $@
 
 .venv/installed-%: .venv/installed

@@ -77,16 +77,24 @@ def live(product: Product) -> Iterator[str]:
 def many_files(product: Product) -> Iterator[str]:
     corpus.write_talk(product, sessions=10_000, turns=1, projects=100)
     yield f"10,000 transcripts read in {seconds(lambda: product.run('ingest')):.1f} s"
+    product.run("sweep", "--budget", "60s")
+    product.transcript("p0").say("Have a look at the zebra report.")
     service = product.start("serve")
     wait_for((product.data / "service.sock").exists)
-    read: list[int] = []
-    took = seconds(lambda: read.append(call_service("capture.ingest")["files_read"]))
-    yield f"caught up {took:.2f} s after a restart's socket opens, reading {read[0]} of them"
+    took = seconds(lambda: wait_for(partial(files_stored, product)))
+    yield f"a turn from before a restart is stored {took:.2f} s after the socket opens"
     time.sleep(15)
+    yield f"files read since the restart: {files_stored(product)}"
     before = cpu_seconds(service.pid)
     time.sleep(IDLE_SECONDS)
     share = (cpu_seconds(service.pid) - before) / IDLE_SECONDS
     yield f"idle: {share:.2%} of a core over {IDLE_SECONDS} s, {resident_mb(service.pid):.0f} MB"
+
+
+def files_stored(product: Product) -> int:
+    """By the service, as its log tells."""
+    lines = (product.data / "logs/service.jsonl").read_text().split("\n")[:-1]
+    return sum(json.loads(line).get("files", 0) for line in lines)
 
 
 def search(messages: int, product: Product) -> Iterator[str]:

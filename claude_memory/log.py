@@ -4,7 +4,8 @@ import logging
 import os
 import sys
 import traceback
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from enum import StrEnum
 from io import TextIOWrapper
 from logging.handlers import RotatingFileHandler
@@ -63,7 +64,8 @@ def describe_error(error: BaseException) -> str:
 
 
 def start_logging(path: Path) -> None:
-    import structlog
+    with _hidden("rich"):  # structlog would load it, 5 MB, for tracebacks that we never log.
+        import structlog
 
     global _logger
     make_private_folder(path.parent)
@@ -86,6 +88,17 @@ def start_logging(path: Path) -> None:
         context={},
     )
     logging.basicConfig(handlers=[_LibraryWarnings(logging.WARNING)], force=True)
+
+
+@contextmanager
+def _hidden(module: str) -> Iterator[None]:
+    modules: dict[str, Any] = sys.modules
+    modules.setdefault(module, None)
+    try:
+        yield
+    finally:
+        if modules[module] is None:
+            del modules[module]
 
 
 def _json_line(_logger: object, _method: str, event: dict[str, object]) -> str:

@@ -1,5 +1,6 @@
 """Keeps the pipeline fed. File events are hints; the sweeps are the guarantee."""
 
+import sys
 import time
 from collections.abc import Callable, Sequence
 
@@ -8,17 +9,28 @@ import anyio
 from claude_memory.log import Event, Problems, describe_bug, log
 from claude_memory.pipeline.capture import Capture
 from claude_memory.pipeline.finding import Found, scan
+from claude_memory.records.times import until_tick
 from claude_memory.settings import Settings
 from claude_memory.watchers.catalog import configured_sources
 from claude_memory.watchers.notice import watch
 from claude_memory.watchers.source import Source
 
-TICK_SECONDS = 0.5
+TICK_SECONDS = 0.5 if sys.platform == "darwin" else 1
+"""Only macOS depends on polling for a file that is being written."""
 RETRY_SECONDS = 3
 SHORTEST_SWEEP_GAP = 10
 LONGEST_SWEEP_GAP = 120
 SWEEP_SHARE_OF_CPU = 0.001
 LONGEST_BACKOFF = 300
+
+
+async def catch_up(settings: Settings, capture: Capture) -> None:
+    """Return when all that was written so far is stored."""
+    found = await anyio.to_thread.run_sync(
+        scan, configured_sources(settings)[0], [], abandon_on_cancel=True
+    )
+    for job in capture.offer(found):
+        await job.done.wait()
 
 
 async def follow(settings: Callable[[], Settings], capture: Capture, problems: Problems) -> None:
@@ -32,7 +44,7 @@ async def follow(settings: Callable[[], Settings], capture: Capture, problems: P
                 tasks.start_soon(follower.keep_watching, source)
             retried = time.monotonic()
             while settings() is used:
-                await anyio.sleep(TICK_SECONDS)
+                await anyio.sleep(until_tick(TICK_SECONDS))
                 capture.offer_recent()
                 follower.notice_new_roots()
                 if capture.idle and time.monotonic() - retried > RETRY_SECONDS:

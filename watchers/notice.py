@@ -15,10 +15,10 @@ if TYPE_CHECKING:
     import watchfiles
 
 BUSY_PAUSE = 0.02
-IDLE_PAUSE = 0.12
+IDLE_PAUSE = 0.16
 """Seconds between two collections of events. Waking up is all that an idle service costs."""
 BUSY_SECONDS = 10
-CHECK_SECONDS = 0.5
+CHECK_SECONDS = 1
 """How often the watched folders are checked for having been replaced, which gives no event."""
 
 _Changes = set[tuple["watchfiles.Change", str]]

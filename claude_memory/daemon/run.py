@@ -23,8 +23,8 @@ from claude_memory.log import Event, describe_error, log, start_logging
 from claude_memory.mcp.http import serve_asgi
 from claude_memory.pipeline import index
 from claude_memory.pipeline.capture import Capture
-from claude_memory.pipeline.follow import follow
-from claude_memory.records.times import now
+from claude_memory.pipeline.follow import catch_up, follow
+from claude_memory.records.times import now, until_tick
 from claude_memory.service.distilling import keep_distilling
 from claude_memory.service.embedding import keep_embedding
 from claude_memory.service.lifetime import Lifetime
@@ -35,6 +35,7 @@ from claude_memory.watchers.catalog import configured_sources
 from claude_memory.web.listener import keep_listening
 
 LOCK_PATIENCE_SECONDS = 60
+HEAD_START_SECONDS = 0.8
 CHECK_SECONDS = 2
 LONGEST_BACKOFF = 300
 
@@ -88,7 +89,7 @@ async def _serve(memory: Memory) -> None:
             tasks.start_soon(serve_asgi, door, listener)
             workers: dict[str, Callable[[], Awaitable[None]]] = {
                 "capture": partial(follow, memory.live_settings, capture, memory.problems),
-                "MCP": door.run_mcp,
+                "MCP": partial(_serve_mcp, memory, capture, door),
                 "sweeping": partial(keep_sweeping, memory),
                 "settings": partial(_follow_settings, memory),
                 "semantic search": partial(keep_embedding, memory),
@@ -102,13 +103,20 @@ async def _serve(memory: Memory) -> None:
             await _end_when_useless(memory, address)
 
 
+async def _serve_mcp(memory: Memory, capture: Capture, door: Door) -> None:
+    # Capture goes first: while the SDK loads, each system call has to win back the GIL.
+    with anyio.move_on_after(HEAD_START_SECONDS):
+        await catch_up(memory.settings, capture)
+    await door.run_mcp()
+
+
 async def _end_when_useless(memory: Memory, address: Path) -> None:
     """With its socket gone nothing can reach it, and with its database gone nothing is kept."""
     lifetime = memory.shared(Lifetime)
     own = {path: _identity(path) for path in (address, memory.database.path)}
     lost: list[Path] = []
     while not lost and not lifetime.unneeded:
-        await anyio.sleep(CHECK_SECONDS)
+        await anyio.sleep(until_tick(CHECK_SECONDS))
         lost = [path for path in own if _identity(path) != own[path]]
     # Both go when the data folder is deleted, which asks for no new one.
     lifetime.end(start_again=len(lost) == 1 and os.path.isdir(memory.settings.data))
@@ -196,4 +204,4 @@ async def _follow_settings(memory: Memory) -> None:
         memory.problems.replace("sources", configured_sources(settings)[1])
         await memory.database.write(index.refold_if_rules_changed, settings, now())
         while memory.settings is settings:
-            await anyio.sleep(CHECK_SECONDS)
+            await anyio.sleep(until_tick(CHECK_SECONDS))

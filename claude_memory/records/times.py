@@ -24,6 +24,11 @@ def now() -> Millis:
     return time.time_ns() // 1_000_000
 
 
+def until_tick(period: float) -> float:
+    """Seconds to the next multiple of `period`. Polls that wait this long wake up together."""
+    return period - time.monotonic() % period
+
+
 def to_iso(at: Millis) -> str:
     moment = _EPOCH + timedelta(milliseconds=at)
     return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")

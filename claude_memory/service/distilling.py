@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import anyio
 
 from claude_memory.records.text import Json
-from claude_memory.records.times import SECOND, Millis, now, to_iso
+from claude_memory.records.times import SECOND, Millis, now, to_iso, until_tick
 from claude_memory.service.memory import Memory
 from claude_memory.store import model_limits, model_queue
 from claude_memory.store.model_limits import Hold
@@ -33,7 +33,7 @@ async def keep_distilling(memory: Memory) -> None:
             resume_at = await run_unasked(memory.database, memory.live_settings, state.sending)
         with anyio.move_on_after(_rest_seconds(settings.model.idle_seconds, resume_at)):
             while memory.settings is settings and not state.nudged.is_set():
-                with anyio.move_on_after(SETTINGS_SECONDS):
+                with anyio.move_on_after(until_tick(SETTINGS_SECONDS)):
                     await state.nudged.wait()
 
 

@@ -10,6 +10,7 @@ import anyio
 from claude_memory.errors import UserError
 from claude_memory.log import Event, log
 from claude_memory.records.text import Json
+from claude_memory.records.times import until_tick
 from claude_memory.service.memory import Memory
 from claude_memory.store import vectors
 from claude_memory.store.vectors import Packed
@@ -37,10 +38,10 @@ async def keep_embedding(memory: Memory) -> None:
         changed = memory.database.changed
         encoder = await _load(memory, download=True)
         if encoder and await _catch_up(memory, encoder):
-            with anyio.move_on_after(SETTINGS_SECONDS):
+            with anyio.move_on_after(until_tick(SETTINGS_SECONDS)):
                 await changed.wait()
         else:
-            await anyio.sleep(SETTINGS_SECONDS)
+            await anyio.sleep(until_tick(SETTINGS_SECONDS))
 
 
 async def embed_now(memory: Memory, report: Callable[[int, int], None]) -> None:

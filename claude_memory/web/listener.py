@@ -7,6 +7,7 @@ import anyio
 
 from claude_memory.errors import UserError
 from claude_memory.log import Event, log
+from claude_memory.records.times import until_tick
 from claude_memory.service.memory import Memory
 from claude_memory.service.ports import Port, Ports
 
@@ -26,7 +27,7 @@ async def keep_listening(memory: Memory) -> None:
                 if port not in served:
                     tasks.start_soon(_serve, memory, ports, port)
             served = list(ports.open)
-            with anyio.move_on_after(CHECK_SECONDS):
+            with anyio.move_on_after(until_tick(CHECK_SECONDS)):
                 await ports.changed.wait()
 
 
