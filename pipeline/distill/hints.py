@@ -1,44 +1,47 @@
-"""A clause of no known form is still proposed when enough of its words hint at a rule."""
+"""A sentence of no known form is still proposed when its words hint that it lasts."""
 
-import re
-from functools import cache
+from math import tanh
 
-from claude_memory.pipeline.distill.data import table
-from claude_memory.pipeline.distill.english.clauses import Clause
-from claude_memory.pipeline.distill.english.lexicon import lists_in
-from claude_memory.pipeline.distill.english.marks import Mark
-from claude_memory.pipeline.distill.english.span import Span
-from claude_memory.pipeline.distill.english.wording import (
-    as_sentence,
-    is_plural,
-    points_at_the_moment,
-    scope_of,
-)
+from claude_memory.pipeline.distill.english.clauses import Clause, as_one
+from claude_memory.pipeline.distill.english.gate import Glance, skim
+from claude_memory.pipeline.distill.english.marks import STANDING, Mark
+from claude_memory.pipeline.distill.english.wording import as_sentence, scope_of
+from claude_memory.pipeline.distill.likelihood import log_odds
 from claude_memory.records.claims import Statement
 
-THRESHOLD = 3
+THRESHOLD = 0.2
 MIN_WORDS = 4
-MAX_WORDS = 45
+MAX_WORDS = 50
 
-_IDENTIFIER = re.compile(r"\w\(\)|[a-z]{2}[A-Z][a-z]+[A-Z]|\w\.\w+:\d|\bline \d")
-"""Talk of one function or line is about the work in hand."""
-_BASE_CONFIDENCE = 0.2
-_CONFIDENCE_A_POINT = 0.05
-_MAX_CONFIDENCE = 0.55
-
-
-def may_hint(lists: set[str]) -> bool:
-    """For a whole sentence, where what counts against one clause may stand in another."""
-    return _points(lists, "for") + max(_points(lists, "against"), -1) >= THRESHOLD
+_SAID_TO_STAND = 1
+"""Added to the log odds where words such as "remember" frame the clause."""
+_LOWEST_CONFIDENCE = 0.3
+_CONFIDENCE_RANGE = 0.25
 
 
-def hinted(clause: Clause) -> Statement | None:
+def may_hint(glance: Glance) -> bool:
+    return len(glance.words) >= MIN_WORDS and log_odds(glance) >= THRESHOLD
+
+
+def hinted(clauses: list[Clause]) -> list[Statement]:
+    """The likeliest clause, or them all: "the db is shared, so we can't rename columns"."""
+    readings = [as_one(clauses), *clauses] if len(clauses) > 1 else clauses
+    margins = [(_score(clause) - THRESHOLD, clause) for clause in filter(_is_eligible, readings)]
+    margin, likeliest = max(margins, key=lambda pair: pair[0], default=(-1, None))
+    return [_proposal(likeliest, margin)] if likeliest and margin >= 0 else []
+
+
+def _is_eligible(clause: Clause) -> bool:
+    return MIN_WORDS <= len(clause.said) <= MAX_WORDS and Mark.FOREIGN not in clause.marks
+
+
+def _score(clause: Clause) -> float:
+    glance = skim(clause.whole.verbatim)._replace(asks=Mark.QUESTION in clause.marks)
+    return log_odds(glance) + _SAID_TO_STAND * bool(clause.marks & STANDING)
+
+
+def _proposal(clause: Clause, margin: float) -> Statement:
     said = clause.said
-    if not MIN_WORDS <= len(said) <= MAX_WORDS or Mark.FOREIGN in clause.marks:
-        return None
-    score = _score(clause)
-    if score < THRESHOLD:
-        return None
     return Statement(
         predicate="context",
         object=said.spelled,
@@ -46,38 +49,5 @@ def hinted(clause: Clause) -> Statement | None:
         quote=said.verbatim,
         scope=scope_of(clause),
         proposed=True,
-        confidence=round(min(_BASE_CONFIDENCE + score * _CONFIDENCE_A_POINT, _MAX_CONFIDENCE), 2),
+        confidence=round(_LOWEST_CONFIDENCE + _CONFIDENCE_RANGE * tanh(margin / 2), 2),
     )
-
-
-def _score(clause: Clause) -> int:
-    lists, marks = lists_in(clause.said.words), table("words")["hints"]["marks"]
-    score: int = _points(lists, "for") + sum(marks.get(mark, 0) for mark in clause.marks)
-    score += _is_general(clause.core)
-    if score < THRESHOLD:
-        return score
-    in_hand = points_at_the_moment(clause.core) + bool(_IDENTIFIER.search(clause.said.verbatim))
-    return score + _points(lists, "against") - in_hand
-
-
-def _is_general(core: Span) -> bool:
-    """Whether it opens with a kind of thing: "releases are ...", "each package has ..."."""
-    is_kind = is_plural(core.first) or core.opens("quantifier")
-    return is_kind and core[1:4].has("finite", "arranged") and not core.opens("finite")
-
-
-def _points(lists: set[str], side: str) -> int:
-    hints = _hints(side)
-    return sum(
-        points for name in lists & hints.keys() for rest, points in hints[name] if rest <= lists
-    )
-
-
-@cache
-def _hints(side: str) -> dict[str, list[tuple[set[str], int]]]:
-    """Under the first list of each hint: the other lists that it needs, and its points."""
-    hints: dict[str, list[tuple[set[str], int]]] = {}
-    for names, points in table("words")["hints"][side].items():
-        first, *rest = names.split()
-        hints.setdefault(first, []).append((set(rest), points))
-    return hints

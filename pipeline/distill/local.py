@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from claude_memory.pipeline.distill.alternatives import read_together
-from claude_memory.pipeline.distill.english.clauses import Clause, as_one, clauses_of, premise_of
+from claude_memory.pipeline.distill.english.clauses import Clause, clauses_of, premise_of
 from claude_memory.pipeline.distill.english.gate import may_state, skim
 from claude_memory.pipeline.distill.english.marks import STANDING, UNSETTLED, Mark, heading_marks
 from claude_memory.pipeline.distill.english.prose import Sentence, own_sentences
@@ -41,7 +41,7 @@ def distill_turn(text: str, previous_reply: str = "") -> list[Statement]:
     found = [
         _in_its_place(_undated(statement), sentences, position)
         for position, clauses in _clauses(sentences, previous_reply)
-        for statement in read_together(clauses, _read) or _hinted_as_a_whole(clauses)
+        for statement in read_together(clauses, _read) or hinted(clauses)
     ]
     if previous_reply and sentences:
         accepted = accepted_proposal([sentence.text for sentence in sentences], previous_reply)
@@ -72,8 +72,8 @@ def _clauses(sentences: list[Sentence], reply: str) -> Iterator[tuple[int, list[
 
 def _worth_parsing(sentence: Sentence) -> bool:
     """What may have been pasted needs a plain cue."""
-    lists = skim(sentence.text)
-    return "cue" in lists if sentence.doubtful else may_state(lists) or may_hint(lists)
+    glance = skim(sentence.text)
+    return "cue" in glance.lists if sentence.doubtful else may_state(glance) or may_hint(glance)
 
 
 def _framing(sentence: Sentence) -> frozenset[Mark]:
@@ -93,12 +93,7 @@ def _overrules(sentence: str, reply: str) -> bool:
 
 
 def _read(clause: Clause) -> list[Statement]:
-    return _stated(clause) or _presupposed(clause) or list(filter(None, [hinted(clause)]))
-
-
-def _hinted_as_a_whole(clauses: list[Clause]) -> list[Statement]:
-    """An aside often takes two clauses: "the db is shared, so we can't rename columns"."""
-    return list(filter(None, [hinted(as_one(clauses))])) if len(clauses) > 1 else []
+    return _stated(clause) or _presupposed(clause)
 
 
 def _stated(clause: Clause) -> list[Statement]:

@@ -34,7 +34,7 @@ def accepted_proposal(answer: list[str], reply: str) -> Statement | None:
         > _MAX_ECHO_WORDS
     ):
         return None
-    if "advising" not in skim(ending):
+    if "advising" not in skim(ending).lists:
         return None
     sentences = [sentence.text for sentence in own_sentences(ending)]
     offers = [offer for text in sentences if (offer := _offer(Span.of(text), answer[0]))]

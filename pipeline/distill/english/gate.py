@@ -2,6 +2,7 @@
 
 from functools import lru_cache
 from itertools import chain
+from typing import NamedTuple
 
 from claude_memory.pipeline.distill.data import table
 from claude_memory.pipeline.distill.english.lexicon import Phrase, lists_in
@@ -10,16 +11,23 @@ from claude_memory.pipeline.distill.english.span import plain
 _PUNCTUATION = ',;:!?.()"`“”'
 
 
-def skim(text: str) -> set[str]:
-    """The word lists that the text draws on."""
-    return lists_in(tuple(chain.from_iterable(map(_bare, text.split()))))
+class Glance(NamedTuple):
+    words: Phrase
+    lists: set[str]
+    """The word lists that it draws on."""
+    asks: bool
 
 
-def may_state(lists: set[str]) -> bool:
-    """Whether they include every list of one of the gates in words.toml."""
-    return any(map(lists.issuperset, table("words")["gates"]))
+def skim(text: str) -> Glance:
+    words = tuple(chain.from_iterable(map(_bare, text.split())))
+    return Glance(words, lists_in(words), text.endswith("?"))
+
+
+def may_state(glance: Glance) -> bool:
+    """Whether it draws on every list of one of the gates in words.toml."""
+    return any(map(glance.lists.issuperset, table("words")["gates"]))
 
 
 @lru_cache(maxsize=4096)
 def _bare(token: str) -> Phrase:
-    return plain(token.strip(_PUNCTUATION))
+    return plain(word) if (word := token.strip(_PUNCTUATION)) else ()

@@ -51,6 +51,8 @@ def peel_start(piece: Span) -> tuple[Span, set[Mark]]:
         if is_own_word or rest.starts(Mark.PASSING) > length:
             break
         marks |= found
+        if Mark.NOTED in found and _opens_a_subject(rest[length - 1 :]):
+            length -= 1
         rest = rest[length:].after()
     if Mark.NOTED in marks and _recalls(piece, rest):
         marks = marks - {Mark.NOTED} | {Mark.PASSING}
@@ -120,6 +122,13 @@ def _recalls(piece: Span, rest: Span) -> bool:
         return False
     is_thing = rest.opens("determiner") and rest.up_to_comma().has("back_then")
     return is_thing or rest.opens("recalling")
+
+
+def _opens_a_subject(words: Span) -> bool:
+    """The "this" of "remember this bug only shows in Safari" belongs to the bug."""
+    rest = words[1:]
+    is_framing = rest.opens("determiner", "preposition", "rules_heading", "filler", *OPENING)
+    return words.first == "this" and not (is_framing or _stands_apart(rest))
 
 
 def _stands_apart(rest: Span) -> bool:

@@ -50,7 +50,7 @@ def is_plural(word: str) -> bool:
 
 def points_at_the_moment(words: Span) -> bool:
     """Whether the words lean on the conversation ("show it", "these two") to mean anything."""
-    bare = words.without("here")
+    bare = words.without("here", "this_project")
     return (
         bare[:3].has("pointer")
         or bare.first == "they"

@@ -48,7 +48,8 @@ def _anything_said_to_stand(clause: Clause) -> Reading | None:
     if not clause.marks & (STANDING | {Mark.BACKGROUND}) or core.first == "not":
         return None
     is_fact = core.has("finite") or core.opens("pronoun")
-    has_verb = is_fact or core.has("negation") or any(map(is_plural, core.words[2:]))
+    head = core.up_to_comma()
+    has_verb = head.has("finite", "negation") or any(map(is_plural, head.words[2:]))
     if core.opens("determiner") and not has_verb and "that" not in clause.whole.words:
         return None
     is_rule = clause.marks & {Mark.RULED, Mark.LASTING}

@@ -112,7 +112,7 @@ def _is_ours(subject: Span, verb: Span, first: Mention) -> bool:
     if subject.after("determiner", "quantifier").opens("users"):
         return verb.opens("login")
     if verb.opens("delegated") or (verb.opens("hosted") and first.name.entity):
-        return not subject.has("demonstrative")
+        return not subject.without("this_project").has("demonstrative")
     head = subject.without("here").before("preposition").without("empty_modifier", "when")
     return not head or bool(head.ends(*_STACK_NOUNS))
 

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from claude_memory.pipeline import distill
 from claude_memory.pipeline.distill.data import table
 from claude_memory.pipeline.distill.english.lexicon import phrases
+from claude_memory.pipeline.distill.likelihood import WEIGHTS_FILE
 from claude_memory.pipeline.distill.local import MAX_PROPOSED, distill_turn, read_as_stated
 from claude_memory.records.predicates import POLICIES
 from tests.pipeline.distill.notation import asserted
@@ -138,8 +139,7 @@ def test_no_part_of_a_declared_fact_is_lost(text, detail):
 def test_every_word_list_is_used_and_holds_only_lower_case_phrases():
     folder = Path(distill.__file__).parent
     source = "".join(p.read_text() for p in [*folder.rglob("*.py"), folder / "words.toml"])
-    hinting = " ".join(name for side in table("words")["hints"].values() for name in side).split()
-    used = {*re.findall(r'["<](\w+)[">]', source), *hinting}
+    used = set(re.findall(r'["<](\w+)[">]', source + WEIGHTS_FILE.read_text()))
     assert set(LISTS) <= used
     words = " ".join(word for name in LISTS for phrase in phrases(name) for word in phrase)
     assert not re.search("[A-Z{}|]", words)

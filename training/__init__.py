@@ -1,0 +1,1 @@
+"""Invented sentences, and the fitting of the distiller's classifier to them."""
