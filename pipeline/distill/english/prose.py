@@ -23,7 +23,8 @@ _TAG = re.compile(r"<(/?)([A-Za-z][\w-]*)(?: [^<>\n]*)?>")
 _IMAGE = re.compile(r"\[(?:Image|Pasted text) #\d+[^\[\]\n]*\]")
 _BULLET = re.compile(r"\s*(?:[-*•+]|\d{1,2}[.)])\s+(?:\[[ x]\] )?")
 _MACHINE_LINE = re.compile(
-    r"""\s*(?: [>|$%#{}\[<+@!/]\s | [>{}\[│├└┌⏺⎿●◆✓✗❯⚠] | // | ;; | /\* | \d\d:\d\d | \d{4}-\d\d-\d\d
+    r"""\s*(?: [>|$%#{}\[<+@!/]\s | [>{}\[│├└┌⏺⎿●◆✓✗❯⚠] | // | ;; | /\*
+    | \d\d:\d\d | \d{4}-\d\d-\d\d
     | (?i:warn(?:ing)?|error|info|debug|fatal|hint|traceback|npm\ (?:warn|err))\b\S*[:!\]]
     | (?:WARN|ERROR|INFO|DEBUG|TODO|FIXME)\b | [\w./-]+\.\w+:\d+ | \d+\s*[|│→] )""",
     re.VERBOSE,

@@ -107,7 +107,7 @@ def _is_ours(subject: Span, verb: Span, first: Mention) -> bool:
         return verb.opens("using")
     if subject.after("determiner")[1:].has("pronoun", "past", "finite") or _is_theirs(subject):
         return False
-    if len(subject) > 1 and subject.opens("task"):
+    if subject.opens("nobody") or (len(subject) > 1 and subject.opens("task")):
         return False
     if subject.after("determiner", "quantifier").opens("users"):
         return verb.opens("login")
@@ -213,6 +213,10 @@ def _corrected(clause: Clause) -> Usage | None:
     names = _known(core.after("meant"))
     if core.first == "it" and len(names) == 1 and names[0].remarks.words == ("here",):
         return Usage(Sense.USE, names)
+    if core.opens("this_one_uses"):
+        rivals = _known(core.after("this_one_uses"))
+        is_fix = any(rival.link.has("old_link") and _fills_a_slot(rival.name) for rival in rivals)
+        return Usage(Sense.ADOPT, rivals) if is_fix else None
     if not (Mark.CORRECTING in clause.marks or core.first == "i"):
         return None
     bare = len(names) == 1 and len(core) == names[0].name.length
@@ -230,7 +234,7 @@ def _introduced(clause: Clause) -> Usage | None:
         return Usage(Sense.USE, names) if names and names[0].kind else None
     labelled = clause.marks & {Mark.STACK, Mark.DECIDED, Mark.BACKGROUND, Mark.RULED, Mark.NOTED}
     if (
-        not labelled
+        not (labelled or _lists_a_stack(core))
         or core.opens("preposition")
         or core.before("relative").without("host", "made_with").has("finite", "negation")
     ):
@@ -240,6 +244,13 @@ def _introduced(clause: Clause) -> Usage | None:
         return Usage(Sense.CHOOSE, names)
     is_stack = Mark.STACK in labelled or len(names) > 1 or any(name.kind for name in names)
     return Usage(Sense.USE, names) if is_stack else None
+
+
+def _lists_a_stack(core: Span) -> bool:
+    """As in "Rails app, Postgres db, deployed on Render"."""
+    names = _known(core)
+    is_list = len(names) > 1 and all(name.name.entity and not name.remarks for name in names)
+    return is_list and names[0].kind.has("whole") and not core.has("old_link")
 
 
 def _nothing_but_stack(clause: Clause) -> Usage | None:
