@@ -1,6 +1,7 @@
 """The pipeline: read → redact → distill → resolve and index, as tasks joined by bounded streams."""
 
 import os
+import time
 from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
 
@@ -10,7 +11,7 @@ from anyio.streams.memory import MemoryObjectReceiveStream, MemoryObjectSendStre
 
 from claude_memory.errors import UserError
 from claude_memory.log import Event, Problems, describe_bug, log
-from claude_memory.pipeline import stages
+from claude_memory.pipeline import index, stages
 from claude_memory.pipeline.backlog import Backlog, Job
 from claude_memory.pipeline.finding import Found, RecentFiles
 from claude_memory.pipeline.identity import ensure_projects
@@ -27,6 +28,8 @@ from claude_memory.store.database import Database
 
 FILES_IN_BATCH = 200
 BYTES_IN_BATCH = 16_000_000
+SHARE_FOR_SETTLING = 0.05
+"""Of a backfill's time, at most."""
 STORE_PROBLEM = "store"
 
 
@@ -43,6 +46,7 @@ class Capture:
         self._read_to_end: dict[str, Signature | None] = {}
         self._recent = RecentFiles()
         self._unstored: dict[str, Found] = {}
+        self._settle_after = 0.0
 
     @property
     def idle(self) -> bool:
@@ -69,6 +73,11 @@ class Capture:
         """Queue what the store refused, such as on a full disk."""
         unstored, self._unstored = self._unstored, {}
         self.offer(list(unstored.values()))
+
+    async def settle(self) -> None:
+        """Bring the facts up to all that is stored, as after a backfill that was cut short."""
+        if await self._database.read(index.postponed):
+            await self._database.write(index.refold_postponed, self._settings(), now())
 
     async def run(self, *, task_status: TaskStatus[None] = anyio.TASK_STATUS_IGNORED) -> None:
         await self._database.become_writer()
@@ -132,7 +141,13 @@ class Capture:
                 self._finish(part.job)
 
     async def _store(self, batch: Batch) -> None:
-        stored = await self._database.write(stages.commit, batch, self._settings(), now())
+        began, is_last = time.monotonic(), len(self._backlog) == sum(part.last for part in batch)
+        settle = is_last or began > self._settle_after
+        stored = await self._database.write(
+            stages.commit, batch, self._settings(), now(), settle=settle
+        )
+        if settle:
+            self._settle_after = began + (time.monotonic() - began) / SHARE_FOR_SETTLING
         for part, messages in stored:
             assert part.reading
             part.job.bytes_stored += part.reading.size

@@ -15,12 +15,29 @@ from claude_memory.store import claims, facts, marks, messages, projects, tombst
 from claude_memory.store.claims import Fold
 from claude_memory.store.connection import Db
 
+_POSTPONED = "postponed folds"
+
 
 def refold(db: Db, folds: Iterable[Fold], settings: Settings, now: Millis) -> None:
     """Bring the facts of these folds in line with their claims."""
     for fold in sorted(folds):
         resolved = resolve(claims.of_fold(db, fold), settings.predicates, settings.retention, now)
         facts.replace_fold(db, fold, resolved)
+
+
+def postpone(db: Db, folds: set[Fold]) -> None:
+    """Leave these for `refold_postponed`. Refolding each batch of a backfill would be quadratic."""
+    if not folds <= (waiting := postponed(db)):
+        marks.put(db, _POSTPONED, sorted(map(tuple, waiting | folds)))
+
+
+def postponed(db: Db) -> set[Fold]:
+    return {Fold(*fold) for fold in marks.get(db, _POSTPONED, [])}
+
+
+def refold_postponed(db: Db, settings: Settings, now: Millis) -> None:
+    refold(db, postponed(db), settings, now)
+    marks.remove(db, _POSTPONED)
 
 
 def refold_if_rules_changed(db: Db, settings: Settings, now: Millis) -> None:

@@ -12,7 +12,7 @@ from claude_memory.pipeline.redact.admit import Evidence, Gate, admit
 from claude_memory.records.claims import Claim
 from claude_memory.records.evidence import Place
 from claude_memory.records.reading import Cursor, Reading
-from claude_memory.records.times import Millis
+from claude_memory.records.times import HOUR, Millis
 from claude_memory.settings import Settings
 from claude_memory.store import cursors, messages
 from claude_memory.store.connection import Db, StoreError
@@ -92,8 +92,13 @@ def distill(batch: Batch, now: Millis) -> None:
                 part.evidence = evidence
 
 
-def commit(db: Db, batch: Batch, settings: Settings, now: Millis) -> list[tuple[Part, int]]:
-    """Store a batch along with its cursors. Returns each stored part and its new messages."""
+def commit(
+    db: Db, batch: Batch, settings: Settings, now: Millis, *, settle: bool
+) -> list[tuple[Part, int]]:
+    """Store a batch along with its cursors. Returns each stored part and its new messages.
+
+    What was said long ago becomes facts with the next commit that is told to `settle`.
+    """
     index.refold_if_rules_changed(db, settings, now)
     parts: list[tuple[Part, Evidence]] = []
     for part in batch:
@@ -112,11 +117,15 @@ def commit(db: Db, batch: Batch, settings: Settings, now: Millis) -> list[tuple[
         for claim in part.claims
         if sessions.get(claim.message_id or "") == claim.session_id
     ]
-    folds |= index.store_claims(db, fresh)
+    folds |= index.store_claims(db, [claim for claim in fresh if claim.said_at > now - HOUR])
+    of_history = index.store_claims(db, [claim for claim in fresh if claim.said_at <= now - HOUR])
     folds |= index.store_rewinds(db, [rewind for _, found in parts for rewind in found.rewinds])
     index.withhold_titles(db, {id for _, found in parts for id in found.withheld_from})
     messages.set_titles(db, [title for _, found in parts for title in found.titles])
     index.refold(db, folds, settings, now)
+    index.postpone(db, of_history - folds)
+    if settle:
+        index.refold_postponed(db, settings, now)
     return [
         (part, sum(sessions.pop(m.id, None) is not None for m in found.messages))
         for part, found in parts

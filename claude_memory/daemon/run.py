@@ -90,6 +90,7 @@ async def _serve(memory: Memory) -> None:
             workers: dict[str, Callable[[], Awaitable[None]]] = {
                 "capture": partial(follow, memory.live_settings, capture, memory.problems),
                 "MCP": partial(_serve_mcp, memory, capture, door),
+                "settling": capture.settle,
                 "sweeping": partial(keep_sweeping, memory),
                 "settings": partial(_follow_settings, memory),
                 "semantic search": partial(keep_embedding, memory),

@@ -52,6 +52,7 @@ async def ingest(
             await _start_over(memory, capture, files)
         jobs = capture.offer(files, again=reread)
         await _wait_for(jobs, caller)
+        await capture.settle()
     if with_vectors and memory.settings.search.semantic and not memory.in_service:
         await embed_now(memory, caller.report)
     counts = await memory.database.read(facts.count, View(everything=True))
