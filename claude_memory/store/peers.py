@@ -74,7 +74,7 @@ def opened(path: Path) -> Iterator[Peer]:
     manner = "immutable=1" if not logged else "readonly_shm=1" if shared else "vfs=unix-none"
     before = real.stat().st_mtime_ns
     with _blamed_on(path):
-        db = sqlite3.connect(f"{real.as_uri()}?mode=ro&{manner}", BUSY_SECONDS, uri=True)
+        db = sqlite3.connect(f"{real.as_uri()}?mode=ro&{manner}", timeout=BUSY_SECONDS, uri=True)
     with closing(db):
         db.text_factory = lambda data: data.decode(errors="replace")
         with _blamed_on(path):
