@@ -10,13 +10,13 @@ import os
 import re
 import subprocess
 import sys
-import tempfile
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
 
 import tomlkit
 
+from benchmarks.gauges import scratch_product
 from claude_memory.records.text import Json, decode_saved
 from tests.support.product import PROGRAM, Product
 
@@ -55,12 +55,6 @@ def scores(facts: list[Json], labels: Mapping[str, str]) -> str:
     return f"asserted: {score(asserted)}; with proposed: {score(facts)}"
 
 
-def enter_scratch_home(home: Path, key_variable: str) -> None:
-    kept = {k: v for k, v in os.environ.items() if PASSED_ON.fullmatch(k) or k == key_variable}
-    os.environ.clear()
-    os.environ.update(kept, HOME=str(home), CLAUDE_MEMORY_HOME=str(home / "memory"))
-
-
 def measure(product: Product, turns: list[Json]) -> int:
     labels, projects = {}, dict[str, str]()
     for turn in turns:
@@ -92,12 +86,12 @@ def main() -> int:
         parser.error(f"{error.filename}: {error.strerror}")
     except tomllib.TOMLDecodeError as error:
         parser.error(f"{arguments.config}: {error}")
-    with tempfile.TemporaryDirectory(prefix="cm") as name:
-        home = Path(name).resolve()
-        enter_scratch_home(home, model.get("api_key_env", ""))
-        with Product(home) as product:
-            product.configure(tomlkit.dumps({"model": model}))
-            return measure(product, turns)
+    key_variable = model.get("api_key_env", "")
+    kept = {k: v for k, v in os.environ.items() if PASSED_ON.fullmatch(k) or k == key_variable}
+    with scratch_product() as product:
+        os.environ.update(kept)
+        product.configure(tomlkit.dumps({"model": model}))
+        return measure(product, turns)
 
 
 if __name__ == "__main__":

@@ -29,6 +29,7 @@ _FIELDS: Mapping[str, Mapping[str, Any]] = {
     "decisions": {"title": str, "summary": str, "status_hint": str, "emits_fact_indexes": [int]},
     "signals": {"kind": str, "value": object},
 }
+TABLES = tuple(_FIELDS)
 _REQUIRED = {"facts": ("predicate", "object", "quote")}
 _WHOLE = frozenset(
     ("", "repo", "repository", "project", "codebase", "app", "user", "we", "i", "team")

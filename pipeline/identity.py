@@ -97,11 +97,9 @@ def _candidates(
 
 def _is_another_repository(known: Place, seen: Place) -> bool:
     """A folder can be emptied and used again. A remote alone can change, and so can a reflog."""
-    origins_differ = bool(known.origin and seen.origin and known.origin != seen.origin)
-    same_history = known.first_commit is not None and known.first_commit == seen.first_commit
     if known.git_dir != seen.git_dir or not seen.git_dir:
-        return origins_differ and known.root != seen.root
-    return origins_differ and not same_history
+        return known.has_other_origin(seen) and known.root != seen.root
+    return known.has_other_origin(seen) and not known.shares_history(seen)
 
 
 def _brought_up_to_date(known: Place, seen: Place) -> Place:

@@ -27,7 +27,6 @@ class Stock(NamedTuple):
 @dataclass(frozen=True)
 class Survey:
     stocks: list[Stock]
-    problems: list[str]
 
     def projects(self, settings: Settings) -> list[tuple[str, int]]:
         """The roots that are not excluded, each with its count of sessions, the busiest first."""
@@ -43,7 +42,7 @@ def survey(settings: Settings) -> Survey:
     for source in sources:
         if found := dict(source.scan(problems)):
             stocks.append(Stock(source, list(found), sum(file.size for file in found.values())))
-    return Survey(stocks, problems)
+    return Survey(stocks)
 
 
 def _folders(source: Source, path: str) -> list[str]:

@@ -55,6 +55,13 @@ def warn(message: str) -> None:
     typer.echo(_for_stderr(f"claude-memory: {message}"), err=True)
 
 
+def fail_if_any(problems: Sequence[str]) -> None:
+    for problem in problems:
+        warn(problem)
+    if problems:
+        raise typer.Exit(1)
+
+
 def aside(message: str) -> None:
     """For a person who watches, and for no script."""
     if sys.stderr and sys.stderr.isatty():

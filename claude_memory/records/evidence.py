@@ -104,6 +104,12 @@ class Place:
     origin: str | None = None
     first_commit: str | None = None
 
+    def shares_history(self, other: "Place") -> bool:
+        return self.first_commit is not None and self.first_commit == other.first_commit
+
+    def has_other_origin(self, other: "Place") -> bool:
+        return bool(self.origin and other.origin and self.origin != other.origin)
+
 
 @dataclass(frozen=True, slots=True)
 class Project:

@@ -14,7 +14,7 @@ BIAS = "<any sentence>"
 
 
 def log_odds(glance: Glance) -> float:
-    weights = _weights()
+    weights = shipped_weights()
     return sum(map(weights.__getitem__, weights.keys() & features(glance))) / 100
 
 
@@ -26,7 +26,7 @@ def features(glance: Glance) -> set[str]:
 
 
 @cache
-def _weights() -> dict[str, int]:
+def shipped_weights() -> dict[str, int]:
     """In hundredths, so that a sum does not depend on the order of a set."""
     lines = WEIGHTS_FILE.read_text(encoding="utf-8").splitlines()
     return {name: int(weight) for weight, name in (line.split("\t") for line in lines)}

@@ -8,7 +8,7 @@ import orjson
 from claude_memory.errors import UsageError
 from claude_memory.pipeline.claiming import claim_from
 from claude_memory.pipeline.distill.local import MIN_PASSAGE_CHARS
-from claude_memory.pipeline.extraction import parse_extraction
+from claude_memory.pipeline.extraction import TABLES, parse_extraction
 from claude_memory.pipeline.model.batches import Batch
 from claude_memory.pipeline.model.calls import Reply, UnusableError
 from claude_memory.pipeline.model.prompt import OBSERVATION_TYPES, SUMMARY_PARTS
@@ -26,7 +26,6 @@ MOST_OBSERVATIONS = 5
 LEAST_QUOTE_TOKENS = 2
 """A bare "yes" or "ok" could stand behind any fact."""
 
-_EXTRACTION_KEYS = ("entities", "facts", "decisions", "signals")
 _FENCED = re.compile(r"^```(?:json)?\s*\n(.*)\n```", re.DOTALL | re.MULTILINE | re.IGNORECASE)
 _CITED = re.compile(r"```.*?(?:```|\Z)|^ *>[^\n]*", re.DOTALL | re.MULTILINE)
 
@@ -62,7 +61,7 @@ def _document_in(text: str) -> Json | None:
             document = orjson.loads(candidate)
         except orjson.JSONDecodeError:
             continue
-        known = (*_EXTRACTION_KEYS, "summary", "observations")
+        known = (*TABLES, "summary", "observations")
         if isinstance(document, dict) and (not document or any(k in document for k in known)):
             return document
     return None
@@ -70,7 +69,7 @@ def _document_in(text: str) -> Json | None:
 
 def _statements(document: Json) -> list[Statement]:
     """We also ask what each fact replaces: an extraction's signal speaks for all of its facts."""
-    extraction = {key: document[key] for key in _EXTRACTION_KEYS if key in document}
+    extraction = {key: document[key] for key in TABLES if key in document}
     listed = extraction.get("facts")
     facts = [f for f in listed if isinstance(f, dict)] if isinstance(listed, list) else []
     old_values = [fact.pop("replaces", "") for fact in facts]

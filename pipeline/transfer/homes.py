@@ -5,7 +5,7 @@ import os
 import re
 from collections.abc import Callable, Iterable
 
-from claude_memory.pipeline.identity import ensure_project, find_project
+from claude_memory.pipeline.identity import ensure_projects, find_project
 from claude_memory.pipeline.places import UNKNOWN, locate
 from claude_memory.pipeline.redact.exclusion import exclusion
 from claude_memory.records.evidence import GLOBAL, Place, Project
@@ -33,12 +33,8 @@ class Homes:
 
     def of_folder(self, folder: str) -> int:
         if folder not in self._by_folder:
-            place = locate(folder)
-            known = find_project(self._db, folder, place)
-            if any(map(self._is_excluded, (folder, place.root, known.root if known else ""))):
-                self._by_folder[folder] = EXCLUDED
-            else:
-                self._by_folder[folder] = self._use(ensure_project(self._db, folder, place))
+            id = ensure_projects(self._db, {folder: locate(folder)}, self._is_excluded)[folder]
+            self._by_folder[folder] = EXCLUDED if id is None else self._use(id)
         return self._by_folder[folder]
 
     def knows(self, folder: str) -> bool:
@@ -84,10 +80,10 @@ class Homes:
         if self._is_excluded(place.root) or (known and self._is_excluded(self._holder(known).root)):
             return EXCLUDED
         if known is None:
-            return self._use(projects.add(self._db, place))
+            return self._use(projects.add(self._db, place).id)
         if known.root == place.root and (fuller := _completed(known.place, place)) != known.place:
             projects.move(self._db, known.id, fuller)
-        return self._use(self._holder(known))
+        return self._use(self._holder(known).id)
 
     def merge(self, source: int, target: int) -> None:
         source, target = self.current(source), self.current(target)
@@ -117,9 +113,9 @@ class Homes:
     def _holder(self, project: Project) -> Project:
         return self._before[project.merged_into or project.id]
 
-    def _use(self, project: Project) -> int:
-        self._used.add(project.id)
-        return project.id
+    def _use(self, project_id: int) -> int:
+        self._used.add(project_id)
+        return project_id
 
 
 def name_key(name: str) -> str:
@@ -137,23 +133,20 @@ def _excluded_places(patterns: Iterable[str]) -> list[Place]:
 def _same_repository(place: Place, known: list[Project]) -> Project | None:
     """Strongest evidence first. Templates share a first commit, so the name must agree as well."""
 
-    def same_history(other: Place) -> bool:
-        return place.first_commit is not None and place.first_commit == other.first_commit
-
-    def remotes_differ(other: Place) -> bool:
-        return bool(place.origin and other.origin and place.origin != other.origin)
-
     def same_name(other: Place) -> bool:
         return os.path.basename(place.root) == os.path.basename(other.root)
 
     tests: list[Callable[[Place], bool]] = [
         lambda other: place == other,
         lambda other: (
-            place.root == other.root and (same_history(other) or not remotes_differ(other))
+            place.root == other.root
+            and (place.shares_history(other) or not place.has_other_origin(other))
         ),
         lambda other: place.origin is not None and place.origin == other.origin,
         lambda other: place.origin == other.root or place.root == other.origin,
-        lambda other: same_history(other) and same_name(other) and not remotes_differ(other),
+        lambda other: (
+            place.shares_history(other) and same_name(other) and not place.has_other_origin(other)
+        ),
     ]
     return next((project for test in tests for project in known if test(project.place)), None)
 

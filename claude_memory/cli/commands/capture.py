@@ -6,7 +6,7 @@ import typer
 
 from claude_memory.cli.calling import absolute, call, everywhere, project_folder
 from claude_memory.cli.options import AllAsUsual, AsJson, OnlyProject, examples
-from claude_memory.cli.output import Json, day, emit, plural, say, size, table, tilde, warn
+from claude_memory.cli.output import Json, day, emit, fail_if_any, plural, say, size, table, tilde
 from claude_memory.cli.source_views import NO_TRANSCRIPTS, show_problems, show_sources, show_trace
 
 commands = typer.Typer()
@@ -59,9 +59,7 @@ def ingest(
         with_vectors=True,
     )
     emit(result, as_json, show)
-    for problem in result["problems"]:
-        warn(problem)
-    raise typer.Exit(1 if result["problems"] else 0)
+    fail_if_any(result["problems"])
 
 
 @commands.command(epilog=examples("pause"))

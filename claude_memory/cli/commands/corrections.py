@@ -14,10 +14,10 @@ from claude_memory.cli.output import (
     confirm,
     dim,
     emit,
+    fail_if_any,
     plural,
     say,
     tilde,
-    warn,
 )
 from claude_memory.errors import UsageError
 from claude_memory.records.ids import SHORT_ID
@@ -119,9 +119,7 @@ def analyze(project: ProjectFolder = None, as_json: AsJson = False) -> None:
             say("No manifest here names a stack.")
 
     emit(result := call("projects.analyze", here(project)), as_json, show)
-    for problem in result["problems"]:
-        warn(problem)
-    raise typer.Exit(1 if result["problems"] else 0)
+    fail_if_any(result["problems"])
 
 
 def _outcome(hint: str) -> Callable[[Json], None]:

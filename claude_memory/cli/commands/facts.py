@@ -9,7 +9,18 @@ from claude_memory.cli.calling import call, here
 from claude_memory.cli.fact_views import show_conflict, show_fact, show_receipt
 from claude_memory.cli.hints import suggest_where_to_look
 from claude_memory.cli.options import AllProjects, AsJson, FactId, ProjectFolder, examples
-from claude_memory.cli.output import Json, dim, emit, heading, minute, say, short_id, styled, tilde
+from claude_memory.cli.output import (
+    BELOW_ID,
+    Json,
+    dim,
+    emit,
+    heading,
+    minute,
+    say,
+    short_id,
+    styled,
+    tilde,
+)
 from claude_memory.records.text import one_line
 
 commands = typer.Typer()
@@ -59,7 +70,7 @@ def explain(id: FactId, as_json: AsJson = False) -> None:
         show_fact(fact)
         negation = "not " if fact["polarity"] == "negative" else ""
         slot = f"{fact['subject']} · {fact['predicate']} · {negation}{fact['object']}"
-        say(dim(f"{slot} · in {tilde(fact['project'])}"), indent=9)
+        say(dim(f"{slot} · in {tilde(fact['project'])}"), indent=BELOW_ID)
         heading("Receipts")
         for receipt in fact["receipts"]:
             show_receipt(receipt, indent=2)

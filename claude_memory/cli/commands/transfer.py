@@ -7,7 +7,7 @@ import typer
 
 from claude_memory.cli.calling import absolute, call, everywhere, here
 from claude_memory.cli.options import AllAsUsual, AsJson, DryRun, OnlyProject, examples
-from claude_memory.cli.output import Json, dim, emit, plural, say, tilde, warn
+from claude_memory.cli.output import Json, dim, emit, fail_if_any, plural, say, tilde
 from claude_memory.cli.streams import discard_output
 
 commands = typer.Typer()
@@ -76,10 +76,7 @@ def import_(
         dry_run=dry_run,
     )
     emit(result, as_json, _show_import)
-    for problem in result["problems"]:
-        warn(problem)
-    if result["problems"]:
-        raise typer.Exit(1)
+    fail_if_any(result["problems"])
 
 
 def _show_import(result: Json) -> None:

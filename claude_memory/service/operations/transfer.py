@@ -12,7 +12,7 @@ from claude_memory.pipeline.transfer.report import Report
 from claude_memory.records.text import Json
 from claude_memory.records.times import now
 from claude_memory.service.dispatch import PathName, operation
-from claude_memory.service.erasing import UNSCRUBBED, scrub
+from claude_memory.service.erasing import UNSCRUBBED, finish_purge
 from claude_memory.service.memory import Caller, Memory
 from claude_memory.settings import Settings
 from claude_memory.store import marks
@@ -50,8 +50,7 @@ async def bring_in(
 
 async def _import(memory: Memory, request: Request) -> Report:
     outcome = await memory.database.write(_for_good, request, memory.settings)
-    if await memory.database.read(marks.get, UNSCRUBBED):
-        await scrub(memory)
+    await finish_purge(memory)
     return outcome
 
 

@@ -21,9 +21,8 @@ def absolute_order(clause: Clause) -> Reading | None:
         return None
     if subject in ("we", "let"):
         is_habit = not modal and body.opens("practice")
-        plain = (
-            is_habit or body.has("workflow", "style", "in_all_work")
-        ) and clause.setting.first != "if"
+        about_work = body.has("workflow", "style", "in_all_work")
+        plain = (is_habit or about_work) and clause.setting.first != "if"
     else:
         is_complaint = subject == "you" and not modal
         plain = not is_complaint and not _may_specify_the_feature(clause, body)

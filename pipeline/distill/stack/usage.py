@@ -233,22 +233,21 @@ def _introduced(clause: Clause) -> Usage | None:
         names = _known(core.after("introduction"))
         return Usage(Sense.USE, names) if names and names[0].kind else None
     labelled = clause.marks & {Mark.STACK, Mark.DECIDED, Mark.BACKGROUND, Mark.RULED, Mark.NOTED}
+    names = _known(core)
     if (
-        not (labelled or _lists_a_stack(core))
+        not (labelled or _lists_a_stack(core, names))
         or core.opens("preposition")
         or core.before("relative").without("host", "made_with").has("finite", "negation")
     ):
         return None
-    names = _known(core)
     if Mark.DECIDED in labelled:
         return Usage(Sense.CHOOSE, names)
     is_stack = Mark.STACK in labelled or len(names) > 1 or any(name.kind for name in names)
     return Usage(Sense.USE, names) if is_stack else None
 
 
-def _lists_a_stack(core: Span) -> bool:
+def _lists_a_stack(core: Span, names: list[Mention]) -> bool:
     """As in "Rails app, Postgres db, deployed on Render"."""
-    names = _known(core)
     is_list = len(names) > 1 and all(name.name.entity and not name.remarks for name in names)
     return is_list and names[0].kind.has("whole") and not core.has("old_link")
 

@@ -1,14 +1,13 @@
 import pytest
 
-from claude_memory.pipeline.distill.likelihood import WEIGHTS_FILE
+from claude_memory.pipeline.distill.likelihood import shipped_weights
 from claude_memory.pipeline.distill.local import distill_turn
 from training.fit import SMALLEST_WEIGHT, examples, fit
 
 
 def test_the_weights_follow_from_the_sentences_and_the_word_lists():
     """If not, run `python -m training.fit`."""
-    lines = (line.split("\t") for line in WEIGHTS_FILE.read_text(encoding="utf-8").splitlines())
-    shipped = {name: int(weight) / 100 for weight, name in lines}
+    shipped = {name: weight / 100 for name, weight in shipped_weights().items()}
     fitted = fit(examples("lasting"), examples("passing"))
     assert shipped.keys() <= fitted.keys()
     assert max(abs(shipped.get(name, 0) - w) for name, w in fitted.items()) <= SMALLEST_WEIGHT
