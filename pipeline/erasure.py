@@ -53,7 +53,11 @@ def covered_by(db: Db, stones: Sequence[Tombstone]) -> Doomed:
 
 def bury(db: Db, stones: Sequence[Tombstone]) -> set[Fold]:
     """Store tombstones and delete what they cover. Returns the folds to `refold`."""
-    doomed = covered_by(db, stones)
+    return erase(db, stones, covered_by(db, stones))
+
+
+def erase(db: Db, stones: Sequence[Tombstone], doomed: Doomed) -> set[Fold]:
+    """`bury`, for a caller that already has what the stones cover."""
     at = max((stone.at for stone in stones), default=0)
     kept_corrections = _corrections_of_survivors(db, doomed.claims)
     # A fork's copy of a message has another session, so each message gets a tombstone too.

@@ -39,14 +39,15 @@ def policy_folder() -> str:
 def load_claude_settings(folder: str, policy: str | None) -> ClaudeSettings:
     user = _read_json(f"{agent_folders.claude_code()}/settings.json")
     shared = _read_json(f"{folder}/.claude/settings.json")
-    places = dict.fromkeys((project_root(folder), folder))
+    root = project_root(folder)
+    places = dict.fromkeys((root, folder))
     local = [_read_json(f"{place}/.claude/settings.local.json") for place in places]
     managed = _read_json(f"{policy}/managed-settings.json") if policy else {}
     layers = (user, shared, *local, managed)
     lists = (layer.get("claudeMdExcludes") for layer in layers)
     globs = [g for found in lists if isinstance(found, list) for g in found if isinstance(g, str)]
     merged = {key: value for layer in layers for key, value in layer.items()}
-    return ClaudeSettings(_matcher(globs), _auto_memory(folder, merged))
+    return ClaudeSettings(_matcher(globs), _auto_memory(root, merged))
 
 
 def allows_outside_imports(folder: str) -> bool:
@@ -73,14 +74,12 @@ def memory_folder(folder: str) -> str:
     return f"{projects}/{slug}/memory"
 
 
-def _auto_memory(folder: str, settings: Json) -> str | None:
+def _auto_memory(root: str, settings: Json) -> str | None:
     switch = os.environ.get("CLAUDE_CODE_DISABLE_AUTO_MEMORY", "").lower()
     if switch in ("1", "true") or settings.get("autoMemoryEnabled") is False:
         return None
     chosen = os.path.expanduser(str(settings.get("autoMemoryDirectory", "")))
-    return (
-        os.path.normpath(chosen) if os.path.isabs(chosen) else memory_folder(project_root(folder))
-    )
+    return os.path.normpath(chosen) if os.path.isabs(chosen) else memory_folder(root)
 
 
 def _read_json(path: str) -> Json:

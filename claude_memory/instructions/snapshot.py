@@ -35,8 +35,13 @@ def render(title: str, facts: Iterable[Fact], conflicts: Sequence[Conflict] = ()
     sections[CONFLICTS] = {f"{bullet(held)} Disputed by: {_text(rival)}" for held, rival in shown}
     room = MOST_TOKENS - sum(map(count_tokens, sections[CONFLICTS]))
     for fact in sorted(facts, key=lambda fact: (-fact.trust, -fact.valid_from, fact.id)):
-        if fact.id not in disputed and (room := room - count_tokens(bullet(fact))) >= 0:
-            sections[_SECTIONS.get(fact.statement.predicate, DECISIONS)].add(bullet(fact))
+        if fact.id in disputed:
+            continue
+        line = bullet(fact)
+        room -= count_tokens(line)
+        if room < 0:
+            break
+        sections[_SECTIONS.get(fact.statement.predicate, DECISIONS)].add(line)
     parts = [f"## {name}\n\n" + "\n".join(sorted(own)) for name, own in sections.items() if own]
     if room < 0:
         parts.append("More is remembered than fits here: ask `memory_recall`.")

@@ -27,7 +27,9 @@ def last_seq(db: Db) -> int:
 def count_messages(db: Db, project_id: int | None = None) -> int:
     if project_id is None:
         return int(db.execute("SELECT count(*) FROM messages").fetchone()[0])
-    return project_sizes(db).get(project_id, NOTHING).messages
+    query = """SELECT count(*) FROM messages
+               WHERE session IN (SELECT key FROM sessions WHERE project_id = ?)"""
+    return int(db.execute(query, [project_id]).fetchone()[0])
 
 
 def history_chars(db: Db, project_id: int | None = None) -> int:

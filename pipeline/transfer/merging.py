@@ -10,7 +10,7 @@ from itertools import islice
 from typing import TypeVar
 
 from claude_memory.pipeline import index
-from claude_memory.pipeline.erasure import bury, covered_by
+from claude_memory.pipeline.erasure import covered_by, erase
 from claude_memory.pipeline.rebuilding import redistill
 from claude_memory.pipeline.redact.exclusion import exclusion
 from claude_memory.pipeline.transfer.admission import Admission
@@ -71,7 +71,7 @@ class Merge:
             if wanted := [s for s in new if s.kind is not Erased.AGED or s.id not in held]:
                 doomed = covered_by(self.db, wanted)
                 self.report.erased += len(doomed.message_ids) + len(doomed.claims)
-                self._folds |= bury(self.db, wanted)
+                self._folds |= erase(self.db, wanted, doomed)
 
     def add_pauses(self, pauses: Iterable[Pause]) -> None:
         held = {pause.start: pause.end for pause in tombstones.pauses(self.db)}

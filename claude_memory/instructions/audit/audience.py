@@ -77,8 +77,8 @@ class Audited:
         return self.audience is not Audience.AUTO_MEMORY and is_within(other.base, self.base)
 
 
-def audited_files(loading: Loading, files: Sequence[Loaded]) -> list[Audited]:
-    """Those whose copy is to be kept come first."""
+def audited_files(loading: Loading, *groups: Sequence[Loaded]) -> list[list[Audited]]:
+    """In each group, those whose copy is to be kept come first."""
     everything = (*loading.files, *loading.on_demand)
     by_real_path = {file.real_path: file for file in everything}
     ignored = ignored_among(loading.folder, [f.real_path for f in everything])
@@ -90,9 +90,10 @@ def audited_files(loading: Loading, files: Sequence[Loaded]) -> list[Audited]:
             audience = Audience.ME_HERE  # What git ignores is one person's, wherever it lies.
         return Audited(file, audience, _base(by_real_path.get(chain[0], file), loading.folder))
 
-    return sorted(
-        map(audited, files), key=lambda one: (one.audience, len(one.base), one.is_editable)
-    )
+    return [
+        sorted(map(audited, files), key=lambda one: (one.audience, len(one.base), one.is_editable))
+        for files in groups
+    ]
 
 
 def _base(file: Loaded, folder: str) -> str:

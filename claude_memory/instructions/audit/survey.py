@@ -50,7 +50,7 @@ def survey(folder: str, known: Knowledge) -> Survey:
     root = project_root(loading.folder)
     below = list(islice(_folders_under(loading.folder), MOST_FOLDERS))
     on_demand = [*loading.on_demand, *_nested_files(loading, below)]
-    files, later = audited_files(loading, loading.files), audited_files(loading, on_demand)
+    files, later = audited_files(loading, loading.files, on_demand)
     findings = [
         *skipped.faults(loading),
         *repeats(files, loading.folder),

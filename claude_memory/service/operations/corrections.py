@@ -21,8 +21,8 @@ from claude_memory.pipeline.extraction import LONGEST_TEXT, parse_extraction
 from claude_memory.pipeline.redact.secrets import redact
 from claude_memory.recall.shapes import facts_json
 from claude_memory.records.claims import Act, By, Origin, Scope, Statement, Trust
-from claude_memory.records.evidence import GLOBAL
-from claude_memory.records.facts import Status
+from claude_memory.records.evidence import GLOBAL, View
+from claude_memory.records.facts import Fact, Status
 from claude_memory.records.text import Json
 from claude_memory.records.times import now, to_iso
 from claude_memory.service.authority import (
@@ -160,26 +160,35 @@ async def inbox(memory: Memory, caller: Caller) -> Json:
     view = await memory.view(caller)
 
     def query(db: Db) -> Json:
-        proposed = facts.visible(db, view, [Status.PROPOSED])
-        proposed.sort(key=lambda fact: -fact.statement.confidence)
-        asked = (
-            c
-            for c in claims.waiting(db)
-            if view.everything or c.project_id in (GLOBAL, view.project_id)
-        )
-        requests = [
-            {
-                "action": claim.action,
-                "kind": "resolve" if claim.act is Act.SETTLE else claim.act.value,
-                "fact": facts_json(db, [fact], RECEIPTS_SHOWN)[0],
-                "at": to_iso(claim.said_at),
-            }
-            for claim in asked
-            if (fact := target_of(db, claim)) and not obstacle_to(db, claim.act, fact)
-        ]
-        return {"facts": facts_json(db, proposed, RECEIPTS_SHOWN), "requests": requests}
+        return {
+            "facts": facts_json(db, proposals_in(db, view), RECEIPTS_SHOWN),
+            "requests": requests_in(db, view),
+        }
 
     return await memory.database.read(query)
+
+
+def proposals_in(db: Db, view: View) -> list[Fact]:
+    proposed = facts.visible(db, view, [Status.PROPOSED])
+    return sorted(proposed, key=lambda fact: -fact.statement.confidence)
+
+
+def requests_in(db: Db, view: View) -> list[Json]:
+    asked = (
+        c
+        for c in claims.waiting(db)
+        if view.everything or c.project_id in (GLOBAL, view.project_id)
+    )
+    return [
+        {
+            "action": claim.action,
+            "kind": "resolve" if claim.act is Act.SETTLE else claim.act.value,
+            "fact": facts_json(db, [fact], RECEIPTS_SHOWN)[0],
+            "at": to_iso(claim.said_at),
+        }
+        for claim in asked
+        if (fact := target_of(db, claim)) and not obstacle_to(db, claim.act, fact)
+    ]
 
 
 @operation

@@ -20,7 +20,7 @@ from claude_memory.records.times import now, parse_time
 from claude_memory.service.dispatch import operation
 from claude_memory.service.lifetime import Lifetime
 from claude_memory.service.memory import Caller, Memory
-from claude_memory.service.operations.corrections import inbox
+from claude_memory.service.operations.corrections import RECEIPTS_SHOWN, proposals_in, requests_in
 from claude_memory.service.operations.facts import StatusChoice, require_fact
 from claude_memory.service.ports import LOOPBACK, UNUSED_SECONDS, VISITORS, Ports
 from claude_memory.store import browsing, facts, history, messages, projects
@@ -92,20 +92,24 @@ async def choices(memory: Memory, caller: Caller) -> Json:
 @operation
 async def waiting(memory: Memory, caller: Caller, *, limit: int = LONGEST_PAGE) -> Json:
     """The first `limit` conflicts, requests and proposals, each with their total."""
-    view, asked = await memory.view(caller), await inbox(memory, caller)
+    view = await memory.view(caller)
 
-    def conflicts(db: Db) -> Json:
+    def query(db: Db) -> Json:
         disputed = facts.visible(db, view, [Status.DISPUTED], limit)
+        requests, proposed = requests_in(db, view), proposals_in(db, view)
         return {
-            "items": [facts_json(db, pair, 1) for pair in conflicts_among(db, disputed)],
-            "total": facts.count(db, view)[Status.DISPUTED],
+            "conflicts": {
+                "items": [facts_json(db, pair, 1) for pair in conflicts_among(db, disputed)],
+                "total": facts.count(db, view)[Status.DISPUTED],
+            },
+            "requests": {"items": requests[:limit], "total": len(requests)},
+            "proposals": {
+                "items": facts_json(db, proposed[:limit], RECEIPTS_SHOWN),
+                "total": len(proposed),
+            },
         }
 
-    return {
-        "conflicts": await memory.database.read(conflicts),
-        "requests": {"items": asked["requests"][:limit], "total": len(asked["requests"])},
-        "proposals": {"items": asked["facts"][:limit], "total": len(asked["facts"])},
-    }
+    return await memory.database.read(query)
 
 
 @operation

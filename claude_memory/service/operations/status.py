@@ -71,7 +71,9 @@ async def status(memory: Memory, caller: Caller, *, brief_in: PathName | None = 
 
 @operation
 async def sources(memory: Memory, caller: Caller) -> Json:
-    _, progress, sessions = await memory.database.read(_stored, View())
+    progress, sessions = await memory.database.read(
+        lambda db: (cursors.progress(db), upkeep.source_sizes(db))
+    )
     problems: list[str] = []
     found = await anyio.to_thread.run_sync(_sources, memory.settings, progress, sessions, problems)
     return {"sources": found, "problems": _bounded(problems)}
