@@ -5,14 +5,13 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any
 
 from claude_memory.cli.output import aside
 from claude_memory.client.calls import call_service
 from claude_memory.client.wire import NoServiceError
 from claude_memory.errors import UsageError, UserError
+from claude_memory.records.text import Json
 
-Json = dict[str, Any]
 Report = Callable[[int, int], None]
 
 LOCK_PATIENCE_SECONDS = 60

@@ -2,7 +2,6 @@
 
 from claude_memory.cli.output import (
     BELOW_ID,
-    Json,
     day,
     dim,
     say,
@@ -11,7 +10,7 @@ from claude_memory.cli.output import (
     tilde,
 )
 from claude_memory.records.ids import SHORT_ID
-from claude_memory.records.text import one_line
+from claude_memory.records.text import Json, one_line
 
 LONGEST_QUOTE = 160
 

@@ -5,7 +5,8 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from claude_memory.cli.output import Json, dim, say, styled
+from claude_memory.cli.output import dim, say, styled
+from claude_memory.records.text import Json
 
 POLL_SECONDS = 0.2
 

@@ -2,7 +2,6 @@
 
 from claude_memory.cli.output import (
     BELOW_ID,
-    Json,
     Styled,
     dim,
     heading,
@@ -15,6 +14,7 @@ from claude_memory.cli.output import (
     tilde,
 )
 from claude_memory.records.ids import short_session_id
+from claude_memory.records.text import Json
 
 _ROLE_COLORS = {"user": "green", "assistant": "blue"}
 

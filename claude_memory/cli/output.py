@@ -4,7 +4,6 @@ import os
 import re
 import sys
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any
 
 import typer
 
@@ -12,8 +11,7 @@ from claude_memory.cli.streams import columns, write
 from claude_memory.cli.wrapping import width_of, wrapped
 from claude_memory.errors import UserError
 from claude_memory.records.ids import SHORT_ID
-
-Json = dict[str, Any]
+from claude_memory.records.text import Json
 
 BELOW_ID = SHORT_ID + 1
 

@@ -6,8 +6,9 @@ import typer
 
 from claude_memory.cli.calling import call
 from claude_memory.cli.fact_views import show_fact
-from claude_memory.cli.output import Json, ask, dim, say, styled, tilde, warn
+from claude_memory.cli.output import ask, dim, say, styled, tilde, warn
 from claude_memory.errors import UserError
+from claude_memory.records.text import Json
 
 APPROVE, EDIT, REJECT, SKIP, QUIT = "aersq"
 

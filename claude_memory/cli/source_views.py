@@ -1,7 +1,7 @@
 """How sources and problems look on a terminal."""
 
-from claude_memory.cli.output import Json, dim, minute, plural, say, size, styled, table, tilde
-from claude_memory.records.text import one_line
+from claude_memory.cli.output import dim, minute, plural, say, size, styled, table, tilde
+from claude_memory.records.text import Json, one_line
 
 NO_TRANSCRIPTS = (
     "No transcripts were found. `claude-memory sources` shows where they are looked for."

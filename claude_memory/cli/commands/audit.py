@@ -8,7 +8,6 @@ import typer
 from claude_memory.cli.calling import call, here
 from claude_memory.cli.options import AsJson, ProjectFolder, Yes, examples
 from claude_memory.cli.output import (
-    Json,
     confirm,
     dim,
     emit,
@@ -22,6 +21,7 @@ from claude_memory.cli.output import (
     tilde,
 )
 from claude_memory.errors import UsageError, UserError
+from claude_memory.records.text import Json
 
 commands = typer.Typer()
 

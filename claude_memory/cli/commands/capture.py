@@ -6,8 +6,9 @@ import typer
 
 from claude_memory.cli.calling import absolute, call, everywhere, project_folder
 from claude_memory.cli.options import AllAsUsual, AsJson, OnlyProject, examples
-from claude_memory.cli.output import Json, day, emit, fail_if_any, plural, say, size, table, tilde
+from claude_memory.cli.output import day, emit, fail_if_any, plural, say, size, table, tilde
 from claude_memory.cli.source_views import NO_TRANSCRIPTS, show_problems, show_sources, show_trace
+from claude_memory.records.text import Json
 
 commands = typer.Typer()
 sources = typer.Typer(epilog=examples("sources", "sources test session.jsonl"))

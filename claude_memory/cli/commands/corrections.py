@@ -10,7 +10,6 @@ from claude_memory.cli.fact_views import mention, show_fact
 from claude_memory.cli.options import AllProjects, AsJson, FactId, ProjectFolder, Yes, examples
 from claude_memory.cli.output import (
     BELOW_ID,
-    Json,
     confirm,
     dim,
     emit,
@@ -21,6 +20,7 @@ from claude_memory.cli.output import (
 )
 from claude_memory.errors import UsageError
 from claude_memory.records.ids import SHORT_ID
+from claude_memory.records.text import Json
 
 commands = typer.Typer()
 

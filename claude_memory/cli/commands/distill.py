@@ -6,8 +6,9 @@ import typer
 
 from claude_memory.cli.calling import call, everywhere
 from claude_memory.cli.options import AllAsUsual, AsJson, OnlyProject, examples
-from claude_memory.cli.output import Json, dim, emit, plural, say
+from claude_memory.cli.output import dim, emit, plural, say
 from claude_memory.errors import UserError
+from claude_memory.records.text import Json
 
 commands = typer.Typer()
 

@@ -11,7 +11,6 @@ from claude_memory.cli.hints import suggest_where_to_look
 from claude_memory.cli.options import AllProjects, AsJson, FactId, ProjectFolder, examples
 from claude_memory.cli.output import (
     BELOW_ID,
-    Json,
     dim,
     emit,
     heading,
@@ -21,7 +20,7 @@ from claude_memory.cli.output import (
     styled,
     tilde,
 )
-from claude_memory.records.text import one_line
+from claude_memory.records.text import Json, one_line
 
 commands = typer.Typer()
 

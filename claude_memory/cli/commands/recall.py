@@ -15,7 +15,8 @@ from claude_memory.cli.message_views import (
     show_turn,
 )
 from claude_memory.cli.options import AllProjects, AsJson, ProjectFolder, examples
-from claude_memory.cli.output import Json, aside, emit, heading, say, say_unbroken, warn
+from claude_memory.cli.output import aside, emit, heading, say, say_unbroken, warn
+from claude_memory.records.text import Json
 
 commands = typer.Typer()
 

@@ -7,10 +7,11 @@ import typer
 
 from claude_memory.cli.calling import absolute, call, everywhere
 from claude_memory.cli.options import AllAsUsual, AsJson, OnlyProject, ProjectFolder, examples
-from claude_memory.cli.output import Json, dim, emit, plural, say, size, styled, tilde
+from claude_memory.cli.output import dim, emit, plural, say, size, styled, tilde
 from claude_memory.cli.source_views import show_problems, show_sources
 from claude_memory.cli.streams import is_read
 from claude_memory.errors import UserError
+from claude_memory.records.text import Json
 
 commands = typer.Typer()
 

@@ -6,8 +6,9 @@ import typer
 
 from claude_memory.cli.calling import absolute, call
 from claude_memory.cli.options import AsJson, DryRun, Yes, examples
-from claude_memory.cli.output import Json, dim, emit, say, styled, tilde
+from claude_memory.cli.output import dim, emit, say, styled, tilde
 from claude_memory.errors import UserError
+from claude_memory.records.text import Json
 
 if TYPE_CHECKING:
     from claude_memory.agents.services import Manager

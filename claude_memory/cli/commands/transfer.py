@@ -7,8 +7,9 @@ import typer
 
 from claude_memory.cli.calling import absolute, call, everywhere, here
 from claude_memory.cli.options import AllAsUsual, AsJson, DryRun, OnlyProject, examples
-from claude_memory.cli.output import Json, dim, emit, fail_if_any, plural, say, tilde
+from claude_memory.cli.output import dim, emit, fail_if_any, plural, say, tilde
 from claude_memory.cli.streams import discard_output
+from claude_memory.records.text import Json
 
 commands = typer.Typer()
 

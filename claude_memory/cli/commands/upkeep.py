@@ -8,8 +8,9 @@ import typer
 
 from claude_memory.cli.calling import absolute, call, everywhere
 from claude_memory.cli.options import AllAsUsual, AsJson, OnlyProject, examples
-from claude_memory.cli.output import Json, emit, plural, say, size, tilde, warn
+from claude_memory.cli.output import emit, plural, say, size, tilde, warn
 from claude_memory.errors import UsageError, UserError
+from claude_memory.records.text import Json
 
 commands = typer.Typer()
 
