@@ -7,6 +7,7 @@ from itertools import count
 
 import anyio
 
+from claude_memory.records.evidence import Message
 from claude_memory.records.reading import Cursor, Reading, Signature
 from claude_memory.watchers.source import Source
 
@@ -24,7 +25,7 @@ class Job:
     cursor: Cursor | None = None
     """Where the next reading begins, which can be ahead of the store."""
     resumed: bool = False
-    replies: dict[str, str] = field(default_factory=dict)
+    replies: dict[str, Message | None] = field(default_factory=dict)
     error: Exception | None = None
     follower: "Job | None" = None
     """The file changed again meanwhile. Only one job at a time may hold its cursor."""

@@ -124,7 +124,8 @@ class Capture:
     async def _distill(self, batch: Batch) -> None:
         if any(part.job.resumed for part in batch):
             await self._database.read(stages.recall_replies, batch)
-        await self._compute(stages.distill, batch, now())
+        pauses = await self._database.read(tombstones.pauses)
+        await self._compute(stages.distill, batch, now(), pauses)
 
     async def _commit(self, batch: Batch) -> None:
         try:

@@ -1,16 +1,21 @@
 """The distill stage: from messages to claims."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from claude_memory.pipeline.distill.commands import observed_commands
 from claude_memory.pipeline.distill.local import distill_turn
 from claude_memory.records.claims import By, Claim, Origin, Scope, Statement, Trust
-from claude_memory.records.evidence import GLOBAL, Message, Role, ToolKind, Via
+from claude_memory.records.evidence import GLOBAL, Message, Pause, Role, ToolKind, Via
 from claude_memory.records.ids import derive_id
 from claude_memory.records.times import Millis
 
 
-def local_claims(messages: Iterable[Message], replies: dict[str, str], now: Millis) -> list[Claim]:
+def local_claims(
+    messages: Iterable[Message],
+    replies: dict[str, Message | None],
+    now: Millis,
+    pauses: Sequence[Pause] = (),
+) -> list[Claim]:
     """`replies` holds what the assistant last said in each session, and is kept up to date."""
     claims: list[Claim] = []
     for message in messages:
@@ -19,15 +24,15 @@ def local_claims(messages: Iterable[Message], replies: dict[str, str], now: Mill
         if message.role is Role.TOOL:
             claims += _observed(message, now)
         elif message.role is Role.ASSISTANT:
-            replies[message.session_id] = message.text
+            replies[message.session_id] = message
         else:
             if message.typed:
-                stated = distill_turn(message.own_words(), replies.get(message.session_id, ""))
+                answered = _answered_by(message, replies.get(message.session_id), pauses)
                 claims += [
                     claim_from(message, said, By.USER, Trust.TYPED, Origin.LOCAL, now)
-                    for said in stated
+                    for said in distill_turn(message.own_words(), answered)
                 ]
-            replies[message.session_id] = ""
+            replies[message.session_id] = None
     return claims
 
 
@@ -58,6 +63,13 @@ def identity_of(said: Statement) -> tuple[str, ...]:
 
 def home_of(said: Statement, project_id: int) -> int:
     return GLOBAL if said.scope is Scope.GLOBAL else project_id
+
+
+def _answered_by(turn: Message, reply: Message | None, pauses: Sequence[Pause]) -> str:
+    """After a pause, a "yes" may answer something that was never stored."""
+    if reply is None or any(reply.at < pause.start <= turn.at for pause in pauses):
+        return ""
+    return reply.text
 
 
 def _observed(message: Message, now: Millis) -> Iterator[Claim]:

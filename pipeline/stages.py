@@ -10,7 +10,7 @@ from claude_memory.pipeline.claiming import local_claims
 from claude_memory.pipeline.places import locate
 from claude_memory.pipeline.redact.admit import Evidence, Gate, admit
 from claude_memory.records.claims import Claim
-from claude_memory.records.evidence import Place
+from claude_memory.records.evidence import Pause, Place
 from claude_memory.records.reading import Cursor, Reading
 from claude_memory.records.times import HOUR, Millis
 from claude_memory.settings import Settings
@@ -83,12 +83,12 @@ def recall_replies(db: Db, batch: Batch) -> None:
                     part.job.replies[m.session_id] = messages.reply_before(db, m.session_id, m.at)
 
 
-def distill(batch: Batch, now: Millis) -> None:
+def distill(batch: Batch, now: Millis, pauses: Sequence[Pause]) -> None:
     for part in batch:
         if part.evidence:
             evidence, part.evidence = part.evidence, None
             with failing(part.job):
-                part.claims = local_claims(evidence.messages, part.job.replies, now)
+                part.claims = local_claims(evidence.messages, part.job.replies, now, pauses)
                 part.evidence = evidence
 
 

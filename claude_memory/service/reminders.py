@@ -118,7 +118,7 @@ async def on_stop(memory: Memory, event: HookEvent) -> str:
         if not turn or not turn.typed or turn.id in talk.told.shown:
             return []
         reply = messages.reply_before(talk.db, event.session_id, turn.at - 1)
-        if not distill_turn(turn.own_words(), reply):
+        if not distill_turn(turn.own_words(), reply.text if reply else ""):
             return []
         talk.told.shown.add(turn.id)
         return [EXTRACTION_REQUEST]

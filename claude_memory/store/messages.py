@@ -77,7 +77,7 @@ def of_session(db: Db, session_id: str) -> Iterator[Message]:
     return select(db, "s.id = ? ORDER BY m.at, m.seq", [session_id])
 
 
-def reply_before(db: Db, session_id: str, at: Millis) -> str:
+def reply_before(db: Db, session_id: str, at: Millis) -> Message | None:
     """What the assistant had just said, unless the person has spoken since."""
     found = select(
         db,
@@ -85,7 +85,7 @@ def reply_before(db: Db, session_id: str, at: Millis) -> str:
            ORDER BY m.at DESC, m.seq DESC LIMIT 1""",
         [session_id, at],
     )
-    return next((m.text for m in found if m.role is Role.ASSISTANT), "")
+    return next((m for m in found if m.role is Role.ASSISTANT), None)
 
 
 def typed_since(db: Db, project_id: int, since: Millis) -> Iterator[Message]:

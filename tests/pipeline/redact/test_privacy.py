@@ -118,6 +118,21 @@ def test_what_is_said_during_a_pause_is_never_stored(product):
     assert b"During" not in product.stored_bytes()
 
 
+@pytest.mark.parametrize(("paused", "accepted"), [(False, ["Celery"]), (True, [])])
+def test_a_yes_accepts_nothing_from_before_a_pause(product, paused, accepted):
+    talk = product.transcript().say("I recommend Celery for the job queue.", "assistant")
+    ingest()
+    if paused:
+        operate("capture.pause")
+        operate("capture.resume")
+    talk.at = datetime.now(UTC)
+    talk.say("yes, go with that")
+    ingest()
+    for _ in ("as captured", "as rebuilt"):
+        assert [fact["object"] for fact in product.facts()] == accepted
+        product.run("rebuild")
+
+
 def test_only_the_owner_can_read_the_data(product):
     product.transcript().say("Hello.")
     product.serve()
