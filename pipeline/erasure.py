@@ -66,7 +66,7 @@ def erase(db: Db, stones: Sequence[Tombstone], doomed: Doomed) -> set[Fold]:
     each += [(Erased.CLAIM, claim.id) for claim in doomed.claims if claim.message_id is None]
     tombstones.add(db, [*stones, *(Tombstone(*one, at) for one in each if one not in buried)])
     index.withhold_titles(db, doomed.session_ids)
-    cursors.drop_pending(db, doomed.session_ids)
+    cursors.forget_sessions(db, doomed.session_ids)
     for start in range(0, len(doomed.message_ids), messages.ROWS_AT_ONCE):
         messages.delete(db, doomed.message_ids[start : start + messages.ROWS_AT_ONCE])
     folds = claims.remove(db, doomed.claims) | index.store_claims(db, kept_corrections)

@@ -4,7 +4,7 @@ import posixpath
 import re
 import shlex
 
-from claude_memory.records.evidence import Tool, ToolKind
+from claude_memory.records.evidence import BEFORE_PLACE, Tool, ToolKind
 from claude_memory.records.text import Json
 from claude_memory.watchers.excerpts import shorten
 from claude_memory.watchers.values import items, string
@@ -24,7 +24,7 @@ _NAMES = {
 }
 _KINDS = {name: kind for kind, names in _NAMES.items() for name in names.split()}
 _PATH_KEYS = ("file_path", "filePath", "path", "absolute_path", "notebook_path", "target_file")
-_SUBJECT_KEYS = ("pattern", "glob_pattern", "query", "url", "skill", "description", "dir_path")
+_SUBJECT_KEYS = ("pattern", "glob_pattern", "query", "url", "skill", "description")
 _SHELL_FLAGS = ("-c", "-lc", "-ic", "-Command")
 _PATCHED_FILE = re.compile(r"^\*\*\* (?:Add|Update|Delete) File: (.+)", re.M)
 _HERE_DOCUMENT = re.compile(r"""(?<!<)<<-?[ \t]*\\?(['"]?)([A-Za-z_][\w.-]*)\1""")
@@ -45,7 +45,9 @@ def describe(name: str, arguments: object, cwd: str) -> list[Tool]:
         if patch and (paths := _PATCHED_FILE.findall(patch)):
             return edits(name, paths, cwd)
         return [Tool(name, kind, _absolute(path, cwd))]
-    return [Tool(name, kind, shorten(_first(given, _SUBJECT_KEYS + _PATH_KEYS), TARGET_LIMIT))]
+    subject = shorten(_first(given, _SUBJECT_KEYS), TARGET_LIMIT)
+    place = _absolute(_first(given, (*_PATH_KEYS, "dir_path")), cwd)
+    return [Tool(name, kind, BEFORE_PLACE.join(filter(None, (subject, place))))]
 
 
 def edits(name: str, paths: list[str], cwd: str) -> list[Tool]:

@@ -7,6 +7,8 @@ from claude_memory.records.times import Millis
 
 GLOBAL = 0
 """The project id of what belongs to every project."""
+BEFORE_PLACE = " in "
+"""In the target of a search, it parts the pattern from where that was looked for."""
 
 
 class Role(StrEnum):

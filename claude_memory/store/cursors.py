@@ -77,13 +77,19 @@ def remove(db: Db, paths: Iterable[str]) -> None:
     db.executemany("DELETE FROM cursors WHERE path = ?", [[os.fsencode(path)] for path in paths])
 
 
-def drop_pending(db: Db, session_ids: Iterable[str]) -> None:
-    """Erase the tool calls of these sessions that still await their result."""
+def forget_sessions(db: Db, session_ids: Iterable[str]) -> None:
+    """Erase their branch names, and their tool calls that still await a result."""
+    listed = [as_json(list(session_ids))]
+    db.execute(
+        """UPDATE cursors SET state = CAST(json_remove(CAST(state AS TEXT), '$.branch') AS BLOB)
+           WHERE CAST(state AS TEXT) ->> 'session' IN (SELECT value FROM json_each(?))""",
+        listed,
+    )
     db.execute(
         """UPDATE cursors SET pending = CAST('{}' AS BLOB) WHERE EXISTS (
                SELECT 1 FROM json_each(CAST(pending AS TEXT)) AS call
                WHERE call.value ->> 'session_id' IN (SELECT value FROM json_each(?)))""",
-        [as_json(list(session_ids))],
+        listed,
     )
 
 

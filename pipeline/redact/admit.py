@@ -5,9 +5,20 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from itertools import pairwise
 
 from claude_memory.pipeline.redact.secrets import redact
-from claude_memory.records.evidence import Message, Pause, Rewind, Role, Title, Tool, ToolKind, Via
+from claude_memory.records.evidence import (
+    BEFORE_PLACE,
+    Message,
+    Pause,
+    Rewind,
+    Role,
+    Title,
+    Tool,
+    ToolKind,
+    Via,
+)
 from claude_memory.records.ids import derive_id
 from claude_memory.records.privacy import drop_private_spans
 from claude_memory.records.reading import Cursor, Entry, Reading
@@ -23,6 +34,7 @@ SUCCEEDED = " -> ok"
 
 _SHELL_WORD = re.compile(r"""(?<=["'])[~/$][^"'\n]*(?=["'])|[^\s=<>|&;()"'`]+""")
 _HOME = re.compile(r"^\$\{?HOME\}?")
+_ENTERING = ("cd", "pushd", "-C")
 _OUR_TOOL = re.compile(r"memory[._](?:recall|search)$")
 
 
@@ -101,9 +113,16 @@ def to_message(entry: Entry, source: str, project_id: int) -> Message:
 def paths_named(tool: Tool | None, cwd: str = "") -> list[str]:
     if tool is None:
         return []
-    words = _SHELL_WORD.findall(tool.target) if tool.kind is ToolKind.RUN else [tool.target]
-    paths = (os.path.expanduser(_HOME.sub("~", word)) for word in words if "/" in word)
-    return [os.path.join(cwd, path) for path in paths]
+    if tool.kind is ToolKind.RUN:
+        words = _SHELL_WORD.findall(tool.target)
+    else:
+        words = [tool.target, tool.target.rpartition(BEFORE_PLACE)[2]]
+    named = (
+        word
+        for before, word in pairwise(["", *words])
+        if "/" in word or before in _ENTERING or (cwd and os.path.isdir(f"{cwd}/{word}"))
+    )
+    return [os.path.join(cwd, os.path.expanduser(_HOME.sub("~", word))) for word in named]
 
 
 def redacted_message(text: str) -> str:

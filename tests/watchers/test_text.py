@@ -109,7 +109,7 @@ PATCH = "*** Begin Patch\n*** Update File: b.py\n+x\n*** Add File: /a.py\n+y\n**
         ("apply_patch", PATCH, "edit", ["/a.py", "/shop/b.py"]),
         ("shell", {"command": ["apply_patch", PATCH]}, "edit", ["/a.py", "/shop/b.py"]),
         ("Write", {"file_path": "./src/../a.py", "content": "x"}, "edit", ["/shop/a.py"]),
-        ("Grep", {"pattern": "cents", "path": "src"}, "search", ["cents"]),
+        ("Grep", {"pattern": "cents", "path": "src"}, "search", ["cents in /shop/src"]),
         ("mcp__memory__remember", {"text": "We use Go."}, "other", [""]),
     ],
 )

@@ -52,6 +52,11 @@ def test_an_excluded_project_leaves_no_text_by_any_route(product, home):
         f"(cd '{acme}/a zanzibar'&&ls)",
     ):
         visitor.run(command, "zanzibar", failed=True)
+    visitor.tool("Grep", {"pattern": "zanzibar", "path": str(acme)})
+    neighbour = product.transcript(acme.parent)
+    for command in ("cd acme && ls zanzibar", "git -C acme log zanzibar", "grep -r zanzibar acme"):
+        neighbour.run(command, "zanzibar", failed=True)
+    neighbour.tool("Glob", {"pattern": "zanzibar*", "path": "acme"})
 
     ingest()
     ingest(hidden.path)

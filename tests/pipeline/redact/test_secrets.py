@@ -1,8 +1,12 @@
+import random
+import string
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from claude_memory.pipeline.redact.secrets import REDACTED, redact
+from claude_memory.pipeline.redact.secrets import redact
+from claude_memory.pipeline.redact.values import REDACTED
 from claude_memory.records.privacy import drop_private_spans
 
 # Put together here, so that no scanner takes this file for a leak.
@@ -58,6 +62,36 @@ def test_provider_tokens_go_and_their_surroundings_stay(token, frame):
         ("apiKey: '{}',", "abc123"),
         ("token={}", "123e4567-e89b-12d3-a456-426614174000"),
         ("the password is {}, so log in", "Tr0ub4dor"),
+        ("the password for the staging db is {}", "hunter2"),
+        ('password                  = "{}"', "swordfish"),
+        ("DB_PASSWORD={}", "Tr0ub4dor(3xK!9"),
+        ("DB_PASSWORD={}", "k8Jd[2mQ!x"),
+        ("DB_PASSWORD={}", "ab'cd9"),
+        ('DB_PASSWORD="{}"', "$uperS3cret"),
+        ("DB_PASSWORD_STAGING={}", "swordfish"),
+        ("PASS={}", "swordfish"),
+        ("postgres://app:{}@db/x", "$uperS3cret"),
+        ("smtp://me@example.com:{}@smtp.example.com", "hunter2"),
+        ("root:{}@tcp(127.0.0.1:3306)/shop", "hunter2"),
+        ("**Password:** `{}`", "hunter2"),
+        ("**Password**: {}", "hunter2"),
+        ('password: str = "{}"', "swordfish"),
+        ('const apiKey: string = "{}";', "abc123"),
+        ("SECRET_KEY = b'{}'", "swordfish"),
+        ('os.environ["OPENAI_API_KEY"] = "{}"', "abc123"),
+        ("password: |\n  {}", "hunter2"),
+        ("DB_PASSWORD: ${{DB_PASSWORD:-{}}}", "hunter2"),
+        ('- name: DB_PASSWORD\n  value: "{}"', "swordfish"),
+        ('{{"name":"DB_PASSWORD","value":"{}"}}', "swordfish"),
+        ("<password>{}</password>", "swordfish"),
+        ("CREATE USER app WITH PASSWORD '{}';", "swordfish"),
+        ("CREATE USER app IDENTIFIED BY '{}';", "swordfish"),
+        ("echo {} | docker login -u me --password-stdin", "hunter2"),
+        ("mariadb -u root \\\n  -p{} shop", "hunter2"),
+        ("mongosh -u me -p {}", "hunter2"),
+        ("sqlcmd -U sa -P {}", "hunter2"),
+        ("curl -su admin:{} https://example.com", "hunter2"),
+        ("redis-server --requirepass {}", "hunter2"),
         ("https://hooks.slack.com/services/{}", f"T000/B000/{BODY}"),
         (
             "before\n{}\nafter",
@@ -68,6 +102,36 @@ def test_provider_tokens_go_and_their_surroundings_stay(token, frame):
 )
 def test_credentials_are_known_by_where_they_stand(frame, secret):
     assert redact(frame.format(secret)) == frame.format(REDACTED)
+
+
+@pytest.mark.parametrize("secret", [BODY[:12], f"{BODY}/{BODY}==", "9f8e7d6c5b4a3928" * 2])
+@pytest.mark.parametrize(
+    "frame",
+    [
+        "AZURE_OPENAI_KEY={}",
+        "APP_KEY=base64:{}",
+        "ENV DB_PASSWORD {}",
+        "kind: Secret\ndata:\n  db: {}",
+        "client-key-data: {}",
+        '{{"auth":"{}"}}',
+        "define('DB_PASSWORD', '{}');",
+        "aws configure set aws_secret_access_key {}",
+        "curl -H 'Authorization: {}'",
+        "curl -H 'Cookie: sessionid={}; a=b'",
+        "curl 'https://example.com/v1?key={}&page=2'",
+        "use this token {} for now",
+    ],
+)
+def test_a_random_word_near_a_telling_one_goes(frame, secret):
+    assert redact(frame.format(secret)) == frame.format(REDACTED)
+
+
+def test_generated_passwords_go_whatever_their_symbols():
+    chance = random.Random(1)
+    letters = string.ascii_letters + string.digits + string.punctuation
+    for _ in range(500):
+        password = "".join(chance.choices(letters, k=24))
+        assert password[8:16] not in redact(f"DB_PASSWORD={password}")
 
 
 @pytest.mark.parametrize(
@@ -82,6 +146,8 @@ def test_credentials_are_known_by_where_they_stand(frame, secret):
         "TOKEN=$GITHUB_TOKEN make release",
         "api_key: ${{ secrets.KEY }}",
         "Fix the token: it expires too soon",
+        "invalid token: expected 3 segments",
+        "function login(token: Token) {}",
         "the password is wrong",
         "reset the password for the admin",
         "if token == expected: pass",
@@ -89,6 +155,17 @@ def test_credentials_are_known_by_where_they_stand(frame, secret):
         "git clone git@example.com:shop/api.git",
         "docker run -u 1000:1000 image",
         "mkdir -p build && ssh -p 2222 host",
+        "the auth fix is in 9fceb02d0ae598e95dc970b74767f19372d61af8, or 9fceb02d0ae5",
+        "the key of order 123e4567-e89b-12d3-a456-426614174000",
+        "the token expired at 2026-03-14T09:30:00Z in refreshOAuth2Session",
+        "the auth token is base64-encoded",
+        "log in with --token from the vault",
+        "token = secrets.token_hex(32)",
+        'password = os.getenv("DB_PASSWORD")',
+        'password="$DB_PASSWORD"',
+        "pip install git+ssh://git@example.com:shop/api.git@main",
+        "--- PASS: TestLogin (0.01s)",
+        "fn load() -> Result<Secret> fails",
         "<secret-name> and <private_key> are placeholders",
     ],
 )
@@ -105,6 +182,10 @@ def test_ordinary_text_survives(text):
         ("a <secret>x and all the rest", "a"),
         ("a <private>x <private>y</private> z</private> b", "a  b"),
         ("a <private>x</secret> y", "a"),
+        ("a <Secret>x", "a"),
+        ("a<secret>x", "a"),
+        ("a<Secret>x</secret> b", "a b"),
+        ("Vec<Secret> <private>x", "Vec<Secret>"),
         ("a </private> b <private>x</private>", "a </private> b"),
     ],
 )
@@ -124,7 +205,22 @@ def test_any_text_can_be_redacted_and_stored(text):
 
 @pytest.mark.parametrize(
     "unit",
-    ["a", "eyJ", "-eyJa", "token=", "password ", "://a:", "<private ", "mysql ", "sk-", 'token="'],
+    [
+        "a",
+        "eyJ",
+        "-eyJa",
+        "token=",
+        "password ",
+        "://a:",
+        "<private ",
+        "mysql ",
+        "sk-",
+        'token="',
+        "key",
+        "key1 ",
+        "echo a",
+        "password for a ",
+    ],
 )
 def test_repetitive_text_does_not_hang(unit):
     assert redact(unit * (300_000 // len(unit)) + f" ghp_{BODY}").count(BODY) == 0
