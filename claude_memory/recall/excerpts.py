@@ -15,6 +15,7 @@ _SPACED = "A-Za-z0-9\u00c0-\u052f"
 """Latin, Greek and Cyrillic. In other scripts a match may start anywhere."""
 _WORD_START = re.compile(
     rf"(?<![{_SPACED}])|(?![{_SPACED}])|(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])"
+    r"|(?<=\bv)(?=\d)"
 )
 
 Span = tuple[int, int]

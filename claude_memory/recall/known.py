@@ -9,8 +9,12 @@ from claude_memory.recall.query import folded
 
 _WORD = re.compile(r"\w[\w+#]*")
 _NEGATION = re.compile(r"\b(?:not|no|never|avoid|without|stop|instead of|rather than)\b|n['’]t\b")
+_RULE = re.compile(r"(?i)\b(?:always|never|must|not|no|avoid)\b|n['’]t\b")
+_CLAUSE_END = re.compile(r"[,:(—–]| -+ |\b(?:because|since|so|and)\b")
 _EMPTY = STOP_WORDS | {
     "always",
+    "directly",
+    "ever",
     "never",
     "must",
     "please",
@@ -29,12 +33,15 @@ class Known:
     def __init__(self, texts: Iterable[str]) -> None:
         self._texts = list(texts)
         self._gists = [gist for text in self._texts for gist in _gists(text)]
+        self._clauses = {gist for text in self._texts for gist in _clause_gists(text)}
         self.sentences = len(self._gists)
 
     def says(self, text: str) -> bool:
         """Whether, for each of its sentences, one of theirs has all the telling words, each on the
-        same side of a negation."""
+        same side of a negation. "Never force push" does not say "never push", though."""
         if not self._gists:
+            return False
+        if _RULE.search(text) and self._clauses.isdisjoint(_clause_gists(text)[:1]):
             return False
         gists = [gist for gist in map(_gist, SENTENCE_END.split(text)) if any(gist)]
         return bool(gists) and all(
@@ -50,6 +57,12 @@ class Known:
 @lru_cache(maxsize=64)
 def _gists(text: str) -> list[Gist]:
     return [_gist(sentence) for sentence in SENTENCE_END.split(text) if sentence.strip()]
+
+
+@lru_cache(maxsize=64)
+def _clause_gists(text: str) -> list[Gist]:
+    clauses = (clause for part in SENTENCE_END.split(text) for clause in _CLAUSE_END.split(part))
+    return [gist for gist in map(_gist, clauses) if any(gist)]
 
 
 @lru_cache(maxsize=1024)

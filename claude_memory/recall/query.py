@@ -20,6 +20,7 @@ _QUOTED = re.compile(r'["“]([^"“”]+)["”]')
 _LETTER = r"(?:[^\W_]|[\u0300-\u036f\u0900-\u0963\u0970-\u0dff\u0e31-\u0e4e])"
 _WORD = re.compile(f"{_LETTER}+")
 _NAME = re.compile(rf"{_LETTER}+(?:[-_./\\:@]{{1,3}}{_LETTER}+)*")
+_VERSION = re.compile(r"v?(\d+(?:\.\d+)+)", re.I)
 _ACCENTS = re.compile("[\u0300-\u036f]")
 _SYMBOLS = re.compile("(?<=^[cfg])(?:(plusplus)|sharp)$")
 
@@ -72,6 +73,9 @@ def parse(text: str, now: Millis) -> Query:
 
 def phrase(text: str) -> Term | None:
     """These words, next to each other and in this order."""
+    if version := _VERSION.fullmatch(text):
+        numbers = version[1].replace(".", " ")
+        return Term(f'("{numbers}" OR "v{numbers}")', (version[1],))
     found = _WORD.findall(words.apart(words.spelled(text)))
     if not found:
         return None

@@ -99,4 +99,7 @@ def _nothing(reader: Reader, query: Query, filters: Filters) -> str:
         return "Nothing matches: no conversation of this project has been read yet."
     if filters:
         return "Nothing matches with these filters."
+    if query.period:
+        listing = "memory_timeline" if reader.is_agent else "`claude-memory sessions`"
+        return f"Nothing matches these words. {listing} lists the conversations by date."
     return "Nothing matches. Try other words" + (", or no quotes." if '"' in query.text else ".")

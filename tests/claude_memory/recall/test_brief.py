@@ -83,6 +83,17 @@ def test_it_leaves_out_what_instruction_files_say_but_not_the_opposite(product, 
     assert "PostgreSQL" in ask.brief(agent="codex")
 
 
+def test_a_narrower_rule_in_an_instruction_file_hides_nothing(product, ask):
+    (product.project() / "CLAUDE.md").write_text(
+        "- Never force push to main.\n- Always use tabs in Makefiles.\n"
+        "- Never edit dist/ directly, because CI rebuilds it.\n"
+    )
+    talk = product.transcript().say("Hello.").say("Never push to main.").say("Always use tabs.")
+    talk.say("Never edit dist/.")
+    brief = ask.brief()
+    assert [rule in brief for rule in ("push to main", "use tabs", "dist/")] == [True, True, False]
+
+
 def test_a_forgotten_fact_does_not_return_through_its_session(product, ask):
     product.transcript().say("We use MySQL. Add the export.").reply("The export reads MySQL.")
     ingest()

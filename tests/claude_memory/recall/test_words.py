@@ -34,6 +34,8 @@ TEXTS = {
     "korean": "데이터베이스를 바꿨습니다",
     "russian": "Перезапусти Сервер",
     "past": "She bought a domain.",
+    "tagged": "Shipped in v2.3.1 now.",
+    "bare": "Pinned to 4.5.6 for good.",
     "idle": "What is it?",
 }
 
@@ -51,6 +53,11 @@ def found(reader, query):
     return search(reader, parse(query, 0), Filters(), 10, 0)["results"]
 
 
+def test_a_question_about_a_time_alone_is_pointed_to_the_sessions(reader):
+    result = search(reader, parse("what did we do yesterday?", 0), Filters(), 10, 0)
+    assert "claude-memory sessions" in result["note"]
+
+
 @pytest.mark.parametrize(
     ("query", "id", "marked"),
     [
@@ -63,6 +70,8 @@ def found(reader, query):
         ("maxPoolSize", "snake", ["max", "pool", "size"]),
         ("invoice.py", "path", ["invoice.py"]),
         ("/home/me/shop/src/billing/invoice.py", "path", ["src", "billing", "invoice.py"]),
+        ("2.3.1", "tagged", ["2.3.1"]),
+        ("v4.5.6", "bare", ["4.5.6"]),
         ("c++", "cpp", ["C++"]),
         ("C#", "sharp", ["C#"]),
         ("C", "c", ["C"]),
