@@ -11,7 +11,7 @@ from claude_memory.records.evidence import Erased, Message, Rewind, Tombstone
 from claude_memory.records.ids import derive_id
 from claude_memory.records.times import Millis
 from claude_memory.settings import Settings
-from claude_memory.store import claims, facts, marks, messages, projects, tombstones
+from claude_memory.store import claims, cursors, facts, marks, messages, projects, tombstones
 from claude_memory.store.claims import Fold
 from claude_memory.store.connection import Db
 
@@ -118,9 +118,11 @@ def distilled_locally(found: Iterable[Claim]) -> list[Claim]:
 def _not_erased(db: Db, arrivals: Sequence[Message]) -> Sequence[Message]:
     if not (erased := Erasures(db, (m.id for m in arrivals))):
         return arrivals
-    gone = erased.purged | erased.aged
-    return [
-        m
+    purged = {
+        m.id: m.session_id
         for m in arrivals
-        if m.id not in gone and not erased.covers(m.project_id, m.session_id, m.at)
-    ]
+        if m.id in erased.purged or erased.covers(m.project_id, m.session_id, m.at)
+    }
+    if purged:  # Reading them again has put their traces back into the cursors.
+        cursors.forget_sessions(db, set(purged.values()))
+    return [m for m in arrivals if m.id not in purged and m.id not in erased.aged]

@@ -84,6 +84,8 @@ def admit(reading: Reading, gate: Gate) -> Evidence:
     }
     titles = [Title(t.session_id, one_line(redact(t.text), LONGEST_TITLE)) for t in reading.titles]
     cursor = replace(reading.cursor, pending=pending)
+    if gate.projects.get(cursor.state.get("folder", ""), 0) is None:
+        cursor = replace(cursor, state=cursor.state | {"branch": "", "origin": ""})
     delegated = any(entry.via is Via.SUBAGENT for entry in reading.entries)
     return Evidence(cursor, messages, reading.rewinds, titles, withheld, delegated)
 

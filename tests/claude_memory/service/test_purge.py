@@ -28,7 +28,7 @@ SECRET = "We use Zorblax for feature flags."
 def session(product):
     for number in range(30):
         product.transcript("blog").say(f"Tidy page {number}. " * 40)
-    session = product.transcript().say(SECRET).reply(f"Noted: {SECRET}")
+    session = product.transcript(branch="zorblax").say(SECRET).reply(f"Noted: {SECRET}")
     session.append(
         b'{"type":"ai-title","aiTitle":"Zorblax","sessionId":"%s"}\n' % session.id.encode()
     )

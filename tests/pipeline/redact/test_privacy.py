@@ -36,7 +36,9 @@ def test_an_excluded_project_leaves_no_text_by_any_route(product, home):
     product.configure('[capture]\nexclude = ["~/code/acme/**"]')
     acme = product.project("acme")
     (link := home / "shortcut").symlink_to(acme)
-    hidden = product.transcript(acme).say("We use Zanzibar.").run("deploy zanzibar")
+    hidden = (
+        product.transcript(acme, branch="zanzibar").say("We use Zanzibar.").run("deploy zanzibar")
+    )
     hidden.append(
         b'{"type":"ai-title","aiTitle":"zanzibar","sessionId":"%s"}\n' % hidden.id.encode()
     )
