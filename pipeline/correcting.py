@@ -70,6 +70,8 @@ def obstacle_to(db: Db, act: Act, fact: Fact) -> str | None:
         return "is already global"
     if act is Act.PROMOTE and fact.status not in _IN_PLAY:
         return f"is {fact.status}, and only a fact that still stands can be promoted"
+    if act is Act.SETTLE and fact.status is Status.SUPERSEDED:
+        return "was replaced: if it holds again, `remember` it"
     if act is Act.SETTLE and not fact.disputes and not facts.disputing(db, [fact.id]):
         return "is in no open conflict: `claude-memory conflicts` lists them"
     if act is Act.APPROVE and fact.status not in (Status.PROPOSED, Status.EXPIRED):

@@ -1,10 +1,11 @@
-"""Joins a statement to the clause beside it that names what it replaces."""
+"""Reads statements along with those beside them that they replace."""
 
 from collections.abc import Callable
 from dataclasses import replace
 
 from claude_memory.pipeline.distill.english.clauses import Clause
 from claude_memory.pipeline.distill.entities import canonical, find_entity
+from claude_memory.pipeline.distill.stack.usage import SLOTS
 from claude_memory.records.claims import Polarity, Statement
 
 _MAX_VALUE_WORDS = 3
@@ -27,6 +28,20 @@ def read_together(
                 readings[at] = []
                 break
     return [statement for reading in readings for statement in reading]
+
+
+def last_changes(statements: list[Statement]) -> list[Statement]:
+    """Of "we moved to X, but went back to Y", only Y holds."""
+    changes = [
+        s
+        for s in statements
+        if s.predicate in SLOTS
+        and s.supersedes
+        and s.polarity is Polarity.POSITIVE
+        and not s.proposed
+    ]
+    last = {(s.predicate, s.subject): s for s in changes}
+    return [s for s in statements if s not in changes or last[s.predicate, s.subject] is s]
 
 
 def _rejected_value(clause: Clause) -> str:

@@ -4,11 +4,18 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from claude_memory.pipeline.distill.alternatives import read_together
+from claude_memory.pipeline.distill.alternatives import last_changes, read_together
 from claude_memory.pipeline.distill.english.clauses import Clause, clauses_of, premise_of
 from claude_memory.pipeline.distill.english.gate import may_state, skim
-from claude_memory.pipeline.distill.english.marks import STANDING, UNSETTLED, Mark, heading_marks
+from claude_memory.pipeline.distill.english.marks import (
+    STANDING,
+    UNSETTLED,
+    Mark,
+    heading_marks,
+    lead_of,
+)
 from claude_memory.pipeline.distill.english.prose import Sentence, own_sentences
+from claude_memory.pipeline.distill.english.span import Span
 from claude_memory.pipeline.distill.english.wording import as_proposed
 from claude_memory.pipeline.distill.entities import mentioned
 from claude_memory.pipeline.distill.hints import hinted, may_hint
@@ -47,17 +54,19 @@ def distill_turn(text: str, previous_reply: str = "") -> list[Statement]:
         accepted = accepted_proposal([sentence.text for sentence in sentences], previous_reply)
         if accepted and all(accepted.object != statement.object for statement in found):
             found.insert(0, accepted)
-    found = list(dict.fromkeys(found))
+    found = last_changes(list(dict.fromkeys(found)))
     proposed = sorted((s for s in found if s.proposed), key=lambda s: -s.confidence)
     return [s for s in found if not s.proposed] + proposed[:MAX_PROPOSED]
 
 
 def _clauses(sentences: list[Sentence], reply: str) -> Iterator[tuple[int, list[Clause]]]:
     """The clauses of each sentence worth parsing, with the marks that its neighbours give it."""
-    worth = [*map(_worth_parsing, sentences), False]
     headings = {text: heading_marks(text) for text in {s.heading for s in sentences}}
+    leads = {text: lead_of(text) for text in headings}
+    sentences = [_after_lead(sentence, leads[sentence.heading]) for sentence in sentences]
+    worth = [*map(_worth_parsing, sentences), False]
     for position, sentence in enumerate(sentences):
-        if Mark.RULED in headings.get(sentence.text, ()):
+        if Mark.RULED in headings.get(sentence.text, ()) or leads.get(sentence.text):
             continue
         marks = headings[sentence.heading]
         if worth[position + 1]:
@@ -67,7 +76,27 @@ def _clauses(sentences: list[Sentence], reply: str) -> Iterator[tuple[int, list[
         if worth[position] or not marks <= _NO_CUE:
             if position == 0 and _overrules(sentence.text, reply):
                 marks |= {Mark.CORRECTING}
+            if _sets_an_errand(sentences[max(position - 1, 0) : position + 1]):
+                marks |= {Mark.ERRAND}
             yield position, [c for c in clauses_of(sentence.text, marks) if c.core]
+
+
+def _after_lead(item: Sentence, lead: str) -> Sentence:
+    if not lead:
+        return item
+    words = Span.of(item.text)
+    if words.opens("fronted") or (words.opens("negation", "prohibition") and lead[-1] != ","):
+        return item
+    is_name = not item.text.partition(" ")[0].istitle() or words.opens("known_name")
+    return replace(
+        item, text=f"{lead} {item.text if is_name else item.text[0].lower() + item.text[1:]}"
+    )
+
+
+def _sets_an_errand(sentences: list[Sentence]) -> bool:
+    """After "write a script that ...", an order is about that script."""
+    openings = (Span.of(sentence.text[:_MAX_FRAME_CHARS]) for sentence in sentences)
+    return any(words.after("filler", "polite").opens(Mark.ERRAND) for words in openings)
 
 
 def _worth_parsing(sentence: Sentence) -> bool:
@@ -120,6 +149,8 @@ def _undated(statement: Statement) -> Statement:
 
 
 def _in_its_place(statement: Statement, sentences: list[Sentence], position: int) -> Statement:
+    if statement.quote not in sentences[position].text:  # It begins with its heading's words.
+        statement = replace(statement, quote=sentences[position].text)
     passage = " ".join(s.text for s in sentences[max(position - 1, 0) : position + 2])
     if len(passage) >= MIN_PASSAGE_CHARS:
         statement = replace(statement, passage=derive_id(one_line(passage).lower()))

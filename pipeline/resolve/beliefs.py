@@ -6,15 +6,13 @@ from dataclasses import dataclass, field
 
 from claude_memory.pipeline.distill.entities import find_entity
 from claude_memory.pipeline.resolve.meaning import Meaning
-from claude_memory.pipeline.resolve.roles import purpose_of
+from claude_memory.pipeline.resolve.roles import SIDE_SUBJECTS
 from claude_memory.pipeline.resolve.wording import split_version, wording_of
 from claude_memory.records.claims import WHOLE_PROJECT, Claim, Statement, Trust
 from claude_memory.records.facts import Status
 from claude_memory.records.times import Millis
 
 STANDING = (Status.ACTIVE, Status.DISPUTED)
-SIDE_SUBJECTS = ("tests", "ci", "development", "staging", "preview", "previews", "analytics")
-"""They may well keep a database or a host of their own when the project changes its."""
 MOST_ALTERNATIVES = 20
 """Among more, none is plainly the one that a change means."""
 
@@ -79,6 +77,7 @@ class CurrentBeliefs:
         candidates = [b for b in self._mentioning(name) if b is not newcomer]
         if valued := [b for b in candidates if b.meaning.name == name]:
             valued = [b for b in valued if b.meaning.version_fits(version)]
+            valued = _within_reach(valued, newcomer.meaning)
             own = [b for b in valued if b.statement.subject == newcomer.statement.subject]
             return own or (valued if len(valued) == 1 else [])
         worded = [b for b in self._mentioning(old_value) if b is not newcomer]
@@ -116,6 +115,16 @@ class CurrentBeliefs:
         yield from (self._by_role[role] for role in meaning.roles)
 
 
+def _within_reach(named: list[Belief], change: Meaning) -> list[Belief]:
+    """To move the cache off Postgres leaves the database, and Redis may have several jobs."""
+    named = [b for b in named if not (change.aside and b.meaning.seat and not b.meaning.aside)]
+    fitting = [b for b in named if b.meaning.purpose_fits(change)]
+    if fitting or len(named) != 1:
+        return fitting
+    is_other_job = change.aside and named[0].meaning.aside and not change.positive
+    return [] if is_other_job else named
+
+
 def _gives_way(old: Belief, new: Belief) -> bool:
     """For two beliefs with a role in common."""
     before, after = old.statement, new.statement
@@ -123,8 +132,7 @@ def _gives_way(old: Belief, new: Belief) -> bool:
         return False
     if new.meaning.seat:
         return after.subject == WHOLE_PROJECT and before.subject not in SIDE_SUBJECTS
-    purposes = purpose_of(before), purpose_of(after)
-    if all(purposes) and purposes[0].isdisjoint(purposes[1]):
+    if not old.meaning.purpose_fits(new.meaning):
         return False
     covers = before.subject == WHOLE_PROJECT and after.subject in ("tests", "ci")
     return covers or after.subject in (before.subject, WHOLE_PROJECT)
@@ -132,4 +140,4 @@ def _gives_way(old: Belief, new: Belief) -> bool:
 
 def opposed(one: Meaning, other: Meaning) -> bool:
     """For two meanings with matching keys."""
-    return one.positive != other.positive and one.version_fits(other.version)
+    return one.positive != other.positive and one.same_matter(other)

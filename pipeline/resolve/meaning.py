@@ -4,8 +4,8 @@ from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass
 
 from claude_memory.pipeline.distill.entities import find_entity
-from claude_memory.pipeline.resolve.roles import roles_of_name, roles_of_rule
-from claude_memory.pipeline.resolve.wording import split_version, wording_of
+from claude_memory.pipeline.resolve.roles import is_aside, purpose_of, roles_of_name, roles_of_rule
+from claude_memory.pipeline.resolve.wording import is_converse, split_version, wording_of
 from claude_memory.records.claims import Polarity, Statement
 from claude_memory.records.ids import derive_id
 from claude_memory.records.predicates import RULE_PREDICATES, Policy
@@ -31,10 +31,24 @@ class Meaning:
     slot: str
     roles: tuple[Hashable, ...]
     """The jobs that it does, which an alternative to it would do too."""
+    order: tuple[str, ...]
+    """Of its words, for the predicates that match by wording."""
+    purpose: frozenset[str]
+    """What a tool is for, if that was said."""
+    aside: bool
+    """It is about the tests, the cache or the like, and not about the project as a whole."""
 
     def agrees_with(self, other: "Meaning") -> bool:
         """For two meanings with matching keys."""
-        return self.positive == other.positive and self.version_fits(other.version)
+        return self.positive == other.positive and self.same_matter(other)
+
+    def same_matter(self, other: "Meaning") -> bool:
+        """For two meanings with matching keys."""
+        fits = self.version_fits(other.version) and self.purpose_fits(other)
+        return fits and not is_converse(self.order, other.order)
+
+    def purpose_fits(self, other: "Meaning") -> bool:
+        return not (self.purpose and other.purpose and self.purpose.isdisjoint(other.purpose))
 
     def version_fits(self, version: str) -> bool:
         return not version or not self.version or version == self.version
@@ -69,6 +83,9 @@ def meaning_of(statement: Statement, policies: Mapping[str, Policy]) -> Meaning:
         seat=topic if single and positive else None,
         slot=derive_id(*topic, *([] if single and positive else matter)),
         roles=tuple(_roles(statement, policy, name)) if positive else (),
+        order=() if name else wording.order,
+        purpose=purpose_of(statement) if name and not single else frozenset(),
+        aside=bool(name) and is_aside(statement),
     )
 
 

@@ -5,17 +5,29 @@ from collections.abc import Hashable, Iterator
 from functools import cache
 
 from claude_memory.pipeline.distill.data import table
+from claude_memory.pipeline.distill.english.span import NOTHING, Span
 from claude_memory.pipeline.resolve.wording import wording_of
 from claude_memory.records.claims import WHOLE_PROJECT, Statement
 
-_PURPOSE = re.compile(r" (?:for|as) (.+?)(?: (?:now|because|since|last|instead|these)\b|[,.;]|$)")
+SIDE_SUBJECTS = ("tests", "ci", "development", "staging", "preview", "previews", "analytics")
+"""They may well keep a database or a host of their own when the project changes its."""
+
+_PURPOSE = re.compile(
+    r" (?:for|as) (.{1,80}?)(?: (?:now|because|since|last|instead|these|anymore)\b|[,.;]|$)"
+    r"| (?:moved|migrated|switched) (?!from|to|over|back|away|off)(.{1,40}?) (?:from|to|off) "
+)
 _NUMBER = re.compile(r"\d[\d.]*")
 
 
 def purpose_of(statement: Statement) -> frozenset[str]:
     """The "feature flags" of "We use X for feature flags"."""
-    found = _PURPOSE.search(statement.text)
-    return wording_of(found[1]).words if found else frozenset()
+    said = _purpose(statement)
+    return wording_of(said.verbatim).words if said else frozenset()
+
+
+def is_aside(statement: Statement) -> bool:
+    about = Span.of(statement.subject) + _purpose(statement)
+    return statement.subject in SIDE_SUBJECTS or about.has("workload")
 
 
 def roles_of_name(statement: Statement, name: str) -> Iterator[Hashable]:
@@ -34,6 +46,12 @@ def roles_of_rule(words: frozenset[str]) -> Iterator[Hashable]:
     for word in sorted(words & _groups().keys()):
         for group in _groups()[word]:
             yield group, words - {word} - numbers - wording_of(group).words
+
+
+def _purpose(statement: Statement) -> Span:
+    found = _PURPOSE.search(statement.text)
+    said = Span.of(found[1] or found[2]).without("empty_modifier", "when") if found else NOTHING
+    return NOTHING if said.has("merit") or not said.without("whole") else said
 
 
 @cache

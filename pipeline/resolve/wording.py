@@ -140,6 +140,8 @@ _SYNONYMS = {
 _PIVOTS = frozenset(("before", "after", "over", "not", "no", "without", "unless", "except"))
 _SET_ASIDE = ("over:", "not:", "no:", "without:", "except:")
 _IGNORED_BEFORE_PIVOT = frozenset(("rather", "prefer"))
+_DIRECTIONS = ("from", "to", "into", "onto")
+_JOINTS = ("and", "or", ",")
 
 
 class Wording(NamedTuple):
@@ -147,6 +149,8 @@ class Wording(NamedTuple):
     """The stems that carry the meaning."""
     loose: frozenset[str]
     """Those that a restatement may add or drop: never a number, a path or a name."""
+    order: tuple[str, ...]
+    """The stems as they were said, with the words that direct or join them."""
 
     @property
     def affirmed(self) -> frozenset[str]:
@@ -156,22 +160,37 @@ class Wording(NamedTuple):
 @lru_cache(maxsize=4096)
 def wording_of(text: str) -> Wording:
     words, loose = set(), set()
+    order: list[str] = []
     pivot, previous = "", ""
     plain = _WORD_RUN.sub(lambda run: run[0][:200], text.replace("’", "'"))
     for token in _TOKEN.findall(_PHRASE.sub(lambda found: _ONE_WORD[found[0].casefold()], plain)):
         for word in _words_in(token):
             stem = _stem(word) if word.isalpha() else word
+            if word in _DIRECTIONS or word in _JOINTS:
+                order.append(word)
             if word in ",;":
                 pivot = ""
             elif word in _PIVOTS or _SYNONYMS.get(stem) in _PIVOTS:
                 pivot = f"{_SYNONYMS.get(stem, word)}:"
             elif word not in _FILLERS and word not in _IGNORED_BEFORE_PIVOT:
                 words.add(kept := pivot + _SYNONYMS.get(stem, stem))
+                order.append(kept)
                 ordinary = token.isalpha() and token.islower()
-                if ordinary and not pivot and previous not in ("and", "or", ","):
+                if ordinary and not pivot and previous not in _JOINTS:
                     loose.add(kept)
             previous = word
-    return Wording(frozenset(words or [text.casefold()]), frozenset(loose))
+    return Wording(frozenset(words or [text.casefold()]), frozenset(loose), tuple(order))
+
+
+def is_converse(one: tuple[str, ...], other: tuple[str, ...]) -> bool:
+    """Whether two words have changed places, as in "dev into main" and "main into dev"."""
+    if one == other or len(one) != len(other):
+        return False
+    moved = [at for at, word in enumerate(one) if word != other[at]]
+    first, last = moved[0], moved[-1]
+    swapped = len(moved) == 2 and (one[first], one[last]) == (other[last], other[first])
+    between = one[first + 1 : last]
+    return swapped and bool(between) and not any(word in _JOINTS for word in between)
 
 
 def split_version(name: str) -> tuple[str, str]:

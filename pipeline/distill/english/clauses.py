@@ -119,7 +119,8 @@ def _parts_clauses(left: Span, right: Span) -> bool:
         return False
     if right.opens("break"):
         is_field = joint == ":" and not left.after("empty_modifier").after("field")
-        return not is_field and (joint in ";:" or not left.opens("fronted"))
+        goes_on = _is_only_a_setting(left) if joint == ":" else left.opens("fronted")
+        return not is_field and (joint == ";" or not goes_on)
     if joint == "," and not left.after(*LABELS):
         return True
     return not _is_only_a_setting(left) and _opens_clause(left, joint, right)
@@ -201,6 +202,8 @@ def _with_reasons(clauses: list[Clause]) -> list[Clause]:
 
 def _explains(last: Clause, clause: Clause) -> bool:
     words, core = clause.whole.after("break"), clause.core
+    if words.opens("exception"):
+        return True
     if words.opens("reason"):
         return words.first != "so" or not core.has("absolute", "must", "using")
     is_order = last.core.opens("always", "never", "prohibition", "stop") or last.core.has("must")

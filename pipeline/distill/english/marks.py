@@ -19,6 +19,7 @@ class Mark(StrEnum):
     HERE = "here"
     INSISTED = "insisted"
     CORRECTING = "correcting"
+    ERRAND = "errand"
     PASSING = "passing"
     DOUBT = "doubt"
     FOREIGN = "foreign"
@@ -37,6 +38,7 @@ LABELS = (Mark.CORRECTING, Mark.DECIDED, Mark.STACK)
 _ANYWHERE = (Mark.LASTING, Mark.EVERYWHERE, Mark.HERE, Mark.PASSING, Mark.DOUBT, Mark.FOREIGN)
 
 _MAX_LABEL_WORDS = 10
+_MAX_LEAD_WORDS = 6
 _MAX_AFTERTHOUGHT_WORDS = 2
 
 
@@ -74,6 +76,8 @@ def peel_end(core: Span) -> tuple[Span, set[Mark]]:
     while length := core.ends("closer", *_CLOSING):
         if core.ends("widely") == length and not _widens_the_rule(core[:-length], core[-length:]):
             break
+        if core.ends(Mark.DOUBT) > length:
+            break
         marks |= {mark for mark in _CLOSING if core.ends(mark) == length}
         core = core[:-length].trimmed()
     return core, marks
@@ -107,6 +111,21 @@ def heading_marks(heading: str) -> frozenset[Mark]:
     if words.words[-1:] == ("to",):
         marks.discard(Mark.NOTED)
     return frozenset(marks | {Mark.RULED} if is_title and not is_task else marks)
+
+
+def lead_of(heading: str) -> str:
+    """The words of a heading that each of its items goes on from: "Never", "In migrations/,"."""
+    if not heading.rstrip("*").endswith(":"):
+        return ""
+    words = Span.of(heading.strip("*#: ")).after("filler")
+    order = words.before("as_follows")
+    if order and order.starts("always", "never", "prohibition") == len(order):
+        return order.verbatim
+    place = words.beyond("rules_heading") if words.has("rules_heading") else words
+    is_place = place.first in ("in", "for", "when", "on") and len(place) <= _MAX_LEAD_WORDS
+    is_whole = not place[1:].without("empty_modifier", "whole")
+    is_framing = place.has(*_ANYWHERE, *OPENING, "rules_heading", "pronoun") or "," in place.words
+    return f"{place.verbatim}," if is_place and not (is_whole or is_framing) else ""
 
 
 def _widens_the_rule(rule: Span, ending: Span) -> bool:

@@ -124,6 +124,7 @@ def team_practice(clause: Clause) -> Reading | None:
     emphatic |= what.opens("quantifier") and what[:3].has("workflow") and not manner
     is_custom = emphatic or dropped or body.has("style") or (has_purpose and not negative)
     plain = Mark.HERE in clause.marks or (is_custom and _is_general(what))
+    plain |= dropped and what.has("recurring")
     old = what.without("no_longer") if dropped else NOTHING
     return Reading("convention", body, plain and clause.setting.first != "if", negative, old)
 

@@ -32,7 +32,8 @@ def address(clause: Clause) -> Reading | None:
         return None
     if not (place.isdigit() or "." in place or "localhost" in place):
         return None
-    return Reading("context", clause.core, plain=not clause.core.has("trouble", "running", "past"))
+    plain = not clause.core.has("trouble", "running", "past")
+    return Reading("context", clause.core, plain, is_change=clause.core.has("changed"))
 
 
 def norm(clause: Clause) -> Reading | None:

@@ -24,6 +24,8 @@ def read_stack(clause: Clause) -> list[Statement]:
         usage = replace(usage, plain=False)
     if not new:
         return [_denial(clause, usage, mention, len(old) > 1) for mention in old]
+    if len(new) == 1 and old and not new[0].purpose:  # "X instead of Y for the tests"
+        new = [replace(new[0], remarks=old[-1].purpose)]
     statements: list[Statement] = []
     for mention in new:
         statement = _statement(clause, usage, mention, len(new) > 1)
@@ -92,7 +94,7 @@ def _statement(clause: Clause, usage: Usage, mention: Mention, shared: bool) -> 
     predicate = predicate_of(mention, context)
     kind = mention.kind if shared and mention.kind.first in ("frontend", "backend") else NOTHING
     subject = subject_of(mention.purpose, kind, mention.link, usage.topic, clause.setting)
-    if subject == WHOLE_PROJECT and usage.sense is Sense.USE:
+    if subject == WHOLE_PROJECT:
         subject = _unlisted_part(predicate, mention.purpose or clause.setting, usage)
     changed = usage.sense in (Sense.ADOPT, Sense.LEAVE) or clause.whole.has("changed")
     changed |= bool(clause.marks & {Mark.LASTING, Mark.CORRECTING})
@@ -124,11 +126,17 @@ def _denial(clause: Clause, usage: Usage, mention: Mention, shared: bool) -> Sta
 
 def _unlisted_part(predicate: str, purpose: Span, usage: Usage) -> str:
     """A database "for event logs" is not the project's, nor is the host of "the storefront"."""
-    part = NOTHING
-    if predicate == "uses_database" and purpose.first == "for":
-        part = purpose[1:].without("empty_modifier")
-    elif predicate == "deployment_platform" and usage.verb.opens("hosted"):
-        part = usage.topic.without("empty_modifier")
+    if predicate not in ("uses_database", "deployment_platform"):
+        return WHOLE_PROJECT
+    purpose = purpose[1:] if purpose.first == "for" else NOTHING
+    part = usage.topic if usage.topic.has("workload") else NOTHING
+    if usage.sense is not Sense.USE:  # The "for" of a change more often gives its reason.
+        part = purpose if purpose.has("workload") else part
+    elif predicate == "uses_database":
+        part = purpose or part
+    elif usage.verb.opens("hosted"):
+        part = usage.topic
+    part = part.without("empty_modifier", "ourselves", "changed")
     if not part or part.has("whole", "merit", *SLOTS):
         return WHOLE_PROJECT
     return " ".join(part.words[:_MAX_SUBJECT_WORDS])

@@ -174,6 +174,7 @@ def _ordered(clause: Clause) -> Usage | None:
         return Usage(sense, names, verb=verb, plain=bool(standing) or sense is Sense.LEAVE)
     chosen = verb.opens("choose") and (verb.first in ("go", "stick") or bool(manner))
     overruled = any(other.name.entity and other.link.has("old_link") for other in names[1:])
+    overruled &= Mark.ERRAND not in clause.marks and names[-1].purpose.first != "to"
     corrects = Mark.CORRECTING in clause.marks and "to" not in rest.words
     plain = bool(standing) or chosen or overruled or corrects
     sense = Sense.ADOPT if verb.words[-1] == "to" else Sense.USE

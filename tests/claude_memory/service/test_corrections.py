@@ -101,6 +101,8 @@ def test_both_sides_of_a_conflict_show_each_other_until_it_is_resolved(say):
     assert (texts(), texts("superseded")) == ([MONGO], [MYSQL])
     with pytest.raises(UserError, match="no open conflict"):
         operate("corrections.resolve", id=mongo["id"])
+    with pytest.raises(UserError, match="`remember` it"):
+        operate("corrections.resolve", id=mysql["id"])
 
 
 @pytest.mark.parametrize("quote", ["", "forget the database fact", MYSQL, "the"])

@@ -32,6 +32,13 @@ def statuses(*turns):
         ("Always keep lines under 80 characters.", "From now on keep lines under 99 characters."),
         ("Always run black before committing.", "Going forward run ruff before committing."),
         ("Never use default exports.", "Default exports are allowed now."),
+        ("Remember that the API runs on port 3000.", "The API now runs on port 8080."),
+        ("Always run the tests before merging.", "We no longer run the tests before merging."),
+        ("We use MySQL.", "We switched from MySQL to Postgres for better search."),
+        ("We use MySQL.", "We switched from MySQL to Postgres in production."),
+        ("We use Postgres for the queue.", "We moved the queue from Postgres to Redis."),
+        ("We use Redis for caching.", "We dropped Redis for good."),
+        ("We use Celery for async work.", "We no longer use Celery for jobs."),
     ],
     ids=" ".join,
 )
@@ -56,11 +63,43 @@ def test_a_change_closes_what_it_is_an_alternative_to(turns):
         ("Always use camelCase for variables.", "From now on use kebab-case for file names."),
         ("Never edit src/gen.", "From now on never edit src/proto."),
         ("Never use port 3000.", "From now on never use port 5000."),
+        ("We use Postgres.", "We use SQLite instead of Postgres for the tests."),
+        ("We use Postgres.", "We moved the cache from Postgres to Redis."),
+        ("We use Postgres.", "We don't use Postgres for the queue anymore."),
+        ("We use Postgres.", "We switched to ClickHouse for event logs."),
+        ("We use Postgres.", "For the tests:\n- we use SQLite"),
+        ("We deploy to AWS.", "We moved images from AWS to Cloudflare."),
+        ("We use Redis for caching.", "We use Redis for rate limiting."),
+        ("We use Redis for caching.", "We no longer use Redis for sessions."),
+        ("Always merge dev into main.", "From now on never merge main into dev."),
+        ("Never import core from ui.", "Never import ui from core."),
     ],
     ids=" ".join,
 )
 def test_and_nothing_else(turns):
     assert statuses(*turns) == ["active"] * len(turns)
+
+
+@pytest.mark.parametrize(
+    "turns",
+    [
+        ("We use Redis for caching.", "We use Redis as a cache.", "We use Redis."),
+        ("Always run lint and tests before pushing.", "Always run tests and lint before pushing."),
+        ("Never copy data from prod to dev.", "Never copy data to dev from prod."),
+    ],
+    ids=" ".join,
+)
+def test_other_words_for_one_purpose_or_direction_are_one_fact(turns):
+    assert statuses(*turns) == ["active"]
+
+
+def test_a_tool_that_loses_one_job_keeps_the_other():
+    jobs = "We use Redis for caching.", "We use Redis for locks."
+    assert statuses(*jobs, "We moved the cache from Redis to Memcached.")[:2] == [
+        "superseded",
+        "active",
+    ]
+    assert statuses(*jobs, "We dropped Redis.")[:2] == ["superseded", "superseded"]
 
 
 def test_a_change_with_a_holder_of_its_own_leaves_the_parts_alone():
