@@ -31,6 +31,11 @@ def has_block(data: bytes) -> bool:
     return bool(block_lines(parse(Saved.of(data).text)))
 
 
+def block_body(data: bytes) -> list[str]:
+    saved = Saved.of(data)
+    return [saved.lines[n - 1].rstrip("\r\n") for n in block_lines(parse(saved.text))[1:-1]]
+
+
 def with_block(data: bytes, body: str) -> bytes:
     """The file with this text in its block. A new block goes at the end."""
     saved = Saved.of(data)

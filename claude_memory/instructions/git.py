@@ -38,19 +38,28 @@ def branch_at(folder: str) -> str | None:
 
 
 def ignored_among(folder: str, paths: Iterable[str]) -> set[str]:
-    """Those that the folder's repository ignores. This alone runs git."""
+    """Those that the folder's repository ignores."""
+    return _listed_by_git(folder, paths, "check-ignore", "-z", "--stdin")
+
+
+def tracked_among(folder: str, paths: Iterable[str]) -> set[str]:
+    return _listed_by_git(folder, (), "ls-files", "-z", "*.md").intersection(paths)
+
+
+def _listed_by_git(folder: str, paths: Iterable[str], *arguments: str) -> set[str]:
+    """This alone runs git."""
     if (top := checkout_of(folder)) is None:
         return set()
     asked = b"\0".join(os.fsencode(path) for path in paths if is_within(path, top))
     # A repository's own settings may name a monitor, which git would run.
-    command = ["git", "-c", "core.fsmonitor=false", "check-ignore", "-z", "--stdin"]
+    command = ["git", "-c", "core.fsmonitor=false", *arguments]
     try:
         done = subprocess.run(
             command, cwd=top, input=asked, capture_output=True, timeout=GIT_SECONDS
         )
     except (OSError, subprocess.TimeoutExpired):
         return set()
-    return set(map(os.fsdecode, done.stdout.split(b"\0")))
+    return {os.path.join(top, os.fsdecode(name)) for name in done.stdout.split(b"\0") if name}
 
 
 def _linked_git_folder(checkout: str) -> str | None:

@@ -3,14 +3,20 @@
 import glob
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Set
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from claude_memory.errors import UsageError, UserError
 from claude_memory.instructions import targets
-from claude_memory.instructions.blocks import BlockError, has_block, with_block, without_block
+from claude_memory.instructions.blocks import (
+    BlockError,
+    block_body,
+    has_block,
+    with_block,
+    without_block,
+)
 from claude_memory.instructions.disk import read_if_present, read_text, replace_file
 from claude_memory.instructions.markdown import parse
 from claude_memory.instructions.snapshot import Conflict, bullet, folder_named, render
@@ -90,6 +96,29 @@ def is_in_place(publication: Publication, root: str) -> bool:
         return True
 
 
+def digests_of(pages: Iterable[Page]) -> set[str]:
+    """Of the facts on them, by which they are later known as ours."""
+    return {derive_id(line) for page in pages for line in _bullets((page.body or "").split("\n"))}
+
+
+def sparing_others(root: str, pages: list[Page], published: Set[str]) -> list[Page]:
+    """If the files hold facts that somebody else published, only our outdated ones go."""
+    try:
+        held = {page: block_body(read_if_present(f"{root}/{page.path}") or b"") for page in pages}
+    except BlockError:
+        return pages  # Writing reports it.
+    wanted = digests_of(pages)
+    found = {derive_id(line) for lines in held.values() for line in _bullets(lines)}
+    if found <= wanted | published:
+        return pages
+    outdated = published - wanted
+    return [
+        page._replace(body="\n".join(line for line in lines if derive_id(line) not in outdated))
+        for page, lines in held.items()
+        if lines
+    ]
+
+
 def write_pages(root: str, pages: Iterable[Page]) -> dict[str, Outcome]:
     """Nothing is written unless every file can be read and has its block in order."""
     changes = []
@@ -100,6 +129,10 @@ def write_pages(root: str, pages: Iterable[Page]) -> dict[str, Outcome]:
         except BlockError as error:
             raise UserError(f"{path} was left alone: {error}") from error
     return {path: _write(path, old, new) for path, old, new in changes if old or new}
+
+
+def _bullets(lines: Iterable[str]) -> list[str]:
+    return [line for line in lines if line.startswith("- ")]
 
 
 def _local_page(root: str, facts: Sequence[Fact], conflicts: Sequence[Conflict]) -> Page:

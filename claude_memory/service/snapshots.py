@@ -14,9 +14,11 @@ from claude_memory.instructions.disk import checkout_of, explained_errors
 from claude_memory.instructions.publication import (
     Outcome,
     Publication,
+    digests_of,
     is_in_place,
     pages_of,
     removals_of,
+    sparing_others,
     write_pages,
 )
 from claude_memory.instructions.snapshot import Conflict
@@ -45,7 +47,7 @@ async def publish_snapshot(memory: Memory, folder: str, publication: Publication
     await memory.refuse_excluded(Caller(folder=folder))
     root = _root_to_write_in(folder)
     await memory.database.become_writer()
-    outcomes = await _write(memory, root, publication)
+    outcomes = await _write(memory, root, publication, asked=True)
     await memory.database.write(_record, root, publication, True)
     return outcomes | await _refresh_local(memory, root, publication)
 
@@ -74,7 +76,9 @@ async def refresh_snapshots(memory: Memory, folder: str | None = None) -> None:
 
 async def _refresh(memory: Memory, root: str, publication: Publication) -> Outcomes:
     with explained_errors():
-        return await _write(memory, root, publication) if is_in_place(publication, root) else {}
+        if not is_in_place(publication, root):
+            return {}
+    return await _write(memory, root, publication, asked=False)
 
 
 async def _refresh_local(memory: Memory, root: str, changed: Publication) -> Outcomes:
@@ -86,14 +90,21 @@ async def _refresh_local(memory: Memory, root: str, changed: Publication) -> Out
     return {}
 
 
-async def _write(memory: Memory, root: str, publication: Publication) -> Outcomes:
+async def _write(memory: Memory, root: str, publication: Publication, *, asked: bool) -> Outcomes:
     async with memory.shared(_Turn):
         view = await memory.view(Caller(folder=root))
         found, conflicts = await memory.database.read(_contents, view, publication)
+        published = set(await memory.database.read(marks.get, marks.PUBLISHED_LINES, []))
         with explained_errors():
-            return await anyio.to_thread.run_sync(
-                lambda: write_pages(root, pages_of(publication, root, found, conflicts))
-            )
+            pages = await anyio.to_thread.run_sync(pages_of, publication, root, found, conflicts)
+            if publication.mode == "shared":
+                if new := digests_of(pages) - published:
+                    await memory.database.write(
+                        marks.put, marks.PUBLISHED_LINES, sorted(published | new)
+                    )
+                if not asked:
+                    pages = await anyio.to_thread.run_sync(sparing_others, root, pages, published)
+            return await anyio.to_thread.run_sync(write_pages, root, pages)
 
 
 def _contents(db: Db, view: View, publication: Publication) -> tuple[list[Fact], list[Conflict]]:

@@ -8,6 +8,8 @@ from claude_memory.store.connection import Db, as_json
 
 SNAPSHOTS = "snapshots"
 """Which snapshots this profile has published."""
+PUBLISHED_LINES = "published lines"
+"""A digest of each fact that it has put in one."""
 
 
 def get(db: Db, name: str, default: Any = None) -> Any:

@@ -10,8 +10,8 @@ from functools import cached_property
 from claude_memory.instructions.audit.passages import Passage, passages_of
 from claude_memory.instructions.blocks import BlockError, block_lines
 from claude_memory.instructions.claude_code import Loaded, Loading, Scope
-from claude_memory.instructions.disk import checkout_of, is_within
-from claude_memory.instructions.git import ignored_among, project_root
+from claude_memory.instructions.disk import checkout_of, is_within, up_from
+from claude_memory.instructions.git import ignored_among, project_root, tracked_among
 
 _OTHER_AGENTS_FILES = ("AGENTS.md", "GEMINI.md")
 
@@ -41,6 +41,9 @@ class Audited:
     audience: Audience
     base: str
     """It loads in this folder and below."""
+    is_tracked: bool
+    holds_off_agents_file: bool
+    """Were it gone, an AGENTS.md would load in its place."""
 
     @property
     def path(self) -> str:
@@ -73,6 +76,7 @@ class Audited:
         if other.audience is Audience.TEAM:
             top = checkout_of(other.base) or other.base
             is_teams = self.audience is Audience.TEAM and is_within(self.file.real_path, top)
+            is_teams &= self.is_tracked or not other.is_tracked
             return is_teams and is_within(self.base, top) and is_within(other.base, self.base)
         return self.audience is not Audience.AUTO_MEMORY and is_within(other.base, self.base)
 
@@ -82,18 +86,31 @@ def audited_files(loading: Loading, *groups: Sequence[Loaded]) -> list[list[Audi
     everything = (*loading.files, *loading.on_demand)
     by_real_path = {file.real_path: file for file in everything}
     ignored = ignored_among(loading.folder, [f.real_path for f in everything])
+    tracked = tracked_among(loading.folder, by_real_path)
+    holder = _holder(loading)
 
     def audited(file: Loaded) -> Audited:
         chain = [*file.route.importers, file.real_path]
         audience = _AUDIENCES[file.route.scope]
         if audience is Audience.TEAM and not ignored.isdisjoint(chain):
             audience = Audience.ME_HERE  # What git ignores is one person's, wherever it lies.
-        return Audited(file, audience, _base(by_real_path.get(chain[0], file), loading.folder))
+        base = _base(by_real_path.get(chain[0], file), loading.folder)
+        return Audited(file, audience, base, tracked.issuperset(chain), file is holder)
 
-    return [
-        sorted(map(audited, files), key=lambda one: (one.audience, len(one.base), one.is_editable))
-        for files in groups
-    ]
+    def precedence(one: Audited) -> tuple[int, ...]:
+        return one.audience, len(one.base), not one.is_tracked, one.is_editable
+
+    return [sorted(map(audited, files), key=precedence) for files in groups]
+
+
+def _holder(loading: Loading) -> Loaded | None:
+    names = ("AGENTS.md", ".claude/AGENTS.md")
+    if not any(
+        os.path.isfile(f"{top}/{name}") for top in up_from(loading.folder) for name in names
+    ):
+        return None
+    own = (file for file in loading.files if file.route.scope in (Scope.PROJECT, Scope.LOCAL))
+    return next((f for f in own if f.path.endswith(("/CLAUDE.md", "/CLAUDE.local.md"))), None)
 
 
 def _base(file: Loaded, folder: str) -> str:

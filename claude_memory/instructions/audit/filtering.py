@@ -30,7 +30,10 @@ def _identities(entry: object, number: int) -> set[tuple[str, str]]:
     path, content = fields.get("path"), fields.get("content")
     if not isinstance(path, str) or "\0" in path or not isinstance(content, str | None):
         raise UserError(f'entry {number} must be a path, or an object with "path" and "content"')
-    real = os.path.realpath(os.path.expanduser(path))
+    try:
+        real = os.path.realpath(os.path.expanduser(path))
+    except UnicodeEncodeError:
+        raise UserError(f"entry {number} has a path that no file can have") from None
     text = _text_of(real) if content is None else decode_saved(content.encode(errors="replace"))
     lines = "\n".join(line.rstrip() for line in text.strip().split("\n"))
     return {("file", real), ("text", lines)} if lines else {("file", real)}

@@ -11,7 +11,11 @@ from claude_memory.records.text import count_tokens, one_line
 _ITEM = re.compile(rf"\s*{BULLET}")
 _RULER = re.compile(r"\s*([-=*_])(?:\s*\1){2,}\s*$")
 _SENTENCE_END = re.compile(r"(?<=[.!?:])\s+|(?<=[。！？])")
-_CONDITION = re.compile(r"\b(?:not|never|avoid|when|if|only|unless|bad|wrong)\b|n['’]t", re.I)
+_CONDITION = re.compile(
+    r"\b(?:not|never|avoid|when|if|only|unless|bad|wrong|front-?end|back-?end|client|server|mobile"
+    r"|ios|android|windows|macos|linux|production|staging)\b|n['’]t|\w/(?!\w+$)",
+    re.I,
+)
 _WORD = re.compile(r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]+(?:[./'’][^\W\u3040-\u9fff]+)*")
 
 

@@ -80,6 +80,8 @@ class _Comparison:
         for passage in reversed(self._passages):
             if passage not in going:
                 going -= {passage.lead, passage.heading}
+        if self._file.holds_off_agents_file and len(going) == len(self._file.passages):
+            return []
         return [passage for passage in self._passages if passage in going]
 
     def _is_spare(self, passage: Passage) -> bool:

@@ -271,6 +271,26 @@ def test_an_ignored_rule_is_personal_and_a_snapshot_stands_in_for_nothing(shop, 
     assert [name for _, name, _ in found(audit())] == ["claude_memory.generated.md"]
 
 
+def test_a_committed_file_never_goes_in_favour_of_an_untracked_one(shop, plant, fix):
+    plant({"CLAUDE.md": RULE, ".claude/rules/team.md": RULE})
+    for command in (["init", "--quiet"], ["add", ".claude"]):
+        subprocess.run(["git", *command], cwd=shop, check=True)
+    assert fix()["fixed"] == [str(shop / "CLAUDE.md")]
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"CLAUDE.md": f"## Frontend\n{RULE}", ".claude/rules/b.md": f"## Backend\n{RULE}\n{OTHER}"},
+        {".claude/rules/a.md": RULE, "CLAUDE.local.md": RULE, "AGENTS.md": OTHER},
+    ],
+    ids=["another part", "AGENTS.md would load"],
+)
+def test_a_fix_never_changes_what_the_agent_is_told(plant, fix, files):
+    plant(files)
+    assert fix()["fixed"] == []
+
+
 def test_a_fix_is_refused_if_a_file_changed_after_the_diff(shop, plant):
     plant({"CLAUDE.md": RULE, "CLAUDE.local.md": RULE})
     digest = operate("audit.plan", shop)["digest"]
@@ -298,7 +318,8 @@ def test_the_filter_drops_the_same_file_and_the_same_text(product, plant):
 
 
 @pytest.mark.parametrize(
-    ("listing", "cause"), [(b"", "not JSON"), (b"{}", "list"), (b'["a", 3]', "entry 2")]
+    ("listing", "cause"),
+    [(b"", "not JSON"), (b"{}", "list"), (b'["a", 3]', "entry 2"), (rb'["\ud83d"]', "entry 1")],
 )
 def test_the_filter_names_what_is_wrong_with_its_input(listing, cause):
     with pytest.raises(UserError, match=cause):

@@ -111,6 +111,19 @@ def test_a_deleted_snapshot_or_a_teammates_is_left_as_it_is(product, fire):
     assert list(product.project("other").iterdir()) == []
 
 
+def test_a_refresh_keeps_what_a_teammate_has_published_since(product, fire):
+    for text in ("Never push to main.", "Never edit dist/."):
+        inside.operate("corrections.remember", product.project(), text=text)
+    inside.operate("publish.publish", product.project())
+    snapshot = product.project() / CLAUDE_RULE
+    pulled = snapshot.read_text().replace("- Never push", "- Never skip the review.\n- Never push")
+    snapshot.write_text(pulled)
+    fire("SessionEnd", product.transcript().say("We use PostgreSQL."))
+    assert snapshot.read_text() == pulled
+    inside.operate("purge.purge", id=inside.fact_about("dist/")["id"])
+    assert snapshot.read_text() == pulled.replace("- Never edit dist/.\n", "") != pulled
+
+
 def test_the_brief_leaves_out_what_this_agents_snapshot_says(product, context):
     inside.operate("corrections.remember", product.project(), text="We use PostgreSQL.")
     inside.operate("publish.publish", product.project())
