@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from claude_memory.pipeline.distill.alternatives import read_together
 from claude_memory.pipeline.distill.english.clauses import Clause, clauses_of
-from claude_memory.pipeline.distill.english.marks import UNSETTLED, Mark
+from claude_memory.pipeline.distill.english.marks import UNSETTLED, Mark, lead_of
 from claude_memory.pipeline.distill.english.prose import MAX_SENTENCE_CHARS, split_sentences
 from claude_memory.pipeline.distill.english.span import Span
 from claude_memory.pipeline.distill.english.wording import (
@@ -29,7 +29,7 @@ _SAYS_NOTHING = (
 def read_as_stated(text: str) -> list[Statement]:
     """At least one statement, and none that is proposed."""
     clauses = _clauses(text)
-    if not any(map(_recognised, clauses)):
+    if _is_under_an_order(text) or not any(map(_recognised, clauses)):
         return [_as_context(text, clauses)]
     found = read_together(clauses, _read)
     if not _loses_words(found, text):
@@ -38,6 +38,17 @@ def read_as_stated(text: str) -> list[Statement]:
     if len(found) == 1 and not names:
         return [replace(found[0], text=as_sentence(text), quote=text)]
     return [*names, _as_context(text, clauses)]
+
+
+def read_as_a_whole(text: str) -> Statement:
+    """For text whose parts would mean something else by themselves."""
+    return _as_context(text, [])
+
+
+def _is_under_an_order(text: str) -> bool:
+    """As in "never do these: push to main"."""
+    heading, colon, _ = text.partition(":")
+    return Span.of(lead_of(heading + colon)).opens("always", "never", "prohibition")
 
 
 def _clauses(text: str) -> list[Clause]:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from claude_memory.instructions.disk import read_text
-from claude_memory.pipeline.distill.local import read_as_stated
+from claude_memory.pipeline.distill.stated import read_as_a_whole, read_as_stated
 from claude_memory.pipeline.places import MARKERS, UNKNOWN, locate
 from claude_memory.pipeline.redact.secrets import redact
 from claude_memory.pipeline.transfer.homes import name_key
@@ -118,7 +118,9 @@ def _is_in_project(merge: Merge, folder: str) -> bool:
 
 def _claims(note: Note, homes: Sequence[_Home], at: Millis, now: Millis) -> Iterator[Claim]:
     """Ids leave out the file and its time, so an entry stays the same claim when either changes."""
-    for number, said in enumerate(read_as_stated(_POINTER.sub(r"\g<title>", note.text))):
+    text = _POINTER.sub(r"\g<title>", note.text)
+    statements = [read_as_a_whole(text)] if note.is_warning else read_as_stated(text)
+    for number, said in enumerate(statements):
         for home in homes:
             id = derive_id("markdown", home.label, note.text, number)
             yield imported_claim(id, said, home.project_id, at, now)

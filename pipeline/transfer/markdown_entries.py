@@ -19,7 +19,8 @@ _TAG = re.compile(
         \s*\\?\](?!\()(?:[*_`]{1,3}(?=[\s:]|$))?\s*(?:[:–—-]\s+)?""",
     re.IGNORECASE | re.VERBOSE,
 )
-_UNCLOSED_TAG = re.compile(r"\[\s*project\s*:[^\]]*$", re.IGNORECASE)
+_INNER_TAG = re.compile(r"(?<= )\[ ?project ?:[^\[\]]{1,300}\](?!\()", re.IGNORECASE)
+_BROKEN_TAG = re.compile(r"\[\s*(?:project\s*:[^\]]*$|p[rojeckt]{3,7}s?\s*:)", re.IGNORECASE)
 _BULLET = re.compile(rf"(?:{BULLET}|[-+](?=\[))(?:\[[ xX]\]\s+)?")
 _FENCE = re.compile(FENCE)
 _RULE = re.compile(r"(?:[-*_=] ?){3,}")
@@ -37,6 +38,8 @@ _INVISIBLE = re.compile(r"[\u200b\u2060\ufeff]|\x1b\[[\d;]{0,20}m")
 class Note:
     text: str
     tags: tuple[str, ...] = ()
+    is_warning: bool = False
+    """It stands under words such as "Never do these"."""
 
 
 @dataclass(slots=True)
@@ -45,9 +48,14 @@ class _Draft:
     lines: list[str]
     indent: int = 0
     is_bullet: bool = False
+    is_warning: bool = False
 
     def note(self) -> Note:
-        return Note(_BOLD.sub(r"\1", one_line(" ".join(self.lines))), self.tags)
+        text, tags = " ".join(self.lines), self.tags
+        if inner := [name for tag in _INNER_TAG.findall(text) for name in _tagged(tag)[0]]:
+            text = _INNER_TAG.sub("", text)
+            tags = (*(tag for tag in tags if tag != EVERY_PROJECT), *inner)
+        return Note(_BOLD.sub(r"\1", one_line(text)), tags, self.is_warning)
 
 
 @dataclass(frozen=True, slots=True)
@@ -148,7 +156,7 @@ class _Outline:
         section, lead_in = self.sections[-1], self.lead_in
         tags = tags or (lead_in.tags if lead_in else section.tags)
         lead = lead_in.lines if lead_in else [section.lead]
-        self.last = _Draft(tags, [*lead, words], indent, is_bullet)
+        self.last = _Draft(tags, [*lead, words], indent, is_bullet, any(map(_WARNING.search, lead)))
         self.drafts.append(self.last)
 
     def _continues(self, last: _Draft, line: str, indent: int, is_bullet: bool) -> bool:
@@ -162,7 +170,10 @@ class _Outline:
         if self.after_blank or above.endswith((".", "!", "?")):
             return False
         wrapped = len(above) >= WRAPPED_LINE and (line[0].islower() or above.endswith(","))
-        return last.is_bullet or wrapped
+        in_a_sentence = (
+            len(above) >= WRAPPED_LINE // 2 and " ".join(last.lines).lstrip()[0].isupper()
+        )
+        return last.is_bullet or wrapped or (in_a_sentence and line[0].islower())
 
 
 def _continue(draft: _Draft, words: str, *, as_item: bool) -> None:
@@ -193,6 +204,6 @@ def _tagged(line: str) -> tuple[tuple[str, ...], str]:
         names = [EVERY_PROJECT] if tag["everywhere"] else tag["name"].split(",")
         tags += [name.strip().strip("\"'“”‘’`") for name in names]
         start = tag.end()
-    if _UNCLOSED_TAG.match(line, start):
+    if _BROKEN_TAG.match(line, start):
         tags.append(UNREADABLE)
     return tuple(tags), line[start:]

@@ -88,6 +88,13 @@ def test_a_file_reads_the_same_however_it_was_saved(machine, other, home, saved)
         ("Build with:\n```sh\n# all\nmake\n```", [("Build with: `# all ⏎ make`", ())]),
         ("Skip **/dist/** and a**b", [("Skip **/dist/** and a**b", ())]),
         ("| Name | Port |\n|---|---|\n| web | 80 |", [("web | 80", ())]),
+        ("- Atom only [project:a]", [("Atom only", ("a",))]),
+        ("- 2026-03-01 [project:a] Atom", [("2026-03-01 Atom", ("a",))]),
+        ("- [projekt:a] Atom", [("[projekt:a] Atom", ("",))]),
+        (
+            "The staging database must never be\nreset.",
+            [("The staging database must never be reset.", ())],
+        ),
         ("word " * 13 + "and\nmore.\nNext", [("word " * 13 + "and more.", ()), ("Next", ())]),
     ],
 )
@@ -120,6 +127,13 @@ def test_entries_keep_their_meaning_and_their_tag(text, expected):
 )
 def test_any_markup_can_be_read(pieces):
     assert all("\n" not in note.text for note in notes_in("".join(pieces)))
+
+
+@pytest.mark.parametrize("heading", ["## Never do these", "## Rejected ideas", "Things not to do:"])
+def test_an_entry_is_never_parted_from_the_warning_above_it(machine, home, heading):
+    machine.take(write(home / "USER.md", f"{heading}\n- Push to main\n- We use MongoDB"))
+    lead = heading.strip("#: ")
+    assert machine.held() == {None: {f"{lead}: Push to main.", f"{lead}: We use MongoDB."}}
 
 
 def test_nothing_of_a_project_becomes_global(machine, home):
