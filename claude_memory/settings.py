@@ -60,7 +60,7 @@ class Model:
     api_key_env: str = ""
     command: str = ""
     daily_tokens: int = 200_000
-    timeout_seconds: int = 120
+    timeout_seconds: Annotated[int, range(1, 86_401)] = 120
     idle_seconds: int = 600
     summaries: bool = True
 
@@ -241,7 +241,9 @@ def _checked(value: object, kind: Any, where: str) -> object:
     else:
         allowed = _COUNTS if kind is int else get_args(kind)[1]
         valid = type(value) is int and value in allowed
-        wanted = "a whole number, " + ("0 or more" if kind is int else f"0 to {allowed[-1]}")
+        wanted = "a whole number, " + (
+            "0 or more" if kind is int else f"{allowed[0]} to {allowed[-1]}"
+        )
     if not valid:
         raise UserError(f"{where} must be {wanted}, not {value!r}")
     return value

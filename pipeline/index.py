@@ -110,6 +110,12 @@ def withhold_titles(db: Db, session_ids: Iterable[str]) -> None:
     tombstones.add(db, (Tombstone(Erased.TITLE, id, 0) for id in session_ids))
 
 
+def keep_out(db: Db, message_ids: Sequence[str]) -> None:
+    if message_ids:
+        absent = set(message_ids) - messages.precedence(db, message_ids).keys()
+        tombstones.add(db, (Tombstone(Erased.AGED, id, 0) for id in absent))
+
+
 def distilled_locally(found: Iterable[Claim]) -> list[Claim]:
     """Those that distilling their message again would give back. A promoted copy is not one."""
     return [claim for claim in found if claim.origin is Origin.LOCAL and not claim.action]

@@ -121,6 +121,7 @@ def commit(
     of_history = index.store_claims(db, [claim for claim in fresh if claim.said_at <= now - HOUR])
     folds |= index.store_rewinds(db, [rewind for _, found in parts for rewind in found.rewinds])
     index.withhold_titles(db, {id for _, found in parts for id in found.withheld_from})
+    index.keep_out(db, [id for _, found in parts for id in found.unheard])
     messages.set_titles(db, [title for _, found in parts for title in found.titles])
     index.refold(db, folds, settings, now)
     index.postpone(db, of_history - folds)

@@ -51,6 +51,8 @@ class Connection:
 
     def has_hooks(self, agent: Agent) -> bool:
         """Whether it will have the hook that gives the brief, whoever put that there."""
+        if agent.hooks_are_off(self.wishes.project):
+            return False
         if agent.name in self.wishes.hooks and agent.events:
             return True
         scopes = {None, self.wishes.project}
@@ -86,8 +88,15 @@ class Connection:
             self.notes.append(f"{agent.title} has the plugin, so its settings are left alone.")
             return []
         entries: list[Entry] = [agent.server(self.launch, project, on_demand=wishes.on_demand)]
+        hooks = agent.hooks(self.launch, project)
         if agent.name in wishes.hooks or self.ledger.has(agent.name, project, "hook"):
-            entries += agent.hooks(self.launch, project)
+            entries += hooks
+            if agent.hooks_are_off(project):
+                self.notes.append(f"disableAllHooks is set, so {agent.title} will run no hook.")
+        else:
+            entries += [h for h in hooks if h.is_another_profiles(Document.read(h.path))]
+        if ban := agent.server_ban(project):
+            self.notes.append(f"{agent.title} will not connect: {ban}.")
         for extra in agent.extras(project) if wishes.skill else []:
             if Document.read(extra.path).text in ("", extra.text):
                 entries.append(extra)

@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Protocol
 
 from claude_memory.agents.editing.document import Document
 from claude_memory.agents.editing.jsonc import Keys
-from claude_memory.folders import HOME_VARIABLE, NAME
+from claude_memory.folders import FOLDER_VARIABLES, HOME_VARIABLE, NAME
 from claude_memory.records.text import Json
 
 _OUR_HOOK = re.compile(rf"""{NAME}['"]? hook(?: +(?:--agent|2>|\|\|)| *$)""")
@@ -50,14 +50,16 @@ class Server:
 
     def is_in(self, document: Document) -> bool:
         found = self.found_in(document) or {}
-        return all((found.get(key) or None) == (want or None) for key, want in self.value.items())
+        wanted = self._with_their_variables(found)
+        return all((found.get(key) or None) == (want or None) for key, want in wanted.items())
 
     def add_to(self, document: Document) -> Document:
         """Keys that the person or the client added to it, such as approvals, stay."""
         if self.is_in(document):
             return document
-        merged = (self.found_in(document) or {}) | self.value
-        unset = [key for key, value in self.value.items() if not value]
+        found = self.found_in(document) or {}
+        wanted = self._with_their_variables(found)
+        merged, unset = found | wanted, [key for key, value in wanted.items() if not value]
         return document.put(self._keys, {k: v for k, v in merged.items() if k not in unset})
 
     def take_from(self, document: Document, original: Document) -> Document:
@@ -72,6 +74,11 @@ class Server:
     @property
     def _keys(self) -> Keys:
         return self.table, NAME
+
+    def _with_their_variables(self, found: Json) -> Json:
+        key = "environment" if "environment" in self.value else "env"
+        theirs = {n: v for n, v in environment_of(found).items() if n not in FOLDER_VARIABLES}
+        return self.value | {key: self.value[key] | theirs}
 
 
 @dataclass(frozen=True)
@@ -94,6 +101,10 @@ class Hook:
     def is_in(self, document: Document) -> bool:
         return self.found_in(document) == self.handler
 
+    def is_another_profiles(self, document: Document) -> bool:
+        theirs, ours = (self.found_in(document) or self.handler)["command"], self.handler["command"]
+        return _HOOK_PROFILE.findall(theirs) != _HOOK_PROFILE.findall(ours)
+
     def add_to(self, document: Document) -> Document:
         if place := self._place(document):
             return document.put(place, self.handler)
@@ -101,10 +112,7 @@ class Hook:
         return document.put((*self._keys, len(self._groups(document))), group)
 
     def take_from(self, document: Document, original: Document) -> Document:
-        if not (place := self._place(document)):
-            return document
-        theirs, ours = document.get(place)["command"], self.handler["command"]
-        if _HOOK_PROFILE.findall(theirs) != _HOOK_PROFILE.findall(ours):
+        if not (place := self._place(document)) or self.is_another_profiles(document):
             return document
         if (displaced := self.found_in(original)) and not self.is_in(original):
             return document.put(place, displaced)

@@ -12,7 +12,9 @@ from claude_memory.agents.editing.document import Document
 from claude_memory.agents.entries import Hook, Server, WholeFile
 from claude_memory.agents.launch import Launch
 from claude_memory.errors import UsageError
+from claude_memory.folders import NAME
 from claude_memory.records.text import Json
+from claude_memory.watchers.values import items, table
 
 PLUGIN_NAME = "agent-memory"
 HOOK_SECONDS = 3
@@ -86,6 +88,19 @@ class Agent:
             plugins = Document.read(path).get(("enabledPlugins",))
             enabled |= plugins if isinstance(plugins, dict) else {}
         return any(on and name.startswith(f"{PLUGIN_NAME}@") for name, on in enabled.items())
+
+    def hooks_are_off(self, project: str | None) -> bool:
+        paths = {self.files(scope).hooks for scope in (None, project)} if self.events else set()
+        return any(Document.read(path).get(("disableAllHooks",)) for path in paths)
+
+    def server_ban(self, project: str | None) -> str | None:
+        """Why the agent will not start the server, although it is registered."""
+        for scope in dict.fromkeys((project, None)) if self.name == "gemini" else ():
+            lists = Document.read(path := self.files(scope).servers).get(("mcp",))
+            allowed, excluded = (items(table(lists).get(key)) for key in ("allowed", "excluded"))
+            if NAME in excluded or (allowed and NAME not in allowed):
+                return f"mcp.allowed or mcp.excluded in {path} shuts {NAME} out"
+        return None
 
 
 def known_agents() -> list[Agent]:

@@ -3,6 +3,7 @@
 import os
 import shutil
 import time
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, suppress
 from fnmatch import fnmatch
 from pathlib import Path
@@ -17,29 +18,40 @@ LOCK_PATIENCE_SECONDS = 30
 LOCK_RETRY_SECONDS = 0.05
 
 _OURS = (
-    *("memory.db*", "backups", "audit-backups", "restoring", "restored.db", "logs", "setup"),
-    "config.toml",
-    *("conversations", "mentioned-*", "channels.json", "http-token", "service.sock", "writer.lock"),
+    *("memory.db", "memory.db-*", "restored.db", "restoring", "audit-backups", "pauses.json*"),
+    *("config.toml", "mentioned-*", "channels.json", "http-token", "service.sock", "writer.lock"),
+    *("backups/backup-*Z.db", "backups/before-migration-*", "backups/before-restore-*"),
+    *("backups/.*.partial*", "logs/service.jsonl*", "setup/installed.json", "setup/backups/*.bak"),
+    f"conversations/{'[0-9a-f]' * 16}.json",
 )
+_SHARED_FOLDERS = ("backups", "logs", "setup", "setup/backups", "conversations")
 
 
 def purge(data: Path, config_file: Path) -> list[str]:
     """Returns what it left: a folder that the person named may hold files of theirs too."""
-    left = []
+    left: list[str] = []
     if data.is_dir():
         with _as_writer(data):
-            for path in sorted(data.iterdir()):
-                if os.environ.get(HOME_VARIABLE) and not any(fnmatch(path.name, p) for p in _OURS):
-                    left.append(path.name)
-                elif path.is_dir() and not path.is_symlink():
-                    shutil.rmtree(path)
-                else:
-                    path.unlink()
+            left += _delete(data, data, _OURS if os.environ.get(HOME_VARIABLE) else ("*",))
     config_file.unlink(missing_ok=True)
     for folder in {data, config_file.parent}:
         if folder.is_dir() and not folder.is_symlink() and not any(folder.iterdir()):
             folder.rmdir()
     return left
+
+
+def _delete(folder: Path, data: Path, patterns: Sequence[str]) -> Iterator[str]:
+    """Gives the names of what is left."""
+    for path in sorted(folder.iterdir()):
+        name, is_folder = str(path.relative_to(data)), path.is_dir() and not path.is_symlink()
+        if any(fnmatch(name, pattern) for pattern in patterns):
+            (shutil.rmtree if is_folder else os.unlink)(path)
+        elif is_folder and name in _SHARED_FOLDERS:
+            yield from _delete(path, data, patterns)
+            if not any(path.iterdir()):
+                path.rmdir()
+        else:
+            yield name
 
 
 def _as_writer(data: Path) -> ExitStack:

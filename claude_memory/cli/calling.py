@@ -62,17 +62,30 @@ def call(name: str, caller: Json | None = None, /, *, doing: str = "", **argumen
         while True:
             try:
                 return call_service(name, arguments, who, report)
-            except NoServiceError:
+            except NoServiceError as error:
                 from claude_memory.store.lock import LockedError
+
+                silence = _silence() if isinstance(error.__cause__, TimeoutError) else None
             try:
-                return _call_alone(name, arguments, who, report)
-            except LockedError:
+                result = _call_alone(name, arguments, who, report)
+            except LockedError as error:
                 if time.monotonic() > start + LOCK_PATIENCE_SECONDS:
-                    raise
+                    raise UserError(silence or str(error)) from error
+            else:
+                if silence and "problems" in result:
+                    result["problems"].append(silence)
+                return result
             if not is_explained and time.monotonic() > start + LOCK_SILENCE_SECONDS:
-                aside("Waiting for another claude-memory command, which is writing.")
+                aside(f"Waiting: {silence or 'another claude-memory command is writing'}.")
                 is_explained = True
             time.sleep(LOCK_RETRY_SECONDS)
+
+
+def _silence() -> str:
+    from claude_memory.settings import load_settings
+    from claude_memory.store.lock import holder
+
+    return f"the service{holder(load_settings().data)} does not answer: restart it, or kill it"
 
 
 def _call_alone(name: str, arguments: Json, who: Json, report: Report) -> Json:

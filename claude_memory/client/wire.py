@@ -67,7 +67,7 @@ def post(route: str, body: bytes, headers: dict[str, str], patience: float | Non
             raise ConnectionResetError
     except (OSError, NoServiceError) as error:
         connection.close()
-        raise NoServiceError(error) from error
+        raise NoServiceError(error) from error.__cause__ or error
     return reply
 
 

@@ -147,7 +147,7 @@ class Erased(StrEnum):
     PROJECT = "project"
     TITLE = "title"
     AGED = "aged"
-    """A message that retention removed. Unlike a purge, that does not spread to other copies."""
+    """A message that retention or a pause left out. Unlike a purge, that spreads to no copy."""
 
 
 @dataclass(frozen=True, slots=True)

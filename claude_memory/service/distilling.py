@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import anyio
 
 from claude_memory.records.text import Json
-from claude_memory.records.times import SECOND, Millis, now, to_iso, until_tick
+from claude_memory.records.times import MINUTE, SECOND, Millis, now, to_iso, until_tick
 from claude_memory.service.memory import Memory
 from claude_memory.store import model_limits, model_queue
 from claude_memory.store.model_limits import Hold
@@ -13,6 +13,7 @@ from claude_memory.store.model_limits import Hold
 SETTINGS_SECONDS = 2
 LONGEST_REST_SECONDS = 60
 FAILURES_WORTH_TELLING = 3
+WAIT_WORTH_TELLING = 5 * MINUTE
 
 
 @dataclass(slots=True)
@@ -66,7 +67,8 @@ async def model_status(memory: Memory) -> Json:
 def _problem(hold: Hold) -> str | None:
     if hold.until is None:
         return f"distilling is paused until you run `claude-memory distill`: {hold.problem}"
-    if hold.failures >= FAILURES_WORTH_TELLING and hold.until > now():
+    untold = 0 if hold.failures >= FAILURES_WORTH_TELLING else WAIT_WORTH_TELLING
+    if hold.until > now() + untold:
         return f"distilling waits until {to_iso(hold.until)}: {hold.problem}"
     if hold.failures > FAILURES_WORTH_TELLING:  # More than one odd batch accounts for.
         return f"distilling has failed {hold.failures} times in a row: {hold.problem}"

@@ -50,7 +50,16 @@ def project_sizes(db: Db) -> dict[int, ProjectSize]:
 
 
 def source_sizes(db: Db) -> dict[str, int]:
-    return dict(map(tuple, db.execute("SELECT source, count(*) FROM sessions GROUP BY source")))
+    """Sessions are stored under their agent's name, so a second folder's are told by its files."""
+    sizes = dict(map(tuple, db.execute("SELECT source, count(*) FROM sessions GROUP BY source")))
+    for source, agent, count in db.execute(
+        """SELECT c.source, s.source, count(DISTINCT s.key)
+           FROM cursors c CROSS JOIN sessions s ON s.id = CAST(c.state AS TEXT) ->> 'session'
+           WHERE c.source NOT IN (SELECT value FROM json_each(?)) GROUP BY 1, 2""",
+        [as_json(list(sizes))],
+    ).fetchall():
+        sizes[source], sizes[agent] = count, max(sizes[agent] - count, 0)
+    return sizes
 
 
 def aged(

@@ -50,8 +50,11 @@ class Gate:
         return not (
             self.projects[entry.folder] is None
             or (self.is_excluded and any(map(self.is_excluded, _paths_in(entry))))
-            or (self.pauses and any(pause.covers(entry.at) for pause in self.pauses))
+            or (self.pauses and self.is_paused(entry))
         )
+
+    def is_paused(self, entry: Entry) -> bool:
+        return any(pause.covers(entry.at) for pause in self.pauses)
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,15 +65,19 @@ class Evidence:
     titles: list[Title]
     withheld_from: set[str]
     """Sessions that lost words here. A title made from those words must not be kept either."""
+    unheard: list[str]
+    """The ids of what a pause kept out by a guessed time, which a later reading would not."""
     delegated: bool
     """It is from a sub-agent's transcript, where nobody types."""
 
 
 def admit(reading: Reading, gate: Gate) -> Evidence:
-    messages, withheld = [], set()
+    messages, withheld, unheard = [], set(), []
     for entry in reading.entries:
         if not gate.admits(entry):
             withheld.add(entry.session_id)
+            if entry.time_guessed and gate.is_paused(entry):
+                unheard.append(derive_id(reading.agent, entry.key))
             continue
         if entry.role is Role.USER and drop_private_spans(entry.text) != entry.text:
             withheld.add(entry.session_id)
@@ -87,7 +94,7 @@ def admit(reading: Reading, gate: Gate) -> Evidence:
     if gate.projects.get(cursor.state.get("folder", ""), 0) is None:
         cursor = replace(cursor, state=cursor.state | {"branch": "", "origin": ""})
     delegated = any(entry.via is Via.SUBAGENT for entry in reading.entries)
-    return Evidence(cursor, messages, reading.rewinds, titles, withheld, delegated)
+    return Evidence(cursor, messages, reading.rewinds, titles, withheld, unheard, delegated)
 
 
 def to_message(entry: Entry, source: str, project_id: int) -> Message:

@@ -90,6 +90,8 @@ class _Examination:
             return Check(name, "fail", f"{path} does not start this program", self._fix(scope))
         if profile_of(found) != self._launch.env.get(HOME_VARIABLE):
             return Check(name, "fail", f"{path} names another profile", self._fix(scope))
+        if ban := self._agent.server_ban(self._project):
+            return Check(name, "fail", ban, f"allow {NAME} there")
         fix = "run `claude-memory serve`, which shows why" if as_written else self._fix(scope)
         return self._handshake(command, environment_of(found), path, fix)
 

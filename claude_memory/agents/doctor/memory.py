@@ -23,6 +23,7 @@ STALLED_SECONDS = 300
 """How long a running service may leave text unread, having read none, before that is a fault."""
 
 _FIXES = {
+    "does not answer": "run `claude-memory service restart`, or `kill -9` that process",
     "cannot read": "make it readable, or move it away",
     "[[sources]]": "correct that table in config.toml",
     "read-only": "make the data folder writable; capture resumes by itself",
@@ -47,7 +48,8 @@ def database(call: Call, settings: Settings) -> Iterator[Check]:
 
 def state(call: Call) -> Iterator[Check]:
     status = call("status.status", {"all_projects": True})
-    yield _service(status)
+    if not any("does not answer" in problem for problem in status["problems"]):
+        yield _service(status)
     found = [source for source in status["sources"] if source["files"]]
     if found:
         listed = ", ".join(f"{source['name']} ({source['files']:,})" for source in found)

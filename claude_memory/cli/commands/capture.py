@@ -8,6 +8,8 @@ from claude_memory.cli.calling import absolute, call, everywhere, project_folder
 from claude_memory.cli.options import AllAsUsual, AsJson, OnlyProject, examples
 from claude_memory.cli.output import day, emit, fail_if_any, plural, say, size, table, tilde
 from claude_memory.cli.source_views import NO_TRANSCRIPTS, show_problems, show_sources, show_trace
+from claude_memory.client.calls import call_service
+from claude_memory.client.wire import NoServiceError
 from claude_memory.records.text import Json
 
 commands = typer.Typer()
@@ -66,14 +68,18 @@ def ingest(
 @commands.command(epilog=examples("pause"))
 def pause(as_json: AsJson = False) -> None:
     """Stop capturing. What is said until `resume` is never stored."""
-    emit(call("capture.pause"), as_json, lambda _: say("Paused until `claude-memory resume`."))
+    try:  # A running service goes on capturing while config.toml has a mistake.
+        result = call_service("pausing.pause")
+    except NoServiceError:
+        result = call("pausing.pause")
+    emit(result, as_json, lambda _: say("Paused until `claude-memory resume`."))
 
 
 @commands.command(epilog=examples("resume"))
 def resume(as_json: AsJson = False) -> None:
     """Start capturing again."""
     emit(
-        call("capture.resume"),
+        call("pausing.resume"),
         as_json,
         lambda result: say("Capturing again." if result["was_paused"] else "It was not paused."),
     )

@@ -12,6 +12,8 @@ from claude_memory.records.text import Json
 
 commands = typer.Typer()
 
+NONE_WAITING = "No turns are waiting for a model. `claude-memory ingest` reads any that are new."
+
 
 @commands.command(epilog=examples("distill --dry-run", "distill --since 2w"))
 def distill(
@@ -39,7 +41,7 @@ def distill(
 
 def _show_estimate(result: Json) -> None:
     if not result["turns"]:
-        say("No turns are waiting for a model.")
+        say(NONE_WAITING)
         return
     work = f"{plural(result['turns'], 'turn')} of {plural(result['sessions'], 'session')}"
     cost = f"{plural(result['requests'], 'request')} and about {plural(result['tokens'], 'token')}"
@@ -66,4 +68,4 @@ def _show_run(result: Json) -> None:
         hint = dim("`claude-memory distill` tries once more.")
         say(f"Parked after three tries: {plural(result['parked'], 'turn')}.", hint)
     if not any(result.values()):
-        say("No turns are waiting for a model.")
+        say(NONE_WAITING)

@@ -86,7 +86,7 @@ def restore(
     _wait_until_gone(Path(result.pop("staged")))
     emit(result, as_json, show)
     if not result["purges_carried_over"]:
-        warn("the old database could not be read, so its purges and pauses were not carried over")
+        warn("the old database could not be read, so its purges were not carried over")
 
 
 @commands.command("db:init", epilog=examples("db:init"))

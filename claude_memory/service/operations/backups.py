@@ -20,7 +20,7 @@ from claude_memory.service.erasing import Rewriting, scrub_database
 from claude_memory.service.lifetime import Lifetime
 from claude_memory.service.memory import Caller, Memory
 from claude_memory.settings import Settings
-from claude_memory.store import backups, marks, tombstones, upkeep
+from claude_memory.store import backups, marks, pause_copy, tombstones, upkeep
 from claude_memory.store.connection import (
     DamagedStoreError,
     Db,
@@ -32,7 +32,7 @@ from claude_memory.store.database import Database, stored_version
 from claude_memory.store.lock import writer_lock
 
 REPLY_SECONDS = 0.1
-LASTING_MARKS = (marks.SNAPSHOTS, IMPORTED_PAUSES)
+LASTING_MARKS = (marks.SNAPSHOTS, marks.PUBLISHED_LINES, IMPORTED_PAUSES)
 
 
 class _Carried(NamedTuple):
@@ -41,9 +41,6 @@ class _Carried(NamedTuple):
     purges: list[Tombstone]
     pauses: list[Pause]
     marks: Json
-
-
-_NOTHING = _Carried([], [], {})
 
 
 @operation
@@ -90,8 +87,9 @@ async def _prepare(settings: Settings, path: str | None) -> Json:
         if path:
             await anyio.to_thread.run_sync(_copy_checked, Path(path), staged.path)
         carried = await anyio.to_thread.run_sync(_to_carry, settings.database)
+        lasting = carried or _Carried([], pause_copy.load(settings.data), {})
         async with staged:
-            await staged.write(_take_up, settings, carried or _NOTHING)
+            await staged.write(_take_up, settings, lasting)
             await scrub_database(staged)
             count = await staged.read(upkeep.count_messages)
         staged.path.replace(backups.restored_path(settings.database))
@@ -121,7 +119,7 @@ def _to_carry(database: Path) -> _Carried | None:
     """None if the database is past reading, which the person is told."""
     try:
         if not stored_version(database):
-            return _NOTHING
+            return _Carried([], pause_copy.load(database.parent), {})
         with explained_errors(database), closing(connect_to_read(database)) as db:
             lasting = {name: marks.get(db, name) for name in LASTING_MARKS}
             return _Carried(upkeep.purges(db), tombstones.pauses(db), lasting)

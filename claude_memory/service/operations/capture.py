@@ -1,4 +1,4 @@
-"""Reading transcripts on request, and pausing."""
+"""Reading transcripts on request."""
 
 from collections.abc import Sequence
 from contextlib import closing, suppress
@@ -11,14 +11,13 @@ from claude_memory.pipeline.capture import Capture, describe_failure
 from claude_memory.pipeline.finding import Found, of_session, scan, source_named, transcripts_at
 from claude_memory.pipeline.identity import find_project
 from claude_memory.pipeline.places import locate
-from claude_memory.records.evidence import Pause, View
+from claude_memory.records.evidence import View
 from claude_memory.records.facts import Status
 from claude_memory.records.text import Json, storable
-from claude_memory.records.times import now, to_iso
 from claude_memory.service.dispatch import PathName, operation
 from claude_memory.service.embedding import embed_now
 from claude_memory.service.memory import Caller, Memory
-from claude_memory.store import cursors, facts, tombstones
+from claude_memory.store import cursors, facts
 from claude_memory.store.connection import Db
 from claude_memory.watchers.catalog import configured_sources
 
@@ -65,29 +64,6 @@ async def ingest(
         "facts": counts[Status.ACTIVE],
         "problems": list(dict.fromkeys(map(storable, problems + failures))),
     }
-
-
-@operation
-async def pause(memory: Memory, caller: Caller) -> Json:
-    """Nothing that is said from now until `resume` is ever stored."""
-    started = await memory.database.write(_pause)
-    return {"paused": True, "since": to_iso(started.start)}
-
-
-@operation
-async def resume(memory: Memory, caller: Caller) -> Json:
-    return {"paused": False, "was_paused": await memory.database.write(_resume)}
-
-
-def _pause(db: Db) -> Pause:
-    tombstones.put_pause(db, current := tombstones.open_pause(db) or Pause(now()))
-    return current
-
-
-def _resume(db: Db) -> bool:
-    if current := tombstones.open_pause(db):
-        tombstones.put_pause(db, Pause(current.start, now()))
-    return current is not None
 
 
 async def _start_over(memory: Memory, capture: Capture, files: Sequence[Found]) -> None:

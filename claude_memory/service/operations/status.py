@@ -2,14 +2,17 @@
 
 import os
 import shutil
+from collections import Counter
 from collections.abc import Mapping
 from contextlib import closing
+from itertools import islice
 
 import anyio
 
 from claude_memory import __version__
+from claude_memory.errors import UserError
 from claude_memory.recall.shapes import iso_or_none
-from claude_memory.records.evidence import View
+from claude_memory.records.evidence import Role, View
 from claude_memory.records.facts import Status
 from claude_memory.records.reading import Signature
 from claude_memory.records.text import CHARS_PER_TOKEN, Json, storable
@@ -25,13 +28,16 @@ from claude_memory.store import cursors, facts, marks, tombstones, upkeep
 from claude_memory.store.connection import Db, StoreError
 from claude_memory.store.cursors import Progress
 from claude_memory.store.database import empty_store
+from claude_memory.watchers.agents import FORMATS
 from claude_memory.watchers.catalog import configured_sources
 from claude_memory.watchers.source import Source
+from claude_memory.watchers.trace import trace
 
 LOW_DISK_BYTES = 10_000_000
 SILENT_FILES = 3
 SILENT_BYTES = 20_000
 MOST_PROBLEMS = 20
+TRIED_RECORDS = 200
 
 
 @operation
@@ -114,7 +120,9 @@ def _source(
     read = {path: reached for path, reached in progress.items() if reached.source == source.name}
     lags = {path: lag for path, file in files.items() if (lag := _lag(file, read.get(path)))}
     problems += [f"cannot read {p}: Permission denied" for p in lags if not os.access(p, os.R_OK)]
-    if _has_gone_silent(files, read):
+    if source.format.agent not in FORMATS and (fault := _mapping_fault(source, files, read)):
+        problems.append(f"[[sources]] {source.name}: {fault} `claude-memory ingest --reread`")
+    elif _has_gone_silent(files, read):
         problems.append(
             f"{source.name}: its newest transcripts hold no typed turns, so its format may have "
             "changed: try `claude-memory sources test FILE`, and upgrade"
@@ -146,6 +154,27 @@ def _has_gone_silent(files: Mapping[str, Signature], read: Mapping[str, Progress
     ]
     newest = sorted(grown, key=lambda path: files[path].modified_ns)[-SILENT_FILES:]
     return bool(newest) and not any(read[path].typed for path in newest)
+
+
+def _mapping_fault(
+    source: Source, files: Mapping[str, Signature], read: Mapping[str, Progress]
+) -> str | None:
+    """Why a table has given no typed turn at all, going by the start of its largest file."""
+    passed = [path for path in files if path in read and read[path].offset]
+    if not passed or any(reached.typed for reached in read.values()):
+        return None
+    try:
+        steps = list(islice(trace(source, max(passed, key=lambda p: files[p].size)), TRIED_RECORDS))
+    except (OSError, UserError) as error:
+        return f"{error}: mend that, and run"
+    if any(entry.role is Role.USER for step in steps for entry in step.entries):
+        return "its files were read before the table was right: run"
+    reasons = Counter(
+        step.skipped for step in steps if step.skipped and "skip." not in step.skipped
+    )
+    if not reasons:
+        return None
+    return f"no turn was found ({reasons.most_common(1)[0][0]}): correct the table, and run"
 
 
 def _disk_problem(settings: Settings) -> str | None:

@@ -216,3 +216,27 @@ def test_agents_are_found_by_folder_or_on_the_path(home, manager):
     assert [agent.name for agent in known_agents()] == EVERY_AGENT
     with pytest.raises(UsageError, match="not 'emacs'"):
         choose_agents(["emacs"])
+
+
+def test_variables_that_a_person_gave_the_server_stay(home, connect):
+    connect("gemini")
+    path = home / ".gemini/settings.json"
+    edit_json(path, lambda data: data["mcpServers"]["claude-memory"]["env"].update(MY_KEY="abc"))
+    assert connect("gemini").changes == []
+    connect("gemini", program="/new/claude-memory")
+    assert json.loads(path.read_text())["mcpServers"]["claude-memory"]["env"]["MY_KEY"] == "abc"
+
+
+def test_a_profile_that_takes_the_server_takes_the_hooks(home, connect):
+    connect("gemini", hooks=True)
+    other = Launch("/opt/bin/claude-memory", {"CLAUDE_MEMORY_HOME": f"{home}/other"})
+    Connection(Wishes(choose_agents(["gemini"])), other, Ledger.load(home / "other")).apply()
+    assert f"{home}/memory" not in (home / ".gemini/settings.json").read_text()
+
+
+def test_settings_that_would_keep_the_memory_out_are_named(home, write, connect):
+    write(".claude/settings.json", '{"disableAllHooks": true}')
+    write(".gemini/settings.json", '{"mcp": {"allowed": ["other"]}}')
+    hooks, server = connect("claude_code", "gemini", hooks=True).notes
+    assert ("disableAllHooks" in hooks, "mcp.allowed" in server) == (True, True)
+    assert channel_of(home / "memory", "claude_code", str(home)) == "instructions"

@@ -125,10 +125,15 @@ def test_purge_ends_an_on_demand_service_and_deletes_only_what_is_ours(product, 
     start = {"hook_event_name": "SessionStart", "session_id": "s", "cwd": str(product.project())}
     product.run("hook", stdin=json.dumps(start))
     product.run("backup")
-    theirs = write("memory/notes.txt", "mine")
+    product.run("pause")
+    theirs = {write(f"memory/{name}", "mine") for name in ("notes.txt", "backups/tax.db", "logs/x")}
     product.configure("not toml")
     assert "notes.txt" in product.run("uninstall", "--yes", "--purge")
-    assert (service.wait(30), list(product.data.iterdir())) == (0, [theirs])
+    assert service.wait(30) == 0
+    assert set(product.data.rglob("*")) == theirs | {
+        product.data / "backups",
+        product.data / "logs",
+    }
 
 
 def test_purge_leaves_a_service_that_a_person_started(product):

@@ -1,4 +1,5 @@
 import json
+import signal
 
 from tests.support.inside import ingest, operate, typed
 
@@ -69,3 +70,37 @@ def test_ingest_can_be_held_to_a_project_or_a_session(product):
     assert typed() == ["Shop."]
     operate("capture.ingest", session_id=blog.id, source="claude_code")
     assert typed() == ["Blog.", "Shop."]
+
+
+def test_a_table_that_finds_no_turn_is_named_with_its_key_until_all_is_read(product, home):
+    (log := home / "log.jsonl").write_text('{"role": "user", "text": "Hello."}\n')
+    table = f'[[sources]]\nname = "h"\nglob = "{log}"\nrole = "role"\n'
+    product.configure(table + 'text = "txet"')
+    ingest()
+    assert "no text at txet" in operate("status.status")["problems"][0]
+    product.configure(table + 'text = "text"')
+    assert "ingest --reread" in operate("status.status")["problems"][0]
+    operate("capture.ingest", reread=True)
+    assert (operate("status.status")["problems"], typed()) == ([], ["Hello."])
+
+
+def test_a_second_folder_of_one_agent_has_its_own_sessions(product, home):
+    product.transcript().say("One.")
+    product.transcript().say("Two.")
+    (home / ".claude").rename(home / "devbox")
+    product.transcript().say("Three.")
+    product.configure('[[sources]]\nname = "devbox"\nformat = "claude_code"\nroot = "~/devbox"')
+    ingest()
+    sessions = {s["name"]: s["sessions"] for s in operate("status.status")["sources"] if s["files"]}
+    assert sessions == {"claude_code": 1, "devbox": 2}
+
+
+def test_a_hung_service_is_a_problem(product):
+    service = product.serve()
+    service.send_signal(signal.SIGSTOP)
+    try:
+        status = product.attempt("status", "--json")
+    finally:
+        service.send_signal(signal.SIGCONT)
+    (problem,) = json.loads(status.stdout)["problems"]
+    assert (status.returncode, f"(pid {service.pid}) does not answer" in problem) == (1, True)

@@ -124,6 +124,7 @@ async def test_a_long_retry_after_holds_for_later_runs(product, server, ops, as_
 
     assert "asked for no call before" in (await ops.distill())["problem"]
     assert len(server.requests) == 1
+    assert "waits until" in product.status()["model"]["problem"]
     assert 500 * SECOND < (await hold_of(ops)).until - now() <= 600 * SECOND
 
 

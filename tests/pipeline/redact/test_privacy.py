@@ -1,4 +1,6 @@
+import os
 import stat
+import time
 from datetime import UTC, datetime
 
 import pytest
@@ -112,12 +114,12 @@ def test_a_long_message_is_cut_visibly(product):
 
 def test_what_is_said_during_a_pause_is_never_stored(product):
     product.transcript().say("Before.")
-    operate("capture.pause")
+    operate("pausing.pause")
     during = product.transcript(days_ago=0).say("During.")
     ingest()
     assert operate("status.status")["paused"]
     wait_for(lambda: datetime.now(UTC) > during.at)
-    operate("capture.resume")
+    operate("pausing.resume")
     during.at = datetime.now(UTC)
     during.say("After.")
     operate("capture.ingest", reread=True)
@@ -130,14 +132,49 @@ def test_a_yes_accepts_nothing_from_before_a_pause(product, paused, accepted):
     talk = product.transcript().say("I recommend Celery for the job queue.", "assistant")
     ingest()
     if paused:
-        operate("capture.pause")
-        operate("capture.resume")
+        operate("pausing.pause")
+        operate("pausing.resume")
     talk.at = datetime.now(UTC)
     talk.say("yes, go with that")
     ingest()
     for _ in ("as captured", "as rebuilt"):
         assert [fact["object"] for fact in product.facts()] == accepted
         product.run("rebuild")
+
+
+def test_a_pause_holds_for_a_log_with_no_times(product, home):
+    def say(text):
+        with log.open("a") as file:
+            file.write(f'{{"r": "user", "t": "{text}"}}\n')
+        os.utime(log, ns=(said_at := time.time_ns(), said_at))
+        wait_for(lambda: time.time_ns() > said_at + 10**6)
+
+    log = home / "log.jsonl"
+    product.configure(f'[[sources]]\nname = "h"\nglob = "{log}"\nrole = "r"\ntext = "t"')
+    say("Before.")
+    operate("pausing.pause")
+    say("During.")
+    operate("pausing.resume")
+    say("After.")
+    for reread in (False, True):
+        operate("capture.ingest", reread=reread)
+        assert sorted(typed()) == ["After.", "Before."]
+
+
+def test_a_pause_outlasts_a_damaged_database(product):
+    product.transcript().say("Before.")
+    ingest()
+    backup = product.json("backup")["path"]
+    product.run("pause")
+    (product.data / "memory.db").write_bytes(b"damaged" * 1000)
+    product.run("restore", backup)
+    assert product.status()["paused"]
+
+
+def test_a_running_service_can_be_paused_while_the_settings_are_wrong(product):
+    product.serve()
+    product.configure("not toml")
+    assert product.json("pause")["paused"]
 
 
 def test_only_the_owner_can_read_the_data(product):

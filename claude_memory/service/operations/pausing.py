@@ -1,0 +1,49 @@
+"""Pausing capture."""
+
+from claude_memory.records.evidence import Pause
+from claude_memory.records.text import Json
+from claude_memory.records.times import now, to_iso
+from claude_memory.service.dispatch import operation
+from claude_memory.service.memory import Caller, Memory
+from claude_memory.service.operations.capture import ingest
+from claude_memory.store import pause_copy, tombstones
+from claude_memory.store.connection import Db
+from claude_memory.watchers.catalog import configured_sources
+
+
+@operation
+async def pause(memory: Memory, caller: Caller) -> Json:
+    """Nothing that is said from now until `resume` is ever stored."""
+    await _read_timeless_logs(memory)
+    started = await memory.database.write(_pause)
+    await memory.database.read(pause_copy.save, memory.settings.data)
+    return {"paused": True, "since": to_iso(started.start)}
+
+
+@operation
+async def resume(memory: Memory, caller: Caller) -> Json:
+    await _read_timeless_logs(memory)
+    was_paused = await memory.database.write(_resume)
+    await memory.database.read(pause_copy.save, memory.settings.data)
+    return {"paused": False, "was_paused": was_paused}
+
+
+async def _read_timeless_logs(memory: Memory) -> None:
+    """Their turns get their file's time, which is right only until the file grows again."""
+    timeless = [
+        t.get("name") for t in memory.settings.sources if t.keys().isdisjoint(("format", "time"))
+    ]
+    for source in configured_sources(memory.settings)[0]:
+        if source.name in timeless:
+            await ingest(memory, Caller(), source=source.name)
+
+
+def _pause(db: Db) -> Pause:
+    tombstones.put_pause(db, current := tombstones.open_pause(db) or Pause(now()))
+    return current
+
+
+def _resume(db: Db) -> bool:
+    if current := tombstones.open_pause(db):
+        tombstones.put_pause(db, Pause(current.start, now()))
+    return current is not None
