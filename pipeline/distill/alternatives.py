@@ -4,7 +4,9 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from claude_memory.pipeline.distill.english.clauses import Clause
+from claude_memory.pipeline.distill.english.span import Span
 from claude_memory.pipeline.distill.entities import canonical, find_entity
+from claude_memory.pipeline.distill.stack.statements import TOOL
 from claude_memory.pipeline.distill.stack.usage import SLOTS
 from claude_memory.records.claims import Polarity, Statement
 
@@ -42,6 +44,20 @@ def last_changes(statements: list[Statement]) -> list[Statement]:
     ]
     last = {(s.predicate, s.subject): s for s in changes}
     return [s for s in statements if s not in changes or last[s.predicate, s.subject] is s]
+
+
+def is_undone(statement: Statement, sentence: str, next_sentence: str) -> bool:
+    """Whether a change is taken back at once, as by "but we reverted that"."""
+    if not (statement.supersedes and statement.predicate in (*SLOTS, TOOL)):
+        return False
+    own = Span.of(sentence[max(sentence.find(statement.quote), 0) :])
+    sequel = Span.of(next_sentence).after("filler", "pronoun", "when")
+    return _ends_undone(own) or (sequel.opens("undone") and _ends_undone(sequel))
+
+
+def _ends_undone(words: Span) -> bool:
+    rest = words.beyond("undone").after("closer", "when")
+    return words.has("undone") and (not rest.trimmed() or rest.opens("reason"))
 
 
 def _rejected_value(clause: Clause) -> str:

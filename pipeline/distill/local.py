@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from claude_memory.pipeline.distill.alternatives import last_changes, read_together
+from claude_memory.pipeline.distill.alternatives import is_undone, last_changes, read_together
 from claude_memory.pipeline.distill.english.clauses import Clause, clauses_of, premise_of
 from claude_memory.pipeline.distill.english.gate import may_state, skim
 from claude_memory.pipeline.distill.english.marks import (
@@ -154,4 +154,6 @@ def _in_its_place(statement: Statement, sentences: list[Sentence], position: int
     passage = " ".join(s.text for s in sentences[max(position - 1, 0) : position + 2])
     if len(passage) >= MIN_PASSAGE_CHARS:
         statement = replace(statement, passage=derive_id(one_line(passage).lower()))
-    return as_proposed(statement) if sentences[position].doubtful else statement
+    sequel = "".join(s.text for s in sentences[position + 1 : position + 2])
+    undone = is_undone(statement, sentences[position].text, sequel)
+    return as_proposed(statement) if undone or sentences[position].doubtful else statement

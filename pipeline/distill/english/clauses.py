@@ -117,6 +117,8 @@ def _parts_clauses(left: Span, right: Span) -> bool:
         return False
     if left.has("notes_file") and right.opens("so_it_says"):
         return False
+    if left.has("adopt") and right.after("coordinator").opens("onward"):
+        return False
     if right.opens("break"):
         is_field = joint == ":" and not left.after("empty_modifier").after("field")
         goes_on = _is_only_a_setting(left) if joint == ":" else left.opens("fronted")

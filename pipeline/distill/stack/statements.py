@@ -85,8 +85,17 @@ def _new_and_old(usage: Usage) -> tuple[list[Mention], list[Mention]]:
         elif position and usage.sense is not Sense.DENY:
             restated = usage.sense is Sense.ADOPT and link.words == (",",)
             leaving &= not (link.has("new_link") or restated or not link)
+        if new and link.has("onward") and _moves_on(new[-1], mention):
+            old = [left for left in (*old, new.pop()) if left.name.value != mention.name.value]
         (old if leaving else new).append(mention)
     return new, old
+
+
+def _moves_on(stop: Mention, onward: Mention) -> bool:
+    """As in "to Render and then to Fly", but not "to Postgres and then to Fly"."""
+    job = predicate_of(onward, NOTHING)
+    is_rival = job == predicate_of(stop, NOTHING) and (job in SLOTS or "back" in onward.link.words)
+    return is_rival and stop.purpose.words == onward.purpose.words
 
 
 def _statement(clause: Clause, usage: Usage, mention: Mention, shared: bool) -> Statement:
