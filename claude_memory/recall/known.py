@@ -33,7 +33,7 @@ class Known:
     def __init__(self, texts: Iterable[str]) -> None:
         self._texts = list(texts)
         self._gists = [gist for text in self._texts for gist in _gists(text)]
-        self._clauses = {gist for text in self._texts for gist in _clause_gists(text)}
+        self._clauses = {gist for text in self._texts for gist in _clauses_of_file(text)}
         self.sentences = len(self._gists)
 
     def says(self, text: str) -> bool:
@@ -60,6 +60,11 @@ def _gists(text: str) -> list[Gist]:
 
 
 @lru_cache(maxsize=64)
+def _clauses_of_file(text: str) -> list[Gist]:
+    """Facts bypass this cache, or a long brief would push the files out of it."""
+    return _clause_gists(text)
+
+
 def _clause_gists(text: str) -> list[Gist]:
     clauses = (clause for part in SENTENCE_END.split(text) for clause in _CLAUSE_END.split(part))
     return [gist for gist in map(_gist, clauses) if any(gist)]
