@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass
 
+from claude_memory.pipeline.distill.english.span import NOTHING
 from claude_memory.pipeline.distill.entities import find_entity
 from claude_memory.pipeline.resolve.roles import is_aside, purpose_of, roles_of_name, roles_of_rule
 from claude_memory.pipeline.resolve.wording import is_converse, split_version, wording_of
@@ -73,6 +74,8 @@ def meaning_of(statement: Statement, policies: Mapping[str, Policy]) -> Meaning:
         matter = [core]
     positive = statement.polarity is Polarity.POSITIVE
     single = policy.values == "one"
+    said_for = purpose_of(statement) if name else NOTHING
+    purpose = wording_of(said_for.verbatim).words if said_for and not single else frozenset()
     return Meaning(
         key=(topic, core),
         near_keys=tuple(near),
@@ -82,16 +85,18 @@ def meaning_of(statement: Statement, policies: Mapping[str, Policy]) -> Meaning:
         words=wording.affirmed,
         seat=topic if single and positive else None,
         slot=derive_id(*topic, *([] if single and positive else matter)),
-        roles=tuple(_roles(statement, policy, name)) if positive else (),
+        roles=tuple(_roles(statement, policy, name, purpose)) if positive else (),
         order=() if name else wording.order,
-        purpose=purpose_of(statement) if name and not single else frozenset(),
-        aside=bool(name) and is_aside(statement),
+        purpose=purpose,
+        aside=bool(name) and is_aside(statement.subject, said_for),
     )
 
 
-def _roles(statement: Statement, policy: Policy, name: str) -> Iterable[Hashable]:
+def _roles(
+    statement: Statement, policy: Policy, name: str, purpose: frozenset[str]
+) -> Iterable[Hashable]:
     if policy.values == "one":
         return [("seat", statement.predicate)]
     if policy.match == "wording":
         return roles_of_rule(wording_of(statement.object).words)
-    return roles_of_name(statement, name) if name else ()
+    return roles_of_name(statement, name, purpose) if name else ()

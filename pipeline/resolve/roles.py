@@ -19,22 +19,22 @@ _PURPOSE = re.compile(
 _NUMBER = re.compile(r"\d[\d.]*")
 
 
-def purpose_of(statement: Statement) -> frozenset[str]:
+def purpose_of(statement: Statement) -> Span:
     """The "feature flags" of "We use X for feature flags"."""
-    said = _purpose(statement)
-    return wording_of(said.verbatim).words if said else frozenset()
+    found = _PURPOSE.search(statement.text)
+    said = Span.of(found[1] or found[2]).without("empty_modifier", "when") if found else NOTHING
+    return NOTHING if said.has("merit") or not said.without("whole") else said
 
 
-def is_aside(statement: Statement) -> bool:
-    about = Span.of(statement.subject) + _purpose(statement)
-    return statement.subject in SIDE_SUBJECTS or about.has("workload")
+def is_aside(subject: str, purpose: Span) -> bool:
+    return subject in SIDE_SUBJECTS or (Span.of(subject) + purpose).has("workload")
 
 
-def roles_of_name(statement: Statement, name: str) -> Iterator[Hashable]:
+def roles_of_name(statement: Statement, name: str, purpose: frozenset[str]) -> Iterator[Hashable]:
     """Another version of it, another of its group, or another tool for its purpose can follow."""
     yield name
     yield from (("group", group) for group in _groups().get(name, ()))
-    if statement.subject == WHOLE_PROJECT and (purpose := purpose_of(statement)):
+    if statement.subject == WHOLE_PROJECT and purpose:
         yield statement.predicate, purpose
 
 
@@ -46,12 +46,6 @@ def roles_of_rule(words: frozenset[str]) -> Iterator[Hashable]:
     for word in sorted(words & _groups().keys()):
         for group in _groups()[word]:
             yield group, words - {word} - numbers - wording_of(group).words
-
-
-def _purpose(statement: Statement) -> Span:
-    found = _PURPOSE.search(statement.text)
-    said = Span.of(found[1] or found[2]).without("empty_modifier", "when") if found else NOTHING
-    return NOTHING if said.has("merit") or not said.without("whole") else said
 
 
 @cache
