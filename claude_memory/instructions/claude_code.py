@@ -13,6 +13,9 @@ from claude_memory.instructions.git import main_checkout
 from claude_memory.instructions.markdown import Document, parse
 
 IMPORT_HOPS = 4
+AGENTS_FILES = ("AGENTS.md", ".claude/AGENTS.md")
+SHADOWING_NAMES = ("CLAUDE.md", "CLAUDE.local.md")
+"""While a file of such a name loads, no AGENTS.md does."""
 INDEX_NAME = "MEMORY.md"
 INDEX_LINES = 200
 INDEX_BYTES = 25_000
@@ -118,9 +121,9 @@ class Loading:
             self._load(Route(f"{folder}/CLAUDE.local.md", Scope.LOCAL, where))
         names = {os.path.basename(file.path) for file in self.files[start:]}
         for folder in shared:
-            for name in ("AGENTS.md", ".claude/AGENTS.md"):
+            for name in AGENTS_FILES:
                 route = Route(f"{folder}/{name}", Scope.PROJECT, "there is no CLAUDE.md")
-                if names.isdisjoint(("CLAUDE.md", "CLAUDE.local.md")):
+                if names.isdisjoint(SHADOWING_NAMES):
                     self._load(route)
                 elif os.path.isfile(route.path) and os.path.realpath(route.path) not in self._seen:
                     self.skipped.append(Skipped(route, Why.SHADOWED))

@@ -9,7 +9,13 @@ from functools import cached_property
 
 from claude_memory.instructions.audit.passages import Passage, passages_of
 from claude_memory.instructions.blocks import BlockError, block_lines
-from claude_memory.instructions.claude_code import Loaded, Loading, Scope
+from claude_memory.instructions.claude_code import (
+    AGENTS_FILES,
+    SHADOWING_NAMES,
+    Loaded,
+    Loading,
+    Scope,
+)
 from claude_memory.instructions.disk import checkout_of, is_within, up_from
 from claude_memory.instructions.git import ignored_among, project_root, tracked_among
 
@@ -104,13 +110,11 @@ def audited_files(loading: Loading, *groups: Sequence[Loaded]) -> list[list[Audi
 
 
 def _holder(loading: Loading) -> Loaded | None:
-    names = ("AGENTS.md", ".claude/AGENTS.md")
-    if not any(
-        os.path.isfile(f"{top}/{name}") for top in up_from(loading.folder) for name in names
-    ):
+    paths = (f"{top}/{name}" for top in up_from(loading.folder) for name in AGENTS_FILES)
+    if not any(map(os.path.isfile, paths)):
         return None
     own = (file for file in loading.files if file.route.scope in (Scope.PROJECT, Scope.LOCAL))
-    return next((f for f in own if f.path.endswith(("/CLAUDE.md", "/CLAUDE.local.md"))), None)
+    return next((f for f in own if os.path.basename(f.path) in SHADOWING_NAMES), None)
 
 
 def _base(file: Loaded, folder: str) -> str:
