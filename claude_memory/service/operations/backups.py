@@ -87,7 +87,7 @@ async def _prepare(settings: Settings, path: str | None) -> Json:
         if path:
             await anyio.to_thread.run_sync(_copy_checked, Path(path), staged.path)
         carried = await anyio.to_thread.run_sync(_to_carry, settings.database)
-        lasting = carried or _Carried([], pause_copy.load(settings.data), {})
+        lasting = carried or _pauses_alone(settings.data)
         async with staged:
             await staged.write(_take_up, settings, lasting)
             await scrub_database(staged)
@@ -119,12 +119,16 @@ def _to_carry(database: Path) -> _Carried | None:
     """None if the database is past reading, which the person is told."""
     try:
         if not stored_version(database):
-            return _Carried([], pause_copy.load(database.parent), {})
+            return _pauses_alone(database.parent)
         with explained_errors(database), closing(connect_to_read(database)) as db:
             lasting = {name: marks.get(db, name) for name in LASTING_MARKS}
             return _Carried(upkeep.purges(db), tombstones.pauses(db), lasting)
     except StoreError:
         return None
+
+
+def _pauses_alone(data: Path) -> _Carried:
+    return _Carried([], pause_copy.load(data), {})
 
 
 def _take_up(db: Db, settings: Settings, carried: _Carried) -> None:
