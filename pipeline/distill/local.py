@@ -22,12 +22,9 @@ from claude_memory.pipeline.distill.hints import hinted, may_hint
 from claude_memory.pipeline.distill.replies import MAX_PROPOSAL_CHARS, accepted_proposal
 from claude_memory.pipeline.distill.rules.statements import read_rule
 from claude_memory.pipeline.distill.stack.statements import read_stack
-from claude_memory.pipeline.distill.stated import read_as_stated
 from claude_memory.records.claims import Statement
 from claude_memory.records.ids import derive_id
 from claude_memory.records.text import one_line
-
-__all__ = ["distill_turn", "read_as_stated"]
 
 MAX_PROPOSED = 3
 """For one turn, so that a pasted document cannot flood the review queue."""

@@ -12,7 +12,7 @@ import orjson
 
 from claude_memory.pipeline.claiming import local_claims
 from claude_memory.pipeline.distill.english.wording import LIKELY, as_sentence
-from claude_memory.pipeline.distill.local import read_as_stated
+from claude_memory.pipeline.distill.stated import read_as_stated
 from claude_memory.pipeline.redact.admit import redacted_message
 from claude_memory.pipeline.redact.secrets import redact
 from claude_memory.pipeline.transfer.merging import Merge

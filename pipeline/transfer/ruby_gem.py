@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from claude_memory.pipeline.distill.english.wording import PLAIN
-from claude_memory.pipeline.distill.local import read_as_stated
+from claude_memory.pipeline.distill.stated import read_as_stated
 from claude_memory.pipeline.extraction import LONGEST_TEXT, parse_extraction
 from claude_memory.pipeline.places import UNKNOWN
 from claude_memory.pipeline.redact.admit import redacted_message

@@ -16,7 +16,7 @@ from claude_memory.pipeline.correcting import (
     target_of,
     undoing,
 )
-from claude_memory.pipeline.distill.local import read_as_stated
+from claude_memory.pipeline.distill.stated import read_as_stated
 from claude_memory.pipeline.extraction import LONGEST_TEXT, parse_extraction
 from claude_memory.pipeline.redact.secrets import redact
 from claude_memory.recall.shapes import facts_json

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from claude_memory.errors import UserError
 from claude_memory.pipeline import index
 from claude_memory.pipeline.correcting import Request, correcting, stating, undoing
-from claude_memory.pipeline.distill.local import read_as_stated
+from claude_memory.pipeline.distill.stated import read_as_stated
 from claude_memory.pipeline.identity import tombstone_ids
 from claude_memory.pipeline.redact.admit import redacted_message
 from claude_memory.records.claims import Act, By, Claim, Statement, Trust
