@@ -5,9 +5,18 @@ import shutil
 
 import pytest
 
-from tests.support.release_sample import CLAUDE_SETTINGS, HOME_MARK, RELEASES, SHOP
+from tests.support.release_sample import (
+    BLOG,
+    CLAUDE_SETTINGS,
+    HOME_MARK,
+    OLD_BLOG,
+    PURGED_PROJECT,
+    PURGED_SESSION,
+    RELEASES,
+    SHOP,
+)
 
-STATUSES = {
+SHOP_STATUSES = {
     "We use MySQL.": "superseded",
     "We switched to PostgreSQL.": "active",
     "We deploy to Heroku.": "superseded",
@@ -20,9 +29,19 @@ STATUSES = {
     "Prices are whole cents.": "active",
     "Tests run with `make test`.": "active",
 }
+BLOG_STATUSES = {
+    "We use Redis for caching.": "active",
+    "Never publish on Fridays.": "active",
+    "Always write headings in sentence case.": "active",
+}
+SAMPLES = sorted(RELEASES.iterdir())
+SAMPLES_WITH_BLOG = [path for path in SAMPLES if path.name != "format-4"]
+with_blog = pytest.mark.parametrize(
+    "release", SAMPLES_WITH_BLOG, ids=lambda path: path.name, indirect=True
+)
 
 
-@pytest.fixture(params=sorted(RELEASES.iterdir()), ids=lambda path: path.name)
+@pytest.fixture(params=SAMPLES, ids=lambda path: path.name)
 def release(request, product, home):
     files = (request.param / "home.json").read_text().replace(HOME_MARK, str(home))
     for name, text in json.loads(files).items():
@@ -30,6 +49,11 @@ def release(request, product, home):
         (home / name).write_text(text)
     shutil.copyfile(request.param / "memory.db", product.data / "memory.db")
     return request.param
+
+
+@pytest.fixture
+def expected(release):
+    return SHOP_STATUSES | (BLOG_STATUSES if release in SAMPLES_WITH_BLOG else {})
 
 
 def statuses(product):
@@ -49,28 +73,49 @@ def test_the_history_is_searchable(release, product):
         assert len(product.json("search", query, "--project", SHOP)["results"]) == 2, query
 
 
-def test_corrections_and_paid_for_facts_outlive_a_rebuild(release, product):
-    assert statuses(product) == STATUSES
+def test_corrections_and_paid_for_facts_outlive_a_rebuild(expected, product):
+    assert statuses(product) == expected
     product.run("rebuild")
-    assert statuses(product) == STATUSES
+    assert statuses(product) == expected
 
 
-def test_new_talk_changes_old_facts(release, product):
+def test_new_talk_changes_old_facts(expected, product):
     product.transcript(SHOP, days_ago=0).say("We switched to SQLite.")
     product.run("ingest")
-    assert statuses(product) == STATUSES | {
+    assert statuses(product) == expected | {
         "We switched to PostgreSQL.": "superseded",
         "We switched to SQLite.": "active",
     }
 
 
-def test_its_export_imports(release, product):
+def test_its_export_imports(release, expected, product):
     (product.data / "memory.db").unlink()
     product.run("import", release / "export.jsonl")
-    assert statuses(product) == STATUSES
+    assert statuses(product) == expected
 
 
 def test_what_its_init_put_in_is_taken_out(release, product, home):
     product.run("uninstall", "--yes")
     assert (home / ".claude/settings.json").read_text() == CLAUDE_SETTINGS
     assert not (home / ".claude.json").exists()
+
+
+@with_blog
+def test_a_merged_folder_still_belongs_to_its_project(release, product):
+    product.transcript(OLD_BLOG, days_ago=0).say("The marmalade is ready.")
+    product.run("ingest")
+    assert len(product.json("search", "marmalade", "--project", BLOG)["results"]) == 1
+
+
+@with_blog
+def test_a_session_keeps_its_title(release, product):
+    sessions = product.json("sessions", "--project", BLOG)["sessions"]
+    assert "Rules for the blog" in [session["title"] for session in sessions]
+
+
+@with_blog
+def test_purged_sessions_and_projects_stay_out(release, product):
+    product.transcript(PURGED_PROJECT, days_ago=10_000).say("The dirigible again.")
+    product.transcript(BLOG, days_ago=10_000, id=PURGED_SESSION).say("The blimp again.")
+    product.run("ingest")
+    assert [text for text in product.typed() if "again" in text] == []

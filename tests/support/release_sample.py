@@ -1,4 +1,7 @@
-"""Keeps what this version stores, for later ones to open: python -m tests.support.release_sample"""
+"""Saves what this version stores, for later ones to open.
+
+Usage: python -m tests.support.release_sample NAME
+"""
 
 import json
 import sys
@@ -9,6 +12,10 @@ from tests.support.model_server import ModelServer, extraction
 
 RELEASES = Path(__file__).parents[1] / "samples/releases"
 SHOP = Path("/home/dev/shop")
+BLOG = Path("/home/dev/blog")
+OLD_BLOG = Path("/home/dev/old-blog")
+PURGED_PROJECT = Path("/home/dev/acme")
+PURGED_SESSION = "0b5e55ed-0000-4000-8000-000000000001"
 HOME_MARK = "@HOME@"
 SETTINGS = """\
 [capture]
@@ -36,14 +43,35 @@ def talk(product):
     session.say("The launch date of the zeppelin is a secret.")
 
 
-def correct(product):
-    def fact(words):
-        return next(f["id"] for f in product.facts() if words in f["text"])
+def talk_elsewhere(product):
+    product.transcript(OLD_BLOG, days_ago=7).say("We use Redis for caching.")
+    product.transcript(PURGED_PROJECT, days_ago=7).say("The dirigible is late.")
+    product.transcript(BLOG, days_ago=7, id=PURGED_SESSION).say("The blimp is late.")
 
+    session = product.transcript(BLOG, days_ago=6).say("Never publish on Fridays.").reply("Noted.")
+    before_rewind = session.last_uuid
+    session.say("Never use semicolons.").reply("Noted.")
+    session.last_uuid = before_rewind
+    session.say("Always write headings in sentence case.").title("Rules for the blog")
+
+
+def fact_id(product, words):
+    return next(f["id"] for f in product.facts() if words in f["text"])
+
+
+def correct_elsewhere(product):
+    product.run("projects", "merge", OLD_BLOG, BLOG)
+    product.run("forget", forgotten := fact_id(product, "Fridays"))
+    product.run("forget", forgotten, "--undo")
+    product.run("forget", "--purge", PURGED_SESSION, "--yes")
+    product.run("forget", "--purge", PURGED_PROJECT, "--yes")
+
+
+def correct(product):
     product.run("remember", "Refunds need a second approval.", "--project", SHOP)
-    product.run("forget", fact("push to main"))
-    product.run("promote", fact("commit messages"))
-    product.run("resolve", fact("Fly.io"))
+    product.run("forget", fact_id(product, "push to main"))
+    product.run("promote", fact_id(product, "commit messages"))
+    product.run("resolve", fact_id(product, "Fly.io"))
     (secret,) = (m for m in product.messages() if "zeppelin" in m["text"])
     product.run("forget", "--purge", secret["id"], "--yes")
     product.run("pause")
@@ -76,16 +104,18 @@ def keep(product, folder):
     (folder / "home.json").write_text(text.replace(sys.prefix, "/opt/claude-memory") + "\n")
 
 
-def main():
+def main(name):
     with scratch_product() as product:
         product.configure(SETTINGS)
         talk(product)
+        talk_elsewhere(product)
         product.run("ingest")
         distill(product)
         correct(product)
+        correct_elsewhere(product)
         connect(product)
-        keep(product, RELEASES / f"format-{product.json('db:init')['format']}")
+        keep(product, RELEASES / name)
 
 
 if __name__ == "__main__":
-    main()
+    main(*sys.argv[1:])

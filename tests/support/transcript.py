@@ -9,8 +9,8 @@ from uuid import uuid4
 class Transcript:
     """One session. `record` builds the next line; the other methods append to the file."""
 
-    def __init__(self, home, project, *, days_ago=1, branch="main"):
-        self.id = str(uuid4())
+    def __init__(self, home, project, *, days_ago=1, branch="main", id=None):
+        self.id = id or str(uuid4())
         self.project = project
         self.branch = branch
         self.at = datetime.now(UTC) - timedelta(days=days_ago)
@@ -52,6 +52,11 @@ class Transcript:
 
     def reply(self, text):
         return self.say(text, "assistant")
+
+    def title(self, text):
+        record = {"type": "custom-title", "customTitle": text, "sessionId": self.id}
+        self.append(json.dumps(record).encode() + b"\n")
+        return self
 
     def tool(self, name, arguments, output="", *, failed=False):
         call_id = f"toolu_{uuid4().hex[:24]}"
