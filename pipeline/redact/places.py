@@ -21,13 +21,13 @@ from claude_memory.pipeline.redact.values import (
 Check: TypeAlias = Callable[[Found], bool]
 
 _VALUE = r"""(?:[bfru](?=["']))?(?P<secret>
-    \\?"[^"\n]{1,500}+" | '[^'\n]{1,500}+' | `[^`\s]{1,500}+`
-  | [^\s"'`](?:[^\s"'`]|(?<![(\[=,:])(?<![(\[=,:][bfru])["'`](?=\w))*+ )"""
+    \\?"[^"\n]{1,500}" | '[^'\n]{1,500}' | `[^`\s]{1,500}`
+  | [^\s"'`](?:[^\s"'`]|(?<![(\[=,:])(?<![(\[=,:][bfru])["'`](?=\w))* )"""
 _ASSIGNED = r"""(?:\\?["'`]\]?|\*\*)? (?::\ ?&?(?:str|string|secretstr)(?=\ *=))?
-    [ \t]{0,60}+ (?::=|:-(?=\S)|=>|=(?!=)|:(?![:/])) (?:\*\*(?=\ ))? [ \t]{0,60}+
+    [ \t]{0,60} (?::=|:-(?=\S)|=>|=(?!=)|:(?![:/])) (?:\*\*(?=\ ))? [ \t]{0,60}
     (?:[|>]-?\r?\n[ \t]{1,60})?"""
 """Also in quotes, in bold, with a type, as a shell's default, and as a YAML block."""
-_PAIRED = r"""["']?,?\s{1,60}+["']?value["']?:\ ?|","value":"""
+_PAIRED = r"""["']?,?\s{1,60}["']?value["']?:\ ?|","value":"""
 """The name and the value are fields of their own, as in Kubernetes."""
 _SAID = r"(?:\ (?:for|of|on|to)(?:\ [\w.@-]{1,40}){1,3}?)?\ (?P<verb>is:?|was)\ "
 _SUFFIX = "key|base|value|hash|prod|production|live|staging|dev|local|test|ci|old|new|[0-9]+"
@@ -91,9 +91,9 @@ _RULES = (
         r"(?:-----end\ [a-z0-9 ]{0,20}private\ key(?:\ block)?-----|\Z))",
         lambda _: True,
     ),
-    _after("://", r"[^\s:/@]{0,200}+:(?!\d+/)(?P<secret>\S{1,200})@(?=[\w\[])"),
-    _after("://", r"[^\s:/@]{1,100}+@[^\s:/@]{1,100}+:(?P<secret>[^\s/]{1,200})@(?=[\w\[])"),
-    _after("://", r"(?P<secret>[\w-]{32,200}+)@"),
+    _after("://", r"[^\s:/@]{0,200}:(?!\d+/)(?P<secret>\S{1,200})@(?=[\w\[])"),
+    _after("://", r"[^\s:/@]{1,100}@[^\s:/@]{1,100}:(?P<secret>[^\s/]{1,200})@(?=[\w\[])"),
+    _after("://", r"(?P<secret>[\w-]{32,200})@"),
     _after(
         "://", r"(?:hooks\.slack\.com/services|discord\w*\.com/api/webhooks)/(?P<secret>[\w/-]+)"
     ),

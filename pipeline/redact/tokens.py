@@ -15,7 +15,7 @@ _PROVIDER_TOKEN = re.compile(
       | (?:AIza|pypi-AgE|ya29\.|hvs\.|ATATT3|dapi(?=[0-9a-f]{32}))[\w-]{20,}
       | SG\.[\w-]{16,64}\.[\w-]{16,}
       | \d{8,10}:AA[\w-]{30,}
-      | (?<![_-])eyJ[\w-]{6,}+\.[\w-]{2,}+\.[\w-]*
+      | (?<![_-])eyJ[\w-]{6,}\.[\w-]{2,}\.[\w-]*
     )""",
     re.VERBOSE | re.ASCII,
 )
