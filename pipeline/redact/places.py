@@ -67,12 +67,12 @@ def _named(cue: str) -> _Rule:
 
 
 def _whole_line(cue: str) -> _Rule:
-    return _Rule(cue, rf"{_NAMES[cue]}=(?P<secret>\S{{12,200}}+)(?!\S)", fills_a_line)
+    return _Rule(cue, rf"{_NAMES[cue]}=(?P<secret>\S{{12,200}})(?!\S)", fills_a_line)
 
 
 def _near(cue: str) -> _Rule:
     """Whatever the syntax, a random word soon after a telling one is not worth the risk."""
-    word = rf"(?<!{_LETTER})(?={_LETTER}{{0,40}}\d)(?P<secret>{_LETTER}{{10,}}+=*)"
+    word = rf"(?<!{_LETTER})(?={_LETTER}{{0,40}}\d)(?P<secret>{_LETTER}{{10,}}=*)"
     return _Rule(cue, rf"{_TELLING[cue]}(?s:.{{1,60}}?){word}", looks_random)
 
 
