@@ -1,15 +1,13 @@
 """Turns a reading into evidence: drops what may not be kept, and redacts the rest."""
 
-import os
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from itertools import pairwise
 
+from claude_memory.pipeline.redact.paths import paths_in
 from claude_memory.pipeline.redact.secrets import redact
 from claude_memory.records.evidence import (
-    BEFORE_PLACE,
     Message,
     Pause,
     Rewind,
@@ -32,9 +30,6 @@ CUT_NOTICE = "\n[cut by claude-memory: {} more characters]"
 FAILED = " -> failed"
 SUCCEEDED = " -> ok"
 
-_SHELL_WORD = re.compile(r"""(?<=["'])[~/$][^"'\n]*(?=["'])|[^\s=<>|&;()"'`]+""")
-_HOME = re.compile(r"^\$\{?HOME\}?")
-_ENTERING = ("cd", "pushd", "-C")
 _OUR_TOOL = re.compile(r"memory[._](?:recall|search)$")
 
 
@@ -49,7 +44,7 @@ class Gate:
     def admits(self, entry: Entry) -> bool:
         return not (
             self.projects[entry.folder] is None
-            or (self.is_excluded and any(map(self.is_excluded, _paths_in(entry))))
+            or (self.is_excluded and any(map(self.is_excluded, paths_in(entry))))
             or (self.pauses and self.is_paused(entry))
         )
 
@@ -119,21 +114,6 @@ def to_message(entry: Entry, source: str, project_id: int) -> Message:
     )
 
 
-def paths_named(tool: Tool | None, cwd: str = "") -> list[str]:
-    if tool is None:
-        return []
-    if tool.kind is ToolKind.RUN:
-        words = _SHELL_WORD.findall(tool.target)
-    else:
-        words = [tool.target, tool.target.rpartition(BEFORE_PLACE)[2]]
-    named = (
-        word
-        for before, word in pairwise(["", *words])
-        if "/" in word or before in _ENTERING or (cwd and os.path.isdir(f"{cwd}/{word}"))
-    )
-    return [os.path.join(cwd, os.path.expanduser(_HOME.sub("~", word))) for word in named]
-
-
 def redacted_message(text: str) -> str:
     if len(text) <= LONGEST_MESSAGE:
         return redact(text)
@@ -160,10 +140,6 @@ def _tool_line(tool: Tool, output: str) -> str:
         return call + SUCCEEDED
     excerpt = one_line(redact(output), LONGEST_EXCERPT)
     return f"{call}{FAILED}: {excerpt}" if excerpt else call + FAILED
-
-
-def _paths_in(entry: Entry) -> list[str]:
-    return [entry.cwd, *paths_named(entry.tool, entry.cwd or entry.folder)]
 
 
 def _spans_of(pastes: Sequence[str], text: str) -> tuple[tuple[int, int], ...]:

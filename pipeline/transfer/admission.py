@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from claude_memory.pipeline.erased import Erasures
-from claude_memory.pipeline.redact.admit import paths_named
+from claude_memory.pipeline.redact.paths import paths_named
 from claude_memory.pipeline.transfer.cleaning import clean_claim, clean_message
 from claude_memory.pipeline.transfer.homes import EXCLUDED
 from claude_memory.pipeline.transfer.report import Report, Skip
