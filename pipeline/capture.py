@@ -2,6 +2,7 @@
 
 import os
 import time
+from collections import defaultdict
 from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
 
@@ -13,16 +14,17 @@ from claude_memory.errors import UserError
 from claude_memory.log import Event, Problems, describe_bug, log
 from claude_memory.pipeline import index, stages
 from claude_memory.pipeline.backlog import Backlog, Job
+from claude_memory.pipeline.failures import retry_after_upgrade
 from claude_memory.pipeline.finding import Found, RecentFiles
 from claude_memory.pipeline.identity import ensure_projects
 from claude_memory.pipeline.redact.admit import Gate
 from claude_memory.pipeline.redact.exclusion import exclusion
-from claude_memory.pipeline.stages import Batch, failing
-from claude_memory.records.reading import Signature
+from claude_memory.pipeline.stages import Batch, Part, failing, skipping
+from claude_memory.records.reading import Failure, Signature, Stage
 from claude_memory.records.text import storable
 from claude_memory.records.times import now
 from claude_memory.settings import Settings
-from claude_memory.store import cursors, tombstones
+from claude_memory.store import cursors, failures, tombstones
 from claude_memory.store.connection import StoreError
 from claude_memory.store.database import Database
 
@@ -78,9 +80,13 @@ class Capture:
         """Bring the facts up to all that is stored, as after a backfill that was cut short."""
         if await self._database.read(index.postponed):
             await self._database.write(index.refold_postponed, self._settings(), now())
+        if unresolved := await self._database.read(index.unresolved):
+            await self._database.write(index.refold, unresolved, self._settings(), now())
 
     async def run(self, *, task_status: TaskStatus[None] = anyio.TASK_STATUS_IGNORED) -> None:
         await self._database.become_writer()
+        if await self._database.read(failures.load):
+            await self._database.write(retry_after_upgrade)
         progress = await self._database.read(cursors.progress)
         self._read_to_end = {path: reached.signature for path, reached in progress.items()}
         del progress
@@ -136,10 +142,32 @@ class Capture:
         except Exception:
             for part in batch:  # One by one, so that a fault in one file holds up no other.
                 with failing(part.job):
-                    await self._store([part])
+                    await self._store_alone(part)
         for part in batch:
             if part.last:
-                self._finish(part.job)
+                await self._finish(part.job)
+
+    async def _store_alone(self, part: Part) -> None:
+        try:
+            await self._store([part])
+        except StoreError:
+            raise
+        except Exception:
+            await self._drop_unstorable(part)
+            await self._store([part])
+
+    async def _drop_unstorable(self, part: Part) -> None:
+        if not (part.reading and part.evidence):
+            return
+        claims_of, storable_messages = defaultdict(list), []
+        for claim in part.claims:
+            claims_of[claim.message_id].append(claim)
+        for message in part.evidence.messages:
+            with skipping(part.reading, Stage.INDEX):
+                await self._database.write(stages.try_storing, message, claims_of[message.id])
+                storable_messages.append(message)
+        part.evidence.messages[:] = storable_messages
+        part.claims = [claim for message in storable_messages for claim in claims_of[message.id]]
 
     async def _store(self, batch: Batch) -> None:
         began, is_last = time.monotonic(), len(self._backlog) == sum(part.last for part in batch)
@@ -159,7 +187,7 @@ class Capture:
         if total := sum(messages for _, messages in stored):
             log(Event.BATCH_STORED, files=len(stored), messages=total)
 
-    def _finish(self, job: Job) -> None:
+    async def _finish(self, job: Job) -> None:
         if isinstance(job.error, StoreError):
             self._problems.report(STORE_PROBLEM, f"capture is held up: {job.error}")
             self._unstored[job.path] = Found(job.source, job.path, job.signature)
@@ -167,6 +195,10 @@ class Capture:
             self._problems.report(job.path, problem)
             if not isinstance(job.error, OSError):  # Only a change to the file can mend it.
                 self._read_to_end[job.path] = job.signature
+            if job.error and not isinstance(job.error, OSError | UserError):
+                with failing(job):
+                    failure = Failure(Stage.READ, describe_bug(job.error))
+                    await self._database.write(failures.add, job.path, [failure])
         else:
             self._problems.clear(job.path)
         self._backlog.finish(job)

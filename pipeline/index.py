@@ -1,13 +1,15 @@
 """The last stages, resolve and index. Each function runs inside its caller's one transaction."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
 from claude_memory import __version__
+from claude_memory.log import describe_bug
 from claude_memory.pipeline.erased import Erasures
 from claude_memory.pipeline.resolve.fold import resolve
 from claude_memory.records.claims import Claim, Origin
 from claude_memory.records.evidence import Erased, Message, Rewind, Tombstone
+from claude_memory.records.facts import Fact
 from claude_memory.records.ids import derive_id
 from claude_memory.records.times import Millis
 from claude_memory.settings import Settings
@@ -16,13 +18,46 @@ from claude_memory.store.claims import Fold
 from claude_memory.store.connection import Db
 
 _POSTPONED = "postponed folds"
+_UNRESOLVED = "unresolved folds"
 
 
 def refold(db: Db, folds: Iterable[Fold], settings: Settings, now: Millis) -> None:
-    """Bring the facts of these folds in line with their claims."""
+    """Bring the facts of these folds in line with their claims. A bug costs only its claim."""
+
+    def to_facts(found: Sequence[Claim]) -> Sequence[Fact]:
+        return resolve(found, settings.predicates, settings.retention, now)
+
+    before = unresolved(db)
+    causes = dict(before)
     for fold in sorted(folds):
-        resolved = resolve(claims.of_fold(db, fold), settings.predicates, settings.retention, now)
+        found = list(claims.of_fold(db, fold))
+        try:
+            resolved = to_facts(found)
+            causes.pop(fold, None)
+        except Exception as error:
+            resolved = to_facts(_resolvable(to_facts, [], found))
+            causes[fold] = describe_bug(error)
         facts.replace_fold(db, fold, resolved)
+    if causes != before:
+        marks.put(db, _UNRESOLVED, [(tuple(fold), cause) for fold, cause in causes.items()])
+
+
+def unresolved(db: Db) -> dict[Fold, str]:
+    """The folds whose facts leave out a claim that the resolver failed on, each with the cause."""
+    return {Fold(*fold): cause for fold, cause in marks.get(db, _UNRESOLVED, [])}
+
+
+def _resolvable(
+    to_facts: Callable[[Sequence[Claim]], object], kept: list[Claim], more: list[Claim]
+) -> list[Claim]:
+    """`kept`, with those of `more` that resolve along with it. They are found by bisection."""
+    try:
+        to_facts(kept + more)
+    except Exception:
+        if not (half := len(more) // 2):
+            return kept
+        return _resolvable(to_facts, _resolvable(to_facts, kept, more[:half]), more[half:])
+    return kept + more
 
 
 def postpone(db: Db, folds: set[Fold]) -> None:

@@ -2,19 +2,21 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
+from claude_memory.errors import UserError
+from claude_memory.log import describe_bug
 from claude_memory.pipeline import index
 from claude_memory.pipeline.backlog import Job
 from claude_memory.pipeline.claiming import local_claims
 from claude_memory.pipeline.places import locate
 from claude_memory.pipeline.redact.admit import Evidence, Gate, admit
 from claude_memory.records.claims import Claim
-from claude_memory.records.evidence import Pause, Place
-from claude_memory.records.reading import Cursor, Reading
+from claude_memory.records.evidence import Message, Pause, Place
+from claude_memory.records.reading import Cursor, Failure, Reading, Stage
 from claude_memory.records.times import HOUR, Millis
 from claude_memory.settings import Settings
-from claude_memory.store import cursors, messages
+from claude_memory.store import claims, cursors, failures, messages
 from claude_memory.store.connection import Db, StoreError
 
 
@@ -41,6 +43,17 @@ def failing(*jobs: Job) -> Iterator[None]:
     except Exception as error:
         for job in jobs:
             job.error = job.error or error
+
+
+@contextmanager
+def skipping(reading: Reading, stage: Stage) -> Iterator[None]:
+    """A bug costs what the block handles, and is noted. A full disk or the like is passed on."""
+    try:
+        yield
+    except (OSError, UserError):
+        raise
+    except Exception as error:
+        reading.failures.append(Failure(stage, describe_bug(error)))
 
 
 def read(jobs: Sequence[Job]) -> Batch:
@@ -70,8 +83,35 @@ def redact(batch: Batch, gate: Gate) -> None:
     for part in batch:
         if part.reading:
             with failing(part.job):
-                part.evidence = admit(part.reading, gate)
+                try:
+                    part.evidence = admit(part.reading, gate)
+                except Exception:
+                    part.evidence = admit(_redactable(part.reading, gate), gate)
             part.reading.entries.clear()
+
+
+def _redactable(reading: Reading, gate: Gate) -> Reading:
+    """The reading without the entries, pending calls and titles that `admit` fails on."""
+    cursor = replace(reading.cursor, pending={})
+    empty = replace(reading, cursor=cursor, entries=[], titles=[])
+
+    def passes(alone: Reading) -> bool:
+        with skipping(reading, Stage.REDACT):
+            admit(alone, gate)
+            return True
+        return False
+
+    pending = {
+        key: call
+        for key, call in reading.cursor.pending.items()
+        if passes(replace(empty, cursor=replace(cursor, pending={key: call})))
+    }
+    return replace(
+        reading,
+        cursor=replace(cursor, pending=pending),
+        entries=[entry for entry in reading.entries if passes(replace(empty, entries=[entry]))],
+        titles=[title for title in reading.titles if passes(replace(empty, titles=[title]))],
+    )
 
 
 def recall_replies(db: Db, batch: Batch) -> None:
@@ -85,11 +125,17 @@ def recall_replies(db: Db, batch: Batch) -> None:
 
 def distill(batch: Batch, now: Millis, pauses: Sequence[Pause]) -> None:
     for part in batch:
-        if part.evidence:
-            evidence, part.evidence = part.evidence, None
-            with failing(part.job):
-                part.claims = local_claims(evidence.messages, part.job.replies, now, pauses)
-                part.evidence = evidence
+        if part.reading and part.evidence:
+            for message in part.evidence.messages:
+                with skipping(part.reading, Stage.DISTILL):
+                    part.claims += local_claims([message], part.job.replies, now, pauses)
+
+
+def try_storing(db: Db, message: Message, its_claims: Sequence[Claim]) -> None:
+    """A dry run: raises what storing the message would, and rolls back."""
+    index.store_messages(db, [message])
+    index.store_claims(db, its_claims)
+    db.rollback()
 
 
 def commit(
@@ -106,17 +152,15 @@ def commit(
             continue
         if cursors.advance(db, part.start, part.evidence.cursor, now, part.evidence.delegated):
             parts.append((part, part.evidence))
+            _store_failures(db, part)
         else:
             part.job.error = part.job.error or StoreError("a cursor moved while its file was read")
 
     new, folds = index.store_messages(db, [m for _, found in parts for m in found.messages])
     sessions = {message.id: message.session_id for message in new}
-    fresh = [
-        claim
-        for part, _ in parts
-        for claim in part.claims
-        if sessions.get(claim.message_id or "") == claim.session_id
-    ]
+    offered = [claim for part, _ in parts for claim in part.claims]
+    wanted = sessions | _undistilled(db, {c.message_id or "" for c in offered} - sessions.keys())
+    fresh = [claim for claim in offered if wanted.get(claim.message_id or "") == claim.session_id]
     folds |= index.store_claims(db, [claim for claim in fresh if claim.said_at > now - HOUR])
     of_history = index.store_claims(db, [claim for claim in fresh if claim.said_at <= now - HOUR])
     folds |= index.store_rewinds(db, [rewind for _, found in parts for rewind in found.rewinds])
@@ -131,3 +175,16 @@ def commit(
         (part, sum(sessions.pop(m.id, None) is not None for m in found.messages))
         for part, found in parts
     ]
+
+
+def _store_failures(db: Db, part: Part) -> None:
+    """Reading a file from its start replaces all that failed in it before."""
+    assert part.reading
+    failures.remove(db, part.job.path, None if part.reading.from_start else Stage.READ)
+    failures.add(db, part.job.path, part.reading.failures)
+
+
+def _undistilled(db: Db, message_ids: set[str]) -> dict[str, str]:
+    """The session of each that is stored without claims, as when distilling it failed."""
+    distilled = {c.message_id for c in index.distilled_locally(claims.of_messages(db, message_ids))}
+    return {m.id: m.session_id for m in messages.by_ids(db, message_ids - distilled)}

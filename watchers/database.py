@@ -113,9 +113,12 @@ class DatabaseSource(Source):
             for part_id in items(state.get("unfinished"))
             for values in database.execute(f"{_PARTS} WHERE part.id = ?", (part_id,))
         ]
-        new = _parts_after(database, cursor.offset)
+        new, from_start = _parts_after(database, cursor.offset), not cursor.offset
         unfinished = [
-            row.id for row in again + new for part in row.line[0] if parser.feed(part) is WAITING
+            row.id
+            for row in again + new
+            for part in row.line[0]
+            if parser.try_feed(part) is WAITING
         ]
         state["unfinished"] = list(dict.fromkeys(unfinished))[-PENDING_LIMIT:]
         size = sum(row.size for row in new)
@@ -139,6 +142,8 @@ class DatabaseSource(Source):
             entries=parser.entries,
             rewinds=parser.rewinds,
             titles=parser.titles,
+            from_start=from_start,
+            failures=parser.failures,
         )
 
     def _visit(self, path: str, query: Callable[["Connection"], _Result]) -> _Result:
@@ -216,6 +221,6 @@ def _feed_sessions(database: "Connection", parser: Parser, since: int) -> int:
     names = ("session_id", "parent_id", "title", "updated", "undone_from")
     for values in database.execute(_SESSIONS, (since,)):
         session = dict(zip(names, values, strict=True))
-        parser.feed(session)
+        parser.try_feed(session)
         since = max(since, whole(session["updated"]) or 0)
     return since

@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 import orjson
 
+from claude_memory.log import describe_bug
 from claude_memory.records.evidence import Rewind, Role, Title, Tool, Via
 from claude_memory.records.ids import derive_id
-from claude_memory.records.reading import Entry
+from claude_memory.records.reading import Entry, Failure, Stage
 from claude_memory.records.text import Json
 from claude_memory.records.times import Millis
 from claude_memory.watchers.excerpts import failure_excerpt, shorten
@@ -63,6 +64,7 @@ class Parser:
         self.entries: list[Entry] = []
         self.rewinds: list[Rewind] = []
         self.titles: list[Title] = []
+        self.failures: list[Failure] = []
         self.pending: dict[str, Entry] = {}
         self.file_time: Millis = 0
         self.time_guessed = True
@@ -75,6 +77,14 @@ class Parser:
     def feed(self, record: Json) -> str:
         """Take in the next record. Returns why, should it give nothing."""
         raise NotImplementedError
+
+    def try_feed(self, record: Json) -> str:
+        """Like `feed`, but a bug costs this record alone, and is noted in `failures`."""
+        try:
+            return self.feed(record)
+        except Exception as error:
+            self.failures.append(Failure(Stage.PARSE, cause := describe_bug(error)))
+            return f"a bug: {cause}"
 
     def take(self) -> tuple[list[Entry], list[Rewind], list[Title]]:
         """Hand over all that the records gave since the last call."""

@@ -34,7 +34,7 @@ def read_file(
         try:
             for records, _ in tail.lines():
                 for record in records:
-                    tail.parser.feed(record)
+                    tail.parser.try_feed(record)
                 if tail.offset - tail.start.offset >= STRETCH:
                     yield tail.reading(finished=False)
         except (OSError, UserError):
@@ -97,6 +97,7 @@ class Tail:
             typed=before.typed + sum(entry.role is Role.USER for entry in parser.entries),
         )
         entries, rewinds, titles = parser.take()
+        failures, parser.failures = parser.failures, []
         return Reading(
             agent=self._form.agent,
             cursor=self.start,
@@ -104,6 +105,8 @@ class Tail:
             entries=entries,
             rewinds=rewinds,
             titles=titles,
+            from_start=not before.offset,
+            failures=failures,
         )
 
     def _resume(self, cursor: Cursor) -> Parser | None:

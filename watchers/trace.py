@@ -23,7 +23,7 @@ class Step:
 def trace(source: Source, path: str) -> Iterator[Step]:
     """Raises OSError or UserError, as reading does."""
     for number, (parser, (records, fault)) in enumerate(source.lines(path), 1):
-        reasons = [parser.feed(record) for record in records] or ["blank"]
+        reasons = [parser.try_feed(record) for record in records] or ["blank"]
         entries, rewinds, titles = parser.take()
         skipped = fault or ("" if entries or rewinds or titles else reasons[-1])
         yield Step(number, list(map(source.localise, entries)), rewinds, titles, skipped)

@@ -52,7 +52,7 @@ def _folders(source: Source, path: str) -> list[str]:
     with suppress(OSError, UserError), closing(source.lines(path)) as lines:
         for parser, (records, _) in islice(lines, None if many else TOP_LINES):
             for record in records:
-                parser.feed(record)
+                parser.try_feed(record)
             entries = map(source.localise, parser.take()[0])
             sessions |= {entry.session_id: entry.folder for entry in entries if entry.folder}
             if sessions and not many:

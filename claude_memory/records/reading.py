@@ -1,6 +1,7 @@
 """What the watchers hand to the pipeline: entries that are not yet redacted, and a cursor."""
 
 from dataclasses import dataclass, field
+from enum import StrEnum
 from typing import NamedTuple
 
 from claude_memory.records.evidence import Rewind, Role, Title, Tool, Via
@@ -66,6 +67,25 @@ class Cursor:
     """Entries with the role `user`, so far."""
 
 
+class Stage(StrEnum):
+    """A step of capture. The values are stored."""
+
+    READ = "read"
+    """The file as a whole. The other stages fail on one message at a time."""
+    PARSE = "parse"
+    REDACT = "redact"
+    DISTILL = "distill"
+    INDEX = "index"
+
+
+class Failure(NamedTuple):
+    """A bug that one stage met."""
+
+    stage: Stage
+    cause: str
+    """The exception's type and place. Its message could quote the transcript."""
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Reading:
     """One stretch of one file."""
@@ -78,3 +98,7 @@ class Reading:
     entries: list[Entry] = field(default_factory=list)
     rewinds: list[Rewind] = field(default_factory=list)
     titles: list[Title] = field(default_factory=list)
+    from_start: bool = False
+    """It begins at the top of the file."""
+    failures: list[Failure] = field(default_factory=list)
+    """Each stage adds those that it meets in this stretch."""

@@ -24,6 +24,7 @@ STALLED_SECONDS = 300
 
 _FIXES = {
     "does not answer": "run `claude-memory service restart`, or `kill -9` that process",
+    "a bug: ": "report it, and upgrade; `claude-memory ingest --reread` tries again",
     "cannot read": "make it readable, or move it away",
     "[[sources]]": "correct that table in config.toml",
     "read-only": "make the data folder writable; capture resumes by itself",

@@ -13,7 +13,17 @@ from claude_memory.agents.services import ON_DEMAND, Manager, platform_manager
 from claude_memory.agents.survey import Survey, survey
 from claude_memory.cli.calling import absolute, call, everywhere, here
 from claude_memory.cli.fact_views import show_fact
-from claude_memory.cli.output import confirm, dim, heading, plural, say, size, tilde, warn
+from claude_memory.cli.output import (
+    confirm,
+    dim,
+    fail_if_any,
+    heading,
+    plural,
+    say,
+    size,
+    tilde,
+    warn,
+)
 from claude_memory.cli.setting_up.offers import (
     agrees,
     choose_exclusions,
@@ -97,12 +107,11 @@ def run_init(options: Options) -> None:
         return
     if changes:
         confirm("Go ahead?", options.yes)
-    failure = _carry_out(plan, settings)
+    problems = _carry_out(plan, settings)
     _show_memory()
     offer_model(load_settings(), asking=options.asking and bool(changes))
     _show_next_steps(plan.connection)
-    if failure:
-        raise UserError(f"the service did not start, so {ON_DEMAND}. {failure}")
+    fail_if_any(problems)
 
 
 def _plan(options: Options, settings: Settings) -> Plan:
@@ -172,38 +181,38 @@ def _notes(plan: Plan, options: Options) -> list[str]:
     return notes
 
 
-def _carry_out(plan: Plan, settings: Settings) -> UserError | None:
-    """Returns why the service did not start, which keeps nothing else from working."""
+def _carry_out(plan: Plan, settings: Settings) -> list[str]:
+    """Returns the problems that keep nothing else from working, such as a transcript unread."""
     if plan.exclusions:
         patterns = [*saved_exclusions(settings.config_file), *plan.exclusions]
         configure(settings.config_file, "capture", exclude=patterns)
         if not set(plan.exclusions) <= set(load_settings().capture.exclude):
             raise UserError("CLAUDE_MEMORY_CAPTURE_EXCLUDE overrides your choice: unset it")
     plan.connection.apply()
-    failure = None
+    problems = []
     try:
         if plan.manager:
             plan.manager.install(plan.connection.launch)
     except UserError as error:
-        failure = error
+        problems.append(f"the service did not start, so {ON_DEMAND}. {error}")
     if not settings.database.exists():
         call("upkeep.initialise")
-    _read_history()
+    problems += _read_history()
     if plan.block_in:
         call("publish.publish", here(plan.block_in), target=_AGENTS_BLOCK.target)
         plan.connection.ledger.published.append(plan.block_in)
         plan.connection.ledger.save()
-    return failure
+    return problems
 
 
-def _read_history() -> None:
+def _read_history() -> list[str]:
+    """Returns the problems that reading met."""
     try:
         result = call("capture.ingest", everywhere(), doing="Reading transcripts")
     except KeyboardInterrupt:
         warn("interrupted. What was set up stays, and `claude-memory init` goes on from here")
         raise
-    for problem in result["problems"]:
-        warn(problem)
+    return list(result["problems"])
 
 
 def _show_reading(found: Survey, settings: Settings) -> None:

@@ -8,6 +8,7 @@ import anyio
 from claude_memory.errors import UserError
 from claude_memory.pipeline.backlog import Job
 from claude_memory.pipeline.capture import Capture, describe_failure
+from claude_memory.pipeline.failures import describe_failures
 from claude_memory.pipeline.finding import Found, of_session, scan, source_named, transcripts_at
 from claude_memory.pipeline.identity import find_project
 from claude_memory.pipeline.places import locate
@@ -56,6 +57,7 @@ async def ingest(
         await embed_now(memory, caller.report)
     counts = await memory.database.read(facts.count, View(everything=True))
     failures = [problem for job in jobs if (problem := describe_failure(job))]
+    failures += await memory.database.read(describe_failures, {file.path for file in files})
     return {
         "files": len(files),
         "files_read": len(jobs),

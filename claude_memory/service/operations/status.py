@@ -11,6 +11,7 @@ import anyio
 
 from claude_memory import __version__
 from claude_memory.errors import UserError
+from claude_memory.pipeline.failures import describe_failures
 from claude_memory.recall.shapes import iso_or_none
 from claude_memory.records.evidence import Role, View
 from claude_memory.records.facts import Status
@@ -50,6 +51,7 @@ async def status(memory: Memory, caller: Caller, *, brief_in: PathName | None = 
         features = {"semantic": await semantic_status(memory), "model": await model_status(memory)}
         brief = await brief_for(memory, Caller(folder=caller.folder or brief_in))
         held["tokens"]["brief"] = brief.tokens
+        problems += await memory.database.read(describe_failures)
         if await memory.database.read(marks.get, UNSCRUBBED):
             problems.append("a purge is not finished: `claude-memory sweep` finishes it")
     except StoreError as error:
