@@ -2,6 +2,7 @@
 
 import difflib
 import os
+import stat
 import time
 import tomllib
 from collections.abc import Iterable, Mapping
@@ -15,6 +16,8 @@ from claude_memory.records.predicates import POLICIES, Policy
 from claude_memory.records.text import Json, decode_saved
 
 SAVING_SECONDS = 1
+MAX_CONFIG_BYTES = 1 << 20
+MAX_NESTING = 32
 
 Days = Annotated[int, range(1_000_000)]
 
@@ -173,15 +176,41 @@ def variable_name(*keys: str) -> str:
 
 def _read_toml(path: Path) -> Json:
     try:
-        return tomllib.loads(decode_saved(path.read_bytes()))
+        if stat.S_ISFIFO(path.stat().st_mode):  # Opening it would wait for a writer.
+            raise UserError(f"{path} is a pipe, not a file")
+        with path.open("rb") as file:
+            saved = file.read(MAX_CONFIG_BYTES + 1)
     except (FileNotFoundError, NotADirectoryError):
         if os.path.islink(path):
             raise UserError(f"{path} is a link to a file that is not there") from None
         return {}
     except OSError as error:
         raise UserError(f"{path}: {error.strerror}") from error
-    except tomllib.TOMLDecodeError as error:
-        raise UserError(f"{path}: not valid TOML: {error}") from error
+    if len(saved) > MAX_CONFIG_BYTES:
+        raise UserError(f"{path} is larger than {MAX_CONFIG_BYTES >> 20} MB")
+    return _parse_toml(decode_saved(saved), f"{path}: not valid TOML")
+
+
+def _parse_toml(text: str, complaint: str) -> Json:
+    """Refuses what is too deep or too large to be checked, or to be shown in an error."""
+    try:
+        document = tomllib.loads(text)
+        _check_limits(document, 0)
+    except RecursionError:
+        raise UserError(f"{complaint}: it is nested more than {MAX_NESTING} deep") from None
+    except ValueError as error:
+        raise UserError(f"{complaint}: {error}") from error
+    return document
+
+
+def _check_limits(value: object, depth: int) -> None:
+    if depth > MAX_NESTING:
+        raise RecursionError
+    if isinstance(value, int) and value.bit_length() > 64:
+        raise ValueError("a number has more than 64 bits")
+    if isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            _check_limits(item, depth + 1)
 
 
 def _refuse_unknown(keys: Iterable[str], known: list[str], where: str) -> None:
@@ -213,7 +242,7 @@ def _parse(text: str, default: object, name: str) -> object:
     if isinstance(default, bool):
         return _SWITCHES.get(text.lower(), text)
     if isinstance(default, int):
-        return int(text) if text.isdecimal() else text
+        return int(text) if text.isdecimal() and len(text) < 20 else text
     if isinstance(default, tuple):
         listed = text.startswith("[")
         return _toml_value(text, name) if listed else [p for p in text.split(os.pathsep) if p]
@@ -221,13 +250,13 @@ def _parse(text: str, default: object, name: str) -> object:
 
 
 def _toml_value(text: str, name: str) -> object:
-    try:
-        return tomllib.loads(f"value = {text}")["value"]
-    except tomllib.TOMLDecodeError as error:
-        raise UserError(f"{name} is not a TOML value: {error}") from error
+    return _parse_toml(f"value = {text}", f"{name} is not a TOML value")["value"]
 
 
 def _checked(value: object, kind: Any, where: str) -> object:
+    for item in value if isinstance(value, list) else [value]:
+        if isinstance(item, str) and "\0" in item:
+            raise UserError(f"{where} must not hold a NUL character, as {item!r} does")
     if kind is bool:
         valid, wanted = isinstance(value, bool), "true or false"
     elif kind is str:

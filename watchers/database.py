@@ -13,12 +13,11 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 from urllib.parse import quote
 
-import orjson
-
 from claude_memory.errors import UserError
 from claude_memory.records.evidence import Role
 from claude_memory.records.reading import Cursor, Reading, Signature
 from claude_memory.records.text import Json
+from claude_memory.watchers.decoding import decode_json
 from claude_memory.watchers.files import file_signature, open_regular
 from claude_memory.watchers.lines import salvage
 from claude_memory.watchers.parser import PENDING_LIMIT, WAITING, Parser
@@ -211,7 +210,7 @@ def _decoded(data: object) -> Json:
     if type(data) is not bytes:
         return {}
     try:
-        return table(orjson.loads(data))
+        return table(decode_json(data))
     except ValueError:
         return next(iter(salvage(data).records), {})
 

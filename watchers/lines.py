@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from claude_memory.records.text import Json
+from claude_memory.watchers.decoding import may_have_too_many_values
 
 _BLANK = " \t\r\n\ufeff"
 _GAP = re.compile(f"[{_BLANK}]*")
@@ -29,6 +30,8 @@ def salvage(line: bytes, recognises: Callable[[Json], bool] | None = None) -> Sa
 
     After damage, an object may be a mere part of the cut record: `recognises` tells.
     """
+    if may_have_too_many_values(line):
+        return Salvage([], damaged=True, ends_whole=False)
     try:
         text, damaged = line.decode(), False
     except UnicodeDecodeError:

@@ -15,6 +15,9 @@ from claude_memory.watchers.globs import Globs, has_wildcard
 from claude_memory.watchers.parser import Format
 from claude_memory.watchers.source import Source
 
+MAX_CHARACTERS = 1024
+"""Of a path, a glob or any other string."""
+
 _NAME = re.compile(r"[A-Za-z0-9][\w.-]{0,39}")
 _PLACES = ("role", "text", "time", "session", "folder")
 _BUILT_IN_KEYS = ("name", "format", "root", "glob", "paths")
@@ -60,13 +63,21 @@ def _text(table: Json, key: str) -> str:
     if key not in table:
         raise UserError(f"{key} is missing")
     value = table[key]
-    if not isinstance(value, str) or not value.strip() or "\0" in value:
+    if not isinstance(value, str) or not value.strip():
         raise UserError(f"{key} must be a string that is not empty, not {value!r}")
-    return value
+    return _checked(value, key)
+
+
+def _checked(text: str, key: str) -> str:
+    if "\0" in text:
+        raise UserError(f"{key} must not hold a NUL character, as {text!r} does")
+    if len(text) > MAX_CHARACTERS:
+        raise UserError(f"{key} must not be longer than {MAX_CHARACTERS:,} characters")
+    return text
 
 
 def _path(text: str, key: str) -> str:
-    if not os.path.isabs(path := os.path.expanduser(text)):
+    if not os.path.isabs(path := os.path.expanduser(_checked(text, key))):
         raise UserError(f"{key} must start with / or ~, not {text!r}")
     return os.path.normpath(path)
 
@@ -131,6 +142,6 @@ def _skips(table: object, prefix: str) -> Iterator[tuple[str, tuple[object, ...]
         if isinstance(value, dict):
             yield from _skips(value, f"{prefix}{key}.")
         elif all(isinstance(one, str | int | float) for one in values):
-            yield prefix + key, tuple(values)
+            yield _checked(prefix + key, "skip"), tuple(values)
         else:
             raise UserError(f"skip.{prefix}{key} must be a value or a list of values")

@@ -5,12 +5,11 @@ from collections.abc import Generator, Iterator, Sequence
 from copy import copy, deepcopy
 from typing import BinaryIO, TypeAlias
 
-import orjson
-
 from claude_memory.errors import UserError
 from claude_memory.records.evidence import Role
 from claude_memory.records.reading import Cursor, Reading, Signature
 from claude_memory.records.text import Json, storable
+from claude_memory.watchers.decoding import decode_json
 from claude_memory.watchers.files import fingerprint, open_regular, plain_bytes, signature_of
 from claude_memory.watchers.lines import salvage
 from claude_memory.watchers.parser import Format, Parser
@@ -71,7 +70,7 @@ class Tail:
                 records, fault = self._pass_over(read_so_far=len(line))
             else:
                 try:
-                    record = orjson.loads(line)
+                    record = decode_json(line)
                 except ValueError:
                     record = None
                 records, fault = ((record,), "") if type(record) is dict else self._repair(line)

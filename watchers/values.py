@@ -3,10 +3,9 @@
 from contextlib import suppress
 from typing import TypeVar
 
-import orjson
-
 from claude_memory.records.text import Json, storable
 from claude_memory.records.times import LATEST, Millis, from_iso
+from claude_memory.watchers.decoding import decode_json
 
 _Value = TypeVar("_Value")
 
@@ -41,7 +40,7 @@ def embedded(value: object) -> Json:
     """An object, given as such or as a string of JSON."""
     if type(value) is str:
         with suppress(ValueError):
-            value = orjson.loads(storable(value))
+            value = decode_json(storable(value).encode())
     return table(value)
 
 

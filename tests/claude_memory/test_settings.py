@@ -91,3 +91,31 @@ def test_a_link_to_nothing_is_not_taken_for_no_settings(product):
     (product.data / "config.toml").symlink_to("moved.toml")
     with pytest.raises(UserError, match="a link to a file that is not there"):
         load_settings()
+
+
+@pytest.mark.parametrize(
+    ("config", "cause"),
+    [
+        pytest.param("a = " + "[" * 5000 + "]" * 5000, "nested more than", id="deep lists"),
+        pytest.param("a = " + "{a=" * 5000 + "1" + "}" * 5000, "nested more", id="deep tables"),
+        pytest.param("[brief.tokens" + ".a" * 2000 + "]", "nested more than", id="deep keys"),
+        pytest.param("[brief]\ntokens = " + "9" * 5000, "digits", id="long decimal"),
+        pytest.param("[brief]\ntokens = 0x" + "f" * 5000, "64 bits", id="long hexadecimal"),
+        pytest.param("#" * (2 << 20), "larger than 1 MB", id="large"),
+        ('[capture]\nexclude = ["~/a\\u0000"]', "capture.exclude must not hold a NUL"),
+        ('[model]\ncommand = "a\\u0000"', "model.command must not hold a NUL"),
+    ],
+)
+def test_an_absurd_config_is_refused_by_its_cause(product, config, cause):
+    product.configure(config)
+    with pytest.raises(UserError, match=cause):
+        load_settings()
+
+
+@pytest.mark.parametrize(
+    ("name", "value"), [("CAPTURE_EXCLUDE", "["), ("SOURCES", "["), ("BRIEF_TOKENS", "9")]
+)
+def test_an_absurd_variable_is_refused_by_its_name(monkeypatch, name, value):
+    monkeypatch.setenv(f"CLAUDE_MEMORY_{name}", value * 5000)
+    with pytest.raises(UserError, match=name):
+        load_settings()
