@@ -96,6 +96,12 @@ def is_in_place(publication: Publication, root: str) -> bool:
         return True
 
 
+def snapshot_files(root: str) -> list[str]:
+    """Every path in a checkout at which a snapshot can state facts."""
+    names = [*targets.SHARED_FILES.values(), targets.LOCAL_FILE, *_folder_rules(root)]
+    return [f"{root}/{name}" for name in names]
+
+
 def digests_of(pages: Iterable[Page]) -> set[str]:
     """Of the facts on them, by which they are later known as ours."""
     return {derive_id(line) for page in pages for line in _bullets((page.body or "").split("\n"))}

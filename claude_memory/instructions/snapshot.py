@@ -8,7 +8,7 @@ from claude_memory.instructions.disk import is_within
 from claude_memory.records.claims import WHOLE_PROJECT
 from claude_memory.records.facts import Fact
 from claude_memory.records.predicates import COMMAND_PREDICATES
-from claude_memory.records.text import count_tokens, one_line
+from claude_memory.records.text import count_tokens, one_line, without_invisible
 
 Conflict = tuple[Fact, Fact]
 """The active fact, and the one that disputes it."""
@@ -19,6 +19,7 @@ LONGEST_FACT = 400
 DECISIONS, CONVENTIONS, CONSTRAINTS = "Current Decisions", "Conventions", "Known Constraints"
 CONFLICTS = "Open Conflicts"
 
+_DISPUTED_BY = " Disputed by: "
 _SECTIONS = {"constraint": CONSTRAINTS} | dict.fromkeys(
     ("convention", "preference", *COMMAND_PREDICATES), CONVENTIONS
 )
@@ -32,7 +33,7 @@ def render(title: str, facts: Iterable[Fact], conflicts: Sequence[Conflict] = ()
     shown = sorted(conflicts, key=lambda pair: (-pair[1].valid_from, pair[1].id))[:MOST_CONFLICTS]
     disputed = {fact.id for pair in shown for fact in pair}
     sections: dict[str, set[str]] = {DECISIONS: set(), CONVENTIONS: set(), CONSTRAINTS: set()}
-    sections[CONFLICTS] = {f"{bullet(held)} Disputed by: {_text(rival)}" for held, rival in shown}
+    sections[CONFLICTS] = {f"{bullet(held)}{_DISPUTED_BY}{_text(rival)}" for held, rival in shown}
     room = MOST_TOKENS - sum(map(count_tokens, sections[CONFLICTS]))
     for fact in sorted(facts, key=lambda fact: (-fact.trust, -fact.valid_from, fact.id)):
         if fact.id in disputed:
@@ -52,9 +53,17 @@ def bullet(fact: Fact) -> str:
     return f"- {_text(fact)}"
 
 
+def stated_in(page: str) -> set[str]:
+    """The texts of a page's bullets, as `inert` gives them, even if a formatter has been there."""
+    lines = (one_line(without_invisible(line)) for line in page.split("\n"))
+    bullets = (line[2:] for line in lines if line.startswith(("- ", "* ", "+ ")))
+    return {text for line in bullets for text in (line, *line.split(_DISPUTED_BY))}
+
+
 def inert(text: str) -> str:
     """One line that no client takes for an import, a comment, a marker or a fence."""
-    line = one_line(text, LONGEST_FACT).replace("<!--", r"<\!--").replace("-->", r"--\>")
+    line = one_line(without_invisible(one_line(text)), LONGEST_FACT)
+    line = line.replace("<!--", r"<\!--").replace("-->", r"--\>")
     outside = _PLAIN_CODE.sub("", line)
     # Code spans shield an @ only where every Markdown reader agrees on where they are.
     if "`" in outside or ("@" in line and re.search(r"[<\[\\]|://|www\.", outside)):

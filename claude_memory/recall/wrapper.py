@@ -2,12 +2,9 @@
 
 import re
 
-from claude_memory.records.text import MEMORY_TAG
+from claude_memory.records.text import MEMORY_TAG, without_invisible
 
 _OWN_TAG = re.compile(rf"<(?=[\s/]*(?:{MEMORY_TAG}|system-reminder))", re.I)
-_UNSEEN = re.compile(
-    "[\x00-\x08\x0b-\x1f\x7f-\x9f\u200b\u202a-\u202e\u2060-\u2069\ufeff\U000e0000-\U000e007f]"
-)
 
 
 def wrap(text: str) -> str:
@@ -17,4 +14,4 @@ def wrap(text: str) -> str:
 
 def escaped(text: str) -> str:
     """Without unseen characters, and with no tag that could end ours or the client's around it."""
-    return _OWN_TAG.sub("&lt;", _UNSEEN.sub("", text))
+    return _OWN_TAG.sub("&lt;", without_invisible(text))

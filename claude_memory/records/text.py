@@ -10,6 +10,9 @@ CHARS_PER_TOKEN = 4
 MEMORY_TAG = "recalled-memory"
 """The element around all that we put before a model. Ingestion drops it, with its contents."""
 
+_INVISIBLE = re.compile(
+    "[\x00-\x08\x0b-\x1f\x7f-\x9f\u200b\u202a-\u202e\u2060-\u2069\ufeff\U000e0000-\U000e007f]"
+)
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 _UTF8_SEQUENCE = re.compile(
     rb"[\xc2-\xdf][\x80-\xbf]|[\xe0-\xef][\x80-\xbf]{2}|[\xf0-\xf4][\x80-\xbf]{3}"
@@ -34,6 +37,11 @@ def storable(text: str) -> str:
     if text.isascii() and "\x00" not in text:
         return text
     return _UNSTORABLE.sub("\ufffd", text)
+
+
+def without_invisible(text: str) -> str:
+    """Drop the control and invisible characters, which a model reads and a person does not see."""
+    return _INVISIBLE.sub("", text)
 
 
 def one_line(text: str, limit: int | None = None) -> str:

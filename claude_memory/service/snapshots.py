@@ -63,7 +63,7 @@ async def withdraw_snapshot(memory: Memory, folder: str, publication: Publicatio
 
 async def refresh_snapshots(memory: Memory, folder: str | None = None) -> None:
     """Those of the folder's checkout, or all. One that has been deleted stays deleted."""
-    published = await memory.database.read(_published)
+    published = await memory.database.read(published_snapshots)
     for root in published if folder is None else published.keys() & {_root_of(folder)}:
         for publication in published[root]:
             problem = f"snapshot {root}/{publication.path}"
@@ -76,7 +76,7 @@ async def refresh_snapshots(memory: Memory, folder: str | None = None) -> None:
 
 async def _refresh(memory: Memory, root: str, publication: Publication) -> Outcomes:
     with explained_errors():
-        if not is_in_place(publication, root):
+        if not await anyio.to_thread.run_sync(is_in_place, publication, root):
             return {}
     return await _write(memory, root, publication, asked=False)
 
@@ -84,7 +84,7 @@ async def _refresh(memory: Memory, root: str, publication: Publication) -> Outco
 async def _refresh_local(memory: Memory, root: str, changed: Publication) -> Outcomes:
     """The local snapshot holds what the shared one does not."""
     if (changed.target, changed.mode) == ("claude", "shared"):
-        for publication in (await memory.database.read(_published)).get(root, []):
+        for publication in (await memory.database.read(published_snapshots)).get(root, []):
             if publication.mode == "local":
                 return await _refresh(memory, root, publication)
     return {}
@@ -120,13 +120,13 @@ def _contents(db: Db, view: View, publication: Publication) -> tuple[list[Fact],
     return [fact for fact in found if fact.status is Status.ACTIVE], conflicts_among(db, found)
 
 
-def _published(db: Db) -> Published:
+def published_snapshots(db: Db) -> Published:
     stored = marks.get(db, marks.SNAPSHOTS, {})
     return {root: [Publication(**fields) for fields in own] for root, own in stored.items()}
 
 
 def _record(db: Db, root: str, publication: Publication, wanted: bool) -> None:
-    published = _published(db)
+    published = published_snapshots(db)
     others = [other for other in published.get(root, []) if other.path != publication.path]
     own = [*others, publication] if wanted else others
     published[root] = sorted(own, key=lambda one: one.mode == "local")

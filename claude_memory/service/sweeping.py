@@ -13,7 +13,7 @@ from claude_memory.records.evidence import Erased, Tombstone
 from claude_memory.records.facts import Status
 from claude_memory.records.text import Json
 from claude_memory.records.times import DAY, HOUR, Millis, now
-from claude_memory.service.erasing import finish_purge
+from claude_memory.service.erasing import scrub, try_emptying_log
 from claude_memory.service.memory import Memory
 from claude_memory.service.snapshots import refresh_snapshots
 from claude_memory.settings import Settings
@@ -49,13 +49,16 @@ async def sweep(memory: Memory, budget_seconds: float, project_id: int | None = 
 
 async def keep_sweeping(memory: Memory) -> None:
     """Each time that the store falls quiet, tidy what is due."""
-    await finish_purge(memory)
+    await scrub(memory, timeout=0)
     while True:
         await anyio.sleep(1)
-        with anyio.move_on_after(IDLE_SECONDS):
-            await memory.database.changed.wait()
+        changed = memory.database.changed
+        if not await try_emptying_log(memory.database):
             continue
-        await finish_purge(memory)
+        with anyio.move_on_after(IDLE_SECONDS):
+            await changed.wait()
+            continue
+        await scrub(memory, timeout=0)
         await refresh_snapshots(memory)
         if now() - await memory.database.read(marks.get, LAST_SWEEP, 0) > TIME_BETWEEN_SWEEPS:
             await sweep(memory, IDLE_BUDGET_SECONDS)
@@ -64,7 +67,7 @@ async def keep_sweeping(memory: Memory) -> None:
 async def _steps(memory: Memory, done: Counter[str], project: int | None) -> AsyncIterator[None]:
     """Yields between steps. Each is a transaction of its own, so it can stop at any of them."""
     database, settings, at = memory.database, memory.settings, now()
-    await finish_purge(memory)
+    await scrub(memory, timeout=0)
     await database.write(index.refold_if_rules_changed, settings, at)
     for fold in sorted(await database.read(facts.folds_due, at)):
         if project in (None, fold.project_id):

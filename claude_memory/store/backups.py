@@ -33,6 +33,11 @@ def automatic(folder: Path) -> list[Path]:
     return sorted(path for pattern in _AUTOMATIC for path in folder.glob(pattern))
 
 
+def remove_automatic(folder: Path) -> None:
+    for path in automatic(folder):
+        path.unlink(missing_ok=True)
+
+
 def staging_folder(database: Path) -> Path:
     """Where a backup is made ready to be restored."""
     return database.with_name("restoring")

@@ -120,6 +120,17 @@ def written_by_model(db: Db, session_ids: Iterable[str]) -> list[str]:
     return [row[0] for row in rows]
 
 
+def folders_of(db: Db, project_ids: Iterable[int]) -> dict[str, int]:
+    """The roots of these projects and the folders that they were worked on in, with their ids."""
+    rows = db.execute(
+        """SELECT root, id FROM projects WHERE id IN (SELECT value FROM json_each(?1))
+           UNION SELECT path, project_id FROM folders
+           WHERE project_id IN (SELECT value FROM json_each(?1))""",
+        [as_json(list(project_ids))],
+    )
+    return dict(map(tuple, rows))
+
+
 def purges(db: Db) -> list[Tombstone]:
     rows = db.execute("SELECT kind, id, at FROM tombstones WHERE kind != 'aged'")
     return [Tombstone(Erased(kind), id, at) for kind, id, at in rows]

@@ -135,7 +135,8 @@ def _purge(id: str, yes: bool, as_json: bool) -> None:
         return f"{plural(report['messages'], 'message')} and {plural(len(report['facts']), 'fact')}"
 
     def show(report: Json) -> None:
-        say(f"Erased {counts(report)}. These copies are out of reach:")
+        done = "Deleted {}, but some text is left" if report["problems"] else "Erased {}"
+        say(f"{done.format(counts(report))}. These copies are out of reach:")
         for copy in report["out_of_reach"]:
             say("-", copy, indent=2, hang=2)
 
@@ -148,4 +149,7 @@ def _purge(id: str, yes: bool, as_json: bool) -> None:
     backups = ["The automatic backups are deleted too."] if plan["backups_deleted"] else []
     what = [f"The {plan['kind']}: {name}", f"This erases {counts(plan)}.", *facts, *backups]
     confirm("\n".join([*what, "It cannot be undone. Go on?"]), yes)
-    emit(call("purge.purge", None, doing="Erasing", **target), as_json, show)
+    # A service of an earlier version reports no problems.
+    report: Json = {"problems": []} | call("purge.purge", None, doing="Erasing", **target)
+    emit(report, as_json, show)
+    fail_if_any(report["problems"])

@@ -1,6 +1,6 @@
 """Ways to correct the memory. Each returns its `action`, which `undo` takes back."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any, Literal
 
@@ -81,9 +81,7 @@ async def store_extraction(
 
 @operation
 async def forget(memory: Memory, caller: Caller, *, id: str, quote: str = "") -> Json:
-    outcome = await _correct(memory, caller, Act.FORGET, id, quote)
-    await refresh_snapshots(memory)
-    return outcome
+    return await _correct(memory, caller, Act.FORGET, id, quote)
 
 
 @operation
@@ -122,7 +120,7 @@ async def edit(memory: Memory, caller: Caller, *, id: str, text: str) -> Json:
         index.record_claims(db, [forgetting, *new], settings, request.at)
         return _outcome(db, new[0].id, request.action)
 
-    return await memory.database.write(change)
+    return await _commit(memory, change)
 
 
 @operation
@@ -138,7 +136,7 @@ async def restore(memory: Memory, caller: Caller, *, id: str) -> Json:
         index.record_claims(db, [undoing(action, now()) for action in actions], settings, now())
         return _outcome(db, fact.id, None)
 
-    return await memory.database.write(change)
+    return await _commit(memory, change)
 
 
 @operation
@@ -151,7 +149,7 @@ async def undo(memory: Memory, caller: Caller, *, action: str) -> Json:
         index.record_claims(db, [undoing(action, now())], settings, now())
         return {"undone": action}
 
-    return await memory.database.write(change)
+    return await _commit(memory, change)
 
 
 @operation
@@ -205,7 +203,7 @@ async def decide(memory: Memory, caller: Caller, *, action: str, accept: bool) -
             return _outcome(db, fact.id, None)
         return _outcome(db, correct(db, request, asked.act, fact, settings), request.action)
 
-    return await memory.database.write(change)
+    return await _commit(memory, change)
 
 
 def _read(text: str) -> list[Statement]:
@@ -245,7 +243,7 @@ async def _state(memory: Memory, caller: Caller, statements: Sequence[Statement]
             raise UserError("that was purged from the memory, so it was not stored again")
         return {"facts": facts_json(db, list(found.values()), 1), "action": request.action}
 
-    return await memory.database.write(change)
+    return await _commit(memory, change)
 
 
 async def _correct(memory: Memory, caller: Caller, act: Act, id: str, quote: str) -> Json:
@@ -262,7 +260,14 @@ async def _correct(memory: Memory, caller: Caller, act: Act, id: str, quote: str
         waiting = {"waiting": True, "note": WAITING_NOTE} if allowed.waiting else {}
         return _outcome(db, correct(db, allowed, act, fact, settings), request.action) | waiting
 
-    return await memory.database.write(change)
+    return await _commit(memory, change)
+
+
+async def _commit(memory: Memory, change: Callable[[Db], Json]) -> Json:
+    """Store a correction, and bring the snapshots in line with it."""
+    outcome = await memory.database.write(change)
+    await refresh_snapshots(memory)
+    return outcome
 
 
 def _outcome(db: Db, id: str, action: str | None) -> Json:

@@ -8,15 +8,16 @@ import anyio
 from claude_memory.errors import UserError
 from claude_memory.pipeline import index
 from claude_memory.pipeline.correcting import receipts_of
-from claude_memory.pipeline.erasure import bury, covered_by
+from claude_memory.pipeline.erasure import Doomed, covered_by, erase
 from claude_memory.pipeline.identity import project_named, tombstone_ids
-from claude_memory.records.claims import By
+from claude_memory.records.claims import By, Claim
 from claude_memory.records.evidence import Erased, Project, Tombstone
 from claude_memory.records.facts import Fact
 from claude_memory.records.text import Json, one_line
 from claude_memory.records.times import Millis, now
 from claude_memory.service.dispatch import PathName, operation
 from claude_memory.service.erasing import UNSCRUBBED, scrub
+from claude_memory.service.leftovers import find_leftovers
 from claude_memory.service.memory import Caller, Memory
 from claude_memory.settings import Settings
 from claude_memory.store import backups, claims, cursors, facts, marks, messages, upkeep
@@ -43,20 +44,25 @@ async def purge(
     """`id` names a fact, message or session. `folder` is the same text read as a project's path."""
     settings = memory.settings
 
-    def change(db: Db) -> Json:
+    def change(db: Db) -> tuple[Json, list[Claim]]:
         target = _find(db, id, folder, now())
-        report = _report(db, target, settings)
+        doomed = covered_by(db, target.stones)
+        report = _report(db, target, doomed, settings)
         if not dry_run:
-            index.refold(db, bury(db, target.stones), settings, now())
+            index.refold(db, erase(db, target.stones, doomed), settings, now())
             marks.put(db, UNSCRUBBED, True)
-        return report
+        return report, doomed.claims
 
     if dry_run:
-        return await memory.database.read(change)
+        return (await memory.database.read(change))[0]
     with anyio.CancelScope(shield=True):  # Once begun, it ends even if the client has left.
-        report = await memory.database.write(change)
-        await scrub(memory)
-    return report
+        report, erased = await memory.database.write(change)
+        problems = await scrub(memory)
+    left = await find_leftovers(memory, erased)
+    return report | {
+        "out_of_reach": [*left.missing, *report["out_of_reach"]],
+        "problems": [*problems, *left.problems],
+    }
 
 
 def _find(db: Db, id: str, folder: str | None, at: Millis) -> _Target:
@@ -105,8 +111,7 @@ def _stones_for(db: Db, fact: Fact, at: Millis) -> list[Tombstone]:
     ]
 
 
-def _report(db: Db, target: _Target, settings: Settings) -> Json:
-    doomed = covered_by(db, target.stones)
+def _report(db: Db, target: _Target, doomed: Doomed, settings: Settings) -> Json:
     claim_ids = {claim.id for claim in doomed.claims}
     folds = {claims.fold_of(claim) for claim in doomed.claims}
     lost = [

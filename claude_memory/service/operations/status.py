@@ -20,12 +20,12 @@ from claude_memory.records.text import CHARS_PER_TOKEN, Json, storable
 from claude_memory.service.dispatch import PathName, operation
 from claude_memory.service.distilling import model_status
 from claude_memory.service.embedding import semantic_status
-from claude_memory.service.erasing import UNSCRUBBED
+from claude_memory.service.erasing import scrub_problems
 from claude_memory.service.lifetime import Lifetime
 from claude_memory.service.memory import Caller, Memory
 from claude_memory.service.operations.brief import brief_for
 from claude_memory.settings import Settings
-from claude_memory.store import cursors, facts, marks, tombstones, upkeep
+from claude_memory.store import cursors, facts, tombstones, upkeep
 from claude_memory.store.connection import Db, StoreError
 from claude_memory.store.cursors import Progress
 from claude_memory.store.database import empty_store
@@ -52,8 +52,7 @@ async def status(memory: Memory, caller: Caller, *, brief_in: PathName | None = 
         brief = await brief_for(memory, Caller(folder=caller.folder or brief_in))
         held["tokens"]["brief"] = brief.tokens
         problems += await memory.database.read(describe_failures)
-        if await memory.database.read(marks.get, UNSCRUBBED):
-            problems.append("a purge is not finished: `claude-memory sweep` finishes it")
+        problems += await memory.database.read(scrub_problems)
     except StoreError as error:
         problems.append(str(error))
         with closing(empty_store()) as nothing:

@@ -9,6 +9,7 @@ from claude_memory.records.text import Json
 from claude_memory.records.times import now
 from claude_memory.service import sweeping
 from claude_memory.service.dispatch import operation
+from claude_memory.service.erasing import finish_purge
 from claude_memory.service.memory import Caller, Memory
 from claude_memory.store import claims, facts, messages, projects, schema, upkeep
 from claude_memory.store.connection import Db, StoreError
@@ -26,7 +27,9 @@ async def initialise(memory: Memory, caller: Caller) -> Json:
 async def sweep(memory: Memory, caller: Caller, *, budget_seconds: float = 5) -> Json:
     if caller.is_agent:
         return await sweeping.sweep(memory, min(budget_seconds, LONGEST_AGENT_BUDGET))
-    return await sweeping.sweep(memory, budget_seconds, await _only_project(memory, caller))
+    result = await sweeping.sweep(memory, budget_seconds, await _only_project(memory, caller))
+    await finish_purge(memory)
+    return result
 
 
 @operation

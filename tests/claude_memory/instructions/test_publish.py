@@ -65,7 +65,7 @@ def test_an_unchanged_snapshot_is_not_written_again(shop, remember, publish):
     assert publish() == {CLAUDE_RULE: "unchanged"}
     assert (shop / CLAUDE_RULE).stat().st_ino == first.st_ino
     remember("We switched to SQLite.")
-    assert publish() == {CLAUDE_RULE: "updated"}
+    assert (shop / CLAUDE_RULE).stat().st_ino != first.st_ino
     assert "PostgreSQL" not in (shop / CLAUDE_RULE).read_text()
 
 

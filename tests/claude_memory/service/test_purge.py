@@ -9,6 +9,9 @@ from claude_memory.errors import UserError
 from claude_memory.pipeline.erasure import covered_by
 from claude_memory.records.evidence import Erased, Tombstone
 from claude_memory.records.times import now
+from claude_memory.service import erasing
+from claude_memory.store import snapshot as whole_store
+from claude_memory.store import upkeep
 from tests.support.inside import (
     fact_about,
     facts,
@@ -178,3 +181,30 @@ def test_what_is_merged_into_a_purged_project_survives_a_restore(product, sessio
     operate("backups.restore", path=operate("backups.backup")["path"])
     operate("capture.ingest", reread=True)
     assert len(typed()) == 30
+
+
+def test_capture_goes_on_while_a_reader_holds_up_the_scrub(product, session):
+    product.serve()
+    with whole_store.opened(product.data / "memory.db") as reader:
+        upkeep.count_messages(reader)
+        done = product.attempt("forget", "--purge", "--yes", session.id)
+        assert done.returncode == 1
+        assert "another program is reading" in done.stderr
+        assert "Erased" not in done.stdout
+        product.transcript().say("We use Redis.")
+        wait_for(lambda: "We use Redis." in typed())
+    wait_for(lambda: not product.status()["problems"])
+    assert b"zorblax" not in product.stored_bytes().lower()
+
+
+def test_a_sweep_finishes_the_scrub_once_the_reader_has_gone(product, session, monkeypatch):
+    monkeypatch.setattr(erasing, "READER_TIMEOUT_SECONDS", 0)
+    with whole_store.opened(product.data / "memory.db") as reader:
+        upkeep.count_messages(reader)
+        (problem,) = operate("purge.purge", id=session.id)["problems"]
+        assert operate("status.status")["problems"] == [problem]
+        with pytest.raises(UserError, match="another program is reading"):
+            operate("upkeep.sweep")
+    operate("upkeep.sweep")
+    assert operate("status.status")["problems"] == []
+    assert b"zorblax" not in product.stored_bytes().lower()
