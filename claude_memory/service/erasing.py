@@ -12,6 +12,7 @@ from claude_memory.errors import UserError
 from claude_memory.records.times import Millis
 from claude_memory.service.memory import Memory
 from claude_memory.service.snapshots import refresh_snapshots
+from claude_memory.settings import Settings
 from claude_memory.store import backups, marks, search_index, upkeep
 from claude_memory.store.connection import Db, StoreError
 from claude_memory.store.database import Database
@@ -79,6 +80,18 @@ def scrub_problems(db: Db) -> list[str]:
     if stage == _LOG_LEFT:
         return [_BLOCKED]
     return ["a purge is not finished: `claude-memory sweep` finishes it"]
+
+
+def copies_out_of_reach(settings: Settings) -> list[str]:
+    """The copies of the store's text that no scrub touches."""
+    automatic = backups.automatic(settings.backups)
+    manual = sorted(path for path in settings.backups.glob("*") if path not in automatic)
+    return [
+        *(f"your backup {path}" for path in manual),
+        *(f"the copies of your files in {path}" for path in settings.data.glob("audit-backups")),
+        "exports, other backups and other machines' copies",
+        "the git history of published snapshots",
+    ]
 
 
 async def _rewrite_files(memory: Memory) -> None:

@@ -16,7 +16,7 @@ from claude_memory.records.facts import Fact
 from claude_memory.records.text import Json, one_line
 from claude_memory.records.times import Millis, now
 from claude_memory.service.dispatch import PathName, operation
-from claude_memory.service.erasing import UNSCRUBBED, scrub
+from claude_memory.service.erasing import UNSCRUBBED, copies_out_of_reach, scrub
 from claude_memory.service.leftovers import find_leftovers
 from claude_memory.service.memory import Caller, Memory
 from claude_memory.settings import Settings
@@ -123,23 +123,15 @@ def _report(db: Db, target: _Target, doomed: Doomed, settings: Settings) -> Json
         for path in cursors.progress(db)
         if any(mark in path for mark in marks_of_sessions) and os.path.exists(path)
     ]
-    automatic = backups.automatic(settings.backups)
-    manual = [path for path in settings.backups.glob("*") if path not in automatic]
     return {
         "kind": target.kind,
         "target": target.label,
         "messages": len(doomed.message_ids),
         "facts": [{"id": fact.id, "text": fact.statement.text} for fact in lost],
-        "backups_deleted": len(automatic),
+        "backups_deleted": len(backups.automatic(settings.backups)),
         "out_of_reach": [
             *(f"the agent's transcript {path}" for path in sorted(transcripts)),
-            *(f"your backup {path}" for path in sorted(manual)),
-            *(
-                f"the copies of your files in {path}"
-                for path in settings.data.glob("audit-backups")
-            ),
             "the agents' own prompt histories, and transcripts of forked sessions",
-            "exports, other backups and other machines' copies",
-            "the git history of published snapshots",
+            *copies_out_of_reach(settings),
         ],
     }
