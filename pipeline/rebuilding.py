@@ -4,7 +4,8 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from claude_memory.pipeline import index
-from claude_memory.pipeline.claiming import local_claims
+from claude_memory.pipeline.claiming import identity_of, local_claims
+from claude_memory.records.claims import By, Claim
 from claude_memory.records.times import Millis
 from claude_memory.store import claims, messages, tombstones
 from claude_memory.store.claims import Fold
@@ -21,9 +22,20 @@ def redistill(db: Db, session_ids: Iterable[str], now: Millis) -> set[Fold]:
         stored = messages.precedence(db, (claim.message_id or "" for claim in local))
         old = [claim for claim in local if claim.message_id in stored]
         learned = {claim.id: claim.learned_at for claim in old}
+        # Redaction rewrites a claim and keeps its id, which its words then no longer give.
+        ids = {_identity(claim): claim.id for claim in old}
         new = [
-            replace(claim, learned_at=learned.get(claim.id, now))
+            replace(
+                claim,
+                id=(id := ids.get(_identity(claim), claim.id)),
+                learned_at=learned.get(id, now),
+            )
             for claim in local_claims(messages.of_session(db, session_id), {}, now, pauses)
         ]
         folds |= claims.remove(db, old) | index.store_claims(db, new)
     return folds
+
+
+def _identity(claim: Claim) -> tuple[str | None, ...]:
+    evidence = claim.session_id if claim.by is By.OBSERVED else claim.message_id
+    return evidence, *identity_of(claim.statement)

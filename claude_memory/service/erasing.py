@@ -9,7 +9,8 @@ import shutil
 import anyio
 
 from claude_memory.errors import UserError
-from claude_memory.records.times import Millis
+from claude_memory.pipeline import index
+from claude_memory.records.times import Millis, now
 from claude_memory.service.memory import Memory
 from claude_memory.service.snapshots import refresh_snapshots
 from claude_memory.settings import Settings
@@ -98,6 +99,7 @@ async def _rewrite_files(memory: Memory) -> None:
     database = memory.database
     if backups.restored_path(database.path).exists():
         raise UserError("a restore is under way: purge again when it has finished")
+    await database.write(index.refold_postponed, memory.settings, now())
     await refresh_snapshots(memory)
     if (left := backups.staging_folder(database.path)).exists():
         await anyio.to_thread.run_sync(shutil.rmtree, left)

@@ -15,6 +15,7 @@ from claude_memory.records.text import Json
 from claude_memory.records.times import DAY, HOUR, Millis, now
 from claude_memory.service.erasing import scrub, try_emptying_log
 from claude_memory.service.memory import Memory
+from claude_memory.service.redacting import check_redaction
 from claude_memory.service.snapshots import refresh_snapshots
 from claude_memory.settings import Settings
 from claude_memory.store import cursors, facts, marks, messages, search_index, tombstones, upkeep
@@ -60,6 +61,7 @@ async def keep_sweeping(memory: Memory) -> None:
             continue
         await scrub(memory, timeout=0)
         await refresh_snapshots(memory)
+        await check_redaction(memory, IDLE_BUDGET_SECONDS)
         if now() - await memory.database.read(marks.get, LAST_SWEEP, 0) > TIME_BETWEEN_SWEEPS:
             await sweep(memory, IDLE_BUDGET_SECONDS)
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 
-from claude_memory.agents.doctor import connections, machine, memory
+from claude_memory.agents.doctor import connections, machine, memory, redaction
 from claude_memory.agents.doctor.check import Check
 from claude_memory.agents.doctor.memory import Call
 from claude_memory.errors import UserError
@@ -22,6 +22,7 @@ def examine(call: Call, folder: str) -> Iterator[Check]:
         "database": partial(memory.database, call, settings),
         "status": partial(memory.state, call),
         "snapshot": partial(memory.snapshots, call, folder),
+        "secrets": partial(redaction.stored_secrets, call),
         "agents": partial(connections.agents, settings, folder),
         "watches": partial(machine.watches, settings),
         "data folder": partial(machine.data_folder, settings.data),

@@ -7,14 +7,16 @@ from typing import Annotated
 import typer
 
 from claude_memory.cli.calling import absolute, call, everywhere
-from claude_memory.cli.options import AllAsUsual, AsJson, OnlyProject, examples
-from claude_memory.cli.output import emit, plural, say, size, tilde, warn
+from claude_memory.cli.options import AllAsUsual, AsJson, DryRun, OnlyProject, Yes, examples
+from claude_memory.cli.output import confirm, emit, fail_if_any, plural, say, size, tilde, warn
 from claude_memory.errors import UsageError, UserError
+from claude_memory.records.ids import SHORT_ID
 from claude_memory.records.text import Json
 
 commands = typer.Typer()
 
 RESTORE_PATIENCE_SECONDS = 60
+NO_SECRETS = "Today's rules find no secret in what is stored."
 
 
 @commands.command(epilog=examples("sweep", "sweep --budget 30s"))
@@ -41,11 +43,25 @@ def sweep(
     )
 
 
-@commands.command(epilog=examples("rebuild"))
+@commands.command(epilog=examples("rebuild", "rebuild --redact"))
 def rebuild(
-    project: OnlyProject = None, all_projects: AllAsUsual = False, as_json: AsJson = False
+    project: OnlyProject = None,
+    all_projects: AllAsUsual = False,
+    redact: Annotated[
+        bool, typer.Option("--redact", help="Instead, take secrets out of what is stored.")
+    ] = False,
+    dry_run: DryRun = False,
+    yes: Yes = False,
+    as_json: AsJson = False,
 ) -> None:
     """Derive the facts again from the stored messages. Your corrections stay."""
+    if redact:
+        if project is not None:
+            raise UsageError("--redact takes in every project: leave out --project")
+        _redact(dry_run, yes, as_json)
+        return
+    if dry_run:
+        raise UsageError("--dry-run goes with --redact")
     emit(
         call("upkeep.rebuild", everywhere(project, all_projects), doing="Rebuilding"),
         as_json,
@@ -93,6 +109,45 @@ def restore(
 def db_init(as_json: AsJson = False) -> None:
     """Create the database, or bring it up to date. Other commands do so as needed."""
     emit(call("upkeep.initialise"), as_json, lambda r: say(f"{tilde(r['database'])} is ready."))
+
+
+def _redact(dry_run: bool, yes: bool, as_json: bool) -> None:
+    if dry_run or not yes:
+        plan = call("upkeep.redact", doing="Looking for secrets", dry_run=True)
+        if dry_run or not _redacted_records(plan):
+            emit(plan, as_json, lambda plan: say(_preview(plan)))
+            return
+        confirm(f"{_preview(plan)}\nIt cannot be undone. Go on?", yes)
+    emit(report := call("upkeep.redact", doing="Redacting"), as_json, _show_redaction)
+    fail_if_any(report["problems"])
+
+
+def _redacted_records(report: Json) -> str:
+    """Such as "2 messages, 1 title". Empty if there are none."""
+    counts = report["redacted"].items()
+    return ", ".join(plural(count, name.removesuffix("s")) for name, count in counts if count)
+
+
+def _preview(plan: Json) -> str:
+    if not (records := _redacted_records(plan)):
+        return NO_SECRETS
+    lines = [f"This takes secrets out of {records}."]
+    lines += [f"  {example['id'][:SHORT_ID]} {example['text']}" for example in plan["examples"]]
+    if more := plan["redacted"]["messages"] - len(plan["examples"]):
+        lines.append(f"  and {more:,} more")
+    if plan["backups_deleted"]:
+        lines.append("The automatic backups are deleted too.")
+    return "\n".join(lines)
+
+
+def _show_redaction(report: Json) -> None:
+    if not (records := _redacted_records(report)):
+        say(NO_SECRETS)
+        return
+    left = ", but some text is left" if report["problems"] else ""
+    say(f"Redacted {records}{left}. These copies are out of reach:")
+    for copy in report["out_of_reach"]:
+        say("-", copy, indent=2, hang=2)
 
 
 def _wait_until_gone(staged: Path) -> None:

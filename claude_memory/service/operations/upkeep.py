@@ -7,14 +7,15 @@ from claude_memory.records.evidence import GLOBAL
 from claude_memory.records.facts import Status
 from claude_memory.records.text import Json
 from claude_memory.records.times import now
-from claude_memory.service import sweeping
+from claude_memory.service import redacting, sweeping
 from claude_memory.service.dispatch import operation
-from claude_memory.service.erasing import finish_purge
+from claude_memory.service.erasing import copies_out_of_reach, finish_purge
 from claude_memory.service.memory import Caller, Memory
-from claude_memory.store import claims, facts, messages, projects, schema, upkeep
+from claude_memory.store import backups, claims, facts, messages, projects, schema, upkeep
 from claude_memory.store.connection import Db, StoreError
 
 LONGEST_AGENT_BUDGET = 30
+REDACTION_CHECK_SECONDS = 2
 
 
 @operation
@@ -51,6 +52,31 @@ async def rebuild(memory: Memory, caller: Caller) -> Json:
         sessions += await memory.database.write(one_project, project_id)
     counts = await memory.database.read(facts.count, await memory.view(caller))
     return {"sessions": sessions, "facts": counts[Status.ACTIVE]}
+
+
+@operation
+async def redact(memory: Memory, caller: Caller, *, dry_run: bool = False) -> Json:
+    """Apply today's redaction rules to the whole store, and scrub what they take out."""
+    automatic = backups.automatic(memory.settings.backups)
+    result = await redacting.redact_store(memory, caller.report, dry_run=dry_run)
+    found = any(result.counts.values())
+    return {
+        "redacted": result.counts,
+        "examples": [example._asdict() for example in result.examples],
+        "backups_deleted": len(automatic) if found else 0,
+        "out_of_reach": [
+            *result.missing_snapshots,
+            "the agents' own transcripts and prompt histories",
+            *copies_out_of_reach(memory.settings),
+        ],
+        "problems": result.problems,
+    }
+
+
+@operation
+async def check_redaction(memory: Memory, caller: Caller) -> Json:
+    """Whether `redact` would find something, as far as a short look can tell."""
+    return (await redacting.check_redaction(memory, REDACTION_CHECK_SECONDS))._asdict()
 
 
 @operation
