@@ -15,10 +15,12 @@ from claude_memory.client.on_demand import run_service_once
 from claude_memory.client.wire import (
     AGENT_HEADER,
     FOLDER_HEADER,
+    MAX_REQUEST_BYTES,
     REQUEST_HEADER,
     NoServiceError,
     header_value,
     post,
+    too_large,
 )
 from claude_memory.errors import UserError
 
@@ -30,6 +32,8 @@ REPLY_SECONDS = 50
 RESTART_SECONDS = 2
 """How long a service that was there is given to come back, before another is started."""
 PARTING_SECONDS = 8
+MAX_HEADER_CHARS = 16_000
+"""The service drops a connection with far longer headers, which would look like a restart."""
 PARSE_ERROR, INVALID_REQUEST, INTERNAL_ERROR = -32700, -32600, -32603
 
 
@@ -90,8 +94,16 @@ class Bridge:
         if "id" not in message or "method" not in message:
             return None  # The service keeps no session, so a notification has nothing to change.
         body = _encoded(message)
+        if len(body) > MAX_REQUEST_BYTES:
+            return self._refuse(message["id"], INVALID_REQUEST, too_large(len(body)))
+        headers = self._headers_for(json.loads(body))
+        if sum(map(len, headers.values())) > MAX_HEADER_CHARS:
+            reason = (
+                f"the method, name or version is too long: over {MAX_HEADER_CHARS:,} characters"
+            )
+            return self._refuse(message["id"], INVALID_REQUEST, reason)
         try:
-            reply = self._exchange(body, self._headers_for(json.loads(body)))
+            reply = self._exchange(body, headers)
         except UserError as error:
             return self._refuse(message["id"], INTERNAL_ERROR, str(error))
         if message["method"] == "initialize" and "result" in reply:

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from contextlib import closing
 from typing import Any
 
-from claude_memory.client.wire import NoServiceError, post
+from claude_memory.client.wire import MAX_REQUEST_BYTES, NoServiceError, post, too_large
 from claude_memory.errors import UsageError, UserError
 
 PATIENCE_SECONDS = 10
@@ -23,6 +23,8 @@ def call_service(
 ) -> dict[str, Any]:
     """`caller` has the fields of `service.memory.Caller`. Raises NoServiceError or UserError."""
     body = json.dumps({"arguments": arguments or {}, "caller": caller or {}}).encode()
+    if len(body) > MAX_REQUEST_BYTES:
+        raise UserError(too_large(len(body)))
     with closing(post(f"/operations/{name}", body, {}, patience)) as reply:
         while reply.status == 200 and (line := reply.line()).endswith(b"\n"):
             event = json.loads(line)

@@ -10,7 +10,14 @@ import select
 import time
 
 from claude_memory.client.mentions import forget_mention, is_first_mention
-from claude_memory.client.wire import AGENT_HEADER, NoServiceError, header_value, post
+from claude_memory.client.wire import (
+    AGENT_HEADER,
+    MAX_EVENT_BYTES,
+    NoServiceError,
+    header_value,
+    post,
+    too_large,
+)
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -41,7 +48,9 @@ def run_hook(options: list[str], answer_alone: "Fallback") -> None:
     _signal.signal(_signal.SIGALRM, lambda *_: os._exit(0))
     _signal.setitimer(_signal.ITIMER_REAL, EXIT_SECONDS)
     try:
-        if (event := _read_event()).strip():
+        if len(event := _read_event()) > MAX_EVENT_BYTES:
+            os.write(2, f"claude-memory: {too_large(len(event), MAX_EVENT_BYTES)}\n".encode())
+        elif event.strip():
             answer = _answer(event, _agent_in(options), answer_alone, deadline)
             while answer:
                 answer = answer[os.write(1, answer) :]

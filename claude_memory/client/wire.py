@@ -10,6 +10,9 @@ from claude_memory.folders import data_folder, socket_path
 FOLDER_HEADER = "X-Memory-Project"
 AGENT_HEADER = "X-Memory-Agent"
 REQUEST_HEADER = "Idempotency-Key"
+MAX_REQUEST_BYTES = 4 * 2**20
+MAX_EVENT_BYTES = 32 * 2**20
+"""A hook's event can hold a tool's whole output."""
 
 
 class NoServiceError(Exception):
@@ -69,6 +72,10 @@ def post(route: str, body: bytes, headers: dict[str, str], patience: float | Non
         connection.close()
         raise NoServiceError(error) from error.__cause__ or error
     return reply
+
+
+def too_large(size: int, limit: int = MAX_REQUEST_BYTES) -> str:
+    return f"the request is too large: {size:,} bytes, and the limit is {limit >> 20} MiB"
 
 
 def header_value(text: str) -> str:

@@ -11,9 +11,10 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from claude_memory.client.wire import AGENT_HEADER
+from claude_memory.client.wire import AGENT_HEADER, MAX_EVENT_BYTES, MAX_REQUEST_BYTES
 from claude_memory.errors import UsageError, UserError
 from claude_memory.log import Event, describe_error, log
+from claude_memory.mcp.http import size_limited
 from claude_memory.records.text import Json
 from claude_memory.service.dispatch import perform
 from claude_memory.service.lifetime import Lifetime
@@ -40,6 +41,10 @@ class Door:
             await anyio.sleep_forever()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        limit = MAX_EVENT_BYTES if scope["path"] == "/hook" else MAX_REQUEST_BYTES
+        await size_limited(self._route, limit)(scope, receive, send)
+
+    async def _route(self, scope: Scope, receive: Receive, send: Send) -> None:
         request, route = Request(scope, receive), scope["path"]
         with self._memory.shared(Lifetime).serving():
             try:

@@ -5,8 +5,34 @@ from collections.abc import Awaitable, Callable
 
 import anyio
 import uvicorn
+from starlette.requests import Request
+from starlette.responses import JSONResponse
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from claude_memory.client.wire import too_large
 
 GRACE_SECONDS = 0.2
+DRAIN_SECONDS = 1
+INVALID_REQUEST = -32600
+
+
+def size_limited(app: ASGIApp, limit: int) -> ASGIApp:
+    """Refuses a request that declares a larger body, with a JSON-RPC error that names the limit."""
+
+    async def limited(scope: Scope, receive: Receive, send: Send) -> None:
+        size = int(Request(scope).headers.get("content-length", 0))
+        if size <= limit:
+            return await app(scope, receive, send)
+        # A client that is cut off while it sends sees a broken pipe, and never the reason.
+        with anyio.move_on_after(DRAIN_SECONDS):
+            while (await receive()).get("more_body"):
+                pass
+        error = {"code": INVALID_REQUEST, "message": too_large(size, limit)}
+        await JSONResponse({"jsonrpc": "2.0", "id": None, "error": error}, 413)(
+            scope, receive, send
+        )
+
+    return limited
 
 
 async def serve_asgi(app: Callable[..., Awaitable[None]], listener: socket.socket) -> None:

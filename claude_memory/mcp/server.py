@@ -16,7 +16,7 @@ from claude_memory import __version__
 from claude_memory.client.wire import AGENT_HEADER, FOLDER_HEADER, REQUEST_HEADER
 from claude_memory.errors import UserError
 from claude_memory.log import Event, describe_error, log
-from claude_memory.mcp.results import bounded
+from claude_memory.mcp.results import bounded, shortened
 from claude_memory.mcp.tools import TOOLS, Tool
 from claude_memory.records.ids import derive_id
 from claude_memory.records.text import storable
@@ -44,11 +44,11 @@ def build_server(memory: Memory, folder_of: FolderFinder | None = None) -> Serve
     async def call_tool(
         context: Context, params: types.CallToolRequestParams
     ) -> types.CallToolResult:
-        folder = _header(context, FOLDER_HEADER) or (folder_of and await folder_of(context))
         try:
+            folder = _header(context, FOLDER_HEADER) or (folder_of and await folder_of(context))
             text, failed = await _call(memory, _caller(context, folder), params), False
         except Exception as error:
-            text, failed = storable(describe_error(error)), True
+            text, failed = shortened(storable(describe_error(error))), True
             if not isinstance(error, UserError):
                 log(Event.OPERATION_FAILED, logging.ERROR, cause=text)
         return types.CallToolResult(content=[types.TextContent(text=text)], is_error=failed)

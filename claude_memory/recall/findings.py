@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections.abc import Sequence
 
+from claude_memory.folder_access import in_folder_sync
 from claude_memory.instructions.disk import checkout_of
 from claude_memory.recall.presenting import Reader
 from claude_memory.recall.query import phrase
@@ -78,7 +79,7 @@ def _within_project(view: View, path: str) -> str:
     path = posixpath.normpath(posixpath.expanduser(path))
     if not posixpath.isabs(path):
         return path.rpartition("../")[2]
-    root = checkout_of(path) or (view.project and view.project.root)
+    root = in_folder_sync(path, checkout_of, path) or (view.project and view.project.root)
     return path.removeprefix(f"{root}/")
 
 

@@ -6,6 +6,7 @@ from collections.abc import Awaitable, Callable
 import anyio
 
 from claude_memory.errors import UserError
+from claude_memory.folder_access import in_folder
 from claude_memory.service.dispatch import perform
 from claude_memory.service.memory import Caller, Memory
 from claude_memory.store.connection import StoreError
@@ -17,7 +18,7 @@ QUICK_SCAN_FILES = 300
 
 async def catch_up(memory: Memory, transcript: str | None = None) -> None:
     """Read that transcript, or every source if it is not there or not yet known for one."""
-    if transcript and os.path.isfile(transcript):
+    if transcript and await in_folder(transcript, os.path.isfile, transcript):
         try:
             await perform(memory, Caller(), "capture.ingest", {"paths": [transcript]})
             return

@@ -39,11 +39,14 @@ def record_channel(
 
 
 def channel_of(data: Path, agent: str | None, folder: str | None) -> Channel | None:
-    """None if nothing is recorded: then the instructions carry the brief, and so does a hook."""
+    """None if nothing is recorded: then the instructions carry the brief, and so does a hook.
+
+    `folder` has its links resolved.
+    """
     if agent == PLUGIN:
         return "hook"
     own = _load(data).get(agent or "", {})
-    here = os.path.realpath(folder or EVERYWHERE)
+    here = folder or EVERYWHERE
     return own.get(max((key for key in own if is_within(here, key)), key=len, default=""))
 
 

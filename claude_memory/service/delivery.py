@@ -1,14 +1,13 @@
 """Sends the brief by the agent's one channel: its SessionStart hook, or the MCP instructions."""
 
+import os
 import re
 from itertools import takewhile
-
-import anyio
 
 from claude_memory.errors import UserError
 from claude_memory.recall.brief import LAST_SESSIONS, Brief
 from claude_memory.service.catching_up import catch_up_briefly
-from claude_memory.service.channels import channel_of
+from claude_memory.service.channels import Channel, channel_of
 from claude_memory.service.hook_events import HookEvent
 from claude_memory.service.memory import Caller, Memory
 from claude_memory.service.operations.brief import brief_for
@@ -27,7 +26,7 @@ _EMPTY_SECTION = re.compile(r"^(?!- ).*:\n(?!- )", re.MULTILINE)
 async def instructions_for(memory: Memory, caller: Caller, agent: str | None) -> str:
     """The MCP server's `instructions`. `agent` is our name for the client, or its own."""
     agent = _our_name(agent)
-    channel = channel_of(memory.settings.data, agent, caller.folder)
+    channel = await _channel(memory, agent, caller.folder)
     if channel == "hook":
         return POINTER
     try:
@@ -45,7 +44,7 @@ async def instructions_for(memory: Memory, caller: Caller, agent: str | None) ->
 async def brief_at_start(memory: Memory, event: HookEvent, agent: str | None) -> str:
     """`agent` is the one that the hook's command line names, if it names one."""
     agent = _our_name(agent)
-    if channel_of(memory.settings.data, agent, event.folder) not in ("hook", None):
+    if await _channel(memory, agent, event.folder) not in ("hook", None):
         return ""
     caller = Caller(folder=event.folder, is_agent=True)
     session_id = event.session_id or None
@@ -55,9 +54,14 @@ async def brief_at_start(memory: Memory, event: HookEvent, agent: str | None) ->
 
         await note_brief(memory, event, brief)
     resumed = event.transcript if (event.agent, event.source) == ("claude_code", "resume") else None
-    if resumed and (recalled := await anyio.to_thread.run_sync(recalled_in, resumed)):
+    if resumed and (recalled := await memory.locator.read_or(b"", resumed, recalled_in, resumed)):
         return await memory.database.read(news, brief.fact_ids, recalled)
     return brief.text
+
+
+async def _channel(memory: Memory, agent: str | None, folder: str | None) -> Channel | None:
+    real = folder and await memory.locator.read_or(folder, folder, os.path.realpath, folder)
+    return channel_of(memory.settings.data, agent, real)
 
 
 async def _refresh(memory: Memory, folder: str) -> None:

@@ -11,6 +11,7 @@ import orjson
 
 from claude_memory.client.mentions import forget_mention, is_first_mention
 from claude_memory.errors import UserError
+from claude_memory.folder_access import FolderAccessError
 from claude_memory.log import Event, describe_bug, log
 from claude_memory.records.text import storable
 from claude_memory.service.catching_up import catch_up, catch_up_briefly
@@ -92,7 +93,7 @@ async def _tidy_up(memory: Memory, event: HookEvent) -> None:
 async def _answer(memory: Memory, event: HookEvent, agent: str | None) -> bytes:
     try:
         context = await _context(memory, event, agent)
-    except StoreError as error:
+    except (StoreError, FolderAccessError) as error:
         return _warning(event, str(error))
     except UserError:  # The folder is gone, so there is no project to speak of.
         return b""

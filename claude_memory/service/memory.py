@@ -12,9 +12,9 @@ from anyio.abc import TaskGroup
 
 from claude_memory.errors import UserError
 from claude_memory.log import Event, Problems, describe_error, log
-from claude_memory.pipeline.identity import ensure_project, find_project
-from claude_memory.pipeline.places import locate
-from claude_memory.pipeline.redact.exclusion import exclusion
+from claude_memory.pipeline.identity import ensure_project
+from claude_memory.pipeline.locating import Locator
+from claude_memory.pipeline.places import is_gone
 from claude_memory.records.evidence import Project, View
 from claude_memory.settings import LiveSettings, Settings
 from claude_memory.store.database import Database
@@ -44,6 +44,7 @@ class Memory:
         self.live_settings = settings
         self.database = database
         self.problems = Problems()
+        self.locator = Locator(database, self.problems)
         self.capture: Capture | None = None
         """The pipeline, in the service alone."""
         self.tasks: TaskGroup | None = None
@@ -77,10 +78,10 @@ class Memory:
             self.tasks.start_soon(guarded)
 
     async def view(self, caller: Caller) -> View:
-        if caller.folder is None:
+        if (folder := caller.folder) is None:
             return View(everything=caller.all_projects)
-        project = await self.database.read(find_project, caller.folder, locate(caller.folder))
-        if project is None and not os.path.isdir(caller.folder):
+        project = await self.locator.project_of(folder, await self.locator.place_of(folder))
+        if project is None and await self.locator.read(folder, is_gone, folder):
             raise UserError(
                 f"{caller.folder} is no folder and no known project: see `claude-memory projects`"
             )
@@ -91,13 +92,15 @@ class Memory:
         if caller.folder is None:
             raise UserError("no project was named, so only global facts can be stored")
         await self.refuse_excluded(caller)
-        return await self.database.write(ensure_project, caller.folder, locate(caller.folder))
+        place = await self.locator.place_of(caller.folder)
+        gone = await self.locator.gone_paths({caller.folder: place})
+        return await self.database.write(ensure_project, caller.folder, place, gone.__contains__)
 
     async def refuse_excluded(self, caller: Caller) -> None:
         if caller.folder is not None:
-            known = (await self.view(caller)).project
-            paths = (caller.folder, locate(caller.folder).root, known.root if known else "")
-            if any(map(exclusion(self.settings.capture.exclude), paths)):
+            await self.view(caller)  # Refuses a folder that is not there.
+            place = await self.locator.place_of(caller.folder)
+            if await self.locator.is_excluded(caller.folder, place, self.settings.capture.exclude):
                 raise UserError(f"{caller.folder} is excluded by capture.exclude: nothing is kept")
 
     @asynccontextmanager

@@ -49,10 +49,11 @@ class _Conversation:
     view: View
     event: HookEvent
     told: Told
+    instructions: list[str]
 
     def unheard(self, found: Iterable[Fact]) -> Iterator[Fact]:
         """Those that it was not shown, that were not said in it, and that it does not load."""
-        known = Known(instruction_texts(self.event.folder or "/", self.event.agent))
+        known = Known(self.instructions)
         own = {claim.id for claim in claims.of_sessions(self.db, [self.event.session_id])}
         for fact in found:
             is_new = fact.id not in self.told.shown and own.isdisjoint(fact.claim_ids)
@@ -96,7 +97,9 @@ async def on_file_read(memory: Memory, event: HookEvent) -> str:
     """The facts that name the file, and why earlier conversations changed it."""
     if not event.file or not event.folder:
         return ""
-    file, top = os.path.realpath(event.file), checkout_of(os.path.realpath(event.folder))
+    file, top = await memory.locator.read(
+        event.folder, _file_and_checkout, event.file, event.folder
+    )
 
     def lines(talk: _Conversation) -> list[str]:
         if not talk.view.project:
@@ -127,15 +130,23 @@ async def on_stop(memory: Memory, event: HookEvent) -> str:
     return await _say(memory, event, lines) if may_ask else ""
 
 
+def _file_and_checkout(file: str, folder: str) -> tuple[str, str | None]:
+    return os.path.realpath(file), checkout_of(os.path.realpath(folder))
+
+
 async def _say(
     memory: Memory, event: HookEvent, compose: Callable[[_Conversation], list[str]]
 ) -> str:
     view, data = await memory.view(Caller(folder=event.folder)), memory.settings.data
+    folder = event.folder or "/"
+    loaded: list[str] = await memory.locator.read_or(
+        [], folder, instruction_texts, folder, event.agent
+    )
 
     def query(db: Db) -> list[str]:
         told = load_told(data, event.session_id)
         before = Told(told.active, set(told.shown))
-        lines = compose(_Conversation(db, view, event, told))
+        lines = compose(_Conversation(db, view, event, told, loaded))
         if told != before:
             save_told(data, event.session_id, told)
         return lines

@@ -12,7 +12,7 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route, Router
 
-from claude_memory.mcp.http import serve_asgi
+from claude_memory.mcp.http import serve_asgi, size_limited
 from claude_memory.mcp.server import build_server
 from claude_memory.service.memory import Memory
 from claude_memory.service.ports import Port, Ports
@@ -62,7 +62,8 @@ async def serve_port(memory: Memory, port: Port) -> None:
             Route("/api/{name}", partial(call_operation, memory), methods=["POST"]),
         ]
     )
-    bounded = RequestBodyLimitMiddleware(router, LARGEST_BODY)
+    # The inner limit is for a chunked body, which declares no size.
+    bounded = size_limited(RequestBodyLimitMiddleware(router, LARGEST_BODY), LARGEST_BODY)
     async with sessions.run():
         await serve_asgi(Guard(bounded, lambda: ports.token, port.note_use), port.socket)
 

@@ -5,7 +5,6 @@ input is required, and the client repeats the request with its roots.
 """
 
 import logging
-import os
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
@@ -17,7 +16,9 @@ from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 from pydantic import ValidationError
 
 from claude_memory.client.wire import FOLDER_HEADER
+from claude_memory.folder_access import in_folder
 from claude_memory.log import Event, log
+from claude_memory.pipeline.places import is_gone
 
 Context = ServerRequestContext[Any, Any]
 
@@ -42,7 +43,10 @@ async def folder_from_roots(ctx: Context) -> str | None:
         log(Event.OPERATION_FAILED, logging.WARNING, cause=cause)
         return None
     paths = (unquote(urlsplit(str(root.uri)).path, errors="surrogateescape") for root in roots)
-    return next(filter(os.path.isdir, paths), None)
+    for path in paths:
+        if not await in_folder(path, is_gone, path):
+            return path
+    return None
 
 
 async def _listed_roots(ctx: Context) -> types.ListRootsResult:

@@ -1,16 +1,14 @@
 """Auditing the instruction files that Claude Code loads in the caller's folder."""
 
-import os
-
-import anyio
-
 from claude_memory.errors import UserError
+from claude_memory.folder_access import LONG_TIMEOUT_SECONDS, in_folder
 from claude_memory.instructions.audit.findings import Finding, wasted_tokens
 from claude_memory.instructions.audit.fixing import Edit, apply_edits, digest_of, edits_for
 from claude_memory.instructions.audit.survey import Knowledge, Survey, survey
 from claude_memory.instructions.claude_code import Loaded
 from claude_memory.instructions.disk import explained_errors
 from claude_memory.pipeline.distill.entities import find_entity
+from claude_memory.pipeline.places import is_gone, read_place
 from claude_memory.records.evidence import View
 from claude_memory.records.facts import Status
 from claude_memory.records.text import Json, count_tokens, storable
@@ -52,21 +50,29 @@ async def fix(memory: Memory, caller: Caller, *, digest: str) -> Json:
         )
     backups = memory.settings.data / "audit-backups" / to_iso(now()).replace(":", "")
     with explained_errors():
-        await anyio.to_thread.run_sync(apply_edits, edits, backups)
+        await in_folder(
+            caller.folder or "", apply_edits, edits, backups, timeout=LONG_TIMEOUT_SECONDS
+        )
     return {"fixed": [storable(edit.path) for edit in edits], "backup": str(backups)}
 
 
 async def _survey(memory: Memory, caller: Caller) -> Survey:
-    if caller.folder is None or not os.path.isdir(caller.folder):
+    if caller.folder is None or await in_folder(caller.folder, is_gone, caller.folder):
         raise UserError(f"{caller.folder} is not a folder")
     known = await memory.database.read(_knowledge, await memory.view(caller))
-    return await anyio.to_thread.run_sync(survey, caller.folder, known)
+    # Or a denied folder would pass for one with no instructions.
+    await in_folder(caller.folder, read_place, caller.folder)
+    return await in_folder(
+        caller.folder, survey, caller.folder, known, timeout=LONG_TIMEOUT_SECONDS
+    )
 
 
 async def _edits(memory: Memory, caller: Caller) -> list[Edit]:
     found = await _survey(memory, caller)
     with explained_errors():
-        return await anyio.to_thread.run_sync(edits_for, found.findings)
+        return await in_folder(
+            caller.folder or "", edits_for, found.findings, timeout=LONG_TIMEOUT_SECONDS
+        )
 
 
 def _knowledge(db: Db, view: View) -> Knowledge:

@@ -1,5 +1,8 @@
 """The brief for the caller's project."""
 
+from contextlib import suppress
+
+from claude_memory.folder_access import FolderAccessError
 from claude_memory.instructions.git import branch_at
 from claude_memory.instructions.loaded import instruction_texts
 from claude_memory.recall.brief import MOST_CHARS, Brief, Occasion, compose
@@ -33,6 +36,10 @@ async def brief_for(
     """`session_id` is the conversation that is starting, and `agent` the client that holds it."""
     view = View((await memory.view(caller)).project)
     folder, tokens = caller.folder, memory.settings.brief.tokens
+    branch, instructions = None, list[str]()
+    if folder:
+        with suppress(FolderAccessError):  # `status` reports it. The facts are still worth giving.
+            branch, instructions = await memory.locator.read(folder, _surroundings, folder, agent)
 
     def query(db: Db) -> Brief:
         occasion = Occasion(
@@ -40,10 +47,14 @@ async def brief_for(
             now=now(),
             max_tokens=tokens,
             max_chars=max_chars,
-            branch=branch_at(folder) if folder else None,
+            branch=branch,
             session_id=session_id,
-            instructions=instruction_texts(folder, agent) if folder else (),
+            instructions=instructions,
         )
         return compose(db, occasion)
 
     return await memory.database.read(query)
+
+
+def _surroundings(folder: str, agent: str | None) -> tuple[str | None, list[str]]:
+    return branch_at(folder), instruction_texts(folder, agent)
