@@ -11,12 +11,15 @@ from anyio.abc import TaskStatus
 from anyio.streams.memory import MemoryObjectReceiveStream, MemoryObjectSendStream
 
 from claude_memory.errors import UserError
+from claude_memory.folder_access import FolderAccessError
 from claude_memory.log import Event, Problems, describe_bug, log
 from claude_memory.pipeline import index, stages
 from claude_memory.pipeline.backlog import Backlog, Job
 from claude_memory.pipeline.failures import retry_after_upgrade
 from claude_memory.pipeline.finding import Found, RecentFiles
 from claude_memory.pipeline.identity import ensure_projects
+from claude_memory.pipeline.locating import Locator
+from claude_memory.pipeline.placing import place_parts
 from claude_memory.pipeline.redact.admit import Gate
 from claude_memory.pipeline.redact.exclusion import exclusion
 from claude_memory.pipeline.stages import Batch, Part, failing, skipping
@@ -48,6 +51,9 @@ class Capture:
         self._read_to_end: dict[str, Signature | None] = {}
         self._recent = RecentFiles()
         self._unstored: dict[str, Found] = {}
+        self._locator = Locator(database, problems)
+        self._held: dict[str, tuple[Found, FolderAccessError]] = {}
+        """Files that wait for access to their project's folder."""
         self._settle_after = 0.0
 
     @property
@@ -64,7 +70,8 @@ class Capture:
         return [
             self._backlog.offer(*found)
             for found in files
-            if again or self._read_to_end.get(found.path) != found.signature
+            if found.path not in self._held
+            and (again or self._read_to_end.get(found.path) != found.signature)
         ]
 
     def offer_recent(self) -> list[Job]:
@@ -75,6 +82,18 @@ class Capture:
         """Queue what the store refused, such as on a full disk."""
         unstored, self._unstored = self._unstored, {}
         self.offer(list(unstored.values()))
+
+    async def retry_held(self) -> None:
+        """Queue the files whose project's folder has become accessible."""
+        await self._locator.recheck()
+        closed = self._locator.inaccessible
+        freed = [found for found, error in self._held.values() if error.folder not in closed]
+        for found in freed:
+            del self._held[found.path]
+        self.offer(freed)
+
+    def why_held(self, files: Sequence[Found]) -> list[str]:
+        return [str(self._held[file.path][1]) for file in files if file.path in self._held]
 
     async def settle(self) -> None:
         """Bring the facts up to all that is stored, as after a backfill that was cut short."""
@@ -103,7 +122,13 @@ class Capture:
                     await self._commit(batch)
 
     async def _read(self, out: MemoryObjectSendStream[Batch]) -> None:
-        with out:
+        async def pass_on(batch: Batch) -> None:
+            await out.send(batch)
+            for part in batch:  # Only now, so that a file's next part cannot overtake this one.
+                if not part.last:
+                    self._backlog.requeue(part.job)
+
+        async with out, anyio.create_task_group() as lookups:
             while True:
                 jobs = await self._backlog.take(FILES_IN_BATCH, BYTES_IN_BATCH)
                 fresh = [job for job in jobs if job.readings is None]
@@ -113,18 +138,19 @@ class Capture:
                         job.cursor = stored.get(job.path)
                         job.resumed = job.cursor is not None
                 batch = await self._compute(stages.read, jobs)
-                for part in batch:
-                    if not part.last:
-                        self._backlog.requeue(part.job)
-                await out.send(batch)
+                exclude = self._settings().capture.exclude
+                await place_parts(batch, self._locator, exclude, lookups, pass_on)
 
     async def _redact(self, batch: Batch) -> None:
         patterns = self._settings().capture.exclude
-        is_excluded = exclusion(patterns)
-        places = await self._compute(stages.places_in, batch)
-        projects = await self._database.write(ensure_projects, places, is_excluded)
+        seen = {folder: place for part in batch for folder, place in part.places.items()}
+        places = {folder: place for folder, place in seen.items() if place}
+        gone = await self._locator.gone_paths(places)
+        projects = dict.fromkeys(seen) | await self._database.write(
+            ensure_projects, places, lambda _: False, gone.__contains__
+        )
         pauses = await self._database.read(tombstones.pauses)
-        gate = Gate(projects, is_excluded if patterns else None, pauses)
+        gate = Gate(projects, exclusion(patterns) if patterns else None, pauses)
         await self._compute(stages.redact, batch, gate)
 
     async def _distill(self, batch: Batch) -> None:
@@ -191,6 +217,8 @@ class Capture:
         if isinstance(job.error, StoreError):
             self._problems.report(STORE_PROBLEM, f"capture is held up: {job.error}")
             self._unstored[job.path] = Found(job.source, job.path, job.signature)
+        elif isinstance(job.error, FolderAccessError):
+            self._held[job.path] = Found(job.source, job.path, job.signature), job.error
         elif problem := describe_failure(job):
             self._problems.report(job.path, problem)
             if not isinstance(job.error, OSError):  # Only a change to the file can mend it.
@@ -224,7 +252,7 @@ def describe_failure(job: Job) -> str | None:
     error, name = job.error, storable(job.path)
     if error is None or (isinstance(error, FileNotFoundError) and not os.path.lexists(job.path)):
         return None
-    if isinstance(error, StoreError):
+    if isinstance(error, StoreError | FolderAccessError):
         return str(error)
     if isinstance(error, UserError):
         return str(error) if name in str(error) else f"{name}: {error}"

@@ -1,4 +1,4 @@
-"""The capture stage that locates the folders of a batch. A slow folder delays only its own files."""
+"""The capture stage that locates a batch's folders. A slow folder delays only its own files."""
 
 from collections import defaultdict
 from collections.abc import Awaitable, Callable
@@ -24,6 +24,21 @@ class _Lookup:
     """None if the folder is excluded."""
     error: Exception | None = None
 
+    async def run(self, folder: str, locator: Locator, exclude: tuple[str, ...]) -> None:
+        try:
+            place = await locator.place_of(folder, self.origin_hint)
+            self.place = None if await locator.is_excluded(folder, place, exclude) else place
+        except Exception as error:
+            self.error = error
+        self.done.set()
+
+    async def fill_in(self, part: Part, folder: str) -> None:
+        if not self.done.is_set():
+            await self.done.wait()
+        part.places[folder] = self.place
+        if self.error:
+            part.job.error, part.reading = part.job.error or self.error, None
+
 
 async def place_parts(
     batch: Batch,
@@ -33,32 +48,16 @@ async def place_parts(
     pass_on: Callable[[Batch], Awaitable[None]],
 ) -> None:
     """Fill in each part's `places` and pass it on: at once, or from `tasks` if a folder is slow."""
-    lookups: defaultdict[str, _Lookup] = defaultdict(_Lookup)
-    hints = [(part, _origin_hints(part)) for part in batch]
-    for part, own in hints:
-        part.places = dict.fromkeys(own)
-        for folder, hint in own.items():
-            lookups[folder].origin_hint = lookups[folder].origin_hint or hint
-
-    async def look_up(folder: str, lookup: _Lookup) -> None:
-        try:
-            place = await locator.place_of(folder, lookup.origin_hint)
-            lookup.place = None if await locator.is_excluded(folder, place, exclude) else place
-        except Exception as error:
-            lookup.error = error
-        lookup.done.set()
 
     async def finish(parts: Batch) -> None:
         for part in parts:
             for folder in part.places:
-                await lookups[folder].done.wait()
-                part.places[folder] = lookups[folder].place
-                if error := lookups[folder].error:
-                    part.job.error, part.reading = part.job.error or error, None
+                await lookups[folder].fill_in(part, folder)
         await pass_on(parts)
 
+    lookups = _lookups_for(batch)
     for folder, lookup in lookups.items():
-        tasks.start_soon(look_up, folder, lookup)
+        tasks.start_soon(lookup.run, folder, locator, exclude)
     with anyio.move_on_after(BATCH_WAIT_SECONDS):
         for lookup in lookups.values():
             await lookup.done.wait()
@@ -72,9 +71,13 @@ async def place_parts(
         await finish(ready)
 
 
-def _origin_hints(part: Part) -> dict[str, str | None]:
-    hints: dict[str, str | None] = {}
-    if reading := part.reading:
-        for entry in (*reading.entries, *reading.cursor.pending.values()):
-            hints[entry.folder] = hints.get(entry.folder) or entry.origin
-    return hints
+def _lookups_for(batch: Batch) -> dict[str, _Lookup]:
+    """Also notes each part's folders in its `places`."""
+    lookups: defaultdict[str, _Lookup] = defaultdict(_Lookup)
+    for part in batch:
+        if reading := part.reading:
+            for entry in (*reading.entries, *reading.cursor.pending.values()):
+                part.places[entry.folder] = None
+                lookup = lookups[entry.folder]
+                lookup.origin_hint = lookup.origin_hint or entry.origin
+    return lookups

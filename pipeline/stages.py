@@ -9,7 +9,6 @@ from claude_memory.log import describe_bug
 from claude_memory.pipeline import index
 from claude_memory.pipeline.backlog import Job
 from claude_memory.pipeline.claiming import local_claims
-from claude_memory.pipeline.places import locate
 from claude_memory.pipeline.redact.admit import Evidence, Gate, admit
 from claude_memory.records.claims import Claim
 from claude_memory.records.evidence import Message, Pause, Place
@@ -27,6 +26,8 @@ class Part:
     job: Job
     start: Cursor | None
     reading: Reading | None = None
+    places: dict[str, Place | None] = field(default_factory=dict)
+    """Of each folder that a session started in. None where it is excluded."""
     evidence: Evidence | None = None
     claims: list[Claim] = field(default_factory=list)
     last: bool = True
@@ -69,14 +70,6 @@ def read(jobs: Sequence[Job]) -> Batch:
         if part.last and job.readings:
             job.readings.close()
     return batch
-
-
-def places_in(batch: Batch) -> dict[str, Place]:
-    hints: dict[str, str | None] = {}
-    for reading in (part.reading for part in batch if part.reading):
-        for entry in (*reading.entries, *reading.cursor.pending.values()):
-            hints[entry.folder] = hints.get(entry.folder) or entry.origin
-    return {folder: locate(folder, origin) for folder, origin in hints.items()}
 
 
 def redact(batch: Batch, gate: Gate) -> None:

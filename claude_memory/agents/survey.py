@@ -8,6 +8,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from claude_memory.errors import UserError
+from claude_memory.folder_access import FolderAccessError
 from claude_memory.pipeline.places import locate
 from claude_memory.pipeline.redact.exclusion import exclusion
 from claude_memory.settings import Settings
@@ -30,9 +31,9 @@ class Survey:
 
     def projects(self, settings: Settings) -> list[tuple[str, int]]:
         """The roots that are not excluded, each with its count of sessions, the busiest first."""
-        is_excluded, root_of = exclusion(settings.capture.exclude), cache(locate)
+        is_excluded, root_of = exclusion(settings.capture.exclude), cache(_root_of)
         folders = (f for s in self.stocks for path in s.files for f in _folders(s.source, path))
-        roots = (root_of(folder).root for folder in folders if not is_excluded(folder))
+        roots = (root_of(folder) for folder in folders if not is_excluded(folder))
         return Counter(root for root in roots if not is_excluded(root)).most_common()
 
 
@@ -43,6 +44,14 @@ def survey(settings: Settings) -> Survey:
         if found := dict(source.scan(problems)):
             stocks.append(Stock(source, list(found), sum(file.size for file in found.values())))
     return Survey(stocks)
+
+
+def _root_of(folder: str) -> str:
+    """The backfill reports a folder that is blocked or denied."""
+    try:
+        return locate(folder).root
+    except FolderAccessError:
+        return folder
 
 
 def _folders(source: Source, path: str) -> list[str]:

@@ -98,9 +98,7 @@ class Bridge:
             return self._refuse(message["id"], INVALID_REQUEST, too_large(len(body)))
         headers = self._headers_for(json.loads(body))
         if sum(map(len, headers.values())) > MAX_HEADER_CHARS:
-            reason = (
-                f"the method, name or version is too long: over {MAX_HEADER_CHARS:,} characters"
-            )
+            reason = f"the method, name or version is too long: over {MAX_HEADER_CHARS:,} bytes"
             return self._refuse(message["id"], INVALID_REQUEST, reason)
         try:
             reply = self._exchange(body, headers)

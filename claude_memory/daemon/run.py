@@ -91,6 +91,7 @@ async def _serve(memory: Memory) -> None:
                 "capture": partial(follow, memory.live_settings, capture, memory.problems),
                 "MCP": partial(_serve_mcp, memory, capture, door),
                 "settling": capture.settle,
+                "folder access": partial(_recheck_folders, memory, capture),
                 "sweeping": partial(keep_sweeping, memory),
                 "settings": partial(_follow_settings, memory),
                 "semantic search": partial(keep_embedding, memory),
@@ -109,6 +110,13 @@ async def _serve_mcp(memory: Memory, capture: Capture, door: Door) -> None:
     with anyio.move_on_after(HEAD_START_SECONDS):
         await catch_up(memory.settings, capture)
     await door.run_mcp()
+
+
+async def _recheck_folders(memory: Memory, capture: Capture) -> None:
+    while True:
+        await anyio.sleep(until_tick(CHECK_SECONDS))
+        await memory.locator.recheck()
+        await capture.retry_held()
 
 
 async def _end_when_useless(memory: Memory, address: Path) -> None:

@@ -22,7 +22,8 @@ def size_limited(app: ASGIApp, limit: int) -> ASGIApp:
     async def limited(scope: Scope, receive: Receive, send: Send) -> None:
         size = int(Request(scope).headers.get("content-length", 0))
         if size <= limit:
-            return await app(scope, receive, send)
+            await app(scope, receive, send)
+            return
         # A client that is cut off while it sends sees a broken pipe, and never the reason.
         with anyio.move_on_after(DRAIN_SECONDS):
             while (await receive()).get("more_body"):

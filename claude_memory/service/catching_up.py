@@ -18,7 +18,8 @@ QUICK_SCAN_FILES = 300
 
 async def catch_up(memory: Memory, transcript: str | None = None) -> None:
     """Read that transcript, or every source if it is not there or not yet known for one."""
-    if transcript and await in_folder(transcript, os.path.isfile, transcript):
+    is_there = await in_folder(transcript, os.path.isfile, transcript) if transcript else False
+    if is_there:
         try:
             await perform(memory, Caller(), "capture.ingest", {"paths": [transcript]})
             return

@@ -9,6 +9,7 @@ from claude_memory import __version__
 from claude_memory.agents.doctor.check import Check
 from claude_memory.agents.launch import Launch
 from claude_memory.agents.services import ON_DEMAND, platform_manager
+from claude_memory.folder_access import access_fix
 from claude_memory.instructions import targets
 from claude_memory.instructions.blocks import BlockError, has_block
 from claude_memory.instructions.disk import checkout_of, read_bytes
@@ -23,6 +24,7 @@ STALLED_SECONDS = 300
 """How long a running service may leave text unread, having read none, before that is a fault."""
 
 _FIXES = {
+    "no access to": access_fix(),
     "does not answer": "run `claude-memory service restart`, or `kill -9` that process",
     "a bug: ": "report it, and upgrade; `claude-memory ingest --reread` tries again",
     "cannot read": "make it readable, or move it away",
@@ -131,4 +133,9 @@ def _capture(status: Json, last: str) -> Check:
 
 def _problem(name: str, text: str) -> Check:
     fixes = (fix for cue, fix in _FIXES.items() if cue in text)
-    return Check(name, "fail", text, next(fixes, "`claude-memory logs` says more"))
+    return Check(
+        name,
+        "fail",
+        text.removesuffix(f": {access_fix()}"),
+        next(fixes, "`claude-memory logs` says more"),
+    )

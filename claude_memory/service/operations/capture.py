@@ -6,12 +6,12 @@ from contextlib import closing, suppress
 import anyio
 
 from claude_memory.errors import UserError
+from claude_memory.folder_access import FolderAccessError
+from claude_memory.instructions.disk import is_within
 from claude_memory.pipeline.backlog import Job
 from claude_memory.pipeline.capture import Capture, describe_failure
 from claude_memory.pipeline.failures import describe_failures
 from claude_memory.pipeline.finding import Found, of_session, scan, source_named, transcripts_at
-from claude_memory.pipeline.identity import find_project
-from claude_memory.pipeline.places import locate
 from claude_memory.records.evidence import View
 from claude_memory.records.facts import Status
 from claude_memory.records.text import Json, storable
@@ -19,7 +19,6 @@ from claude_memory.service.dispatch import PathName, operation
 from claude_memory.service.embedding import embed_now
 from claude_memory.service.memory import Caller, Memory
 from claude_memory.store import cursors, facts
-from claude_memory.store.connection import Db
 from claude_memory.watchers.catalog import configured_sources
 
 PROGRESS_SECONDS = 0.1
@@ -48,11 +47,13 @@ async def ingest(
     if caller.folder and not caller.all_projects:
         files = await _of_project(memory, caller, files)
     async with memory.capturing() as capture:
+        await capture.retry_held()
         if reread:
             await _start_over(memory, capture, files)
         jobs = capture.offer(files, again=reread)
         await _wait_for(jobs, caller)
         await capture.settle()
+        problems += capture.why_held(files)
     if with_vectors and memory.settings.search.semantic and not memory.in_service:
         await embed_now(memory, caller.report)
     counts = await memory.database.read(facts.count, View(everything=True))
@@ -91,6 +92,7 @@ async def _of_project(memory: Memory, caller: Caller, files: Sequence[Found]) ->
     """A transcript's place on disk does not tell its project, so each one's start is read."""
     assert caller.folder
     wanted = (await memory.view(caller)).project
+    asked = await memory.locator.place_of(caller.folder)
 
     def folders_of(file: Found) -> set[str]:
         with suppress(OSError, UserError), closing(file.source.read(file.path, None)) as readings:
@@ -99,11 +101,14 @@ async def _of_project(memory: Memory, caller: Caller, files: Sequence[Found]) ->
             )
         return {caller.folder or ""}  # Reading it in earnest then reports why it cannot be read.
 
-    def own(db: Db, folder: str) -> bool:
-        place, asked = locate(folder), locate(caller.folder or "")
-        found = find_project(db, folder, place)
+    async def own(folder: str) -> bool:
+        try:
+            place = await memory.locator.place_of(folder)
+        except FolderAccessError:
+            return is_within(folder, asked.root)
+        found = await memory.locator.project_of(folder, place)
         return place.root == asked.root or bool(found and wanted and found.id == wanted.id)
 
     started_in = await anyio.to_thread.run_sync(lambda: list(map(folders_of, files)))
-    folders = {f for f in set().union(*started_in) if await memory.database.read(own, f)}
+    folders = {f for f in set().union(*started_in) if await own(f)}
     return [file for file, started in zip(files, started_in, strict=True) if started & folders]
