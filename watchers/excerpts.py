@@ -7,7 +7,8 @@ spans lines is removed here before any line is picked.
 import re
 from collections.abc import Iterable, Iterator
 
-from claude_memory.records.privacy import drop_private_spans
+from claude_memory.records.pem import private_keys
+from claude_memory.records.privacy import drop_private_spans, replace_spans
 from claude_memory.watchers.injected import without_memory
 
 EXCERPT_LIMIT = 600
@@ -18,7 +19,6 @@ _WINDOW = 4000
 # Each starts with a literal, which is searched for many times faster than an alternation.
 _UNWANTED = (
     re.compile(r"<system-reminder>.*?(?:</system-reminder>|\Z)", re.S),
-    re.compile(r"-----BEGIN [A-Z ]{0,40}PRIVATE KEY.*?(?:-----END [A-Z ]{0,60}-----|\Z)", re.S),
     re.compile(r"</?(?:tool_use_error|untrusted_context)>"),
     re.compile(r"\x1b\[[0-9;?]{0,30}[A-Za-z]"),
 )
@@ -42,7 +42,8 @@ def shorten(text: str, limit: int) -> str:
 
 def failure_excerpt(output: str) -> str:
     """All of a short output; of a long one the lines that name an error, else the last ones."""
-    output = drop_private_spans(without_memory(output))
+    output = drop_private_spans(without_memory(output), by_person=False)
+    output = replace_spans(output, private_keys(output), "")
     for unwanted in _UNWANTED:
         output = unwanted.sub("", output)
     if len(output) > 2 * _WINDOW:

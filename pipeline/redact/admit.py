@@ -27,6 +27,7 @@ LONGEST_TARGET = 300
 LONGEST_EXCERPT = 400
 LONGEST_TITLE = 200
 CUT_NOTICE = "\n[cut by claude-memory: {} more characters]"
+PRIVATE_NOTICE = "[cut by claude-memory: a private tag was not closed]"
 FAILED = " -> failed"
 SUCCEEDED = " -> ok"
 
@@ -80,7 +81,11 @@ def admit(reading: Reading, gate: Gate) -> Evidence:
         if message.text.strip():
             messages.append(message)
     pending = {
-        key: replace(entry, text=redact(entry.text), tool=entry.tool and _redacted(entry.tool))
+        key: replace(
+            entry,
+            text=redact(entry.text, by_person=is_by_person(entry)),
+            tool=entry.tool and _redacted(entry.tool),
+        )
         for key, entry in reading.cursor.pending.items()
         if gate.admits(entry)
     }
@@ -94,7 +99,11 @@ def admit(reading: Reading, gate: Gate) -> Evidence:
 
 def to_message(entry: Entry, source: str, project_id: int) -> Message:
     tool = entry.tool and _redacted(entry.tool)
-    text = _tool_line(tool, entry.text) if tool else redacted_message(entry.text)
+    text = (
+        _tool_line(tool, entry.text)
+        if tool
+        else redacted_message(entry.text, by_person=is_by_person(entry))
+    )
     return Message(
         id=derive_id(source, entry.key),
         source=source,
@@ -114,12 +123,17 @@ def to_message(entry: Entry, source: str, project_id: int) -> Message:
     )
 
 
-def redacted_message(text: str) -> str:
+def is_by_person(said: Entry | Message) -> bool:
+    """Whether a person wrote it. A model writes summaries and sub-agents' prompts as the user."""
+    return said.role is Role.USER and said.via not in (Via.SUBAGENT, Via.SUMMARY)
+
+
+def redacted_message(text: str, *, by_person: bool = True) -> str:
     if len(text) <= LONGEST_MESSAGE:
-        return redact(text)
+        return redact(text, by_person=by_person, marker=PRIVATE_NOTICE)
     # Cut twice, so that a secret across the last cut is seen whole and a huge text costs little.
-    public = drop_private_spans(text)
-    clean = redact(public[: 2 * LONGEST_MESSAGE])
+    public = drop_private_spans(text, by_person=by_person, marker=PRIVATE_NOTICE)
+    clean = redact(public[: 2 * LONGEST_MESSAGE], by_person=by_person)
     lost = len(clean) - LONGEST_MESSAGE + max(len(public) - 2 * LONGEST_MESSAGE, 0)
     return clean[:LONGEST_MESSAGE] + CUT_NOTICE.format(lost) if lost > 0 else clean
 
@@ -128,7 +142,7 @@ def redacted_message(text: str) -> str:
 def _redacted(tool: Tool) -> Tool:
     if _OUR_TOOL.search(tool.name):  # Or each search would find the ones before it.
         return replace(tool, target="")
-    target = redact(tool.target).strip()
+    target = redact(tool.target, by_person=False).strip()
     if len(target) > LONGEST_TARGET and tool.kind is not ToolKind.EDIT:
         target = target[: LONGEST_TARGET - 1] + "…"
     return tool if target == tool.target else replace(tool, target=target)
@@ -138,7 +152,7 @@ def _tool_line(tool: Tool, output: str) -> str:
     call = f"{tool.name}: {one_line(tool.target)}" if tool.target else tool.name
     if not tool.failed:
         return call + SUCCEEDED
-    excerpt = one_line(redact(output), LONGEST_EXCERPT)
+    excerpt = one_line(redact(output, by_person=False), LONGEST_EXCERPT)
     return f"{call}{FAILED}: {excerpt}" if excerpt else call + FAILED
 
 

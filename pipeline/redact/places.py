@@ -1,73 +1,85 @@
-"""The places where secrets stand: in URLs, headers, flags and assignments, and near their names.
+"""Finds the secrets that their place gives away: in URLs, headers, cookies and commands.
 
 The patterns run on text in lower case. All text passes through here, so each starts with a literal,
 which `re` skips to many times faster than it tries an alternation or ignores case.
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cache
 from typing import NamedTuple, TypeAlias
 
 from claude_memory.pipeline.redact.values import (
+    VALUE,
     Found,
-    fills_a_line,
+    is_jumbled,
     is_literal,
-    is_named_secret,
-    looks_generated,
+    looks_like_password,
     looks_random,
+    looks_unlikely,
 )
+from claude_memory.records.privacy import Span
 
 Check: TypeAlias = Callable[[Found], bool]
 
-_VALUE = r"""(?:[bfru](?=["']))?(?P<secret>
-    \\?"[^"\n]{1,500}" | '[^'\n]{1,500}' | `[^`\s]{1,500}`
-  | [^\s"'`](?:[^\s"'`]|(?<![(\[=,:])(?<![(\[=,:][bfru])["'`](?=\w))* )"""
-_ASSIGNED = r"""(?:\\?["'`]\]?|\*\*)? (?::\ ?&?(?:str|string|secretstr)(?=\ *=))?
-    [ \t]{0,60} (?::=|:-(?=\S)|=>|=(?!=)|:(?![:/])) (?:\*\*(?=\ ))? [ \t]{0,60}
-    (?:[|>]-?\r?\n[ \t]{1,60})?"""
-"""Also in quotes, in bold, with a type, as a shell's default, and as a YAML block."""
-_PAIRED = r"""["']?,?\s{1,60}["']?value["']?:\ ?|","value":"""
-"""The name and the value are fields of their own, as in Kubernetes."""
-_SAID = r"(?:\ (?:for|of|on|to)(?:\ [\w.@-]{1,40}){1,3}?)?\ (?P<verb>is:?|was)\ "
-_SUFFIX = "key|base|value|hash|prod|production|live|staging|dev|local|test|ci|old|new|[0-9]+"
-_KINDS_OF_KEY = "api|access|account|private|secret|signing|encryption|master|license|auth"
-_NAMES = {
-    "pass": r"pass(?:word|wd|phrase|code|(?<=[_.-]pass)|(?<=requirepass)|(?<!\w{5})(?==))",
-    "pwd": r"pwd(?<=[_;]pwd)",
-    "secret": r"secret",
-    "token": r"token",
-    "credential": r"credentials?",
-    "key": "key(?:{})".format(
-        "|".join(f"(?<={kind}key)|(?<={kind}[_ -]key)" for kind in _KINDS_OF_KEY.split("|"))
-    ),
-}
 _TELLING = {
-    "pass": r"""pass(?=w|phrase|["']?[=:])""",
+    "pass": r"""pass(?<!/etc/pass)(?=w|phrase|["']?[=:])""",
     "auth": r"auth(?!ors?\b)",
-    **{cue: cue for cue in ("secret", "token", "credential", "key", "cookie")},
+    **{cue: cue for cue in ("secret", "token", "key", "cookie")},
+    "cred": "credential",
 }
 _LETTER = r"""[^\s"'`<>,;:=&()\\]"""
 _SAME_COMMAND = r"(?:\\\n|[^\n|;]){0,200}?"
+_STRING = r"""(?P<secret>\\?'[^'\n]{1,200}'|\\?"[^"\n]{1,200}")"""
+_PIPED = r"""(?P<secret>'[^'\n]{1,200}'|"[^"\n]{1,200}"|[^\s"'|]{1,200})\ ?\|"""
+_COOKIE_HEADERS = {
+    "cookie": r"""cookies?\\?["']?(?:\ ?[:=]\ ?|,\ ?|\ (?=["'])|(?<=--cookie)\ )""",
+    " -b ": r"\ -b\ ",
+}
+_COOKIE_LIST = r"""\$?\\?["']?(?P<list>[\w.-]{1,80}=(?:="|";|[^\s"'`]|(?<=;)\ )*)"""
+_COOKIE = r"""(?<![\w.-])(?P<name>[\w.-]{1,80})="?(?P<secret>[^\s;"\\]{6,})"""
+_SESSION_COOKIE = "sess|sid|auth|token|[cx]srf|jwt|remember|login"
 
 
 class _Rule(NamedTuple):
     cue: str
-    """The pattern is compiled and tried only for text that holds this."""
+    """The pattern is tried only on text that holds this. Each cue costs a scan, so share them."""
     pattern: str
     is_secret: Check = is_literal
 
 
-def _named(cue: str) -> _Rule:
-    name = rf"(?P<name>{_NAMES[cue]})(?:[_-](?:{_SUFFIX}))?"
-    sign = rf"(?P<sign>{_ASSIGNED}|{_PAIRED}|{_SAID}|\ )"
-    # Or "token api_token=..." would be passed over as one match.
-    no_other_name = rf"""(?![\w.${{-]{{0,60}}{cue}\w{{0,12}}["']?[=:])"""
-    return _Rule(cue, f"{name}{sign}{no_other_name}{_VALUE}", is_named_secret)
+def placed_secrets(text: str, lowered: str) -> Iterator[Span]:
+    """The spans of secrets in known places. `lowered` is the text in ASCII and lower case."""
+    for cue in _CUES:
+        if cue in lowered:
+            for pattern, is_secret in _rules_for(cue):
+                for match in pattern.finditer(lowered):
+                    if is_secret(found := Found.of(match, text)):
+                        yield found.span
+    for cue, header in _COOKIE_HEADERS.items():
+        if cue in lowered:
+            for cookies in re.finditer(header + _COOKIE_LIST, lowered, re.VERBOSE):
+                yield from _secret_cookies(cookies, text)
 
 
-def _whole_line(cue: str) -> _Rule:
-    return _Rule(cue, rf"{_NAMES[cue]}=(?P<secret>\S{{12,200}})(?!\S)", fills_a_line)
+def _secret_cookies(cookies: re.Match[str], text: str) -> Iterator[Span]:
+    for match in re.compile(_COOKIE).finditer(cookies.string, *cookies.span("list")):
+        found = Found.of(match, text)
+        is_session = re.search(_SESSION_COOKIE, match["name"]) and is_literal(found)
+        is_analytics = match["name"].startswith(("_g", "_fb"))
+        if is_session or (looks_like_password(found) and not is_analytics):
+            yield found.span
+
+
+def _fills_a_line(found: Found) -> bool:
+    """As in an .env file, where a generated password may hold quotes and brackets."""
+    start = found.match.start()
+    before = found.match.string[max(start - 80, 0) : start].rpartition("\n")[2]
+    return bool(re.fullmatch(r"\s*(?:export )?\w*", before)) and is_jumbled(found.value)
+
+
+def _whole_line(cue: str, name: str) -> _Rule:
+    return _Rule(cue, rf"{name}=(?P<secret>\S{{12,200}})(?!\S)", _fills_a_line)
 
 
 def _near(cue: str) -> _Rule:
@@ -80,45 +92,70 @@ def _after(cue: str, rest: str, check: Check = is_literal) -> _Rule:
     return _Rule(cue, re.escape(cue) + rest, check)
 
 
-def _flag(program: str, flag: str) -> _Rule:
-    return _Rule(" -", rf"{program}{_SAME_COMMAND}(?<=\s){flag}{_VALUE}")
+def _flag(cue: str, program: str, flag: str) -> _Rule:
+    return _Rule(cue, rf"{program}{_SAME_COMMAND}(?<=\s){flag}{VALUE}")
+
+
+def _piped(cue: str, reader: str) -> list[_Rule]:
+    """A password that a command reads from its standard input."""
+    writers = (r"echo\ (?:-[ne]\ )?", r"""printf\ (?:["']?%s(?:\\n)?["']?\ )?""")
+    return [
+        *(_Rule(cue, f"{writer}{_PIPED}{_SAME_COMMAND}{reader}") for writer in writers),
+        _Rule("<<<", rf"{reader}{_SAME_COMMAND}<<<\ ?{VALUE}"),
+    ]
+
+
+def _after_user(cue: str, rest: str) -> _Rule:
+    """A password as the argument after the user's name."""
+    user = r"""["'][^"'\n]{1,80}["'],\ ?"""
+    return _after(cue, rf"{rest}{user}{_STRING}\ ?[)\]]", looks_like_password)
 
 
 _RULES = (
-    _Rule(
-        "key",
-        r"(?P<secret>-----begin\ [a-z0-9 ]{0,20}private\ key(?:\ block)?-----(?s:.*?)"
-        r"(?:-----end\ [a-z0-9 ]{0,20}private\ key(?:\ block)?-----|\Z))",
-        lambda _: True,
-    ),
     _after("://", r"[^\s:/@]{0,200}:(?!\d+/)(?P<secret>\S{1,200})@(?=[\w\[])"),
     _after("://", r"[^\s:/@]{1,100}@[^\s:/@]{1,100}:(?P<secret>[^\s/]{1,200})@(?=[\w\[])"),
     _after("://", r"(?P<secret>[\w-]{32,200})@"),
     _after(
         "://", r"(?:hooks\.slack\.com/services|discord\w*\.com/api/webhooks)/(?P<secret>[\w/-]+)"
     ),
-    _after("://", r"\S{1,900}?[?&](?:sig|x-amz-signature|x-goog-signature)=(?P<secret>[\w%+/=-]+)"),
-    _Rule("@tcp(", r":(?P<secret>[^\s:]{1,200})@tcp\("),
-    _after("bearer", r"\ +(?P<secret>[\w.~+/=-]{12,})", looks_generated),
-    _after("auth", r"""orization["']?:\ *["']?\w+\ +(?P<secret>[\w.~+/=-]{12,})"""),
-    _after("pass", r"word>(?P<secret>[^<\n]{1,200})</"),
-    _after("pass", r"word\ (?P<secret>'[^'\n]{1,200}')(?=;|\ [a-z]+;|$)"),
-    _Rule("pass", rf"echo\ (?:-n\ )?{_VALUE}\ ?\|{_SAME_COMMAND}--password-stdin"),
-    _after("identified ", r"(?:with\ \w+\ )?by\ (?P<secret>'[^'\n]{1,200}')"),
-    _after(
-        " -", r"""(?:[sfl]{0,4}u|-user)[ =]["']?[^\s:]{1,100}:(?!//|\d+\b)(?P<secret>[^\s"']+)"""
+    _Rule(
+        "://",
+        r"sig(?:(?<=[?&]sig)|nature(?<=amz-signature)|nature(?<=goog-signature))="
+        r"(?P<secret>[\w%+/=-]+)",
     ),
-    *(_flag(program, r"-p(?!\d{4}\b)") for program in ("mysql", "mariadb")),
-    *(_flag(program, r"-p\ ") for program in (r"login\ ", r"mongosh\ ", r"sqlcmd\ ")),
-    _Rule(" -", rf"sshpass\ -p\ {_VALUE}"),
-    _flag("redis-cli", r"-a\ "),
-    *map(_whole_line, ("pass", "secret")),
-    *map(_named, _NAMES),
+    _Rule("@", r":(?P<secret>[^\s:]{1,200})@tcp\("),
+    _after("bearer", r"\ +(?P<secret>[\w.~+/=-]{12,})", looks_unlikely),
+    _after("auth", r"""orization["']?:\ *["']?\w+\ +(?P<secret>[\w.~+/=-]{12,})"""),
+    _after_user("auth", r"\ ?[=:]?\ ?[(\[]"),
+    _after_user("login(", ""),
+    _after_user("cred", r"entials?\("),
+    _after_user("connect", r"(?:ion)?\([^,\n]{1,200},\ ?"),
+    _after("id=", r"(?:(?<=sessid=)|(?<=jsessionid=))(?P<secret>[\w.-]{12,})"),
+    _Rule("pass", rf"""value={_STRING}\ (?:name|key)=["'][\w.-]{{0,40}}password["']"""),
+    _after("identified ", rf"(?:with\ \w{{1,40}}\ )?by\ {_STRING}"),
+    _after("identified ", r"by\ (?P<secret>[\w!#$@%]{6,200})", looks_like_password),
+    *_piped("pass", r"pass(?:word-stdin|phrase-fd|wd\ --stdin)"),
+    *_piped("token", "--with-token"),
+    *_piped("sudo ", r"sudo\ (?:-\w{1,9}\ ){0,3}(?:-k?s|--stdin)"),
+    _Rule("pass", r"""echo\ ["']?\w{1,40}:(?P<secret>[^\s"']{1,200})["']?\ ?\|[\w ]{0,9}chp"""),
+    _after(
+        " -",
+        r"""(?:[sfl]{0,4}u|-user)[ =]["']?(?!["']?\+)[^\s:]{1,100}:(?!//|\d+\b)
+        (?P<secret>[^\s"']+)""",
+    ),
+    *(_flag("-p", program, r"-p(?!\d{4}\b)") for program in ("mysql", "mariadb")),
+    *(_flag("-p", program, r"-p\ ") for program in (r"login\ ", r"mongosh\ ", r"sqlcmd\ ")),
+    _Rule("pass", rf"sshpass\ -p\ ?{VALUE}"),
+    _flag("-a ", "redis-cli", r"-a\ "),
+    _flag("-w ", "ldap", r"-w\ (?!-)"),
+    _flag("secret", r"secret\ set\ ", r"(?:-b|--body)[ =]"),
+    _whole_line("pass", r"pass(?:word|wd|phrase)?"),
+    _whole_line("secret", "secret"),
     *map(_near, _TELLING),
 )
-CUES = tuple(dict.fromkeys(rule.cue for rule in _RULES))
+_CUES = tuple(dict.fromkeys(rule.cue for rule in _RULES))
 
 
 @cache
-def rules_for(cue: str) -> list[tuple[re.Pattern[str], Check]]:
+def _rules_for(cue: str) -> list[tuple[re.Pattern[str], Check]]:
     return [(re.compile(r.pattern, re.VERBOSE), r.is_secret) for r in _RULES if r.cue == cue]

@@ -1,44 +1,38 @@
 """Takes private spans and credentials out of text, in linear time."""
 
-import re
-from collections.abc import Iterator
-
-from claude_memory.pipeline.redact.places import CUES, rules_for
+from claude_memory.pipeline.redact.names import named_secrets
+from claude_memory.pipeline.redact.places import placed_secrets
 from claude_memory.pipeline.redact.tokens import provider_tokens
-from claude_memory.pipeline.redact.values import REDACTED, Found
-from claude_memory.records.privacy import drop_private_spans
+from claude_memory.pipeline.redact.values import REDACTED
+from claude_memory.records.pem import private_keys
+from claude_memory.records.privacy import drop_private_spans, replace_spans
 from claude_memory.records.text import storable
 
-Span = tuple[int, int]
-
-_QUOTED = re.compile(r"""\\?(["'`])(.+)\1""")
+_MAX_PASSES = 10
 
 
-def redact(text: str) -> str:
-    text = drop_private_spans(storable(text))
+def redact(text: str, *, by_person: bool = True, marker: str = "") -> str:
+    """The text as it may be stored. Redacting that again changes nothing.
+
+    `by_person` and `marker` say what an unclosed private tag does: see `drop_private_spans`.
+    """
+    text = storable(text)
+    # Taking something out can bring a name and a value together.
+    for _ in range(_MAX_PASSES):
+        clean = _without_secrets(drop_private_spans(text, by_person=by_person, marker=marker))
+        if clean == text:
+            break
+        text = clean
+    return text
+
+
+def _without_secrets(text: str) -> str:
     plain = text.encode("ascii", "replace")  # One byte for each character, so that offsets hold.
-    spans, lowered = provider_tokens(text, plain), plain.lower().decode()
-    for cue in CUES:
-        if cue in lowered:
-            spans += _found_by(cue, text, lowered)
-    return _without(text, spans) if spans else text
-
-
-def _found_by(cue: str, text: str, lowered: str) -> Iterator[Span]:
-    for pattern, is_secret in rules_for(cue):
-        for match in pattern.finditer(lowered):
-            start, end = match.span("secret")
-            if is_secret(Found(match, value := text[start:end])):
-                if quoted := _QUOTED.fullmatch(value):
-                    yield start + quoted.start(2), start + quoted.end(2)
-                else:
-                    yield start, start + len(value.rstrip(".,;)}") or value)
-
-
-def _without(text: str, spans: list[Span]) -> str:
-    pieces, done = [], 0
-    for start, end in sorted(spans):
-        if start >= done:
-            pieces += [text[done:start], REDACTED]
-        done = max(done, end)
-    return "".join([*pieces, text[done:]])
+    lowered = plain.lower().decode()
+    spans = [
+        *provider_tokens(text, plain),
+        *private_keys(text),
+        *placed_secrets(text, lowered),
+        *named_secrets(text, lowered),
+    ]
+    return replace_spans(text, spans, REDACTED) if spans else text

@@ -1,11 +1,13 @@
 """Redacts imported records as capture would. One that is clean already comes back unchanged."""
 
 from dataclasses import replace
+from functools import partial
 
 from claude_memory.pipeline.redact.admit import (
     CUT_NOTICE,
     LONGEST_MESSAGE,
     LONGEST_TITLE,
+    is_by_person,
     redacted_message,
 )
 from claude_memory.pipeline.redact.secrets import redact
@@ -14,12 +16,14 @@ from claude_memory.records.evidence import Message, Title
 from claude_memory.records.text import one_line
 
 _LONGEST_CUT_MESSAGE = LONGEST_MESSAGE + len(CUT_NOTICE.format(10**12))
+_redact = partial(redact, by_person=False)
+"""For tool calls and claims, which may quote an assistant's `<secret>` placeholder."""
 
 
 def clean_message(message: Message) -> Message:
     cut = redact if len(message.text) <= _LONGEST_CUT_MESSAGE else redacted_message
-    text = cut(message.text)
-    tool = message.tool and replace(message.tool, target=redact(message.tool.target))
+    text = cut(message.text, by_person=is_by_person(message))
+    tool = message.tool and replace(message.tool, target=_redact(message.tool.target))
     if text == message.text and tool == message.tool:
         return message
     # The spans no longer fit the text, and a paste must never pass for typed words.
@@ -35,12 +39,12 @@ def clean_claim(claim: Claim) -> Claim:
     said = claim.statement
     clean = replace(
         said,
-        subject=redact(said.subject),
-        predicate=redact(said.predicate),
-        object=redact(said.object),
-        text=redact(said.text),
-        quote=redact(said.quote),
-        replaces=redact(said.replaces),
-        time_hint=redact(said.time_hint),
+        subject=_redact(said.subject),
+        predicate=_redact(said.predicate),
+        object=_redact(said.object),
+        text=_redact(said.text),
+        quote=_redact(said.quote),
+        replaces=_redact(said.replaces),
+        time_hint=_redact(said.time_hint),
     )
     return replace(claim, statement=clean)
