@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from claude_memory.pipeline import index
-from claude_memory.pipeline.identity import tombstone_ids
+from claude_memory.pipeline.erased import ProjectPurges
 from claude_memory.pipeline.rebuilding import redistill
 from claude_memory.records.claims import Act, Claim
 from claude_memory.records.evidence import Erased, Tombstone
 from claude_memory.records.ids import derive_id
 from claude_memory.records.times import now
-from claude_memory.store import claims, cursors, facts, messages, projects, tombstones, upkeep
+from claude_memory.store import claims, cursors, facts, messages, origins, tombstones, upkeep
 from claude_memory.store.claims import Fold
 from claude_memory.store.connection import Db
 
@@ -32,12 +32,16 @@ def covered_by(db: Db, stones: Sequence[Tombstone]) -> Doomed:
     for session_id, until in named(Erased.SESSION).items():
         message_ids += upkeep.message_ids(db, until, session_id=session_id)
         doomed += [c for c in claims.of_sessions(db, [session_id]) if c.said_at <= until]
-    purged_projects = named(Erased.PROJECT)
-    for project in projects.load(db).values():
-        until = max(purged_projects.get(id, -1) for id in tombstone_ids(project.place))
-        if until >= 0:
-            message_ids += upkeep.message_ids(db, until, project_id=project.id)
-            doomed += [c for c in claims.of_project(db, project.id) if c.said_at <= until]
+    purges = ProjectPurges(db, named(Erased.PROJECT))
+    for project_id, times in purges.by_holder.items():
+        if (latest := max(times)) >= 0:
+            held = origins.message_times(db, project_id, latest)
+            message_ids += [id for id, key, at in held if at <= purges.until(project_id, key)]
+            doomed += [
+                c
+                for c in claims.of_project(db, project_id)
+                if c.said_at <= purges.until(project_id, origins.key_of(c))
+            ]
     session_ids = upkeep.sessions_of(db, message_ids)
     message_ids += upkeep.written_by_model(db, session_ids)
     # An import can bring a claim whose message has aged out here.

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from typing import TypeVar
 
 from claude_memory import __version__
 from claude_memory.log import describe_bug
@@ -13,11 +14,11 @@ from claude_memory.records.facts import Fact
 from claude_memory.records.ids import derive_id
 from claude_memory.records.times import Millis
 from claude_memory.settings import Settings
-from claude_memory.store import claims, cursors, facts, marks, messages, projects, tombstones
+from claude_memory.store import claims, cursors, facts, marks, messages, origins, projects, redating, tombstones
 from claude_memory.store.claims import Fold
 from claude_memory.store.connection import Db
 
-_POSTPONED = "postponed folds"
+R = TypeVar("R", Message, Claim)
 _UNRESOLVED = "unresolved folds"
 
 
@@ -63,16 +64,16 @@ def _resolvable(
 def postpone(db: Db, folds: set[Fold]) -> None:
     """Leave these for `refold_postponed`. Refolding each batch of a backfill would be quadratic."""
     if not folds <= (waiting := postponed(db)):
-        marks.put(db, _POSTPONED, sorted(map(tuple, waiting | folds)))
+        marks.put(db, marks.POSTPONED_FOLDS, sorted(map(tuple, waiting | folds)))
 
 
 def postponed(db: Db) -> set[Fold]:
-    return {Fold(*fold) for fold in marks.get(db, _POSTPONED, [])}
+    return {Fold(*fold) for fold in marks.get(db, marks.POSTPONED_FOLDS, [])}
 
 
 def refold_postponed(db: Db, settings: Settings, now: Millis) -> None:
     refold(db, postponed(db), settings, now)
-    marks.remove(db, _POSTPONED)
+    marks.remove(db, marks.POSTPONED_FOLDS)
 
 
 def refold_if_rules_changed(db: Db, settings: Settings, now: Millis) -> None:
@@ -93,15 +94,8 @@ def store_claims(db: Db, new: Sequence[Claim]) -> set[Fold]:
         return set()
     named = [id for claim in new for id in (claim.id, claim.message_id) if id]
     purged = Erasures(db, named).purged
-    merged = projects.merged(db)
-    return claims.add(
-        db,
-        (
-            replace(c, project_id=merged[c.project_id]) if c.project_id in merged else c
-            for c in new
-            if c.id not in purged and c.message_id not in purged
-        ),
-    )
+    kept = [c for c in new if c.id not in purged and c.message_id not in purged]
+    return claims.add(db, _past_merges(db, kept))
 
 
 def store_messages(db: Db, arrivals: Sequence[Message]) -> tuple[list[Message], set[Fold]]:
@@ -125,19 +119,16 @@ def store_messages(db: Db, arrivals: Sequence[Message]) -> tuple[list[Message], 
     if displaced:
         messages.delete(db, displaced)
         folds = claims.remove(db, distilled_locally(claims.of_messages(db, displaced)))
-    merged = projects.merged(db)
-    new = [
-        replace(m, project_id=merged[m.project_id]) if m.project_id in merged else m
-        for m in best.values()
-    ]
+    new = _past_merges(db, list(best.values()))
     messages.insert(db, new)
     return new, folds
 
 
-def store_rewinds(db: Db, rewinds: Sequence[Rewind]) -> set[Fold]:
+def store_rewinds(db: Db, rewinds: Sequence[Rewind], redated: dict[Millis, Millis] | None = None) -> set[Fold]:
+    """`redated` has a new time for each that lies in the future. Returns the folds to `refold`."""
     if not rewinds:
         return set()
-    messages.add_rewinds(db, rewinds)
+    messages.add_rewinds(db, redating.rewinds_as_first_seen(db, rewinds, redated or {}))
     return set(map(claims.fold_of, claims.of_sessions(db, {r.session_id for r in rewinds})))
 
 
@@ -145,15 +136,37 @@ def withhold_titles(db: Db, session_ids: Iterable[str]) -> None:
     tombstones.add(db, (Tombstone(Erased.TITLE, id, 0) for id in session_ids))
 
 
-def keep_out(db: Db, message_ids: Sequence[str]) -> None:
-    if message_ids:
-        absent = set(message_ids) - messages.precedence(db, message_ids).keys()
-        tombstones.add(db, (Tombstone(Erased.AGED, id, 0) for id in absent))
+def keep_out(db: Db, message_ids: Sequence[str]) -> set[Fold]:
+    """Keep out every copy of what was said in a pause. Returns the folds to `refold`.
+
+    A fork's copy that was read before its original is deleted.
+    """
+    if not message_ids:
+        return set()
+    stored = messages.by_ids(db, message_ids)
+    unstored = set(message_ids) - {m.id for m in stored if not m.replayed}
+    tombstones.add(db, (Tombstone(Erased.AGED, id, 0) for id in unstored))
+    if not (copies := {m.id: m.session_id for m in stored if m.replayed}):
+        return set()
+    withhold_titles(db, copies.values())
+    messages.delete(db, copies)
+    marks.put(db, marks.UNSCRUBBED, True)
+    return claims.remove(db, claims.of_messages(db, copies))
 
 
 def distilled_locally(found: Iterable[Claim]) -> list[Claim]:
     """Those that distilling their message again would give back. A promoted copy is not one."""
     return [claim for claim in found if claim.origin is Origin.LOCAL and not claim.action]
+
+
+def _past_merges(db: Db, records: list[R]) -> list[R]:
+    """Move those of a merged project to the one that it joined, and note where they arose."""
+    merged = projects.merged(db)
+    origins.add(db, {(origins.key_of(r), r.project_id) for r in records if r.project_id in merged})
+    return [
+        replace(r, project_id=merged[r.project_id]) if r.project_id in merged else r
+        for r in records
+    ]
 
 
 def _not_erased(db: Db, arrivals: Sequence[Message]) -> Sequence[Message]:
@@ -162,8 +175,9 @@ def _not_erased(db: Db, arrivals: Sequence[Message]) -> Sequence[Message]:
     purged = {
         m.id: m.session_id
         for m in arrivals
-        if m.id in erased.purged or erased.covers(m.project_id, m.session_id, m.at)
+        if m.id in erased.purged or erased.covers(m)
     }
     if purged:  # Reading them again has put their traces back into the cursors.
         cursors.forget_sessions(db, set(purged.values()))
+    withhold_titles(db, {m.session_id for m in arrivals if m.replayed and m.id in erased.aged})
     return [m for m in arrivals if m.id not in purged and m.id not in erased.aged]

@@ -1,5 +1,6 @@
 """What every format's parser shares: where the session stands, and how entries are made."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field, fields
 from typing import NamedTuple
@@ -11,7 +12,7 @@ from claude_memory.records.evidence import Rewind, Role, Title, Tool, Via
 from claude_memory.records.ids import derive_id
 from claude_memory.records.reading import Entry, Failure, Stage
 from claude_memory.records.text import Json
-from claude_memory.records.times import Millis
+from claude_memory.records.times import DAY, MINUTE, SECOND, Millis
 from claude_memory.watchers.excerpts import failure_excerpt, shorten
 from claude_memory.watchers.injected import Words, own_words, without_memory
 from claude_memory.watchers.tools import describe
@@ -27,6 +28,9 @@ NO_TEXT = "no text, only thinking or images"
 NOT_TALK = "not part of the conversation"
 REPEATED = "repeats another record"
 WAITING = "kept until its outcome is known"
+
+_WITH_SECONDS = re.compile(r"[T ]\d\d:?\d\d:?\d\d")
+_DATE_ALONE = re.compile(r"\d{4}-\d\d-\d\d")
 
 
 class Clues(NamedTuple):
@@ -69,6 +73,10 @@ class Parser:
         self.file_time: Millis = 0
         self.time_guessed = True
         self.replayed = False
+        self.earliest: Millis | None = None
+        """While the records are copies under new times: how early they may have been said."""
+        self._time_unit: Millis = 1
+        self._undated: list[Entry] = []
 
     def recognises(self, record: Json) -> bool:
         """Whether this is a whole record of this format, and no part of one or of another."""
@@ -89,7 +97,7 @@ class Parser:
     def take(self) -> tuple[list[Entry], list[Rewind], list[Title]]:
         """Hand over all that the records gave since the last call."""
         given = self.entries, self.rewinds, self.titles
-        self.entries, self.rewinds, self.titles = [], [], []
+        self.entries, self.rewinds, self.titles, self._undated = [], [], [], []
         return given
 
     def notes(self) -> Json:
@@ -105,6 +113,11 @@ class Parser:
         at = moment(value)
         self.time_guessed = at is None
         self.last_time = at or self.last_time
+        if at:
+            self._time_unit = 1 if at % SECOND else _unit_of(value)
+            while self._undated:  # They were said before this record was.
+                entry = self._undated.pop()
+                entry.latest = max(entry.at, min(entry.period[1], at + self._time_unit - 1))
 
     def next_position(self) -> int:
         """Positions follow the clock, so a sub-agent's file falls into step with its parent's."""
@@ -120,7 +133,7 @@ class Parser:
         return f"{scope}:{digest}:{count}"
 
     def entry(self, role: Role, key: str, source_id: str, text: str) -> Entry:
-        return Entry(
+        entry = Entry(
             key=key,
             source_id=source_id or key,
             session_id=self.session,
@@ -135,7 +148,14 @@ class Parser:
             position=self.next_position(),
             replayed=self.replayed,
             time_guessed=self.time_guessed,
+            earliest=self.earliest,
         )
+        if self.time_guessed:
+            entry.latest = max(entry.at, self.file_time)
+            self._undated.append(entry)
+        elif self._time_unit > 1:
+            entry.latest = max(entry.at, min(entry.at + self._time_unit - 1, self.file_time))
+        return entry
 
     def prompt(self, key: str, source_id: str, words: Words) -> str:
         """A turn in the user's seat. In a sub-agent's session, that is another agent's."""
@@ -198,6 +218,13 @@ class Parser:
         if (text := without_memory(text).strip()) and not self.subagent:
             self.titles.append(Title(self.session, shorten(text, TITLE_LIMIT)))
         return NOT_TALK
+
+
+def _unit_of(time: object) -> Millis:
+    """How coarse a time is that has no fraction of a second."""
+    if type(time) is not str or time.replace(".", "", 1).isdecimal() or _WITH_SECONDS.search(time):
+        return SECOND
+    return DAY if _DATE_ALONE.fullmatch(time) else MINUTE
 
 
 def named_by_file(path: str) -> Clues:

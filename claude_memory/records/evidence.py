@@ -165,4 +165,7 @@ class Pause:
     end: Millis | None = None
 
     def covers(self, at: Millis) -> bool:
-        return self.start <= at and (self.end is None or at < self.end)
+        return self.overlaps(at, at)
+
+    def overlaps(self, earliest: Millis, latest: Millis) -> bool:
+        return self.start <= latest and (self.end is None or earliest < self.end)

@@ -35,6 +35,15 @@ class Entry:
     """The passages of `text` that were pasted."""
     replayed: bool = False
     time_guessed: bool = False
+    earliest: Millis | None = None
+    """For a copy that was given a new time: how early its original may have been said."""
+    latest: Millis | None = None
+    """Where `at` is coarse or guessed: how late it may have been said."""
+
+    @property
+    def period(self) -> tuple[Millis, Millis]:
+        """The first and the last moment at which it may have been said."""
+        return self.at if self.earliest is None else self.earliest, self.latest or self.at
 
 
 class Signature(NamedTuple):

@@ -2,6 +2,7 @@
 
 import re
 import time
+from collections.abc import Mapping
 from datetime import UTC, datetime, timedelta
 from typing import TypeAlias
 
@@ -22,6 +23,14 @@ _DURATION = re.compile(r"(\d{1,9}(?:\.\d+)?) ?(ms|[smhdwy])")
 
 def now() -> Millis:
     return time.time_ns() // 1_000_000
+
+
+def in_order_before(bounds: Mapping[Millis, Millis]) -> dict[Millis, Millis]:
+    """A new time for each key: as late as its bound allows, with the keys' order kept."""
+    redated, following = {}, LATEST
+    for at in sorted(bounds, reverse=True):
+        redated[at] = following = max(min(bounds[at], following - 1), 0)
+    return redated
 
 
 def until_tick(period: float) -> float:

@@ -13,6 +13,7 @@ from claude_memory.records.text import Json
 from claude_memory.service.memory import Caller, open_memory
 from claude_memory.store import model_queue, projects, snapshot, tombstones
 from claude_memory.store.connection import Db
+from claude_memory.store.origins import Origins
 
 
 def export(caller: Caller, out: BinaryIO) -> None:
@@ -45,6 +46,7 @@ def _records(db: Db, project_id: int | None) -> Iterator[Json]:
     """Whatever a record depends on comes before it, so that an import can stream too."""
     known, roots = projects.load(db), projects.roots(db)
     keys = {id: writing.key_of(project.place) for id, project in known.items()}
+    origins = Origins(db)
     for id in snapshot.projects_in_use(db, project_id):
         yield writing.project_record(known[id].place, keys.get(known[id].merged_into or 0))
     yield from map(writing.tombstone_record, snapshot.all_tombstones(db))
@@ -52,10 +54,12 @@ def _records(db: Db, project_id: int | None) -> Iterator[Json]:
     for message in snapshot.all_messages(db, project_id):
         public = message_json(message, roots)
         key, was_read = keys.get(message.project_id), model_queue.is_done(db, message)
-        yield writing.message_record(message, public, key, read_by_model=was_read)
+        said_in = keys.get(origins.of(message) or 0)
+        yield writing.message_record(message, public, key, said_in, read_by_model=was_read)
     yield from map(writing.title_record, snapshot.all_titles(db, project_id))
     yield from map(writing.rewind_record, snapshot.all_rewinds(db, project_id))
     for claim in snapshot.all_claims(db, project_id):
-        yield writing.claim_record(claim, roots.get(claim.project_id), keys.get(claim.project_id))
+        key, said_in = keys.get(claim.project_id), keys.get(origins.of(claim) or 0)
+        yield writing.claim_record(claim, roots.get(claim.project_id), key, said_in)
     for some in snapshot.all_facts(db, project_id):
         yield from ({"type": "fact", **fact} for fact in facts_json(db, some))

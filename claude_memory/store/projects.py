@@ -3,7 +3,7 @@
 from dataclasses import astuple
 
 from claude_memory.records.evidence import Place, Project
-from claude_memory.store import messages
+from claude_memory.store import messages, origins
 from claude_memory.store.connection import Db
 
 
@@ -50,6 +50,7 @@ def remember_folder(db: Db, folder: str, project_id: int) -> None:
 def merge(db: Db, source: int, target: int) -> None:
     """Give all that one project holds to another. Its row stays, so that it is still recognised."""
     names = {"source": source, "target": target}
+    origins.add_all_of(db, source)
     messages.move_project(db, source, target)
     for table in ("folders", "sessions", "claims"):
         db.execute(

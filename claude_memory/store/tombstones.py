@@ -18,10 +18,6 @@ def add(db: Db, tombstones: Iterable[Tombstone]) -> None:
     db.executemany("UPDATE sessions SET title = NULL WHERE id = ?", untitled)
 
 
-def remove(db: Db, kind: Erased, ids: Iterable[str]) -> None:
-    db.executemany("DELETE FROM tombstones WHERE id = ? AND kind = ?", [(id, kind) for id in ids])
-
-
 def among(db: Db, ids: Iterable[str]) -> list[tuple[str, Erased]]:
     rows = db.execute(
         "SELECT id, kind FROM tombstones WHERE id IN (SELECT value FROM json_each(?))",

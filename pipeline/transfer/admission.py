@@ -66,7 +66,7 @@ class Admission:
     def _against_message(self, m: Message, erased: Erasures) -> Skip | None:
         if m.project_id == EXCLUDED or any(map(self._is_excluded, paths_named(m.tool))):
             return Skip.EXCLUDED
-        if m.id in erased.purged or erased.covers(m.project_id, m.session_id, m.at):
+        if m.id in erased.purged or erased.covers(m):
             return Skip.PURGED
         if m.via in (Via.SUMMARY, Via.OBSERVATION) and m.session_id in self.purged_sessions:
             return Skip.PURGED
@@ -78,7 +78,7 @@ class Admission:
         if c.project_id == EXCLUDED:
             return Skip.EXCLUDED
         named = c.id in erased.purged or c.message_id in erased.purged
-        if named or erased.covers(c.project_id, c.session_id, c.said_at):
+        if named or erased.covers(c):
             return Skip.PURGED
         if c.message_id and c.act is Act.STATE and not c.action and self._paused(c.said_at):
             return Skip.PAUSED

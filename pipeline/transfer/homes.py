@@ -75,7 +75,10 @@ class Homes:
         return home
 
     def of_place(self, place: Place) -> int:
-        """For a project of another profile. Two of one export are never taken for each other."""
+        """For a project of another profile. Two of one export are never taken for each other.
+
+        It may have been merged into another: see `current`.
+        """
         known = _same_repository(place, list(self._before.values()))
         if self._is_excluded(place.root) or (known and self._is_excluded(self._holder(known).root)):
             return EXCLUDED
@@ -83,7 +86,7 @@ class Homes:
             return self._use(projects.add(self._db, place).id)
         if known.root == place.root and (fuller := _completed(known.place, place)) != known.place:
             projects.move(self._db, known.id, fuller)
-        return self._use(self._holder(known).id)
+        return self._use(known.id)
 
     def merge(self, source: int, target: int) -> None:
         source, target = self.current(source), self.current(target)

@@ -29,6 +29,7 @@ from claude_memory.store import (
     messages,
     model_queue,
     projects,
+    redating,
     tombstones,
 )
 from claude_memory.store.claims import Fold
@@ -65,7 +66,7 @@ class Merge:
 
     def add_tombstones(self, stones: Iterable[Tombstone]) -> None:
         for batch in self._batches(stones):
-            new = merging.new_tombstones(self.db, batch)
+            new = merging.new_tombstones(self.db, redating.tombstones_as_first_seen(self.db, batch, self.now))
             # Retention elsewhere removes nothing here.
             held = messages.precedence(self.db, (s.id for s in new if s.kind is Erased.AGED))
             if wanted := [s for s in new if s.kind is not Erased.AGED or s.id not in held]:
@@ -76,11 +77,11 @@ class Merge:
     def add_pauses(self, pauses: Iterable[Pause]) -> None:
         held = {pause.start: pause.end for pause in tombstones.pauses(self.db)}
         for pause in pauses:
-            if pause.end is None:
+            if pause.end is None or pause.start > self.now:
                 self.skip(Skip.OPEN_PAUSE)
             elif pause.start not in held:
                 held[pause.start] = pause.end
-                tombstones.put_pause(self.db, pause)
+                tombstones.put_pause(self.db, Pause(pause.start, min(pause.end, self.now)))
                 imported = marks.get(self.db, IMPORTED_PAUSES, [])
                 marks.put(self.db, IMPORTED_PAUSES, [*imported, pause.start])
 
@@ -120,6 +121,7 @@ class Merge:
             self._store_claims(batch)
         # "Yes, do that" may have taken its fact from a reply that is purged here.
         self._folds |= redistill(self.db, self._admission.purged_sessions, self.now)
+        self._folds |= redating.redate_future(self.db, self.now)
         for project_id in self.homes.grown:
             self._folds |= claims.all_folds(self.db, project_id)
         for fold in {Fold(self.homes.current(id), family) for id, family in self._folds}:

@@ -3,10 +3,12 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import groupby
-from typing import Any
+from typing import Any, TypeVar
 
+from claude_memory.pipeline.transfer.homes import EXCLUDED
 from claude_memory.pipeline.transfer.merging import Merge
 from claude_memory.pipeline.transfer.reading import (
+    ExportedClaim,
     ExportedMessage,
     ExportedProject,
     Record,
@@ -14,20 +16,31 @@ from claude_memory.pipeline.transfer.reading import (
 )
 from claude_memory.records.claims import Claim
 from claude_memory.records.evidence import GLOBAL, Message, Pause, Rewind, Title, Tombstone
+from claude_memory.store import origins
+
+R = TypeVar("R", Message, Claim)
 
 
 def import_export(merge: Merge, lines: Iterable[bytes], name: str) -> None:
     homes = [GLOBAL]  # Our project for each of the file's, by its number there.
+    holders = [GLOBAL]  # The same, after all merges.
     read_by_model: list[str] = []
 
     def unpacked(records: Iterable[ExportedMessage]) -> Iterator[Message]:
         for record in records:
             if record.read_by_model:
                 read_by_model.append(record.message.id)
-            yield record.message
+            yield rehomed(record.message, record.origin)
 
-    def rehomed(records: Iterable[Any]) -> Iterable[Any]:
-        return (replace(record, project_id=homes[record.project_id]) for record in records)
+    def rehomed(record: R, origin: int | None) -> R:
+        holder, home = holders[record.project_id], None if origin is None else homes[origin]
+        if home != holder and EXCLUDED not in (home, holder):
+            origins.add(merge.db, [(origins.key_of(record), home)])
+        return replace(record, project_id=holder)
+
+    def add_projects(found: Iterable[ExportedProject]) -> None:
+        homes.extend(_matched(merge, list(found)))
+        holders[:] = map(merge.homes.current, homes)
 
     def counted(record: Record) -> Record:
         kind = type(record).__name__.removeprefix("Exported").lower()
@@ -35,13 +48,13 @@ def import_export(merge: Merge, lines: Iterable[bytes], name: str) -> None:
         return record
 
     takers: Mapping[type, Callable[[Iterable[Any]], None]] = {
-        ExportedProject: lambda found: homes.extend(_matched(merge, list(found))),
+        ExportedProject: add_projects,
         Tombstone: merge.add_tombstones,
         Pause: merge.add_pauses,
-        ExportedMessage: lambda found: merge.add_messages(rehomed(unpacked(found))),
+        ExportedMessage: lambda found: merge.add_messages(unpacked(found)),
         Title: merge.add_titles,
         Rewind: merge.add_rewinds,
-        Claim: lambda found: merge.add_claims(rehomed(found)),
+        ExportedClaim: lambda found: merge.add_claims(rehomed(*one) for one in found),
     }
     for kind, records in groupby(map(counted, read_export(lines, name)), type):
         takers[kind](records)
@@ -53,4 +66,4 @@ def _matched(merge: Merge, exported: Sequence[ExportedProject]) -> list[int]:
     for project in exported:
         if project.merged_into and project.merged_into in homes:
             merge.homes.merge(homes[project.key], homes[project.merged_into])
-    return [merge.homes.current(id) for id in homes.values()]
+    return list(homes.values())

@@ -41,9 +41,16 @@ class ExportedProject(NamedTuple):
 class ExportedMessage(NamedTuple):
     message: Message
     read_by_model: bool
+    origin: int | None
+    """The project that it was said in, before any merge. None if that is unknown."""
 
 
-Record = ExportedProject | Tombstone | Pause | ExportedMessage | Title | Rewind | Claim
+class ExportedClaim(NamedTuple):
+    claim: Claim
+    origin: int | None
+
+
+Record = ExportedProject | Tombstone | Pause | ExportedMessage | Title | Rewind | ExportedClaim
 
 
 class _DamageError(Exception):
@@ -82,6 +89,9 @@ class _Fields:
 
     def optional_flag(self, name: str) -> bool:
         return name in self._values and self.flag(name)
+
+    def optional_text(self, name: str) -> str | None:
+        return self.text_or_none(name) if name in self._values else None
 
     def whole(self, name: str) -> int:
         if abs(number := int(self.get(name, "a whole number", int))) > _LARGEST_NUMBER:
@@ -129,10 +139,10 @@ class _Reader:
             "project": self._project,
             "tombstone": _tombstone,
             "pause": _pause,
-            "message": lambda fields: _message(fields, self._project_of(fields)),
+            "message": lambda fields: _message(fields, self._project_of(fields), self._origin_of(fields)),
             "title": _title,
             "rewind": _rewind,
-            "claim": lambda fields: _claim(fields, self._project_of(fields)),
+            "claim": lambda fields: ExportedClaim(_claim(fields, self._project_of(fields)), self._origin_of(fields)),
             "fact": lambda _: None,
         }
 
@@ -174,6 +184,14 @@ class _Reader:
             raise _DamageError("project_key names no project of this file")
         return self._projects[key]
 
+    def _origin_of(self, fields: _Fields) -> int | None:
+        if (key := fields.optional_text("said_in")) is None:
+            is_merged = fields.text_or_none("project_key") in self._merge_targets
+            return None if is_merged else self._project_of(fields)
+        if key not in self._projects:
+            raise _DamageError("said_in names no project of this file")
+        return self._projects[key]
+
     def _end(self, written: int) -> None:
         if written != self._records:
             raise _DamageError(f"{written} records were written, but {self._records} are here")
@@ -210,7 +228,7 @@ def _rewind(fields: _Fields) -> Rewind:
     return Rewind(fields.text("session_id"), fields.whole("position"), fields.time("at"))
 
 
-def _message(fields: _Fields, project_id: int) -> ExportedMessage:
+def _message(fields: _Fields, project_id: int, origin: int | None) -> ExportedMessage:
     message = Message(
         id=fields.name("id"),
         source=fields.name("source"),
@@ -228,7 +246,7 @@ def _message(fields: _Fields, project_id: int) -> ExportedMessage:
         replayed=fields.flag("replayed"),
         time_guessed=fields.flag("time_guessed"),
     )
-    return ExportedMessage(message, fields.optional_flag("read_by_model"))
+    return ExportedMessage(message, fields.optional_flag("read_by_model"), origin)
 
 
 def _tool(fields: _Fields) -> Tool:

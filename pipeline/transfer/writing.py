@@ -50,7 +50,7 @@ def pause_record(pause: Pause) -> Json:
 
 
 def message_record(
-    message: Message, public: Json, project_key: str | None, *, read_by_model: bool
+    message: Message, public: Json, project_key: str | None, origin_key: str | None, *, read_by_model: bool
 ) -> Json:
     """`public` is the message as every command shows it."""
     tool = message.tool
@@ -58,6 +58,7 @@ def message_record(
         "type": "message",
         **public,
         "project_key": project_key,
+        "said_in": origin_key,
         "via": message.via.value,
         "position": message.position,
         "tool": tool
@@ -87,12 +88,13 @@ def rewind_record(rewind: Rewind) -> Json:
     }
 
 
-def claim_record(claim: Claim, root: str | None, project_key: str | None) -> Json:
+def claim_record(claim: Claim, root: str | None, project_key: str | None, origin_key: str | None) -> Json:
     return {
         "type": "claim",
         "id": claim.id,
         "project": root,
         "project_key": project_key,
+        "said_in": origin_key,
         "act": claim.act.value,
         "action": claim.action,
         "waiting": claim.waiting,

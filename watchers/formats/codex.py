@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from urllib.parse import unquote
 
 from claude_memory.records.text import Json
+from claude_memory.records.times import SECOND, Millis
 from claude_memory.watchers.injected import own_words
 from claude_memory.watchers.parser import (
     NOT_TALK,
@@ -18,7 +19,7 @@ from claude_memory.watchers.parser import (
     Parser,
 )
 from claude_memory.watchers.tools import describe, edits
-from claude_memory.watchers.values import embedded, prose, remember, string, table, tables, whole
+from claude_memory.watchers.values import embedded, moment, prose, remember, string, table, tables, whole
 
 _TIME_ORDERED_ID = re.compile(r"[0-9a-f]{8}-[0-9a-f]{4}-7")
 _CREDENTIALS = re.compile(r"(?<=://)[^/]*@")
@@ -30,6 +31,7 @@ _REFUSAL = re.compile(
 _EDITOR_REQUEST = re.compile(r"^## My request(?: for Codex)?:$", re.M)
 _SCRIPT_TOOLS = ("exec", "wait")
 """These run JavaScript, and each call that it makes has an item of its own."""
+_IMPORTED_TURN = "external-import-turn-"
 _QUESTION_TOOL = "request_user_input"
 
 
@@ -38,8 +40,11 @@ class Codex(Parser):
     thread: str = ""
     parent: str = ""
     """The thread that this one was forked from."""
+    opened: Millis = 0
+    """When a fork was made."""
     ordinal: int = 0
     turn: str = ""
+    turn_started: Millis = 0
     turns: int = 0
     prompts: list[int] = field(default_factory=list)
     """The positions of the recent prompts."""
@@ -67,8 +72,9 @@ class Codex(Parser):
             return NOT_TALK
         if payload.get("type") in ("task_started", "turn_started"):
             self._start_turn(payload)
-        self.replayed = self._is_inherited()
-        if self.replayed and self.subagent:
+        self.earliest = self._copied_from()
+        self.replayed = self.earliest is not None or self._came_with_fork()
+        if self.subagent and self._is_inherited():
             return REPEATED
         return self._event(payload) if kind == "event_msg" else self._response(payload)
 
@@ -77,6 +83,7 @@ class Codex(Parser):
         git, source = table(meta.get("git")), meta.get("source")
         self.thread = string(meta.get("id")) or self.session
         self.parent = string(meta.get("forked_from_id"))
+        self.opened = self.last_time if self.parent else 0
         self.subagent = "subagent" in table(source) or meta.get("thread_source") == "subagent"
         self.headless = source in ("exec", "mcp")
         self.session = (self.subagent and string(meta.get("session_id"))) or self.thread
@@ -90,6 +97,7 @@ class Codex(Parser):
 
     def _start_turn(self, event: Json) -> None:
         self.turn = string(event.get("turn_id"))
+        self.turn_started = moment(event.get("started_at")) or 0
         if trigger := table(event.get("turn_attribution")).get("turn_trigger"):
             self.headless = trigger == "exec"
 
@@ -97,6 +105,17 @@ class Codex(Parser):
         """Whether the turn began before this fork did."""
         ordered = self.parent and all(map(_TIME_ORDERED_ID.match, (self.turn, self.thread)))
         return bool(ordered) and self.turn[:13] < self.thread[:13]
+
+    def _copied_from(self) -> Millis | None:
+        """When the turn began, if it is known to be a copy of an earlier one."""
+        if self._is_inherited():
+            return int(self.turn[:13].replace("-", ""), 16)
+        return self.turn_started if self.turn.startswith(_IMPORTED_TURN) else None
+
+    def _came_with_fork(self) -> bool:
+        """Where the ids tell no time, a fork's copies are those written as it was made."""
+        at_once = bool(self.opened) and self.now - self.opened < SECOND
+        return at_once and not _TIME_ORDERED_ID.match(self.turn)
 
     def _scope(self) -> str:
         """Names the turn. Early clients gave it no id, or one that only its thread could tell."""

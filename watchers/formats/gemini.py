@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from claude_memory.records.evidence import Role
 from claude_memory.records.ids import derive_id
 from claude_memory.records.text import Json
 from claude_memory.records.times import SECOND, Millis
@@ -29,6 +30,8 @@ _MACHINE_OPENINGS = ("I ran the following shell command:", "System: Please conti
 _REFERENCED_FILES = "--- Content from referenced files ---"
 _EXIT_CODE = re.compile(r"^Exit Code: -?[1-9]\d*$", re.M)
 _PROJECT_HASH = re.compile(r'"projectHash":\s*"([0-9a-f]{64})"')
+_MAX_COPY_GAP = 250
+"""Milliseconds. Records this close together were not waited for by a person or a model."""
 
 
 @dataclass(kw_only=True)
@@ -51,6 +54,7 @@ class Gemini(Parser):
             return self._header(record)
         if "$patch" in record:
             self.compressed_at = 0
+            self._mark_copies()
         elif "$rewindTo" in record:
             position = self.prompts.get(string(record["$rewindTo"]))
             if position is not None:
@@ -60,6 +64,18 @@ class Gemini(Parser):
         else:
             return self._message(record)
         return NOT_TALK
+
+    def _mark_copies(self) -> None:
+        """`/chat resume` and `/restore` write old turns again in one burst, then a `$patch`."""
+        burst, following = [], self.now
+        for entry in reversed(self.entries):
+            if entry.replayed or entry.time_guessed or abs(following - entry.at) > _MAX_COPY_GAP:
+                break
+            burst.append(entry)
+            following = entry.at
+        if len({entry.role is Role.USER for entry in burst}) > 1:
+            for entry in burst:
+                entry.replayed, entry.earliest = True, 0
 
     def _header(self, header: Json) -> str:
         if not self.subagent:  # or else its folder has named the parent's session

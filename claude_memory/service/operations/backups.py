@@ -20,7 +20,7 @@ from claude_memory.service.erasing import Rewriting, scrub_database
 from claude_memory.service.lifetime import Lifetime
 from claude_memory.service.memory import Caller, Memory
 from claude_memory.settings import Settings
-from claude_memory.store import backups, marks, pause_copy, tombstones, upkeep
+from claude_memory.store import backups, marks, pause_copy, redating, tombstones, upkeep
 from claude_memory.store.connection import (
     DamagedStoreError,
     Db,
@@ -32,7 +32,7 @@ from claude_memory.store.database import Database, stored_version
 from claude_memory.store.lock import writer_lock
 
 REPLY_SECONDS = 0.1
-LASTING_MARKS = (marks.SNAPSHOTS, marks.PUBLISHED_LINES, IMPORTED_PAUSES)
+LASTING_MARKS = (marks.SNAPSHOTS, marks.PUBLISHED_LINES, IMPORTED_PAUSES, redating.REDATED)
 
 
 class _Carried(NamedTuple):
@@ -137,7 +137,10 @@ def _take_up(db: Db, settings: Settings, carried: _Carried) -> None:
     for name, value in carried.marks.items():
         if value is not None:
             marks.put(db, name, value)
-    index.refold(db, bury(db, carried.purges), settings, now())
+    at = now()
+    purges = redating.tombstones_as_first_seen(db, carried.purges, at)
+    folds = redating.redate_future(db, at) | bury(db, purges)
+    index.refold(db, folds | index.postponed(db), settings, at)
 
 
 async def _start_again(memory: Memory) -> None:

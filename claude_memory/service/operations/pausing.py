@@ -9,6 +9,9 @@ from claude_memory.service.operations.capture import ingest
 from claude_memory.store import pause_copy, tombstones
 from claude_memory.store.connection import Db
 from claude_memory.watchers.catalog import configured_sources
+from claude_memory.watchers.formats import cursor
+
+CURSOR = cursor.FORMAT.agent
 
 
 @operation
@@ -29,9 +32,9 @@ async def resume(memory: Memory, caller: Caller) -> Json:
 
 
 async def _read_timeless_logs(memory: Memory) -> None:
-    """Their turns get their file's time, which is right only until the file grows again."""
-    timeless = [
-        t.get("name") for t in memory.settings.sources if t.keys().isdisjoint(("format", "time"))
+    """Where times may be missing, only a reading now tells what was said on either side."""
+    timeless = [CURSOR] + [
+        t.get("name") for t in memory.settings.sources if t.get("format", CURSOR) == CURSOR
     ]
     for source in configured_sources(memory.settings)[0]:
         if source.name in timeless:
@@ -45,5 +48,5 @@ def _pause(db: Db) -> Pause:
 
 def _resume(db: Db) -> bool:
     if current := tombstones.open_pause(db):
-        tombstones.put_pause(db, Pause(current.start, now()))
+        tombstones.put_pause(db, Pause(current.start, max(current.start, now())))
     return current is not None

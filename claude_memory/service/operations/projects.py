@@ -12,18 +12,18 @@ from claude_memory.pipeline import index
 from claude_memory.pipeline.claiming import identity_of
 from claude_memory.pipeline.correcting import Request, stating, undoing
 from claude_memory.pipeline.distill.manifests import MANIFEST_NAMES, statements_from_manifest
-from claude_memory.pipeline.identity import project_named, tombstone_ids
+from claude_memory.pipeline.identity import project_named
 from claude_memory.pipeline.redact.exclusion import exclusion
 from claude_memory.pipeline.redact.secrets import redact
 from claude_memory.recall.shapes import facts_json, iso_or_none
 from claude_memory.records.claims import By, Origin, Statement, Trust
-from claude_memory.records.evidence import Erased, Project
+from claude_memory.records.evidence import Project
 from claude_memory.records.ids import derive_id
 from claude_memory.records.text import Json, decode_saved, storable
 from claude_memory.records.times import now
 from claude_memory.service.dispatch import PathName, operation
 from claude_memory.service.memory import Caller, Memory
-from claude_memory.store import claims, facts, projects, tombstones, upkeep
+from claude_memory.store import claims, facts, projects, upkeep
 from claude_memory.store.connection import Db
 
 LARGEST_MANIFEST = 1_000_000
@@ -80,9 +80,6 @@ async def merge(memory: Memory, caller: Caller, *, source: PathName, target: Pat
     def change(db: Db) -> Json:
         merged, kept = _require(db, source), _require(db, target)
         if merged.id != kept.id:
-            # An earlier purge of the one was not meant for the other's messages. Those that it
-            # erased each have a tombstone of their own.
-            tombstones.remove(db, Erased.PROJECT, tombstone_ids(kept.place))
             projects.merge(db, merged.id, kept.id)
             index.refold(db, claims.all_folds(db, kept.id), settings, now())
         return {"project": kept.root, "merged": merged.root if merged.id != kept.id else None}
