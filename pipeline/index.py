@@ -14,7 +14,17 @@ from claude_memory.records.facts import Fact
 from claude_memory.records.ids import derive_id
 from claude_memory.records.times import Millis
 from claude_memory.settings import Settings
-from claude_memory.store import claims, cursors, facts, marks, messages, origins, projects, redating, tombstones
+from claude_memory.store import (
+    claims,
+    cursors,
+    facts,
+    marks,
+    messages,
+    origins,
+    projects,
+    redating,
+    tombstones,
+)
 from claude_memory.store.claims import Fold
 from claude_memory.store.connection import Db
 
@@ -124,7 +134,9 @@ def store_messages(db: Db, arrivals: Sequence[Message]) -> tuple[list[Message], 
     return new, folds
 
 
-def store_rewinds(db: Db, rewinds: Sequence[Rewind], redated: dict[Millis, Millis] | None = None) -> set[Fold]:
+def store_rewinds(
+    db: Db, rewinds: Sequence[Rewind], redated: dict[Millis, Millis] | None = None
+) -> set[Fold]:
     """`redated` has a new time for each that lies in the future. Returns the folds to `refold`."""
     if not rewinds:
         return set()
@@ -172,11 +184,7 @@ def _past_merges(db: Db, records: list[R]) -> list[R]:
 def _not_erased(db: Db, arrivals: Sequence[Message]) -> Sequence[Message]:
     if not (erased := Erasures(db, (m.id for m in arrivals))):
         return arrivals
-    purged = {
-        m.id: m.session_id
-        for m in arrivals
-        if m.id in erased.purged or erased.covers(m)
-    }
+    purged = {m.id: m.session_id for m in arrivals if m.id in erased.purged or erased.covers(m)}
     if purged:  # Reading them again has put their traces back into the cursors.
         cursors.forget_sessions(db, set(purged.values()))
     withhold_titles(db, {m.session_id for m in arrivals if m.replayed and m.id in erased.aged})

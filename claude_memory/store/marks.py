@@ -10,6 +10,10 @@ SNAPSHOTS = "snapshots"
 """Which snapshots this profile has published."""
 PUBLISHED_LINES = "published lines"
 """A digest of each fact that it has put in one."""
+POSTPONED_FOLDS = "postponed folds"
+"""The folds whose facts lag behind their claims."""
+UNSCRUBBED = "unscrubbed"
+"""Set along with a purge, so that one that was cut short is finished later."""
 
 
 def get(db: Db, name: str, default: Any = None) -> Any:

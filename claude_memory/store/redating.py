@@ -11,7 +11,7 @@ from claude_memory.records.evidence import Rewind, Tombstone
 from claude_memory.records.times import Millis, from_iso, in_order_before
 from claude_memory.store import marks
 from claude_memory.store.claims import Fold
-from claude_memory.store.connection import Db
+from claude_memory.store.connection import Db, transaction
 
 REDATED = "redated"
 """A mark: the time that each future-dated tombstone and rewind was given when first seen."""
@@ -41,6 +41,14 @@ def redate_future(db: Db, now: Millis, tolerance: Millis = 0) -> set[Fold]:
         [now, limit],
     )
     return folds | {Fold(*row) for row in rows}
+
+
+def redate_on_opening(db: Db, now: Millis) -> None:
+    """Outside a transaction. The facts follow with the next capture."""
+    with transaction(db):
+        if folds := redate_future(db, now):
+            waiting = map(tuple, marks.get(db, marks.POSTPONED_FOLDS, []))
+            marks.put(db, marks.POSTPONED_FOLDS, sorted({*waiting, *map(tuple, folds)}))
 
 
 def tombstones_as_first_seen(db: Db, stones: Iterable[Tombstone], now: Millis) -> list[Tombstone]:

@@ -66,7 +66,9 @@ class Merge:
 
     def add_tombstones(self, stones: Iterable[Tombstone]) -> None:
         for batch in self._batches(stones):
-            new = merging.new_tombstones(self.db, redating.tombstones_as_first_seen(self.db, batch, self.now))
+            new = merging.new_tombstones(
+                self.db, redating.tombstones_as_first_seen(self.db, batch, self.now)
+            )
             # Retention elsewhere removes nothing here.
             held = messages.precedence(self.db, (s.id for s in new if s.kind is Erased.AGED))
             if wanted := [s for s in new if s.kind is not Erased.AGED or s.id not in held]:

@@ -139,10 +139,14 @@ class _Reader:
             "project": self._project,
             "tombstone": _tombstone,
             "pause": _pause,
-            "message": lambda fields: _message(fields, self._project_of(fields), self._origin_of(fields)),
+            "message": lambda fields: _message(
+                fields, self._project_of(fields), self._origin_of(fields)
+            ),
             "title": _title,
             "rewind": _rewind,
-            "claim": lambda fields: ExportedClaim(_claim(fields, self._project_of(fields)), self._origin_of(fields)),
+            "claim": lambda fields: ExportedClaim(
+                _claim(fields, self._project_of(fields)), self._origin_of(fields)
+            ),
             "fact": lambda _: None,
         }
 

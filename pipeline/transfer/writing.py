@@ -50,7 +50,12 @@ def pause_record(pause: Pause) -> Json:
 
 
 def message_record(
-    message: Message, public: Json, project_key: str | None, origin_key: str | None, *, read_by_model: bool
+    message: Message,
+    public: Json,
+    project_key: str | None,
+    origin_key: str | None,
+    *,
+    read_by_model: bool,
 ) -> Json:
     """`public` is the message as every command shows it."""
     tool = message.tool
@@ -88,7 +93,9 @@ def rewind_record(rewind: Rewind) -> Json:
     }
 
 
-def claim_record(claim: Claim, root: str | None, project_key: str | None, origin_key: str | None) -> Json:
+def claim_record(
+    claim: Claim, root: str | None, project_key: str | None, origin_key: str | None
+) -> Json:
     return {
         "type": "claim",
         "id": claim.id,

@@ -20,7 +20,7 @@ from claude_memory.store import facts, messages, projects
 from claude_memory.store.connection import transaction
 from claude_memory.store.database import empty_store
 
-NOW = now() + DAY
+NOW = now()
 START = NOW - 5 * DAY
 SHOP = Place("/elsewhere/shop", "/elsewhere/shop/.git", "example.com/team/shop", "c0ffee")
 

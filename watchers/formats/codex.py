@@ -19,7 +19,16 @@ from claude_memory.watchers.parser import (
     Parser,
 )
 from claude_memory.watchers.tools import describe, edits
-from claude_memory.watchers.values import embedded, moment, prose, remember, string, table, tables, whole
+from claude_memory.watchers.values import (
+    embedded,
+    moment,
+    prose,
+    remember,
+    string,
+    table,
+    tables,
+    whole,
+)
 
 _TIME_ORDERED_ID = re.compile(r"[0-9a-f]{8}-[0-9a-f]{4}-7")
 _CREDENTIALS = re.compile(r"(?<=://)[^/]*@")
