@@ -15,6 +15,7 @@ from claude_memory.folder_access import FolderAccessError
 from claude_memory.log import Event, Problems, describe_bug, log
 from claude_memory.pipeline import index, stages
 from claude_memory.pipeline.backlog import Backlog, Job
+from claude_memory.pipeline.erased import origins_of_folders
 from claude_memory.pipeline.failures import retry_after_upgrade
 from claude_memory.pipeline.finding import Found, RecentFiles
 from claude_memory.pipeline.identity import ensure_projects
@@ -146,9 +147,11 @@ class Capture:
         seen = {folder: place for part in batch for folder, place in part.places.items()}
         places = {folder: place for folder, place in seen.items() if place}
         gone = await self._locator.gone_paths(places)
-        projects = dict.fromkeys(seen) | await self._database.write(
+        holders = await self._database.write(
             ensure_projects, places, lambda _: False, gone.__contains__
         )
+        origins = await self._database.read(origins_of_folders, places, holders)
+        projects = dict.fromkeys(seen) | origins
         pauses = await self._database.read(tombstones.pauses)
         gate = Gate(projects, exclusion(patterns) if patterns else None, pauses)
         await self._compute(stages.redact, batch, gate)

@@ -9,13 +9,15 @@ from claude_memory.log import describe_bug
 from claude_memory.pipeline import index
 from claude_memory.pipeline.backlog import Job
 from claude_memory.pipeline.claiming import local_claims
+from claude_memory.pipeline.dating import redate_reading
 from claude_memory.pipeline.redact.admit import Evidence, Gate, admit
+from claude_memory.records import times
 from claude_memory.records.claims import Claim
 from claude_memory.records.evidence import Message, Pause, Place
 from claude_memory.records.reading import Cursor, Failure, Reading, Stage
-from claude_memory.records.times import HOUR, Millis
+from claude_memory.records.times import HOUR, MINUTE, Millis
 from claude_memory.settings import Settings
-from claude_memory.store import claims, cursors, failures, messages
+from claude_memory.store import claims, cursors, failures, messages, redating
 from claude_memory.store.connection import Db, StoreError
 
 
@@ -30,6 +32,8 @@ class Part:
     """Of each folder that a session started in. None where it is excluded."""
     evidence: Evidence | None = None
     claims: list[Claim] = field(default_factory=list)
+    redated: dict[Millis, Millis] = field(default_factory=dict)
+    """The new time for each in the reading that lay in the future."""
     last: bool = True
 
 
@@ -65,6 +69,7 @@ def read(jobs: Sequence[Job]) -> Batch:
             job.readings = job.readings or job.source.read(job.path, job.cursor)
             if not job.error:
                 part.reading = next(job.readings)
+                part.redated = redate_reading(part.reading, job.signature, times.now())
                 job.cursor = part.reading.cursor
                 part.last = job.cursor.signature is not None
         if part.last and job.readings:
@@ -149,16 +154,20 @@ def commit(
         else:
             part.job.error = part.job.error or StoreError("a cursor moved while its file was read")
 
-    new, folds = index.store_messages(db, [m for _, found in parts for m in found.messages])
+    # The clock may have been put right while the service ran. A small step back is harmless.
+    folds = redating.redate_future(db, times.now(), tolerance=MINUTE)
+    folds |= index.keep_out(db, [id for _, found in parts for id in found.unheard])
+    new, displaced = index.store_messages(db, [m for _, found in parts for m in found.messages])
+    folds |= displaced
     sessions = {message.id: message.session_id for message in new}
     offered = [claim for part, _ in parts for claim in part.claims]
     wanted = sessions | _undistilled(db, {c.message_id or "" for c in offered} - sessions.keys())
     fresh = [claim for claim in offered if wanted.get(claim.message_id or "") == claim.session_id]
     folds |= index.store_claims(db, [claim for claim in fresh if claim.said_at > now - HOUR])
     of_history = index.store_claims(db, [claim for claim in fresh if claim.said_at <= now - HOUR])
-    folds |= index.store_rewinds(db, [rewind for _, found in parts for rewind in found.rewinds])
+    for part, found in parts:
+        folds |= index.store_rewinds(db, found.rewinds, part.redated)
     index.withhold_titles(db, {id for _, found in parts for id in found.withheld_from})
-    index.keep_out(db, [id for _, found in parts for id in found.unheard])
     messages.set_titles(db, [title for _, found in parts for title in found.titles])
     index.refold(db, folds, settings, now)
     index.postpone(db, of_history - folds)

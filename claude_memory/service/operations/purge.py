@@ -20,7 +20,17 @@ from claude_memory.service.erasing import UNSCRUBBED, copies_out_of_reach, scrub
 from claude_memory.service.leftovers import find_leftovers
 from claude_memory.service.memory import Caller, Memory
 from claude_memory.settings import Settings
-from claude_memory.store import backups, claims, cursors, facts, marks, messages, upkeep
+from claude_memory.store import (
+    backups,
+    claims,
+    cursors,
+    facts,
+    marks,
+    messages,
+    projects,
+    redating,
+    upkeep,
+)
 from claude_memory.store.connection import Db
 
 SHORTEST_ECHO = 16
@@ -45,6 +55,8 @@ async def purge(
     settings = memory.settings
 
     def change(db: Db) -> tuple[Json, list[Claim]]:
+        if not dry_run:  # Or a turn that is dated ahead would carry the tombstone with it.
+            index.refold(db, redating.redate_future(db, now()), settings, now())
         target = _find(db, id, folder, now())
         doomed = covered_by(db, target.stones)
         report = _report(db, target, doomed, settings)
@@ -92,7 +104,9 @@ def _find(db: Db, id: str, folder: str | None, at: Millis) -> _Target:
 
 def _whole_project(db: Db, project: Project, at: Millis) -> _Target:
     until = max(at, upkeep.project_sizes(db).get(project.id, upkeep.NOTHING).last_active or 0)
-    stones = [Tombstone(Erased.PROJECT, name, until) for name in tombstone_ids(project.place)]
+    parts = (p for p in projects.load(db).values() if project.id in (p.id, p.merged_into))
+    names = sorted({name for part in parts for name in tombstone_ids(part.place)})
+    stones = [Tombstone(Erased.PROJECT, name, until) for name in names]
     return _Target("project", project.root, stones)
 
 
