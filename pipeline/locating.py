@@ -71,6 +71,12 @@ class Locator:
                 return known
             raise
 
+    async def probe(self, *folders: str) -> None:
+        """Wait out a block here, so that `locate` fails at once in the transaction that follows."""
+        for folder in folders:
+            with suppress(FolderAccessError):
+                await self.read(folder, read_place, folder)
+
     async def project_of(self, folder: str, place: Place) -> Project | None:
         gone = await self.gone_paths({folder: place})
         return await self._database.read(identity.find_project, folder, place, gone.__contains__)

@@ -4,17 +4,14 @@ A refresh leaves a file alone if its markers are damaged or gone, if it cannot b
 project has moved, or if it is a copy in another checkout.
 """
 
-import os
 from collections.abc import Sequence
 from typing import NamedTuple
 
-import anyio
-
+from claude_memory.folder_access import FolderAccessError, in_folder
 from claude_memory.instructions.disk import read_text
 from claude_memory.instructions.publication import Publication, snapshot_files
 from claude_memory.instructions.snapshot import inert, stated_in
-from claude_memory.pipeline.identity import find_project
-from claude_memory.pipeline.places import locate
+from claude_memory.pipeline.places import is_gone
 from claude_memory.records.claims import Claim
 from claude_memory.records.evidence import GLOBAL, View
 from claude_memory.records.facts import Status
@@ -45,16 +42,27 @@ async def find_leftovers(memory: Memory, erased: Sequence[Claim]) -> Leftovers:
     texts = {inert(claim.statement.text) for claim in erased}
     homes = await database.read(upkeep.folders_of, project_ids)
     for root in published:
-        place = await anyio.to_thread.run_sync(locate, root)
-        if project := await database.read(find_project, root, place):
+        try:
+            place = await memory.locator.place_of(root)
+        except FolderAccessError as error:
+            found.problems.append(_unchecked(error))
+            continue
+        if project := await memory.locator.project_of(root, place):
             is_local = any(publication.mode == "local" for publication in published[root])
             if project.id in project_ids or (is_local and GLOBAL in project_ids):
                 homes[root] = project.id
     gone = {id: texts - await database.read(_standing, id) for id in set(homes.values())}
     for root, id in sorted(homes.items()):
         if gone[id]:
-            await anyio.to_thread.run_sync(_inspect, root, published.get(root, []), gone[id], found)
+            try:
+                await in_folder(root, _inspect, root, published.get(root, []), gone[id], found)
+            except FolderAccessError as error:
+                found.problems.append(_unchecked(error))
     return found
+
+
+def _unchecked(error: FolderAccessError) -> str:
+    return f"a snapshot may still hold the text: {error}"
 
 
 def _standing(db: Db, project_id: int) -> set[str]:
@@ -65,7 +73,7 @@ def _standing(db: Db, project_id: int) -> set[str]:
 
 
 def _inspect(root: str, published: list[Publication], texts: set[str], found: Leftovers) -> None:
-    if not os.path.isdir(root):
+    if is_gone(root):
         found.missing.extend(
             f"the snapshot {root}/{publication.path}, whose folder is gone: if it was moved, "
             "run `claude-memory publish` there"

@@ -5,11 +5,13 @@ rewritten from a memory that does not hold their facts.
 """
 
 import os
+from collections import defaultdict
 from dataclasses import asdict
 
 import anyio
 
 from claude_memory.errors import UserError
+from claude_memory.folder_access import LONG_TIMEOUT_SECONDS, in_folder
 from claude_memory.instructions.disk import checkout_of, explained_errors
 from claude_memory.instructions.publication import (
     Outcome,
@@ -22,7 +24,7 @@ from claude_memory.instructions.publication import (
     write_pages,
 )
 from claude_memory.instructions.snapshot import Conflict
-from claude_memory.pipeline.places import locate
+from claude_memory.pipeline.places import is_gone, read_place
 from claude_memory.recall.shapes import conflicts_among
 from claude_memory.records.claims import Trust
 from claude_memory.records.evidence import GLOBAL, View
@@ -38,14 +40,19 @@ Outcomes = dict[str, Outcome]
 Published = dict[str, list[Publication]]
 """By checkout."""
 
+REFRESH_WAIT_SECONDS = 1.5
 
-class _Turn(anyio.Lock):
-    """Two refreshes at once could leave the older facts in the file."""
+
+class _Turns(defaultdict[str, anyio.Lock]):
+    """A lock for each checkout. Two refreshes at once could leave the older facts in the file."""
+
+    def __init__(self) -> None:
+        super().__init__(anyio.Lock)
 
 
 async def publish_snapshot(memory: Memory, folder: str, publication: Publication) -> Outcomes:
     await memory.refuse_excluded(Caller(folder=folder))
-    root = _root_to_write_in(folder)
+    root = await in_folder(folder, _root_to_write_in, folder)
     await memory.database.become_writer()
     outcomes = await _write(memory, root, publication, asked=True)
     await memory.database.write(_record, root, publication, True)
@@ -53,18 +60,22 @@ async def publish_snapshot(memory: Memory, folder: str, publication: Publication
 
 
 async def withdraw_snapshot(memory: Memory, folder: str, publication: Publication) -> Outcomes:
-    root = _root_to_write_in(folder)
+    root = await in_folder(folder, _root_to_write_in, folder)
     await memory.database.write(_record, root, publication, False)
     with explained_errors():
-        pages = removals_of(publication, root)
-        outcomes = await anyio.to_thread.run_sync(write_pages, root, pages)
+        pages = await in_folder(root, removals_of, publication, root)
+        outcomes = await in_folder(root, write_pages, root, pages, timeout=LONG_TIMEOUT_SECONDS)
     return outcomes | await _refresh_local(memory, root, publication)
 
 
 async def refresh_snapshots(memory: Memory, folder: str | None = None) -> None:
     """Those of the folder's checkout, or all. One that has been deleted stays deleted."""
     published = await memory.database.read(published_snapshots)
-    for root in published if folder is None else published.keys() & {_root_of(folder)}:
+    roots = set(published)
+    if folder is not None and roots:
+        roots &= {await memory.locator.read_or(folder, folder, _root_of, folder)}
+
+    async def refresh_checkout(root: str) -> None:
         for publication in published[root]:
             problem = f"snapshot {root}/{publication.path}"
             try:
@@ -73,10 +84,32 @@ async def refresh_snapshots(memory: Memory, folder: str | None = None) -> None:
             except UserError as error:
                 memory.problems.report(problem, f"a snapshot is out of date: {error}")
 
+    async with anyio.create_task_group() as tasks:
+        for root in roots:
+            tasks.start_soon(refresh_checkout, root)
+
+
+async def refresh_snapshots_briefly(memory: Memory) -> None:
+    """All of them. The service finishes behind the answer if some project's folder is slow."""
+    done = anyio.Event()
+
+    async def work() -> None:
+        try:
+            await refresh_snapshots(memory)
+        finally:
+            done.set()
+
+    if not memory.in_service:
+        await work()
+        return
+    memory.in_background(work)
+    with anyio.move_on_after(REFRESH_WAIT_SECONDS):
+        await done.wait()
+
 
 async def _refresh(memory: Memory, root: str, publication: Publication) -> Outcomes:
     with explained_errors():
-        if not await anyio.to_thread.run_sync(is_in_place, publication, root):
+        if not await in_folder(root, is_in_place, publication, root):
             return {}
     return await _write(memory, root, publication, asked=False)
 
@@ -91,20 +124,20 @@ async def _refresh_local(memory: Memory, root: str, changed: Publication) -> Out
 
 
 async def _write(memory: Memory, root: str, publication: Publication, *, asked: bool) -> Outcomes:
-    async with memory.shared(_Turn):
+    async with memory.shared(_Turns)[root]:
         view = await memory.view(Caller(folder=root))
         found, conflicts = await memory.database.read(_contents, view, publication)
         published = set(await memory.database.read(marks.get, marks.PUBLISHED_LINES, []))
         with explained_errors():
-            pages = await anyio.to_thread.run_sync(pages_of, publication, root, found, conflicts)
+            pages = await in_folder(root, pages_of, publication, root, found, conflicts)
             if publication.mode == "shared":
                 if new := digests_of(pages) - published:
                     await memory.database.write(
                         marks.put, marks.PUBLISHED_LINES, sorted(published | new)
                     )
                 if not asked:
-                    pages = await anyio.to_thread.run_sync(sparing_others, root, pages, published)
-            return await anyio.to_thread.run_sync(write_pages, root, pages)
+                    pages = await in_folder(root, sparing_others, root, pages, published)
+            return await in_folder(root, write_pages, root, pages, timeout=LONG_TIMEOUT_SECONDS)
 
 
 def _contents(db: Db, view: View, publication: Publication) -> tuple[list[Fact], list[Conflict]]:
@@ -137,12 +170,12 @@ def _record(db: Db, root: str, publication: Publication, wanted: bool) -> None:
 
 def _root_of(folder: str) -> str:
     """A worktree loads its own rules, not those of the main checkout."""
-    place = locate(folder)
+    place = read_place(folder)
     return storable((place.git_dir and checkout_of(os.path.realpath(folder))) or place.root)
 
 
 def _root_to_write_in(folder: str) -> str:
-    if not os.path.isdir(folder):
+    if is_gone(folder):
         raise UserError(f"{folder} is not a folder")
     if (root := _root_of(folder)) in ("/", os.path.realpath(os.path.expanduser("~"))):
         raise UserError(f"a snapshot in {root} would load in every project: go to a project first")

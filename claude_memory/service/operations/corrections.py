@@ -35,7 +35,7 @@ from claude_memory.service.authority import (
 from claude_memory.service.dispatch import operation
 from claude_memory.service.memory import Caller, Memory
 from claude_memory.service.operations.facts import require_fact
-from claude_memory.service.snapshots import refresh_snapshots
+from claude_memory.service.snapshots import refresh_snapshots_briefly
 from claude_memory.store import claims, facts, projects, tombstones
 from claude_memory.store.connection import Db
 
@@ -266,7 +266,7 @@ async def _correct(memory: Memory, caller: Caller, act: Act, id: str, quote: str
 async def _commit(memory: Memory, change: Callable[[Db], Json]) -> Json:
     """Store a correction, and bring the snapshots in line with it."""
     outcome = await memory.database.write(change)
-    await refresh_snapshots(memory)
+    await refresh_snapshots_briefly(memory)
     return outcome
 
 

@@ -3,9 +3,8 @@
 import os
 from itertools import islice
 
-import anyio
-
 from claude_memory.errors import UserError
+from claude_memory.folder_access import LONG_TIMEOUT_SECONDS, in_folder
 from claude_memory.pipeline.finding import source_named
 from claude_memory.pipeline.redact.admit import to_message
 from claude_memory.records.evidence import GLOBAL
@@ -33,7 +32,7 @@ async def try_file(
         records = [_record(step, reader.name) for step in steps[:limit]]
         return {"source": reader.name, "records": records, "more": len(steps) > limit}
 
-    return await anyio.to_thread.run_sync(read)
+    return await in_folder(path, read, timeout=LONG_TIMEOUT_SECONDS)
 
 
 def _record(step: Step, source: str) -> Json:

@@ -4,13 +4,14 @@ import os
 import shutil
 from collections import Counter
 from collections.abc import Mapping
-from contextlib import closing
+from contextlib import closing, suppress
 from itertools import islice
 
 import anyio
 
 from claude_memory import __version__
 from claude_memory.errors import UserError
+from claude_memory.folder_access import FolderAccessError
 from claude_memory.pipeline.failures import describe_failures
 from claude_memory.recall.shapes import iso_or_none
 from claude_memory.records.evidence import Role, View
@@ -44,13 +45,16 @@ TRIED_RECORDS = 200
 @operation
 async def status(memory: Memory, caller: Caller, *, brief_in: PathName | None = None) -> Json:
     """`brief_in` is the folder whose brief is measured, when the caller takes in every project."""
-    settings, problems = memory.settings, memory.problems.current()
+    settings, problems = memory.settings, list[str]()
     try:
-        view = await memory.view(caller)
+        view = View(everything=caller.all_projects)
+        with suppress(FolderAccessError):  # It is among the memory's problems.
+            view = await memory.view(caller)
         held, progress, sessions = await memory.database.read(_stored, view)
         features = {"semantic": await semantic_status(memory), "model": await model_status(memory)}
-        brief = await brief_for(memory, Caller(folder=caller.folder or brief_in))
-        held["tokens"]["brief"] = brief.tokens
+        with suppress(FolderAccessError):
+            brief = await brief_for(memory, Caller(folder=caller.folder or brief_in))
+            held["tokens"]["brief"] = brief.tokens
         problems += await memory.database.read(describe_failures)
         problems += await memory.database.read(scrub_problems)
     except StoreError as error:
@@ -58,6 +62,7 @@ async def status(memory: Memory, caller: Caller, *, brief_in: PathName | None = 
         with closing(empty_store()) as nothing:
             held, progress, sessions = _stored(nothing, View())
         features = {}
+    problems[:0] = memory.problems.current()
     sources = await anyio.to_thread.run_sync(_sources, settings, progress, sessions, problems)
     others = [memory.live_settings.error, memory.database.damage, _disk_problem(settings)]
     problems += filter(None, [*others, *(feature.get("problem") for feature in features.values())])

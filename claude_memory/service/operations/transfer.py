@@ -1,13 +1,15 @@
 """Importing. An export needs no service: see `service.exporting`."""
 
 import threading
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 import anyio
 
 from claude_memory.errors import UserError
+from claude_memory.folder_access import LONG_TIMEOUT_SECONDS, in_folder
 from claude_memory.pipeline.transfer.importing import Request, import_path
+from claude_memory.pipeline.transfer.markdown_files import memory_files_under
 from claude_memory.pipeline.transfer.report import Report
 from claude_memory.records.text import Json
 from claude_memory.records.times import now
@@ -40,12 +42,24 @@ async def bring_in(
 
     if project:
         await memory.view(Caller(folder=project))  # Refuses a folder that is not there.
+    await in_folder(path, _open_ahead, Path(path), memory.settings, timeout=LONG_TIMEOUT_SECONDS)
+    await memory.locator.probe(*filter(None, [caller.folder]))
     request = Request(Path(path), caller.folder, project, report)
     try:
         outcome = await (_rehearse if dry_run else _import)(memory, request)
     finally:
         abandoned.set()
     return {"dry_run": dry_run, **outcome.as_json()}
+
+
+def _open_ahead(path: Path, settings: Settings) -> None:
+    """Meet a blocked file before the import holds the writer. The import reports other faults."""
+    own = list(settings.data.glob(f"{settings.database.name}*"))
+    with suppress(OSError):
+        for file in memory_files_under(path) if path.is_dir() else [path]:
+            # Closing a second descriptor of the database would drop this process's locks on it.
+            if file.is_file() and not any(map(file.samefile, own)):
+                file.open("rb").close()
 
 
 async def _import(memory: Memory, request: Request) -> Report:
