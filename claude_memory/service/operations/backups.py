@@ -1,5 +1,6 @@
 """Taking a backup, and bringing one back."""
 
+import os
 import shutil
 from contextlib import closing
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import NamedTuple
 import anyio
 
 from claude_memory.errors import UserError
+from claude_memory.folder_access import in_folder
 from claude_memory.folders import make_private_folder
 from claude_memory.pipeline import index
 from claude_memory.pipeline.erasure import bury
@@ -50,22 +52,27 @@ async def backup(memory: Memory, caller: Caller, *, path: PathName | None = None
     target = Path(path) if path else memory.settings.backups
     if path is None:
         make_private_folder(target)
+    target = await in_folder(str(target), _new_file_at, target)
+    await memory.database.read(upkeep.require_intact, memory.database.path)
+    await memory.database.read(backups.copy_database, target)
+    return {"path": str(target), "bytes": await in_folder(str(target), os.path.getsize, target)}
+
+
+def _new_file_at(target: Path) -> Path:
     if target.is_dir():
         target /= f"backup-{to_iso(now()).replace(':', '')}.db"
     if target.exists():
         raise UserError(f"{target} already exists: name a new file")
     if not target.parent.is_dir():
         raise UserError(f"{target.parent}: no such folder")
-    await memory.database.read(upkeep.require_intact, memory.database.path)
-    await memory.database.read(backups.copy_database, target)
-    return {"path": str(target), "bytes": target.stat().st_size}
+    return target
 
 
 @operation
 async def restore(memory: Memory, caller: Caller, *, path: PathName | None = None) -> Json:
     """Put a backup, or with no path an empty store, in the place of the database, and keep it."""
     settings = memory.settings
-    if path and not Path(path).is_file():
+    if path and not await in_folder(path, os.path.isfile, path):
         raise UserError(f"{path}: no such file")
     if memory.in_service:
         async with memory.shared(Rewriting):

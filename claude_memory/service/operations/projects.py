@@ -5,14 +5,14 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
-import anyio
-
 from claude_memory.errors import UserError
+from claude_memory.folder_access import LONG_TIMEOUT_SECONDS, in_folder
 from claude_memory.pipeline import index
 from claude_memory.pipeline.claiming import identity_of
 from claude_memory.pipeline.correcting import Request, stating, undoing
 from claude_memory.pipeline.distill.manifests import MANIFEST_NAMES, statements_from_manifest
 from claude_memory.pipeline.identity import project_named
+from claude_memory.pipeline.places import is_gone
 from claude_memory.pipeline.redact.exclusion import exclusion
 from claude_memory.pipeline.redact.secrets import redact
 from claude_memory.recall.shapes import facts_json, iso_or_none
@@ -76,6 +76,7 @@ async def listing(memory: Memory, caller: Caller) -> Json:
 @operation
 async def merge(memory: Memory, caller: Caller, *, source: PathName, target: PathName) -> Json:
     settings = memory.settings
+    await memory.locator.probe(source, target)
 
     def change(db: Db) -> Json:
         merged, kept = _require(db, source), _require(db, target)
@@ -91,10 +92,12 @@ async def merge(memory: Memory, caller: Caller, *, source: PathName, target: Pat
 async def analyze(memory: Memory, caller: Caller) -> Json:
     """Record the stack that the manifests show, and take back what they no longer show."""
     project, settings = await memory.project_to_write_in(caller), memory.settings
-    if not os.path.isdir(project.root):
+    if await in_folder(project.root, is_gone, project.root):
         raise UserError(f"{project.root} is gone, so it has no manifests to read")
     is_excluded = exclusion(settings.capture.exclude)
-    shown, unread = await anyio.to_thread.run_sync(_read_manifests, Path(project.root), is_excluded)
+    shown, unread = await in_folder(
+        project.root, _read_manifests, Path(project.root), is_excluded, timeout=LONG_TIMEOUT_SECONDS
+    )
 
     def change(db: Db) -> Json:
         at = now()
@@ -130,6 +133,7 @@ def _read_manifests(
     root: Path, is_excluded: Callable[[str], bool]
 ) -> tuple[list[Statement], dict[str, str]]:
     """What they state, and why each of the others could not be read."""
+    os.listdir(root)  # Raises on a denial, which `glob` takes for an empty folder.
     parts = [root, *root.glob("*/"), *(p for name in WORKSPACES for p in root.glob(f"{name}/*/"))]
     statements, unread = [], {}
     for part in sorted(parts):

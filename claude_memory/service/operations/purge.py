@@ -10,6 +10,7 @@ from claude_memory.pipeline import index
 from claude_memory.pipeline.correcting import receipts_of
 from claude_memory.pipeline.erasure import Doomed, covered_by, erase
 from claude_memory.pipeline.identity import project_named, tombstone_ids
+from claude_memory.pipeline.places import is_gone
 from claude_memory.records.claims import By, Claim
 from claude_memory.records.evidence import Erased, Project, Tombstone
 from claude_memory.records.facts import Fact
@@ -53,11 +54,14 @@ async def purge(
 ) -> Json:
     """`id` names a fact, message or session. `folder` is the same text read as a project's path."""
     settings = memory.settings
+    is_path = folder and ("/" in id or not await memory.locator.read(folder, is_gone, folder))
+    path = folder if folder and is_path else id
+    await memory.locator.probe(path)
 
     def change(db: Db) -> tuple[Json, list[Claim]]:
         if not dry_run:  # Or a turn that is dated ahead would carry the tombstone with it.
             index.refold(db, redating.redate_future(db, now()), settings, now())
-        target = _find(db, id, folder, now())
+        target = _find(db, id, path, now())
         doomed = covered_by(db, target.stones)
         report = _report(db, target, doomed, settings)
         if not dry_run:
@@ -77,7 +81,7 @@ async def purge(
     }
 
 
-def _find(db: Db, id: str, folder: str | None, at: Millis) -> _Target:
+def _find(db: Db, id: str, path: str, at: Millis) -> _Target:
     found = []
     if fact := facts.find(db, id):
         found.append(_Target("fact", fact.statement.text, _stones_for(db, fact, at)))
@@ -87,7 +91,6 @@ def _find(db: Db, id: str, folder: str | None, at: Millis) -> _Target:
     if session_id := messages.find_session(db, id):
         until = max(at, *(m.at for m in messages.of_session(db, session_id)))
         found.append(_Target("session", session_id, [Tombstone(Erased.SESSION, session_id, until)]))
-    path = folder if folder and (os.path.isdir(folder) or "/" in id) else id
     try:
         if project := project_named(db, path):
             found.append(_whole_project(db, project, at))
