@@ -32,7 +32,7 @@ def old_store(product, monkeypatch):
         earlier.setattr(secrets, "_without", lambda text, spans: text)
         talk = product.transcript().say("We use Redis.").say(RULE).title(f"password={SECRET}")
         talk.reply(f"Done with password={SECRET}")
-        talk.run(f"cat > .env <<EOF\nDB_PASSWORD={SECRET}\nEOF")
+        talk.run(f"cd api\nexport DB_PASSWORD={SECRET}")
         talk.run("make deploy", f"error: bad password={SECRET}", failed=True)
         waiting = {"type": "tool_use", "id": "t1", "name": "Bash"}
         talk.say([waiting | {"input": {"command": f"run --password={SECRET}"}}], "assistant")
@@ -53,9 +53,8 @@ def statuses():
 
 
 def test_no_trace_of_the_secret_is_left(product, old_store):
-    holding = sum(SECRET in message.text for message in stored_messages())
     report = product.json("rebuild", "--redact", "--yes")
-    assert report["redacted"] == {"claims": 2, "cursors": 1, "titles": 1, "messages": holding}
+    assert report["redacted"] == {"claims": 2, "cursors": 1, "titles": 1, "messages": 4}
     assert traces(product) == 0
     assert product.json("search", "staging", cwd=product.project())["results"]
 
