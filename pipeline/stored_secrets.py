@@ -10,7 +10,7 @@ from itertools import accumulate, pairwise
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from claude_memory.pipeline import index
-from claude_memory.pipeline.redact.admit import FAILED, SUCCEEDED
+from claude_memory.pipeline.redact.admit import FAILED, SUCCEEDED, is_by_person
 from claude_memory.pipeline.redact.secrets import redact
 from claude_memory.pipeline.redact.values import REDACTED
 from claude_memory.pipeline.transfer.cleaning import clean_claim, clean_message
@@ -61,7 +61,10 @@ def redacted_stored_message(message: Message) -> Message:
         return clean
     # Unless a secret lies across the edge of a paste, the typed words can stay typed.
     edges = [0, *(edge for span in message.pasted for edge in span), len(message.text)]
-    pieces = [redact(message.text[start:end]) for start, end in pairwise(edges)]
+    by_person = is_by_person(message)
+    pieces = [
+        redact(message.text[start:end], by_person=by_person) for start, end in pairwise(edges)
+    ]
     if "".join(pieces) != clean.text:
         return clean
     moved = list(accumulate(map(len, pieces[:-1])))
@@ -74,12 +77,20 @@ def _call(tool: Tool) -> str:
 
 def _redacted_call(message: Message, tool: Tool) -> Message:
     """In parts, as capture does: the text has lost the target's line ends, which rules go by."""
-    clean = replace(tool, target=redact(tool.target))
+    clean = replace(tool, target=_redacted_excerpt(tool.target))
     outcome = message.text.removeprefix(_call(tool))
     if outcome != SUCCEEDED:
         before, failed, excerpt = outcome.partition(f"{FAILED}: ")
-        outcome = redact(before) + failed + redact(excerpt)
+        outcome = _redacted_excerpt(before) + failed + _redacted_excerpt(excerpt)
     return replace(message, tool=clean, text=_call(clean) + outcome)
+
+
+def _redacted_excerpt(text: str) -> str:
+    """Part of a tool call. Where it was cut inside a `REDACTED`, the stump is no secret."""
+    before, bracket, rest = text.rpartition("[")
+    if bracket and rest.endswith("…") and REDACTED.startswith(bracket + rest[:-1]):
+        return redact(before + REDACTED, by_person=False).removesuffix(REDACTED) + bracket + rest
+    return redact(text, by_person=False)
 
 
 def _redacted_claim(db: Db, claim: Claim) -> Claim:
@@ -121,8 +132,8 @@ def _redacted_cursor(db: Db, cursor: Cursor) -> Cursor:
     pending = {
         key: replace(
             call,
-            text=redact(call.text),
-            tool=call.tool and replace(call.tool, target=redact(call.tool.target)),
+            text=_redacted_excerpt(call.text),
+            tool=call.tool and replace(call.tool, target=_redacted_excerpt(call.tool.target)),
         )
         for key, call in cursor.pending.items()
     }

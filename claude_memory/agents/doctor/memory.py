@@ -32,6 +32,7 @@ _FIXES = {
     "read-only": "make the data folder writable; capture resumes by itself",
     "is full": "free some disk space; capture resumes by itself",
     "distilling": "check [model] in config.toml, then run `claude-memory distill`",
+    "another program is reading": "close that program, then run `claude-memory sweep`",
     "snapshot": "mend the file, then run `claude-memory publish`",
 }
 

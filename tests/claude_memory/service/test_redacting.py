@@ -29,7 +29,7 @@ RULE = f"Always connect with DB_PASSWORD={SECRET} in staging."
 def old_store(product, monkeypatch):
     monkeypatch.setattr(redaction, "PAGE_ROWS", 2)
     with monkeypatch.context() as earlier:
-        earlier.setattr(secrets, "_without", lambda text, spans: text)
+        earlier.setattr(secrets, "_without_secrets", lambda text: text)
         talk = product.transcript().say("We use Redis.").say(RULE).title(f"password={SECRET}")
         talk.reply(f"Done with password={SECRET}")
         talk.run(f"cd api\nexport DB_PASSWORD={SECRET}")
@@ -120,3 +120,12 @@ def test_the_services_check_goes_on_from_where_its_time_ran_out(product, monkeyp
     monkeypatch.setattr(Memory, "in_service", True)
     finished = [operate("upkeep.check_redaction")["finished"] for _ in range(4)]
     assert (finished[0], finished[-1]) == (False, True)
+
+
+def test_nothing_is_found_in_what_was_captured_under_todays_rules(product):
+    talk = product.transcript().say(RULE).reply("Put <secret> there, and go on.")
+    talk.run("echo <secret> now", "no <secret> given", failed=True).run("grep password:")
+    for padding in range(275, 292):
+        talk.run(f"{'x' * padding} password={SECRET} --verbose --force")
+    ingest()
+    assert not any(operate("upkeep.redact", dry_run=True)["redacted"].values())
