@@ -21,6 +21,8 @@ class Job:
     signature: Signature
     done: anyio.Event = field(default_factory=anyio.Event)
     started: bool = False
+    opened: bool = False
+    """Opening it has been tried, so reading it will not block."""
     readings: Generator[Reading, None, None] | None = None
     cursor: Cursor | None = None
     """Where the next reading begins, which can be ahead of the store."""

@@ -20,6 +20,7 @@ from claude_memory.pipeline.failures import retry_after_upgrade
 from claude_memory.pipeline.finding import Found, RecentFiles
 from claude_memory.pipeline.identity import ensure_projects
 from claude_memory.pipeline.locating import Locator
+from claude_memory.pipeline.opening import ready_to_read
 from claude_memory.pipeline.placing import place_parts
 from claude_memory.pipeline.redact.admit import Gate
 from claude_memory.pipeline.redact.exclusion import exclusion
@@ -54,7 +55,7 @@ class Capture:
         self._unstored: dict[str, Found] = {}
         self._locator = Locator(database, problems)
         self._held: dict[str, tuple[Found, FolderAccessError]] = {}
-        """Files that wait for access to their project's folder."""
+        """Files that wait for access to themselves or to their project's folder."""
         self._settle_after = 0.0
 
     @property
@@ -85,7 +86,7 @@ class Capture:
         self.offer(list(unstored.values()))
 
     async def retry_held(self) -> None:
-        """Queue the files whose project's folder has become accessible."""
+        """Queue the held files that have become accessible."""
         await self._locator.recheck()
         closed = self._locator.inaccessible
         freed = [found for found, error in self._held.values() if error.folder not in closed]
@@ -132,6 +133,7 @@ class Capture:
         async with out, anyio.create_task_group() as lookups:
             while True:
                 jobs = await self._backlog.take(FILES_IN_BATCH, BYTES_IN_BATCH)
+                jobs = await ready_to_read(jobs, self._locator, lookups, self._backlog.requeue)
                 fresh = [job for job in jobs if job.readings is None]
                 with failing(*fresh):
                     stored = await self._database.read(cursors.load, [job.path for job in fresh])

@@ -69,7 +69,9 @@ class _Follower:
     async def sweep_now_and_then(self, source: Source) -> None:
         while True:
             wanted = self._sweep_wanted[source.name] = anyio.Event()
-            found, cost = await anyio.to_thread.run_sync(_timed_scan, source)
+            found, cost = await anyio.to_thread.run_sync(
+                _timed_scan, source, abandon_on_cancel=True
+            )
             self._capture.offer(found)
             del found
             gap = max(SHORTEST_SWEEP_GAP, cost / SWEEP_SHARE_OF_CPU)

@@ -54,6 +54,16 @@ def test_a_blocked_folder_waits_alone_and_is_captured_once_it_opens(product):
 
 
 @needs_leases
+def test_a_blocked_transcript_holds_up_no_other(product, short_timeout):
+    held = product.transcript("held").say("In the held one.")
+    product.transcript().say("In the shop.")
+    with blocked(held.path):
+        (problem,) = inside.operate("capture.ingest")["problems"]
+    assert str(held.path) in problem
+    assert inside.typed() == ["In the shop."]
+
+
+@needs_leases
 def test_the_service_stops_while_a_folder_blocks(product):
     held = repository(product, "held")
     product.transcript(held).say("In the held one.")

@@ -1,0 +1,47 @@
+"""Opens transcripts ahead of capture's one reading thread, which a blocked file would hold."""
+
+import os
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+
+import anyio
+from anyio.abc import TaskGroup
+
+from claude_memory.pipeline.backlog import Job
+from claude_memory.pipeline.locating import Locator
+from claude_memory.pipeline.placing import BATCH_WAIT_SECONDS
+from claude_memory.pipeline.stages import failing
+from claude_memory.watchers.database import DatabaseSource
+
+
+async def ready_to_read(
+    jobs: Sequence[Job], locator: Locator, tasks: TaskGroup, requeue: Callable[[Job], None]
+) -> list[Job]:
+    """Those that opened in time. Each other one is requeued when it opens, or with its error."""
+    # Closing a second descriptor of a database would drop this process's locks on it.
+    waiting = {
+        j: anyio.Event() for j in jobs if not (j.opened or isinstance(j.source, DatabaseSource))
+    }
+    late: set[Job] = set()
+
+    async def open_ahead(job: Job) -> None:
+        with failing(job):
+            await locator.read(job.path, _open_and_close, job.path)
+        job.opened = True
+        waiting[job].set()
+        if job in late:
+            requeue(job)
+
+    for job in waiting:
+        tasks.start_soon(open_ahead, job)
+    with anyio.move_on_after(BATCH_WAIT_SECONDS):
+        for opened in waiting.values():
+            await opened.wait()
+    late.update(job for job in waiting if not job.opened)
+    return [job for job in jobs if job not in late]
+
+
+def _open_and_close(path: str) -> None:
+    with suppress(OSError):  # Reading it reports that.
+        if os.path.isfile(path):
+            os.close(os.open(path, os.O_RDONLY))
