@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from typing import NamedTuple
 
 import orjson
@@ -10,12 +10,12 @@ import orjson
 from claude_memory.log import describe_bug
 from claude_memory.records.evidence import Rewind, Role, Title, Tool, Via
 from claude_memory.records.ids import derive_id
-from claude_memory.records.reading import Entry, Failure, Stage
+from claude_memory.records.reading import Arguments, Entry, Failure, Stage
 from claude_memory.records.text import Json
 from claude_memory.records.times import DAY, MINUTE, SECOND, Millis
 from claude_memory.watchers.excerpts import failure_excerpt, shorten
 from claude_memory.watchers.injected import Words, own_words, without_memory
-from claude_memory.watchers.tools import describe
+from claude_memory.watchers.tools import Call, describe
 from claude_memory.watchers.values import moment, remember
 
 PENDING_LIMIT = 200
@@ -180,13 +180,19 @@ class Parser:
         """Note a tool call until `finish`. `scope` is the id of its record or turn."""
         return self.begin(call_id, scope, describe(name or "tool", arguments, self.cwd))
 
-    def begin(self, call_id: str, scope: str, tools: list[Tool]) -> str:
-        for tool in tools:
+    def begin(self, call_id: str, scope: str, call: Call) -> str:
+        for tool in call.tools:
             entry = self.entry(Role.TOOL, f"{scope}:{call_id}", scope, "")
-            entry.tool = tool
+            entry.tool, entry.arguments = tool, call.arguments
             remember(self.pending, call_id, entry, PENDING_LIMIT)
             call_id += "+"
         return WAITING
+
+    def add_input(self, call_id: str, text: str) -> None:
+        """Note what was typed into the process that a call started."""
+        if text and (entry := self.pending.get(call_id)):
+            given = entry.arguments or Arguments()
+            entry.arguments = replace(given, texts=("\n".join([*given.texts, text]),))
 
     def finish(self, call_id: str, failure: str | None = None) -> str:
         """Give out a noted call. `failure` is its output if it failed."""

@@ -66,6 +66,9 @@ class Source:
         with closing(self._read(path, cursor)) as readings:
             for reading in readings:
                 if self.paths:
+                    for entry in (*reading.entries, *reading.cursor.pending.values()):
+                        if entry.arguments:
+                            entry.arguments = replace(entry.arguments, mounts=self.paths)
                     reading.entries[:] = map(self.localise, reading.entries)
                 yield reading
 
@@ -80,19 +83,12 @@ class Source:
         """The entry with this machine's names for its folders and files."""
         tool = entry.tool
         if tool and tool.kind in (ToolKind.EDIT, ToolKind.READ):
-            tool = replace(tool, target=self._local(tool.target))
-        folder, cwd = self._local(entry.folder), self._local(entry.cwd)
+            tool = replace(tool, target=local_path(tool.target, self.paths))
+        folder, cwd = local_path(entry.folder, self.paths), local_path(entry.cwd, self.paths)
         return replace(entry, folder=folder, cwd=cwd, tool=tool)
 
     def _read(self, path: str, cursor: Cursor | None) -> Generator[Reading, None, None]:
         return read_file(self.format, self.name, path, cursor)
-
-    def _local(self, path: str) -> str:
-        for theirs, ours in self.paths:
-            rest = path[len(theirs) :]
-            if path and path.startswith(theirs) and rest[:1] in ("", "/", "\\"):
-                return ours + (rest.replace("\\", "/") if "\\" in theirs else rest)
-        return path
 
     @cached_property
     def _prefix(self) -> str:
@@ -101,3 +97,12 @@ class Source:
     @cached_property
     def _globs(self) -> Globs:
         return Globs(self.patterns)
+
+
+def local_path(path: str, mounts: tuple[tuple[str, str], ...]) -> str:
+    """This machine's name for a path that a transcript names."""
+    for theirs, ours in mounts:
+        rest = path[len(theirs) :]
+        if path and path.startswith(theirs) and rest[:1] in ("", "/", "\\"):
+            return ours + (rest.replace("\\", "/") if "\\" in theirs else rest)
+    return path

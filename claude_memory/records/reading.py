@@ -9,6 +9,19 @@ from claude_memory.records.text import Json
 from claude_memory.records.times import Millis
 
 
+@dataclass(frozen=True, slots=True)
+class Arguments:
+    """All in a tool call that may name a path, uncut and unredacted. It is never stored."""
+
+    workdirs: tuple[str, ...] = ()
+    """The folder that it was told to work in, under each key that gave one."""
+    paths: tuple[str, ...] = ()
+    texts: tuple[str, ...] = ()
+    """Commands, and other text that may have paths in it."""
+    mounts: tuple[tuple[str, str], ...] = ()
+    """Folders as the transcript names them, each with its name on this machine."""
+
+
 @dataclass(slots=True, kw_only=True)
 class Entry:
     """One turn or tool call, as a transcript has it."""
@@ -31,6 +44,7 @@ class Entry:
     via: Via = Via.DIRECT
     position: int = 0
     tool: Tool | None = None
+    arguments: Arguments | None = None
     pasted: tuple[str, ...] = ()
     """The passages of `text` that were pasted."""
     replayed: bool = False

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
-from claude_memory.pipeline.redact.paths import paths_in
+from claude_memory.pipeline.redact.paths import touches_excluded
 from claude_memory.pipeline.redact.secrets import redact
 from claude_memory.records.evidence import (
     Message,
@@ -45,7 +45,7 @@ class Gate:
     def admits(self, entry: Entry) -> bool:
         return not (
             self.projects[entry.folder] is None
-            or (self.is_excluded and any(map(self.is_excluded, paths_in(entry))))
+            or (self.is_excluded and touches_excluded(entry, self.is_excluded))
             or (self.pauses and self.is_paused(entry))
         )
 
@@ -85,6 +85,7 @@ def admit(reading: Reading, gate: Gate) -> Evidence:
             entry,
             text=redact(entry.text, by_person=is_by_person(entry)),
             tool=entry.tool and _redacted(entry.tool),
+            arguments=None,
         )
         for key, entry in reading.cursor.pending.items()
         if gate.admits(entry)

@@ -3,13 +3,14 @@
 from collections.abc import Callable, Sequence
 
 from claude_memory.pipeline.erased import Erasures
-from claude_memory.pipeline.redact.paths import paths_named
+from claude_memory.pipeline.redact.paths import stored_call_is_excluded
 from claude_memory.pipeline.transfer.cleaning import clean_claim, clean_message
 from claude_memory.pipeline.transfer.homes import EXCLUDED
 from claude_memory.pipeline.transfer.report import Report, Skip
 from claude_memory.records.claims import Act, Claim
 from claude_memory.records.evidence import Message, Pause, Via
 from claude_memory.records.times import Millis
+from claude_memory.store import projects
 from claude_memory.store.connection import Db
 
 
@@ -28,6 +29,7 @@ class Admission:
         self._pauses = pauses
         self._report = report
         self._refused: dict[str, Skip] = {}
+        self._roots: dict[int, str] = {}
 
     def messages(self, batch: Sequence[Message]) -> list[Message]:
         """Those that may be kept, redacted."""
@@ -64,7 +66,7 @@ class Admission:
         return message_id in self._refused
 
     def _against_message(self, m: Message, erased: Erasures) -> Skip | None:
-        if m.project_id == EXCLUDED or any(map(self._is_excluded, paths_named(m.tool))):
+        if m.project_id == EXCLUDED or self._names_excluded(m):
             return Skip.EXCLUDED
         if m.id in erased.purged or erased.covers(m):
             return Skip.PURGED
@@ -73,6 +75,13 @@ class Admission:
         if self._paused(m.at):
             return Skip.PAUSED
         return None if m.text.strip() else Skip.EMPTY
+
+    def _names_excluded(self, m: Message) -> bool:
+        if m.tool is None:
+            return False
+        if m.project_id not in self._roots:
+            self._roots = {id: project.root for id, project in projects.load(self._db).items()}
+        return stored_call_is_excluded(m.tool, self._roots.get(m.project_id, ""), self._is_excluded)
 
     def _against_claim(self, c: Claim, erased: Erasures) -> Skip | None:
         if c.project_id == EXCLUDED:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 
 from claude_memory.pipeline.identity import ensure_projects, find_project
 from claude_memory.pipeline.places import UNKNOWN, locate
-from claude_memory.pipeline.redact.exclusion import exclusion
+from claude_memory.pipeline.redact.exclusion import excludes_slug, exclusion
 from claude_memory.records.evidence import GLOBAL, Place, Project
 from claude_memory.records.text import one_line
 from claude_memory.store import merging, projects, snapshot
@@ -36,6 +36,15 @@ class Homes:
             id = ensure_projects(self._db, {folder: locate(folder)}, self._is_excluded)[folder]
             self._by_folder[folder] = EXCLUDED if id is None else self._use(id)
         return self._by_folder[folder]
+
+    def excludes(self, folder: str) -> bool:
+        """Whether it is excluded, or is a worktree or a clone of a project that is."""
+        place = locate(folder)
+        known = find_project(self._db, folder, place)
+        return any(map(self._is_excluded, (folder, place.root, known.root if known else "")))
+
+    def excludes_slug(self, slug: str) -> bool:
+        return excludes_slug(self._exclude, slug)
 
     def knows(self, folder: str) -> bool:
         """Whether a path that a source names means anything on this machine."""

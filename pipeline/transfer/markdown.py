@@ -52,6 +52,9 @@ def import_markdown(
     merge.report.found["files"] = len(files)
     for file in files.values():
         merge.report.found["entries"] += len(file.notes)
+        if _is_excluded(merge, file.path):
+            merge.skip(Skip.EXCLUDED, len(file.notes))
+            continue
         untagged = any(not note.tags for note in file.notes)
         default = [_home_of(merge, file, here, project)] if untagged else []
         for note in file.notes:
@@ -84,6 +87,17 @@ def _with_linked(merge: Merge, paths: Sequence[Path]) -> dict[Path, _File]:
             queue += sorted(p for p in linked if p and p.is_file() and path.parent in p.parents)
             seen.update(queue)
     return files
+
+
+def _is_excluded(merge: Merge, path: Path) -> bool:
+    """Whether the file lies in an excluded folder, or is Claude Code's auto-memory of one."""
+    homes, real = merge.homes, path.resolve()
+    if any(homes.excludes(str(place)) for place in (path, path.parent, real.parent)):
+        return True
+    if owner := auto_memory_of(path) or auto_memory_of(real):
+        folders = folders_behind(owner, homes.roots())
+        return any(map(homes.excludes, folders)) if folders else homes.excludes_slug(owner.name)
+    return False
 
 
 def _linked_file(file: _File, note: Note) -> Path | None:

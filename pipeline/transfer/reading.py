@@ -26,6 +26,7 @@ from claude_memory.records.evidence import (
 )
 from claude_memory.records.text import storable
 from claude_memory.records.times import Millis, from_iso
+from claude_memory.watchers.decoding import TooManyValuesError, decode_json
 
 E = TypeVar("E", bound=Enum)
 
@@ -154,7 +155,9 @@ class _Reader:
         if self.ended:
             raise _DamageError("it follows the closing record")
         try:
-            value = orjson.loads(line)
+            value = decode_json(line)
+        except TooManyValuesError as error:
+            raise _DamageError(str(error)) from None
         except orjson.JSONDecodeError:
             raise _DamageError("it is not valid JSON in UTF-8") from None
         if not self._begun:

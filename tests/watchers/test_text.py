@@ -114,12 +114,12 @@ PATCH = "*** Begin Patch\n*** Update File: b.py\n+x\n*** Add File: /a.py\n+y\n**
     ],
 )
 def test_a_call_has_a_kind_and_a_target(name, arguments, kind, targets):
-    tools = describe(name, arguments, "/shop")
+    tools = describe(name, arguments, "/shop").tools
     assert [(tool.kind, tool.target) for tool in tools] == [(kind, t) for t in targets]
 
 
 def test_a_long_command_is_cut_after_a_word():
-    [tool] = describe("Bash", {"command": "echo " + "abcdefg " * 500}, "")
+    [tool] = describe("Bash", {"command": "echo " + "abcdefg " * 500}, "").tools
     assert len(tool.target) <= TARGET_LIMIT
     assert tool.target.endswith(" abcdefg…")
 

@@ -18,7 +18,7 @@ from claude_memory.watchers.parser import (
     Format,
     Parser,
 )
-from claude_memory.watchers.tools import describe, edits
+from claude_memory.watchers.tools import describe, describe_changes
 from claude_memory.watchers.values import (
     embedded,
     moment,
@@ -162,22 +162,22 @@ class Codex(Parser):
             return self._agent(item_id, prose(item.get("content")))
         if kind == "CommandExecution":
             cwd = unquote(string(item.get("cwd")).removeprefix("file://"))
-            tools = describe("exec_command", item, string(cwd) or self.cwd)
+            call = describe("exec_command", item, string(cwd) or self.cwd)
             output = string(item.get("aggregated_output"))
         elif kind == "FileChange":
-            tools = edits("apply_patch", list(table(item.get("changes"))), self.cwd)
+            call = describe_changes(table(item.get("changes")), self.cwd)
             output = string(item.get("stderr")) or string(item.get("stdout"))
         elif kind == "McpToolCall":
             name = f"mcp__{string(item.get('server'))}__{string(item.get('tool'))}"
-            tools = describe(name, item.get("arguments"), self.cwd)
+            call = describe(name, item.get("arguments"), self.cwd)
             output = string(table(item.get("error")).get("message"))
             output = output or prose(table(item.get("result")).get("content"))
         elif kind == "WebSearch":
-            tools, output = describe("web_search", item, self.cwd), ""
+            call, output = describe("web_search", item, self.cwd), ""
         else:
             return NOT_TALK
         if item_id not in self.pending:
-            self.begin(item_id, self._scope(), tools)
+            self.begin(item_id, self._scope(), call)
         failed = item.get("status") in ("failed", "declined") or whole(item.get("exit_code"))
         return self.finish(item_id, output if failed else None)
 
@@ -208,6 +208,7 @@ class Codex(Parser):
         if name == "write_stdin":
             if started_by := self.running.get(str(whole(arguments.get("session_id")))):
                 remember(self.running, call_id, started_by, REWIND_LIMIT)
+                self.add_input(started_by, string(arguments.get("chars")))
             return WAITING
         if name == _QUESTION_TOOL:
             for n, question in enumerate(tables(arguments.get("questions"))):

@@ -225,3 +225,21 @@ def test_a_folders_other_markdown_is_not_memory(machine, home):
     write(home / "shop" / "README.md", "- Install it")
     with pytest.raises(UserError, match="holds no MEMORY"):
         machine.take(home / "shop")
+
+
+@pytest.mark.parametrize("content", [TAGGED, "- Prices are cents\n"], ids=["tagged", "untagged"])
+@pytest.mark.parametrize("route", ["file", "folder", "link", "auto-memory", "of a gone folder"])
+def test_markdown_from_an_excluded_folder_is_not_imported(home, content, route):
+    machine = Machine(home, exclude=[f"{home}/clients/**"])
+    file = write(home / "clients/acme/MEMORY.md", content)
+    (home / "MEMORY.md").symlink_to(file)
+    path = {
+        "file": file,
+        "folder": file.parent,
+        "link": home / "MEMORY.md",
+        "auto-memory": write(auto_memory(home, file.parent) / "MEMORY.md", content),
+        "of a gone folder": write(auto_memory(home, home / "clients/old") / "MEMORY.md", content),
+    }[route]
+    report = machine.take(path)
+    assert machine.held() == {}
+    assert report["skipped"] == {"excluded": report["found"]["entries"]}
