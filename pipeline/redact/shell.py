@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from fnmatch import fnmatchcase
 
+from claude_memory.folder_access import FolderAccessError, in_folder_sync
 from claude_memory.records.text import storable
 
 OPERATORS = "();<>|&`\n"
@@ -24,7 +25,7 @@ _WILDCARD = re.compile(r"[*?[]")
 
 
 class TooComplexError(Exception):
-    """There are too many ways to read a command to try them all."""
+    """There are too many ways to read a command, or a folder that it names is blocked."""
 
 
 def split(command: str) -> list[str]:
@@ -79,6 +80,15 @@ def has_wildcard(word: str) -> bool:
 
 
 def _subfolders(folder: str, pattern: str) -> list[str]:
+    if not os.path.isdir(folder):
+        return []
+    try:
+        return in_folder_sync(folder, _list_subfolders, folder, pattern)
+    except FolderAccessError as error:
+        raise TooComplexError from error
+
+
+def _list_subfolders(folder: str, pattern: str) -> list[str]:
     with suppress(OSError), os.scandir(folder) as listing:
         return [item.path for item in listing if fnmatchcase(item.name, pattern) and item.is_dir()]
     return []
