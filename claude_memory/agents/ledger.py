@@ -49,7 +49,7 @@ class Ledger:
                 for item in stored["placed"]
             ]
             return cls(data, **stored | {"placed": placed})
-        except (ValueError, KeyError, TypeError, AttributeError) as error:
+        except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
             raise UserError(f"{ledger._file} is damaged: delete it, and run this again") from error
 
     @property

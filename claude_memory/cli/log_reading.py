@@ -43,7 +43,7 @@ def show_event(event: Json) -> None:
 def _event(line: bytes) -> Json:
     try:
         return dict(json.loads(line))
-    except (ValueError, TypeError):
+    except (ValueError, TypeError, RecursionError):
         return {"event": "(a damaged line)"}
 
 

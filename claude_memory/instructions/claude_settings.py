@@ -78,7 +78,8 @@ def _auto_memory(root: str, settings: Json) -> str | None:
     switch = os.environ.get("CLAUDE_CODE_DISABLE_AUTO_MEMORY", "").lower()
     if switch in ("1", "true") or settings.get("autoMemoryEnabled") is False:
         return None
-    chosen = os.path.expanduser(str(settings.get("autoMemoryDirectory", "")))
+    given = settings.get("autoMemoryDirectory")
+    chosen = os.path.expanduser(given) if isinstance(given, str) and "\0" not in given else ""
     return os.path.normpath(chosen) if os.path.isabs(chosen) else memory_folder(root)
 
 

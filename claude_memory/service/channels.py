@@ -57,5 +57,5 @@ def _load(data: Path) -> Records:
             agent: {key: channel for key, channel in own.items() if channel in get_args(Channel)}
             for agent, own in json.loads((data / _FILE).read_bytes()).items()
         }
-    except (OSError, ValueError, AttributeError):
+    except (OSError, ValueError, AttributeError, RecursionError):
         return {}
