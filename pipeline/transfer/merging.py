@@ -77,15 +77,18 @@ class Merge:
                 self._folds |= erase(self.db, wanted, doomed)
 
     def add_pauses(self, pauses: Iterable[Pause]) -> None:
-        held = {pause.start: pause.end for pause in tombstones.pauses(self.db)}
+        """One that is dated ahead stops no capture here, not even when its time has come."""
+        imported = marks.get(self.db, IMPORTED_PAUSES, [])
+        seen = {*imported, *(pause.start for pause in tombstones.pauses(self.db))}
         for pause in pauses:
-            if pause.end is None or pause.start > self.now:
+            if pause.end is None:
                 self.skip(Skip.OPEN_PAUSE)
-            elif pause.start not in held:
-                held[pause.start] = pause.end
-                tombstones.put_pause(self.db, Pause(pause.start, min(pause.end, self.now)))
-                imported = marks.get(self.db, IMPORTED_PAUSES, [])
-                marks.put(self.db, IMPORTED_PAUSES, [*imported, pause.start])
+            elif pause.start not in seen:
+                seen.add(pause.start)
+                imported.append(pause.start)
+                marks.put(self.db, IMPORTED_PAUSES, imported)
+                if pause.start <= self.now:
+                    tombstones.put_pause(self.db, Pause(pause.start, min(pause.end, self.now)))
 
     def add_messages(self, arrivals: Iterable[Message]) -> None:
         for batch in self._batches(arrivals):

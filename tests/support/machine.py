@@ -7,16 +7,17 @@ from itertools import count
 
 from claude_memory.pipeline import index
 from claude_memory.pipeline.claiming import local_claims
+from claude_memory.pipeline.erased import origins_of_folders
 from claude_memory.pipeline.erasure import bury
-from claude_memory.pipeline.identity import ensure_project
+from claude_memory.pipeline.identity import ensure_project, tombstone_ids
 from claude_memory.pipeline.transfer.importing import Request, import_path
-from claude_memory.records.evidence import Message, Place, Role, View
+from claude_memory.records.evidence import Erased, Message, Place, Role, Tombstone, View
 from claude_memory.records.facts import Status
 from claude_memory.records.ids import derive_id
 from claude_memory.records.times import DAY, now
 from claude_memory.service.exporting import write_export
 from claude_memory.settings import Capture, load_settings
-from claude_memory.store import facts, messages, projects
+from claude_memory.store import claims, facts, messages, projects
 from claude_memory.store.connection import transaction
 from claude_memory.store.database import empty_store
 
@@ -40,11 +41,13 @@ class Machine:
         """Store a turn as capture would. The same text at the same second is the same message."""
         id = derive_id(text, second)
         fields = {"session_id": "one", "role": Role.USER, "at": START + second * 1000, **fields}
+        holder = self.project(place)
+        [origin] = origins_of_folders(self.db, {place.root: place}, {place.root: holder}).values()
         message = Message(
             id=id,
             source="claude_code",
             source_id=id,
-            project_id=self.project(place),
+            project_id=origin,
             text=text,
             position=second,
             **fields,
@@ -55,6 +58,18 @@ class Machine:
 
     def bury(self, *stones):
         self.refold(bury(self.db, stones))
+
+    def purge(self, place, at):
+        holder = self.project(place)
+        parts = [p for p in projects.load(self.db).values() if holder in (p.id, p.merged_into)]
+        names = {name for part in parts for name in tombstone_ids(part.place)}
+        self.bury(*(Tombstone(Erased.PROJECT, name, at) for name in names))
+
+    def merge(self, source, target):
+        source, target = self.project(source), self.project(target)
+        if source != target:
+            projects.merge(self.db, source, target)
+            self.refold(claims.all_folds(self.db, target))
 
     def refold(self, folds):
         index.refold(self.db, folds, self.settings, NOW)
@@ -68,7 +83,7 @@ class Machine:
         found = map(json.loads, self.export().splitlines())
         return [record for record in found if record["type"] in types]
 
-    def take(self, source, here=None, project=None):
+    def take(self, source, here=None, project=None, now=NOW):
         """Import a path, the bytes of an export, or another machine's export."""
         if isinstance(source, Machine):
             source = source.export()
@@ -77,7 +92,7 @@ class Machine:
             source = path
         request = Request(source, here and str(here), project and str(project))
         with transaction(self.db):
-            return import_path(self.db, request, self.settings, NOW).as_json()
+            return import_path(self.db, request, self.settings, now).as_json()
 
     def facts(self, *statuses):
         return facts.visible(self.db, View(everything=True), statuses or Status)
