@@ -94,6 +94,8 @@ def _ensure(
     project = _find(db, known, folder, place, gone)
     if project is None:
         project = projects.add(db, place)
+    elif any(p.merged_into and p.root == place.root != project.root for p in known.values()):
+        pass  # A folder of a project that was merged in is not where this one has moved to.
     elif (current := _brought_up_to_date(project.place, place, gone)) != project.place:
         projects.move(db, project.id, current)
         project = Project(project.id, current)

@@ -18,9 +18,7 @@ from claude_memory.store import backups, marks, search_index, upkeep
 from claude_memory.store.connection import Db, StoreError
 from claude_memory.store.database import Database
 
-UNSCRUBBED = "unscrubbed"
-"""A mark that is set to true along with a purge, so that one that was cut short is finished later.
-The scrub keeps its stage in it."""
+UNSCRUBBED = marks.UNSCRUBBED
 _REWRITING, _LOG_LEFT = "rewriting", "log left"
 
 READER_TIMEOUT_SECONDS = 5

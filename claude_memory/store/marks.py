@@ -13,7 +13,8 @@ PUBLISHED_LINES = "published lines"
 POSTPONED_FOLDS = "postponed folds"
 """The folds whose facts lag behind their claims."""
 UNSCRUBBED = "unscrubbed"
-"""Set along with a purge, so that one that was cut short is finished later."""
+"""Set to true along with a purge, so that one that was cut short is finished later. The scrub
+keeps its stage in it."""
 
 
 def get(db: Db, name: str, default: Any = None) -> Any:

@@ -50,7 +50,7 @@ class Gate:
         )
 
     def is_paused(self, entry: Entry) -> bool:
-        return any(pause.covers(entry.at) for pause in self.pauses)
+        return any(pause.overlaps(*entry.period) for pause in self.pauses)
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,7 +62,7 @@ class Evidence:
     withheld_from: set[str]
     """Sessions that lost words here. A title made from those words must not be kept either."""
     unheard: list[str]
-    """The ids of what a pause kept out by a guessed time, which a later reading would not."""
+    """The ids of what a pause kept out. A copy or a later reading may give it another time."""
     delegated: bool
     """It is from a sub-agent's transcript, where nobody types."""
 
@@ -72,7 +72,7 @@ def admit(reading: Reading, gate: Gate) -> Evidence:
     for entry in reading.entries:
         if not gate.admits(entry):
             withheld.add(entry.session_id)
-            if entry.time_guessed and gate.is_paused(entry):
+            if not entry.replayed and gate.is_paused(entry):
                 unheard.append(derive_id(reading.agent, entry.key))
             continue
         if entry.role is Role.USER and drop_private_spans(entry.text) != entry.text:
