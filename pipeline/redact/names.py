@@ -5,13 +5,14 @@ then decide how much the value must look like a secret.
 """
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from functools import cache
 from typing import NamedTuple
 
 from claude_memory.pipeline.redact.values import (
     VALUE,
     Found,
+    is_jumbled,
     is_literal,
     looks_generated,
     looks_like_password,
@@ -28,26 +29,29 @@ from claude_memory.pipeline.redact.vocabulary import (
 from claude_memory.records.privacy import Span
 
 _QUOTE = r"""\\?["']"""
-_STRING_NEXT = rf"(?=[bfnru]?{_QUOTE})"
+_STRING_NEXT = rf"(?=[befnru]?{_QUOTE}|`)"
+_ATTRIBUTES = r"""(?:\ [\w:]{1,20}=\\?"[^"\n]{0,120}"){0,2}?"""
 _TYPE = r"(?::\ ?&?[\w\[\]|?' ]{1,30}?|\ string|\[\d{0,4}\])(?=\ ?=\ ?[\w.(=]{0,50}[\"'])"
 _ASSIGN = rf"""(?:\\?["'`]\]?|\*\*)? (?:{_TYPE})? [ \t]{{0,60}}
     (?::=|\?=|:-(?=\S)|=>|=(?!=)|:(?![:/])) (?:\*\*(?=\ ))? [ \t]{{0,60}}"""
 _LINKS = rf"""
     (?P<wrapped>{_ASSIGN} (?:new\ )?[\w.:\[\]]{{1,40}}\((?:["']\w{{1,60}}["'],\ ?)?
         (?:default=)?{_STRING_NEXT})
-  | (?P<assigned>{_ASSIGN} (?:[|>]-?\r?\n[ \t]{{1,60}}|base64:)?)
-  | (?P<paired>(?:{_QUOTE})?,?\s{{0,60}}(?<=[\s,])(?:{_QUOTE})?(?:value|default)(?:{_QUOTE})?
-        \ ?[:=]\ ?)
+  | (?P<assigned>{_ASSIGN} (?:[|>]-?\r?\n[ \t]{{1,60}}|base64:)?(?=\S))
+  | (?P<paired>(?:{_QUOTE})?(?:,|\ \{{|{_ATTRIBUTES})\s{{0,60}}(?<=[\s,])
+        (?:{_QUOTE})?(?:value|default)(?:{_QUOTE})?\ ?[:=]\ ?)
   | (?P<fallback>(?:{_QUOTE}[\])])?
         (?:\s{{0,20}}(?:\|\|=?|\?\?=?|\?:|\ or\ |\{{(?=\ ))\s{{0,20}}
           |\.(?:unwrap_or|unwrap_or_else|orelse|getorelse)\((?:\|_?\|\ )?){_STRING_NEXT})
   | (?P<argument>{_QUOTE},\s{{0,20}}{_STRING_NEXT})
   | (?P<called>\(\s{{0,20}}{_STRING_NEXT})
-  | (?P<element>(?:{_QUOTE}|</key)?>(?:\s{{0,20}}<(?:value|string)>)?
+  | (?P<element>(?:{_QUOTE}|</key)?{_ATTRIBUTES}>(?:\s{{0,20}}<(?:value|string)>)?
         (?:<!\[cdata\[)?(?=[^<\n]{{1,200}}</))
   | (?P<said>(?:\ (?:for|of|on|to)(?:\ [\w.@-]{{1,40}}){{1,3}}?)?
-        \ (?:is|was)(?::|\ now|\ set\ to)?\ )
-  | (?P<loose>\ ?[!=]==?\ ?{_STRING_NEXT}|[`*]{{0,2}}\ {{1,40}}\|\ {{1,40}}|\ (?:to|as|->|-)\ )
+        (?:\ is|\ was|'s)(?::|\ now|\ set\ to)?\ )
+  | (?P<loose>\ ?[!=]==?\ ?{_STRING_NEXT}|[`*]{{0,2}}\ {{1,40}}\|\ {{1,40}}
+      | \ (?:to|as|->|-)\ | :\ ?\r?\n\s{{0,20}}
+      | (?:\ (?:for|of|on)(?:\ [\w.@-]{{1,40}}){{1,3}}?|\ \([\w ]{{1,30}}\)):\ )
   | (?P<spaced>[ \t]{{1,20}})"""
 _NAME_START = re.compile(r"[\w.-]*")
 _KIND_OF_KEY = re.compile(r"(?i)(?:api|access|secret|private|license|signing|encryption) $")
@@ -56,7 +60,7 @@ _MAX_JUDGED = 520
 """How much of a bare value is judged. All of it is taken out."""
 _PLAIN_WORD = re.compile(
     """an?|the|it|is|i|we|you|and|or|to|in|on|as|if|for|from|with|when|then|of|not|this|that|use
-    |no|flag|option|invalid|expected|missing|empty|must|cannot|permission|here|below|instead""",
+    |no|flag|options?|invalid|expected|missing|empty|must|cannot|permission|here|below|instead""",
     re.VERBOSE,
 )
 
@@ -78,10 +82,13 @@ class _Named(NamedTuple):
         return self.meaning.kind is Kind.PASSWORD
 
 
-def named_secrets(text: str, lowered: str) -> Iterator[Span]:
-    """The spans of secrets after a name. `lowered` is the text in ASCII and lower case."""
+def named_secrets(text: str, lowered: str, cues: Collection[str]) -> Iterator[Span]:
+    """The spans of secrets after a name.
+
+    `lowered` is the text in ASCII and lower case, and `cues` are those that it holds.
+    """
     for cue in CUES:
-        if cue not in lowered:
+        if cue not in cues:
             continue
         done = 0
         for head in _pattern_for(cue).finditer(lowered):
@@ -135,7 +142,7 @@ def _is_given(named: _Named) -> bool:
         is_setting = kind is Kind.PASSWORD or (kind is Kind.SECRET and named.name.isupper())
         is_setting &= named.name.isupper() or found.quoted
         if not is_setting or not re.fullmatch(r"(?!\d{1,5}\w?$|en|dis)\S{6,}", value):
-            return looks_like_password(found)
+            return looks_like_password(found) or _is_mixed_setting(named)
     repeats_name = value.isidentifier() and value.replace("_", "") in (
         "".join(words_of(named.name)[at:]) for at in range(-4, 0)
     )
@@ -145,9 +152,19 @@ def _is_given(named: _Named) -> bool:
 def _is_vague_secret(named: _Named) -> bool:
     if named.name.lower() in ("key", "keys") and not named.before.endswith(("?", "&")):
         return False
-    if named.name.isupper() or named.name.lower() == "authorization":
+    if "cookie" in named.name.lower() and "=" in named.found.bare.rstrip("="):
+        return False  # A list of cookies, which `places` reads one by one.
+    has_symbol = re.search("[!@#$%^&*]", named.found.bare)
+    if has_symbol or named.name.isupper() or named.name.lower() == "authorization":
         return looks_like_password(named.found)
     return looks_generated(named.found)
+
+
+def _is_mixed_setting(named: _Named) -> bool:
+    """Whether a constant or a string has letters and digits, as in `API_KEY_EU=dev-4-eu-west`."""
+    found = named.found
+    is_mixed = re.fullmatch(r"(?=.*\d)(?=.*[A-Za-z])[\w-]{10,}", found.bare)
+    return bool(is_mixed) and (named.name.isupper() or found.quoted) and looks_unlikely(found)
 
 
 def _is_assigned(named: _Named) -> bool:
@@ -155,11 +172,11 @@ def _is_assigned(named: _Named) -> bool:
     found = named.found
     if not _is_given(named) or _is_test_result(named):
         return False
-    if named.meaning.kind is Kind.SHORT and re.fullmatch(r"\d{1,3}", found.bare):
+    if not named.is_password and re.fullmatch(r"\d{1,3}|.|#[\da-f]{6}", found.bare):
         return False
     if found.quoted or looks_like_password(found):
         return True
-    if _is_variable(named) or found.value.endswith(":"):
+    if _is_variable(named) or re.fullmatch(r"[\w.-]+:", found.value):
         return False
     if named.link == "=":
         return True
@@ -190,6 +207,8 @@ def _is_variable(named: _Named) -> bool:
         return is_argument and (is_telling or "(" in named.before or not named.before.strip())
     is_code = is_argument or "=" in named.link or named.after.startswith(";")
     is_compound = len(words_of(value)) > 1
+    if named.meaning.kind is Kind.TOKEN and not named.name.isupper() and not is_jumbled(value):
+        return is_code or is_telling  # Nobody chooses a word for a token.
     if named.is_password and not is_argument:
         return is_telling and (is_code or "." in value)
     return (is_code and (is_telling or is_compound)) or (is_telling and "." in value)
@@ -197,7 +216,9 @@ def _is_variable(named: _Named) -> bool:
 
 def _is_argument(named: _Named) -> bool:
     """As in `getenv("DB_PASSWORD", "x")`, and unlike a list of field names."""
-    gives_value = re.search(r"""(?:define|env|get|fetch|set|put)\w*\(\s*\\?["']$""", named.before)
+    gives_value = re.search(
+        r"""(?:define|env|get|fetch|set|put|string)\w*\(\s*\\?["']$""", named.before
+    )
     return _is_given(named) if gives_value else _is_suggested(named)
 
 
@@ -217,7 +238,7 @@ def _is_suggested(named: _Named) -> bool:
 
 def _is_said(named: _Named) -> bool:
     if named.meaning.kind is Kind.VAGUE:
-        return named.name.isupper() and _is_suggested(named)
+        return (named.name.isupper() or named.name == "cookie") and _is_suggested(named)
     if named.meaning.goes_on or named.meaning.kind is Kind.SHORT:
         return _is_suggested(named)
     return looks_unlikely(named.found) and _is_given(named)

@@ -5,7 +5,7 @@ which `re` skips to many times faster than it tries an alternation or ignores ca
 """
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from functools import cache
 from typing import NamedTuple, TypeAlias
 
@@ -48,16 +48,18 @@ class _Rule(NamedTuple):
     is_secret: Check = is_literal
 
 
-def placed_secrets(text: str, lowered: str) -> Iterator[Span]:
-    """The spans of secrets in known places. `lowered` is the text in ASCII and lower case."""
-    for cue in _CUES:
-        if cue in lowered:
-            for pattern, is_secret in _rules_for(cue):
-                for match in pattern.finditer(lowered):
-                    if is_secret(found := Found.of(match, text)):
-                        yield found.span
+def placed_secrets(text: str, lowered: str, cues: Collection[str]) -> Iterator[Span]:
+    """The spans of secrets in known places.
+
+    `lowered` is the text in ASCII and lower case, and `cues` are those that it holds.
+    """
+    for cue in cues:
+        for pattern, is_secret in _rules_for(cue):
+            for match in pattern.finditer(lowered):
+                if is_secret(found := Found.of(match, text)):
+                    yield found.span
     for cue, header in _COOKIE_HEADERS.items():
-        if cue in lowered:
+        if cue in cues:
             for cookies in re.finditer(header + _COOKIE_LIST, lowered, re.VERBOSE):
                 yield from _secret_cookies(cookies, text)
 
@@ -92,8 +94,8 @@ def _after(cue: str, rest: str, check: Check = is_literal) -> _Rule:
     return _Rule(cue, re.escape(cue) + rest, check)
 
 
-def _flag(cue: str, program: str, flag: str) -> _Rule:
-    return _Rule(cue, rf"{program}{_SAME_COMMAND}(?<=\s){flag}{VALUE}")
+def _flag(cue: str, program: str, flag: str, check: Check = is_literal) -> _Rule:
+    return _Rule(cue, rf"{program}{_SAME_COMMAND}(?<=\s){flag}{VALUE}", check)
 
 
 def _piped(cue: str, reader: str) -> list[_Rule]:
@@ -123,15 +125,21 @@ _RULES = (
         r"sig(?:(?<=[?&]sig)|nature(?<=amz-signature)|nature(?<=goog-signature))="
         r"(?P<secret>[\w%+/=-]+)",
     ),
-    _Rule("@", r":(?P<secret>[^\s:]{1,200})@tcp\("),
+    _Rule("@tcp(", r":(?P<secret>[^\s:]{1,200})@tcp\("),
     _after("bearer", r"\ +(?P<secret>[\w.~+/=-]{12,})", looks_unlikely),
     _after("auth", r"""orization["']?:\ *["']?\w+\ +(?P<secret>[\w.~+/=-]{12,})"""),
+    _after(
+        "auth", rf"""orization["']?:\ ?["']?(?:bearer|basic|token)\ {VALUE}""", looks_like_password
+    ),
     _after_user("auth", r"\ ?[=:]?\ ?[(\[]"),
-    _after_user("login(", ""),
+    _after_user("login", r"\("),
     _after_user("cred", r"entials?\("),
     _after_user("connect", r"(?:ion)?\([^,\n]{1,200},\ ?"),
     _after("id=", r"(?:(?<=sessid=)|(?<=jsessionid=))(?P<secret>[\w.-]{12,})"),
     _Rule("pass", rf"""value={_STRING}\ (?:name|key)=["'][\w.-]{{0,40}}password["']"""),
+    _after("pass", r"word\ '(?:\\''|\"'\"')(?P<secret>[^'\n]{1,200})'"),
+    _after("pass", rf"word\ for\ \S{{1,100}}\ ?=\ ?{_STRING}"),
+    _after("pass", r"word-(?P<secret>[^\s{}]{1,200})\}", looks_like_password),
     _after("identified ", rf"(?:with\ \w{{1,40}}\ )?by\ {_STRING}"),
     _after("identified ", r"by\ (?P<secret>[\w!#$@%]{6,200})", looks_like_password),
     *_piped("pass", r"pass(?:word-stdin|phrase-fd|wd\ --stdin)"),
@@ -146,14 +154,22 @@ _RULES = (
     *(_flag("-p", program, r"-p(?!\d{4}\b)") for program in ("mysql", "mariadb")),
     *(_flag("-p", program, r"-p\ ") for program in (r"login\ ", r"mongosh\ ", r"sqlcmd\ ")),
     _Rule("pass", rf"sshpass\ -p\ ?{VALUE}"),
-    _flag("-a ", "redis-cli", r"-a\ "),
-    _flag("-w ", "ldap", r"-w\ (?!-)"),
+    _flag("-a", "redis-cli", r"-a\ "),
+    _flag("-p", r"zip\ ", r"-p\ ", looks_like_password),
+    _Rule("auth", rf"redis-cli{_SAME_COMMAND}\ auth\ {VALUE}"),
+    _Rule("pass", rf"htpasswd\ -\w{{0,3}}b\w{{0,3}}\ \S{{1,200}}\ \S{{1,80}}\ {VALUE}"),
+    _Rule("login", rf"vault\ login\ {VALUE}", looks_like_password),
+    _Rule("-a", rf"securestring\ (?:-string\ )?{_STRING}\ -asplaintext"),
+    _after(
+        "cookie", rf"""s?\ ?[=:]\ ?\{{\ ?["']?\w{{1,40}}["']?:\ ?{_STRING}""", looks_like_password
+    ),
+    _flag("ldap", "ldap", r"-w\ (?!-)"),
     _flag("secret", r"secret\ set\ ", r"(?:-b|--body)[ =]"),
     _whole_line("pass", r"pass(?:word|wd|phrase)?"),
     _whole_line("secret", "secret"),
     *map(_near, _TELLING),
 )
-_CUES = tuple(dict.fromkeys(rule.cue for rule in _RULES))
+CUES = frozenset([*(rule.cue for rule in _RULES), *_COOKIE_HEADERS])
 
 
 @cache

@@ -1,7 +1,7 @@
 """Takes private spans and credentials out of text, in linear time."""
 
+from claude_memory.pipeline.redact import places, vocabulary
 from claude_memory.pipeline.redact.names import named_secrets
-from claude_memory.pipeline.redact.places import placed_secrets
 from claude_memory.pipeline.redact.tokens import provider_tokens
 from claude_memory.pipeline.redact.values import REDACTED
 from claude_memory.records.pem import private_keys
@@ -9,6 +9,7 @@ from claude_memory.records.privacy import drop_private_spans, replace_spans
 from claude_memory.records.text import storable
 
 _MAX_PASSES = 10
+_CUES = places.CUES.union(vocabulary.CUES)
 
 
 def redact(text: str, *, by_person: bool = True, marker: str = "") -> str:
@@ -29,10 +30,11 @@ def redact(text: str, *, by_person: bool = True, marker: str = "") -> str:
 def _without_secrets(text: str) -> str:
     plain = text.encode("ascii", "replace")  # One byte for each character, so that offsets hold.
     lowered = plain.lower().decode()
-    spans = [
-        *provider_tokens(text, plain),
-        *private_keys(text),
-        *placed_secrets(text, lowered),
-        *named_secrets(text, lowered),
-    ]
+    cues = [cue for cue in _CUES if cue in lowered]
+    spans = provider_tokens(text, plain)
+    if cues:
+        spans += places.placed_secrets(text, lowered, cues)
+        spans += named_secrets(text, lowered, cues)
+    if "key" in cues:
+        spans += private_keys(text)
     return replace_spans(text, spans, REDACTED) if spans else text

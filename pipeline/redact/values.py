@@ -10,7 +10,7 @@ from typing import NamedTuple
 from claude_memory.records.privacy import Span
 
 REDACTED = "[REDACTED]"
-VALUE = r"""(?:[bfnru](?=["']))?(?P<secret>
+VALUE = r"""(?:[befnru](?=["']))?(?P<secret>
     \\?"[^"\n]{1,500}" | '[^'\n]{1,500}' | \\'[^'\n]{1,500}' | `[^`\s]{1,500}`
   | [^\s"'`]+ (?:(?<![(\[=,:])(?<![(\[=,:][bfru])["'`](?=\w)[^\s"'`]+)* )"""
 """A verbose pattern for a quoted string or a bare word, in text in lower case."""
@@ -18,7 +18,7 @@ VALUE = r"""(?:[bfnru](?=["']))?(?P<secret>
 _QUOTED = re.compile(r"""\\?(["'`])(.+?)\\?\1""")
 _PLACEHOLDER = r"""(?x)
     \$(?:[A-Z_][A-Z_0-9]*|[a-z_]+\d*|[A-Za-z_]+|\d)|\$[A-Z_]{3,}[/:;&|\\].*|\$\{.*|[$\[]\w*…
-  | \$\([\w./<]+(?:[ )].*)?|\{\{.*|<.*>|\{.*\}|%\w+%|%\(\w+\)s|%[sqv](?:\\n)?|\*+|\?|[.…]+
+  | \$\([\w./<]+(?:[ )].*)?|\{\{.*|<.*>|\{.*\}|%\w+%|%\(\w+\)s|%[sqrv](?:\\n)?|\*+|\?|[.…]+
   | \[REDACTED.*|\[[a-z]+(?:\ [a-z]+\])?|[a-z]{2,8}_|[a-z_-]{2,12}[_-](?:\.\.\.|…|x{3,})
   | (?i:\[?(?:redacted|filtered|hidden|removed|masked|disabled)\]?|your[_-][a-z_-]+|x{3,})
   | (?:[A-Z]+_)+(?:KEY|TOKEN|SECRET|PASSWORD|PASS)
@@ -26,7 +26,7 @@ _PLACEHOLDER = r"""(?x)
 """The last line is the code between two strings, as in `"token=" + token + "&"`."""
 _CODE = r"""(?xi)
     [x.…]+|[-=>{\[(|]+
-  | [a-z_][\w.]*[(\[](?:[\w.,:=*$()\[\]-]*[()\[\],]|[a-z_.]*)
+  | [a-z_][\w.]*[(\[](?:[\w.,:=*$()\[\]-]*[()\[\],]|[a-z_.]*|\)\.[a-z_.]+)|[(\[][a-z_.()]*\d?\]?
   | (?:self|this|os|env|process|config|settings|args|req|ctx)\.[\w.]+
   | true|false|none|null|nil|undefined|str|string|int|bool|boolean|bytes|number|any|required"""
 _FORMAT = r"""(?xi)
@@ -79,7 +79,9 @@ def is_literal(found: Found) -> bool:
     value = found.bare
     shapes = (_PLACEHOLDER, _LOCATION) if found.quoted else (_PLACEHOLDER, _LOCATION, _CODE)
     return bool(value.strip()) and not any(
-        re.fullmatch(shape, v) for shape in shapes for v in {value, value.rstrip(")")}
+        re.fullmatch(shape, v)
+        for shape in shapes
+        for v in {value, value.rstrip(")"), value.rstrip(")}")}
     )
 
 
@@ -101,8 +103,9 @@ def looks_like_password(found: Found) -> bool:
         return False
     has_symbol = re.search(r"\w[!@#$%^&*]+\w|\d[!@#$%^&*]|[A-Z].*!$", value)
     has_digit = value.isalnum() and not value.isalpha()
+    is_phrase = re.fullmatch(r"(?:[A-Z][a-z]+[-_.]){2,}\d+|[a-z]+(?:\d[a-z]+){2,}[-_]\w+", value)
     is_name = re.fullmatch(r"Test[A-Z].*|[A-Za-z]+\d+(?:[A-Z][a-z]{2,})+|[\da-f]{7,12}", value)
-    chosen = bool(has_symbol or (has_digit and not is_name))
+    chosen = bool(has_symbol or is_phrase or (has_digit and not is_name))
     return (chosen and is_literal(found)) or looks_generated(found)
 
 

@@ -5,7 +5,7 @@ from enum import Enum, auto
 from functools import lru_cache
 from typing import NamedTuple
 
-CUES = ("pass", "pw", "psk", "secret", "token", "cred", "key", "auth", "salt")
+CUES = ("pass", "pw", "psk", "secret", "token", "cred", "key", "auth", "salt", "cookie")
 """Every telling name holds one of these."""
 
 
@@ -37,13 +37,13 @@ _KINDS = (
     (Kind.SHORT, "pass|pwd?"),
     (Kind.SECRET, r"\w*secret"),
     (Kind.TOKEN, rf"\w*token|credentials?|\w*(?:{_SECRET_KEYS})key"),
-    (Kind.VAGUE, r"(?:app)?keys?|(?:password|secret|token)s|creds?|auth|authorization|salt"),
+    (Kind.VAGUE, r"(?:app)?keys?|(?:password|secret|token)s|creds?|auth|authorization|salt|cookie"),
 )
 _HARMLESS = re.compile(
     r"""(?x)
-    (?:first|second|third|last|next|one|two|single|multi|render|per|by|should|must|proxy)\ pass
+    (?:first|second|third|last|next|one|two|single|multi|render|per|by|should|to|proxy)\ pass
   | (?:public|pub|primary|foreign|sort|partition|cache|idempotency|row|object|dedupe?|lookup|map
-      |routing|unique|index|group|hash|commit|session|issue|project|s)\ keys?"""
+      |routing|unique|index|group|commit|issue|s)\ keys?"""
 )
 _SUFFIXES = re.compile("key|base|value|hash|prod|production|live|staging|dev|local|test|ci|old|new")
 _ABOUT = re.compile(
@@ -55,7 +55,7 @@ _ABOUT = re.compile(
   | policy|pattern|regex|rule|strength|validator|validation|required|enabled|rotation|hint|prompt
   | error|message|msg|text|title|placeholder|input|form|reset|change|changed|route|page|stdin
   | usage|scope|issuer|audience|user|username|email|sha|commit|fingerprint|authentication|login
-  | auth|only|protection|hashing|check|status|rate|through)s?"""
+  | auth|only|protection|hashing|check|status|rate|through|mgr)s?"""
 )
 """A name that ends in one of these tells about the secret, and does not hold it."""
 _ACCOUNTS = ("user", "auth", "login", "email")

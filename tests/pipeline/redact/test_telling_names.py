@@ -5,7 +5,7 @@ import pytest
 from claude_memory.pipeline.redact.secrets import redact
 from claude_memory.pipeline.redact.values import REDACTED
 
-CHOSEN = ["Gooseberry41!", "hunter22", "Tr0ub4dor&3"]
+CHOSEN = ["Gooseberry41!", "hunter22", "Tr0ub4dor&3", "Green-Heron-17"]
 GENERATED = [
     "5be1c09d7a3f4862" * 2,
     "5be1c09d7a3f4862e0b1" * 2,
@@ -57,6 +57,14 @@ printf '%s\n' § | sudo -k -S true
 sudo -S true <<< '§'
 echo 'root:§' | chpasswd
 openssl rsa -passin pass:§
+<param name="password" type="string" value="§"/>
+<ns:Password Type="text">§</ns:Password>
+variable "db_password" { default = "§" }
+mysql -e "SET PASSWORD FOR 'app'@'%' = '§'"
+psql -c "ALTER ROLE app PASSWORD E'§'"
+redis-cli AUTH §
+htpasswd -b users bob §
+ConvertTo-SecureString "§" -AsPlainText
 keytool -list -storepass §
 ldapsearch -D cn=admin -w §
 gh secret set DEPLOY --body §
@@ -79,6 +87,14 @@ DriverManager.getConnection(url, "app", "§");
 connect with password § and retry
 I changed the password to §.
 the pw is §
+my password's §
+wifi password for guests: §
+password (staging): §
+SESSION_KEY=§
+${DB_PASSWORD-§}
+zip -P § all.zip
+vault login §
+cookies={"sessionid": "§"}
 user admin, pass §
 | Password | § |
 curl -H "Authorization: §" example.invalid
@@ -99,6 +115,10 @@ connect(user=user, password=db_password)
 { token: accessToken }
 password: config.db.password
 secret := loadedValue
+token = Whitespace
+def wait(token: LoopToken | None): ...
+authkey = current_process().authkey
+log.debug("token=%r", token)
 apiKey: "OPENAI_API_KEY"
 api_key = "your-api-key-here"
 want := "token=" + value + "&"
