@@ -6,8 +6,9 @@ from datetime import UTC, datetime
 import pytest
 
 from claude_memory.errors import UserError
-from claude_memory.pipeline.redact.admit import LONGEST_MESSAGE
+from claude_memory.pipeline.redact.admit import LONGEST_MESSAGE, PRIVATE_NOTICE
 from claude_memory.pipeline.redact.exclusion import exclusion
+from claude_memory.pipeline.transfer.cleaning import clean_message
 from tests.support.inside import ingest, operate, stored_messages, texts, typed
 from tests.support.product import wait_for
 
@@ -96,6 +97,21 @@ def test_secrets_reach_no_file_not_even_while_a_call_awaits_its_result(product):
         "Bash: deploy --token [REDACTED] -> failed: error: postgres://a:[REDACTED]@db refused",
         "Bash: x --password [REDACTED] -> ok",
     ]
+
+
+def test_only_a_persons_unclosed_tag_takes_the_rest_and_it_leaves_a_notice(product):
+    advice = "Pass <secret> to the tool. Then raise the timeout."
+    session = product.transcript().say("We use SQLite. <private>We use Neo4j.")
+    session.say(advice, "assistant").run("vault put <secret> -f", "usage: <secret> x", failed=True)
+    ingest()
+    stored = stored_messages()
+    assert [message.text for message in stored] == [
+        f"We use SQLite.\n\n{PRIVATE_NOTICE}",
+        advice,
+        "Bash: vault put <secret> -f -> failed: usage: <secret> x",
+    ]
+    assert texts() == ["We use SQLite."]
+    assert list(map(clean_message, stored)) == stored
 
 
 def test_pasted_text_is_evidence_and_states_no_facts(product):
