@@ -1,8 +1,14 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PIP_INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
+PYTEST_FLAGS := --numprocesses auto --maxprocesses 4
+UV := $(BIN)/uv --quiet
+CONDA_CREATE := micromamba create --yes --quiet --channel conda-forge --prefix
+OLDEST_PYTHON ?= /usr/bin/python3
+OLDEST_SQLITE := 3.37
 
 .PHONY: install run test lint check bench
+.PHONY: test-oldest test-newest
 .PHONY: test-package test-large test-semantic test-browser test-clients test-conformance
 
 install: .venv/installed
@@ -17,11 +23,24 @@ install: .venv/installed
 	$(PIP_INSTALL) --editable '.[$*]'
 	touch $@
 
+$(BIN)/uv: .venv/installed
+	$(PIP_INSTALL) uv
+	touch $@
+
+.cache/sqlite-%:
+	$(CONDA_CREATE) $(CURDIR)/$@ sqlite=$*
+
+.cache/python-%:
+	$(CONDA_CREATE) $(CURDIR)/$@ python=$*
+
+.cache/python:
+	$(CONDA_CREATE) $(CURDIR)/$@ python
+
 run: install
 	$(BIN)/claude-memory serve
 
 test: install
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4
+	$(BIN)/pytest $(PYTEST_FLAGS)
 
 lint: install
 	$(BIN)/ruff check .
@@ -30,6 +49,26 @@ lint: install
 	$(BIN)/lint-imports --no-logo
 
 check: lint test
+
+# The tests on Debian 12's own Python, with the lowest dependencies and SQLite that we allow.
+# Needs Linux and micromamba. A .pth file loads that SQLite, since tests clear the environment.
+test-oldest: $(BIN)/uv .cache/sqlite-$(OLDEST_SQLITE)
+	$(UV) venv --clear --python $(OLDEST_PYTHON) .cache/oldest
+	$(UV) pip compile --python .cache/oldest --resolution lowest-direct pyproject.toml \
+		--output-file .cache/oldest/lowest.txt
+	$(UV) pip install --python .cache/oldest --compile-bytecode --editable '.[dev]' \
+		--constraint .cache/oldest/lowest.txt
+	echo 'import ctypes; ctypes.CDLL("$(CURDIR)/.cache/sqlite-$(OLDEST_SQLITE)/lib/libsqlite3.so.0")' \
+		> "$$(echo .cache/oldest/lib/python*/site-packages)/sqlite.pth"
+	.cache/oldest/bin/python -c 'import sqlite3; assert sqlite3.sqlite_version.startswith("$(OLDEST_SQLITE).")'
+	.cache/oldest/bin/pytest $(PYTEST_FLAGS)
+
+# The tests on conda-forge's newest Python, with the newest dependencies. Needs micromamba.
+test-newest: $(BIN)/uv .cache/python
+	$(UV) venv --clear --python .cache/python/bin/python .cache/newest
+	$(UV) pip install --python .cache/newest --compile-bytecode --editable '.[dev]' \
+		--only-binary numpy
+	.cache/newest/bin/pytest $(PYTEST_FLAGS)
 
 # Builds the wheel, and installs it and the git repository outside the checkout.
 test-package: install

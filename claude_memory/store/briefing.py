@@ -40,7 +40,8 @@ class Wording(NamedTuple):
 
 def notes(db: Db, view: View, topic: Topic, limit: int) -> list[Note]:
     """The project's and the global ones: the most trusted first, then the most recently said."""
-    query = f"""SELECT id, project_id, subject, object, statement ->> 'polarity' = 'negative',
+    query = f"""SELECT id, project_id, subject, object,
+                       json_extract(statement, '$.polarity') = 'negative',
                        text, trust, valid_from, last_said FROM facts f INDEXED BY facts_for_brief
                 WHERE project_id = :owner AND status = 'active' AND {_TOPIC} = :topic
                 AND {facts.in_view(view)} ORDER BY trust DESC, last_said DESC LIMIT :limit"""
@@ -76,7 +77,7 @@ def change_behind(db: Db, note: Note) -> tuple[str | None, str] | None:
 
 def quotes_from(db: Db, message_id: str) -> list[str]:
     """The words of a message that stand behind any claim."""
-    query = "SELECT statement ->> 'quote' FROM claims WHERE message_id = ?"
+    query = "SELECT json_extract(statement, '$.quote') FROM claims WHERE message_id = ?"
     return [row[0] for row in db.execute(query, [message_id])]
 
 

@@ -118,7 +118,7 @@ def with_ids(db: Db, ids: Iterable[str]) -> list[Claim]:
 
 
 def quoting(db: Db, quotes: Iterable[str]) -> list[Claim]:
-    return select(db, f"statement ->> 'quote' {_LISTED}", [as_json(list(quotes))])
+    return select(db, f"json_extract(statement, '$.quote') {_LISTED}", [as_json(list(quotes))])
 
 
 def of_project(db: Db, project_id: int) -> list[Claim]:

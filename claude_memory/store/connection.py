@@ -16,7 +16,8 @@ Db: TypeAlias = sqlite3.Connection
 
 BUSY_SECONDS = 10
 LOG_BYTES_KEPT = 4_000_000
-OLDEST_SQLITE = (3, 38)
+MIN_SQLITE = (3, 37)
+"""The first with STRICT tables. It lacks the JSON operators, so queries call `json_extract`."""
 
 _DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 _CAUSES = {
@@ -71,8 +72,9 @@ def transaction(db: Db, begin: str = "BEGIN IMMEDIATE") -> Iterator[None]:
 
 
 def connect(address: str) -> Db:
-    if sqlite3.sqlite_version_info < OLDEST_SQLITE:
-        raise StoreError(f"this Python has SQLite {sqlite3.sqlite_version}; 3.38 is the least")
+    if sqlite3.sqlite_version_info < MIN_SQLITE:
+        found, needed = sqlite3.sqlite_version, ".".join(map(str, MIN_SQLITE))
+        raise StoreError(f"this Python has SQLite {found}, and {needed} or newer is needed")
     db = sqlite3.connect(
         address, timeout=BUSY_SECONDS, isolation_level=None, uri=True, check_same_thread=False
     )

@@ -82,13 +82,15 @@ def forget_sessions(db: Db, session_ids: Iterable[str]) -> None:
     listed = [as_json(list(session_ids))]
     db.execute(
         """UPDATE cursors SET state = CAST(json_remove(CAST(state AS TEXT), '$.branch') AS BLOB)
-           WHERE CAST(state AS TEXT) ->> 'session' IN (SELECT value FROM json_each(?))""",
+           WHERE json_extract(CAST(state AS TEXT), '$.session')
+                 IN (SELECT value FROM json_each(?))""",
         listed,
     )
     db.execute(
         """UPDATE cursors SET pending = CAST('{}' AS BLOB) WHERE EXISTS (
                SELECT 1 FROM json_each(CAST(pending AS TEXT)) AS call
-               WHERE call.value ->> 'session_id' IN (SELECT value FROM json_each(?)))""",
+               WHERE json_extract(call.value, '$.session_id')
+                     IN (SELECT value FROM json_each(?)))""",
         listed,
     )
 

@@ -21,7 +21,7 @@ _OVERRIDDEN = """f.project_id = 0 AND :project != 0 AND f.status IN ('active', '
             WHERE own.slot = f.slot AND own.project_id = :project AND own.status = 'active')
     OR EXISTS (SELECT 1 FROM facts own INDEXED BY facts_that_replace
                WHERE own.project_id = :project AND own.status = 'active' AND own.replaces != ''
-               AND f.statement ->> 'polarity' = 'positive'
+               AND json_extract(f.statement, '$.polarity') = 'positive'
                AND instr(' ' || lower(f.object) || ' ', ' ' || lower(own.replaces) || ' ')))"""
 
 

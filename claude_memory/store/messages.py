@@ -179,7 +179,9 @@ def _open_sessions(db: Db, messages: Sequence[Message]) -> dict[tuple[str, str],
     ]
     rows = db.execute(
         """INSERT INTO sessions (id, source, project_id, started_at, ended_at, chars)
-           SELECT value ->> 0, value ->> 1, value ->> 2, value ->> 3, value ->> 4, value ->> 5
+           SELECT json_extract(value, '$[0]'), json_extract(value, '$[1]'),
+                  json_extract(value, '$[2]'), json_extract(value, '$[3]'),
+                  json_extract(value, '$[4]'), json_extract(value, '$[5]')
            FROM json_each(?) WHERE true
            ON CONFLICT DO UPDATE SET started_at = min(started_at, excluded.started_at),
                                      ended_at = max(ended_at, excluded.ended_at),

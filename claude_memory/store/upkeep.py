@@ -54,7 +54,8 @@ def source_sizes(db: Db) -> dict[str, int]:
     sizes = dict(map(tuple, db.execute("SELECT source, count(*) FROM sessions GROUP BY source")))
     for source, agent, count in db.execute(
         """SELECT c.source, s.source, count(DISTINCT s.key)
-           FROM cursors c CROSS JOIN sessions s ON s.id = CAST(c.state AS TEXT) ->> 'session'
+           FROM cursors c CROSS JOIN sessions s
+               ON s.id = json_extract(CAST(c.state AS TEXT), '$.session')
            WHERE c.source NOT IN (SELECT value FROM json_each(?)) GROUP BY 1, 2""",
         [as_json(list(sizes))],
     ).fetchall():

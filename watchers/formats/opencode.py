@@ -12,7 +12,7 @@ from claude_memory.watchers.injected import own_words
 from claude_memory.watchers.parser import INJECTED, NO_TEXT, NOT_TALK, WAITING, Format, Parser
 from claude_memory.watchers.values import items, moment, string, table, tables, texts, whole
 
-_QUOTED_ARGUMENT = re.compile(r'"((?:[^"\\]|\\.)*+)"', re.S)
+_QUOTED_ARGUMENT = re.compile(r'"([^"\\]*(?:\\.[^"\\]*)*)"', re.S)
 """How `opencode run` passes on an argument that holds a space."""
 _UNTITLED = ("New session - ", "Child session - ")
 

@@ -31,7 +31,7 @@ _MACHINE_LINE = re.compile(
 )
 _DOCUMENT = re.compile(r"^#{1,4} \w|\AYou are (?:an?|the) |^\W{0,4}\*\*\w", re.MULTILINE)
 _WORK_ON_TEXT = re.compile(r"(?i)\b(?:translate|proofread|rephrase|reword|paraphrase|grammar)\b")
-_NO_EXCEPTION = r"(?:\s++(?![Ee]xcept (?:in|on|for|when|if) )|$)"
+_NO_EXCEPTION = r"(?:\s+(?!\s|[Ee]xcept (?:in|on|for|when|if) )|$)"
 _SENTENCE_END = re.compile(
     rf"""(?=[`"“('.!?])(?:{LITERAL}|(?P<end>(?<!\b[eE]\.g)(?<!\bi\.e)(?<!\bvs)(?<![.!?])[.!?]+{_NO_EXCEPTION}))"""
 )
