@@ -2,10 +2,11 @@
 
 import pytest
 
-from claude_memory.pipeline import claiming, index, stages
+from claude_memory.pipeline import claiming, index
 from claude_memory.pipeline.redact import admit
 from claude_memory.store import failures, messages
 from claude_memory.watchers.agents import FORMATS
+from claude_memory.watchers.source import Source
 from tests.support.inside import operate, texts, typed
 
 BEFORE, POISON, AFTER = "We use pnpm.", "We use Redis for the zebra cache.", "We use Postgres."
@@ -31,10 +32,10 @@ def ingest_with_bug(owner, name):
     """Reads every source while the function raises on any argument that mentions a zebra."""
     real = getattr(owner, name)
 
-    def faulty(*arguments):
+    def faulty(*arguments, **options):
         if "zebra" in repr(arguments):
             raise SystemError(repr(arguments))
-        return real(*arguments)
+        return real(*arguments, **options)
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(owner, name, faulty)
@@ -107,7 +108,7 @@ def test_nothing_that_redaction_fails_on_is_stored(product, session):
 
 def test_a_bug_that_stops_a_whole_file_is_reported_until_it_is_read(product):
     product.transcript("zebra").say(BEFORE)
-    reported = ingest_with_bug(stages, "locate")["problems"]
+    reported = ingest_with_bug(Source, "read")["problems"]
     assert problems() == reported != []
     assert operate("capture.ingest")["problems"] == []
 
