@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 
 from claude_memory.records.text import storable
 
-_WILDCARD = re.compile(r"(\*+|\?|\[!?[^\]/]+\])")
+_WILDCARD = re.compile(r"(\*+|\?|\[!?[^\]/]{1,255}\])")
 _ANY_FOLDERS = "(?:[^/]+/)*"
 
 

@@ -18,7 +18,7 @@ POLICY_VARIABLE = "CLAUDE_MEMORY_POLICY_DIR"
 LONGEST_SLUG = 200
 LARGEST_SETTINGS = 64 * 2**20
 
-_GLOB_TOKEN = re.compile(r"\*\*/?|\{[^{}]*\}|\[[^\]/]+\]|.", re.DOTALL)
+_GLOB_TOKEN = re.compile(r"\*\*/?|\{[^{}]*\}|\[[^\]/]{1,255}\]|.", re.DOTALL)
 _WILDCARDS = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
 
 

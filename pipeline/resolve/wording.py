@@ -4,7 +4,10 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-_TOKEN = re.compile(r"`[^`\n]{1,200}`|[\w~@$./-]*\w(?:'[a-z]{1,2}|[+#/]{1,2})?|[,;]")
+# The lookbehind keeps a long run of punctuation from being scanned again at each character.
+_TOKEN = re.compile(
+    r"`[^`\n]{1,200}`|(?<![~@$./-]{3})[\w~@$./-]*\w(?:'[a-z]{1,2}|[+#/]{1,2})?|[,;]"
+)
 _ONE_WORD = {
     "pull request": "pr",
     "merge request": "pr",
@@ -16,7 +19,7 @@ _ONE_WORD = {
 }
 _PHRASE = re.compile(rf"\b(?:{'|'.join(_ONE_WORD)})", re.IGNORECASE | re.ASCII)
 _WORD_RUN = re.compile(r"[^\s]{200,}")
-_VERSION = re.compile(r"\s+v?(\d[\w.]*)$")
+_VERSION = re.compile(r"(?<!\s)\s+v?(\d[\w.]*)$")
 _FILLERS = frozenset(
     [
         "a",

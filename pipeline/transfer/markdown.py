@@ -28,7 +28,9 @@ from claude_memory.records.evidence import GLOBAL
 from claude_memory.records.ids import derive_id
 from claude_memory.records.times import Millis
 
-_POINTER = re.compile(r"(?:See )?\[(?P<title>[^\]]*)\]\(<?(?P<file>[^):>]+\.md)>?\)", re.IGNORECASE)
+_POINTER = re.compile(
+    r"(?:See )?\[(?P<title>[^\]]{0,500})\]\(<?(?P<file>[^):>]{1,500}\.md)>?\)", re.IGNORECASE
+)
 
 
 class _Home(NamedTuple):
