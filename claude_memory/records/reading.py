@@ -49,10 +49,11 @@ class Entry:
     """The passages of `text` that were pasted."""
     replayed: bool = False
     time_guessed: bool = False
-    earliest: Millis | None = None
+    earliest: Millis | None = field(default=None, compare=False)
     """For a copy that was given a new time: how early its original may have been said."""
-    latest: Millis | None = None
-    """Where `at` is coarse or guessed: how late it may have been said."""
+    latest: Millis | None = field(default=None, compare=False)
+    """Where `at` is coarse or guessed: how late it may have been said. Both bounds depend on how
+    much of the file had been written, so they do not tell two entries apart."""
 
     @property
     def period(self) -> tuple[Millis, Millis]:

@@ -21,7 +21,7 @@ from claude_memory.store import claims, facts, messages, projects
 from claude_memory.store.connection import transaction
 from claude_memory.store.database import empty_store
 
-NOW = now()
+NOW = now() + DAY
 START = NOW - 5 * DAY
 SHOP = Place("/elsewhere/shop", "/elsewhere/shop/.git", "example.com/team/shop", "c0ffee")
 

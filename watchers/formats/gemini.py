@@ -30,7 +30,7 @@ _MACHINE_OPENINGS = ("I ran the following shell command:", "System: Please conti
 _REFERENCED_FILES = "--- Content from referenced files ---"
 _EXIT_CODE = re.compile(r"^Exit Code: -?[1-9]\d*$", re.M)
 _PROJECT_HASH = re.compile(r'"projectHash":\s*"([0-9a-f]{64})"')
-_MAX_COPY_GAP = 250
+_MAX_COPY_GAP = 25
 """Milliseconds. Records this close together were not waited for by a person or a model."""
 
 
@@ -69,13 +69,13 @@ class Gemini(Parser):
         """`/chat resume` and `/restore` write old turns again in one burst, then a `$patch`."""
         burst, following = [], self.now
         for entry in reversed(self.entries):
-            if entry.replayed or entry.time_guessed or abs(following - entry.at) > _MAX_COPY_GAP:
+            if entry.time_guessed or abs(following - entry.at) > _MAX_COPY_GAP:
                 break
             burst.append(entry)
             following = entry.at
         if len({entry.role is Role.USER for entry in burst}) > 1:
             for entry in burst:
-                entry.replayed, entry.earliest = True, 0
+                entry.earliest = 0
 
     def _header(self, header: Json) -> str:
         if not self.subagent:  # or else its folder has named the parent's session

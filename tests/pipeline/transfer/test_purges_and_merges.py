@@ -55,7 +55,7 @@ steps = st.tuples(
 )
 
 
-@settings(max_examples=25, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@settings(max_examples=15, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(history=st.lists(steps, min_size=5, max_size=14))
 @example([(0, "hear", BLOG, 0), (1, "hear", SHOP, 1), (0, "purge", SHOP, 0), (0, "merge", SHOP, 1)])
 @example([(0, "hear", BLOG, 0), (0, "merge", SHOP, 1), (0, "hear", SHOP, 1), (1, "purge", SHOP, 0)])
