@@ -19,7 +19,8 @@ def test_a_migration_backs_up_first_and_is_whole_or_not_at_all(product, home):
     product.transcript().say("Hello.")
     ingest()
     (later := home / "9999_later.sql").write_text(
-        "CREATE TABLE later (text); INSERT INTO later SELECT text FROM messages; DROP TABLE pauses;"
+        "CREATE TABLE later (text); INSERT INTO later SELECT text FROM messages;\n"
+        "DROP TABLE folders;"
     )
     next_version = (
         "import pathlib, claude_memory.store.schema as s\n"
@@ -27,9 +28,9 @@ def test_a_migration_backs_up_first_and_is_whole_or_not_at_all(product, home):
     )
     database, statement = product.data / "memory.db", 1
     while run_until_killed(statement, "db:init", before=next_version):
-        tables = "SELECT group_concat(name) FROM sqlite_schema WHERE name IN ('later', 'pauses')"
+        tables = "SELECT group_concat(name) FROM sqlite_schema WHERE name IN ('later', 'folders')"
         state = one(database, "PRAGMA user_version") - len(MIGRATIONS), one(database, tables)
-        assert state in ((0, "pauses"), (1, "later"))
+        assert state in ((0, "folders"), (1, "later"))
         statement += 3
     assert statement > 10
     assert one(database, "SELECT group_concat(text) FROM later") == "Hello."
