@@ -20,7 +20,7 @@ from benchmarks.gauges import (
     seconds,
     times_bare_python,
 )
-from claude_memory.client.calls import call_service
+from claude_memory.client.operations import call_service
 from tests.support.bridge import Bridge
 from tests.support.product import PROGRAM, Product, wait_for
 

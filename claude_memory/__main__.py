@@ -34,7 +34,7 @@ def _start_lightly() -> None:
 
 
 def _answer_alone(event: bytes, agent: str | None, pipe: int) -> None:
-    from claude_memory.service.hooks import answer_alone
+    from claude_memory.delivery.hooks import answer_alone
 
     answer_alone(event, agent, pipe)
 

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from claude_memory.errors import UserError
-from claude_memory.folders import make_private_folder, open_private
+from claude_memory.paths import make_private_folder, open_private
 
 FILE_BYTES = 2_000_000
 OLDER_FILES = 3

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, fields, is_dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple, get_args, get_origin
 
-from claude_memory import folders
+from claude_memory import paths
 from claude_memory.errors import UserError
 from claude_memory.records.predicates import POLICIES, Policy
 from claude_memory.records.text import Json, decode_saved
@@ -111,7 +111,7 @@ _SWITCHES = dict.fromkeys(("1", "true", "yes", "on"), True) | dict.fromkeys(
 
 def load_settings() -> Settings:
     """The settings of the profile that the environment names."""
-    path = Path(folders.config_file())
+    path = Path(paths.config_file())
     document = _read_toml(path)
     _refuse_unknown(document, [*TABLES, "predicates", "sources"], f"{path}: ")
     tables = {
@@ -119,7 +119,7 @@ def load_settings() -> Settings:
         for name, kind in TABLES.items()
     }
     return Settings(
-        data=Path(folders.data_folder()),
+        data=Path(paths.data_folder()),
         config_file=path,
         predicates=_predicates(*_structured(document, "predicates", {}, path)),
         sources=_sources(*_structured(document, "sources", [], path)),
@@ -137,7 +137,7 @@ class LiveSettings:
     """Follows config.toml, so that an exclusion holds from the moment it is saved."""
 
     def __init__(self) -> None:
-        self._stamp = _stamp_of(folders.config_file())
+        self._stamp = _stamp_of(paths.config_file())
         self._settings = load_settings()
         self._blank_since: float | None = None
         self.error: str | None = None

@@ -7,8 +7,8 @@ from itertools import count
 
 import anyio
 
-from claude_memory.records.evidence import Message
-from claude_memory.records.reading import Cursor, Reading, Signature
+from claude_memory.records.messages import Message
+from claude_memory.records.transcripts import Cursor, Reading, Signature
 from claude_memory.watchers.source import Source
 
 

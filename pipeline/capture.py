@@ -11,27 +11,28 @@ from anyio.abc import TaskStatus
 from anyio.streams.memory import MemoryObjectReceiveStream, MemoryObjectSendStream
 
 from claude_memory.errors import UserError
-from claude_memory.folder_access import FolderAccessError
+from claude_memory.files.folder_access import FolderAccessError
 from claude_memory.log import Event, Problems, describe_bug, log
-from claude_memory.pipeline import index, stages
+from claude_memory.pipeline import refold, stages
 from claude_memory.pipeline.backlog import Backlog, Job
-from claude_memory.pipeline.erased import origins_of_folders
 from claude_memory.pipeline.failures import retry_after_upgrade
-from claude_memory.pipeline.finding import Found, RecentFiles
-from claude_memory.pipeline.identity import ensure_projects
-from claude_memory.pipeline.locating import Locator
+from claude_memory.pipeline.locate import place_parts
 from claude_memory.pipeline.opening import ready_to_read
-from claude_memory.pipeline.placing import place_parts
-from claude_memory.pipeline.redact.admit import Gate
-from claude_memory.pipeline.redact.exclusion import exclusion
+from claude_memory.pipeline.redact.entries import Gate
 from claude_memory.pipeline.stages import Batch, Part, failing, skipping
-from claude_memory.records.reading import Failure, Signature, Stage
+from claude_memory.pipeline.tombstone_filter import origins_of_folders
+from claude_memory.projects.exclusion import exclusion
+from claude_memory.projects.identity import ensure_projects
+from claude_memory.projects.locator import Locator
 from claude_memory.records.text import storable
 from claude_memory.records.times import now
+from claude_memory.records.transcripts import Failure, Signature, Stage
 from claude_memory.settings import Settings
-from claude_memory.store import cursors, failures, tombstones
+from claude_memory.store import cursors, failures
 from claude_memory.store.connection import StoreError
 from claude_memory.store.database import Database
+from claude_memory.store.pauses import all_pauses
+from claude_memory.watchers.discovery import Found, RecentFiles
 
 FILES_IN_BATCH = 200
 BYTES_IN_BATCH = 16_000_000
@@ -99,10 +100,10 @@ class Capture:
 
     async def settle(self) -> None:
         """Bring the facts up to all that is stored, as after a backfill that was cut short."""
-        if await self._database.read(index.postponed):
-            await self._database.write(index.refold_postponed, self._settings(), now())
-        if unresolved := await self._database.read(index.unresolved):
-            await self._database.write(index.refold, unresolved, self._settings(), now())
+        if await self._database.read(refold.postponed):
+            await self._database.write(refold.refold_postponed, self._settings(), now())
+        if unresolved := await self._database.read(refold.unresolved):
+            await self._database.write(refold.refold, unresolved, self._settings(), now())
 
     async def run(self, *, task_status: TaskStatus[None] = anyio.TASK_STATUS_IGNORED) -> None:
         await self._database.become_writer()
@@ -154,14 +155,14 @@ class Capture:
         )
         origins = await self._database.read(origins_of_folders, places, holders)
         projects = dict.fromkeys(seen) | origins
-        pauses = await self._database.read(tombstones.pauses)
+        pauses = await self._database.read(all_pauses)
         gate = Gate(projects, exclusion(patterns) if patterns else None, pauses)
         await self._compute(stages.redact, batch, gate)
 
     async def _distill(self, batch: Batch) -> None:
         if any(part.job.resumed for part in batch):
             await self._database.read(stages.recall_replies, batch)
-        pauses = await self._database.read(tombstones.pauses)
+        pauses = await self._database.read(all_pauses)
         await self._compute(stages.distill, batch, now(), pauses)
 
     async def _commit(self, batch: Batch) -> None:

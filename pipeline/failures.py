@@ -3,9 +3,9 @@
 import os
 from collections.abc import Container
 
-from claude_memory.pipeline import index
-from claude_memory.records.reading import Stage
+from claude_memory.pipeline import refold
 from claude_memory.records.text import storable
+from claude_memory.records.transcripts import Stage
 from claude_memory.store import cursors, failures
 from claude_memory.store.connection import Db
 from claude_memory.store.failures import FileFailure
@@ -28,7 +28,7 @@ def describe_failures(db: Db, paths: Container[str] | None = None) -> list[str]:
         ),
         *(
             f"a statement could not be resolved, and gave no fact (a bug: {cause})"
-            for cause in index.unresolved(db).values()
+            for cause in refold.unresolved(db).values()
         ),
     ]
 

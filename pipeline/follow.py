@@ -8,11 +8,11 @@ import anyio
 
 from claude_memory.log import Event, Problems, describe_bug, log
 from claude_memory.pipeline.capture import Capture
-from claude_memory.pipeline.finding import Found, scan
 from claude_memory.records.times import until_tick
 from claude_memory.settings import Settings
 from claude_memory.watchers.catalog import configured_sources
-from claude_memory.watchers.notice import watch
+from claude_memory.watchers.discovery import Found, scan
+from claude_memory.watchers.events import watch
 from claude_memory.watchers.source import Source
 
 TICK_SECONDS = 0.5 if sys.platform == "darwin" else 1

@@ -1,97 +1,32 @@
 """The last stages, resolve and index. Each function runs inside its caller's one transaction."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
-from claude_memory import __version__
-from claude_memory.log import describe_bug
-from claude_memory.pipeline.erased import Erasures
-from claude_memory.pipeline.resolve.fold import resolve
+from claude_memory.pipeline.refold import (
+    refold,
+)
+from claude_memory.pipeline.tombstone_filter import Erasures
 from claude_memory.records.claims import Claim, Origin
-from claude_memory.records.evidence import Erased, Message, Rewind, Tombstone
-from claude_memory.records.facts import Fact
-from claude_memory.records.ids import derive_id
+from claude_memory.records.messages import Message, Rewind
 from claude_memory.records.times import Millis
+from claude_memory.records.tombstones import Erased, Tombstone
 from claude_memory.settings import Settings
 from claude_memory.store import (
     claims,
     cursors,
-    facts,
-    marks,
+    future_times,
     messages,
-    origins,
     projects,
-    redating,
+    provenance,
+    state,
     tombstones,
 )
 from claude_memory.store.claims import Fold
 from claude_memory.store.connection import Db
 
 R = TypeVar("R", Message, Claim)
-_UNRESOLVED = "unresolved folds"
-
-
-def refold(db: Db, folds: Iterable[Fold], settings: Settings, now: Millis) -> None:
-    """Bring the facts of these folds in line with their claims. A bug costs only its claim."""
-
-    def to_facts(found: Sequence[Claim]) -> Sequence[Fact]:
-        return resolve(found, settings.predicates, settings.retention, now)
-
-    before = unresolved(db)
-    causes = dict(before)
-    for fold in sorted(folds):
-        found = list(claims.of_fold(db, fold))
-        try:
-            resolved = to_facts(found)
-            causes.pop(fold, None)
-        except Exception as error:
-            resolved = to_facts(_resolvable(to_facts, [], found))
-            causes[fold] = describe_bug(error)
-        facts.replace_fold(db, fold, resolved)
-    if causes != before:
-        marks.put(db, _UNRESOLVED, [(tuple(fold), cause) for fold, cause in causes.items()])
-
-
-def unresolved(db: Db) -> dict[Fold, str]:
-    """The folds whose facts leave out a claim that the resolver failed on, each with the cause."""
-    return {Fold(*fold): cause for fold, cause in marks.get(db, _UNRESOLVED, [])}
-
-
-def _resolvable(
-    to_facts: Callable[[Sequence[Claim]], object], kept: list[Claim], more: list[Claim]
-) -> list[Claim]:
-    """`kept`, with those of `more` that resolve along with it. They are found by bisection."""
-    try:
-        to_facts(kept + more)
-    except Exception:
-        if not (half := len(more) // 2):
-            return kept
-        return _resolvable(to_facts, _resolvable(to_facts, kept, more[:half]), more[half:])
-    return kept + more
-
-
-def postpone(db: Db, folds: set[Fold]) -> None:
-    """Leave these for `refold_postponed`. Refolding each batch of a backfill would be quadratic."""
-    if not folds <= (waiting := postponed(db)):
-        marks.put(db, marks.POSTPONED_FOLDS, sorted(map(tuple, waiting | folds)))
-
-
-def postponed(db: Db) -> set[Fold]:
-    return {Fold(*fold) for fold in marks.get(db, marks.POSTPONED_FOLDS, [])}
-
-
-def refold_postponed(db: Db, settings: Settings, now: Millis) -> None:
-    refold(db, postponed(db), settings, now)
-    marks.remove(db, marks.POSTPONED_FOLDS)
-
-
-def refold_if_rules_changed(db: Db, settings: Settings, now: Millis) -> None:
-    """Facts also follow from the settings and from this version's resolver."""
-    rules = derive_id(__version__, sorted(settings.predicates.items()), settings.retention)
-    if marks.get(db, "resolver rules") != rules:
-        refold(db, claims.all_folds(db), settings, now)
-        marks.put(db, "resolver rules", rules)
 
 
 def record_claims(db: Db, new: Sequence[Claim], settings: Settings, now: Millis) -> None:
@@ -140,7 +75,7 @@ def store_rewinds(
     """`redated` has a new time for each that lies in the future. Returns the folds to `refold`."""
     if not rewinds:
         return set()
-    messages.add_rewinds(db, redating.rewinds_as_first_seen(db, rewinds, redated or {}))
+    messages.add_rewinds(db, future_times.rewinds_as_first_seen(db, rewinds, redated or {}))
     return set(map(claims.fold_of, claims.of_sessions(db, {r.session_id for r in rewinds})))
 
 
@@ -162,7 +97,7 @@ def keep_out(db: Db, message_ids: Sequence[str]) -> set[Fold]:
         return set()
     withhold_titles(db, copies.values())
     messages.delete(db, copies)
-    marks.put(db, marks.UNSCRUBBED, True)
+    state.put(db, state.UNSCRUBBED, True)
     return claims.remove(db, claims.of_messages(db, copies))
 
 
@@ -174,7 +109,9 @@ def distilled_locally(found: Iterable[Claim]) -> list[Claim]:
 def _past_merges(db: Db, records: list[R]) -> list[R]:
     """Move those of a merged project to the one that it joined, and note where they arose."""
     merged = projects.merged(db)
-    origins.add(db, {(origins.key_of(r), r.project_id) for r in records if r.project_id in merged})
+    provenance.add(
+        db, {(provenance.key_of(r), r.project_id) for r in records if r.project_id in merged}
+    )
     return [
         replace(r, project_id=merged[r.project_id]) if r.project_id in merged else r
         for r in records

@@ -8,10 +8,10 @@ import anyio
 from anyio.abc import TaskGroup
 
 from claude_memory.pipeline.backlog import Job
-from claude_memory.pipeline.locating import Locator
-from claude_memory.pipeline.placing import BATCH_WAIT_SECONDS
+from claude_memory.pipeline.locate import BATCH_WAIT_SECONDS
 from claude_memory.pipeline.stages import failing
-from claude_memory.watchers.database import DatabaseSource
+from claude_memory.projects.locator import Locator
+from claude_memory.watchers.formats.opencode_db import DatabaseSource
 
 
 async def ready_to_read(

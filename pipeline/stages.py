@@ -6,18 +6,20 @@ from dataclasses import dataclass, field, replace
 
 from claude_memory.errors import UserError
 from claude_memory.log import describe_bug
-from claude_memory.pipeline import index
+from claude_memory.pipeline import index, refold
 from claude_memory.pipeline.backlog import Job
-from claude_memory.pipeline.claiming import local_claims
-from claude_memory.pipeline.dating import redate_reading
-from claude_memory.pipeline.redact.admit import Evidence, Gate, admit
+from claude_memory.pipeline.distill.claims import local_claims
+from claude_memory.pipeline.future_times import redate_reading
+from claude_memory.pipeline.redact.entries import Evidence, Gate, admit
 from claude_memory.records import times
 from claude_memory.records.claims import Claim
-from claude_memory.records.evidence import Message, Pause, Place
-from claude_memory.records.reading import Cursor, Failure, Reading, Stage
+from claude_memory.records.messages import Message
+from claude_memory.records.projects import Place
 from claude_memory.records.times import HOUR, MINUTE, Millis
+from claude_memory.records.tombstones import Pause
+from claude_memory.records.transcripts import Cursor, Failure, Reading, Stage
 from claude_memory.settings import Settings
-from claude_memory.store import claims, cursors, failures, messages, redating
+from claude_memory.store import claims, cursors, failures, future_times, messages
 from claude_memory.store.connection import Db, StoreError
 
 
@@ -143,7 +145,7 @@ def commit(
 
     What was said long ago becomes facts with the next commit that is told to `settle`.
     """
-    index.refold_if_rules_changed(db, settings, now)
+    refold.refold_if_rules_changed(db, settings, now)
     parts: list[tuple[Part, Evidence]] = []
     for part in batch:
         if part.evidence is None:
@@ -155,7 +157,7 @@ def commit(
             part.job.error = part.job.error or StoreError("a cursor moved while its file was read")
 
     # The clock may have been put right while the service ran. A small step back is harmless.
-    folds = redating.redate_future(db, times.now(), tolerance=MINUTE)
+    folds = future_times.redate_future(db, times.now(), tolerance=MINUTE)
     folds |= index.keep_out(db, [id for _, found in parts for id in found.unheard])
     new, displaced = index.store_messages(db, [m for _, found in parts for m in found.messages])
     folds |= displaced
@@ -169,10 +171,10 @@ def commit(
         folds |= index.store_rewinds(db, found.rewinds, part.redated)
     index.withhold_titles(db, {id for _, found in parts for id in found.withheld_from})
     messages.set_titles(db, [title for _, found in parts for title in found.titles])
-    index.refold(db, folds, settings, now)
-    index.postpone(db, of_history - folds)
+    refold.refold(db, folds, settings, now)
+    refold.postpone(db, of_history - folds)
     if settle:
-        index.refold_postponed(db, settings, now)
+        refold.refold_postponed(db, settings, now)
     return [
         (part, sum(sessions.pop(m.id, None) is not None for m in found.messages))
         for part, found in parts

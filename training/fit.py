@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from claude_memory.pipeline.distill.english.gate import skim
+from claude_memory.pipeline.distill.english.prefilter import skim
 from claude_memory.pipeline.distill.likelihood import BIAS, WEIGHTS_FILE, features
 
 RAREST_FEATURE = 4

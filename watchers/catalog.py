@@ -6,9 +6,9 @@ from itertools import islice
 
 from claude_memory.errors import UserError
 from claude_memory.settings import Settings
-from claude_memory.watchers.agents import FORMATS, built_in_sources
+from claude_memory.watchers.builtin import FORMATS, built_in_sources
 from claude_memory.watchers.source import Source
-from claude_memory.watchers.tables import source_from
+from claude_memory.watchers.source_config import source_from
 
 RECOGNITION_LINES = 1000
 

@@ -8,15 +8,15 @@ from typing import NamedTuple
 import orjson
 
 from claude_memory.log import describe_bug
-from claude_memory.records.evidence import Rewind, Role, Title, Tool, Via
 from claude_memory.records.ids import derive_id
-from claude_memory.records.reading import Arguments, Entry, Failure, Stage
+from claude_memory.records.messages import Rewind, Role, Title, Tool, Via
 from claude_memory.records.text import Json
 from claude_memory.records.times import DAY, MINUTE, SECOND, Millis
-from claude_memory.watchers.excerpts import failure_excerpt, shorten
+from claude_memory.records.transcripts import Arguments, Entry, Failure, Stage
+from claude_memory.watchers.error_excerpts import failure_excerpt, shorten
 from claude_memory.watchers.injected import Words, own_words, without_memory
-from claude_memory.watchers.tools import Call, describe
-from claude_memory.watchers.values import moment, remember
+from claude_memory.watchers.json_values import moment, remember
+from claude_memory.watchers.tool_calls import Call, describe
 
 PENDING_LIMIT = 200
 REWIND_LIMIT = 100

@@ -7,12 +7,12 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
-from claude_memory.records.evidence import ToolKind
-from claude_memory.records.reading import Cursor, Entry, Reading, Signature
-from claude_memory.watchers.files import file_signature, open_regular, signature_of
-from claude_memory.watchers.globs import Globs, has_wildcard
+from claude_memory.files.globs import Globs, has_wildcard
+from claude_memory.records.messages import ToolKind
+from claude_memory.records.transcripts import Cursor, Entry, Reading, Signature
 from claude_memory.watchers.parser import Format, Parser
 from claude_memory.watchers.tail import Line, Tail, read_file
+from claude_memory.watchers.transcript_files import file_signature, open_regular, signature_of
 
 
 @dataclass(frozen=True)

@@ -6,13 +6,18 @@ from copy import copy, deepcopy
 from typing import BinaryIO, TypeAlias
 
 from claude_memory.errors import UserError
-from claude_memory.records.evidence import Role
-from claude_memory.records.reading import Cursor, Reading, Signature
+from claude_memory.records.messages import Role
 from claude_memory.records.text import Json, storable
-from claude_memory.watchers.decoding import decode_json
-from claude_memory.watchers.files import fingerprint, open_regular, plain_bytes, signature_of
-from claude_memory.watchers.lines import salvage
+from claude_memory.records.transcripts import Cursor, Reading, Signature
+from claude_memory.watchers.bounded_json import decode_json
 from claude_memory.watchers.parser import Format, Parser
+from claude_memory.watchers.salvage import salvage
+from claude_memory.watchers.transcript_files import (
+    fingerprint,
+    open_regular,
+    plain_bytes,
+    signature_of,
+)
 
 Line: TypeAlias = tuple[Sequence[Json], str]
 """A line's records, and what is wrong with it, if anything."""

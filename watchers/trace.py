@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from claude_memory.records.evidence import Rewind, Title
-from claude_memory.records.reading import Entry
+from claude_memory.records.messages import Rewind, Title
+from claude_memory.records.transcripts import Entry
 from claude_memory.watchers.source import Source
 
 

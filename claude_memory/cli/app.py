@@ -21,7 +21,7 @@ SECTIONS = {
     "Instruction files": ("publish", "audit"),
     "Capture": ("capture", "distill"),
     "Service": ("service",),
-    "Upkeep": ("upkeep", "transfer"),
+    "Maintenance": ("maintenance", "transfer"),
 }
 """The headings of `--help`, each with its modules of `commands`."""
 

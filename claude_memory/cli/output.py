@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Sequence
 import typer
 
 from claude_memory.cli.streams import columns, write
-from claude_memory.cli.wrapping import width_of, wrapped
+from claude_memory.cli.word_wrap import width_of, wrapped
 from claude_memory.errors import UserError
 from claude_memory.records.ids import SHORT_ID
 from claude_memory.records.text import Json

@@ -10,8 +10,8 @@ from contextlib import closing, suppress
 from typing import Any
 
 from claude_memory import __version__
-from claude_memory.client.calls import call_service
 from claude_memory.client.on_demand import run_service_once
+from claude_memory.client.operations import call_service
 from claude_memory.client.wire import (
     AGENT_HEADER,
     FOLDER_HEADER,

@@ -9,7 +9,7 @@ import os
 import select
 import time
 
-from claude_memory.client.mentions import forget_mention, is_first_mention
+from claude_memory.client.warn_once import forget_mention, is_first_mention
 from claude_memory.client.wire import (
     AGENT_HEADER,
     MAX_EVENT_BYTES,

@@ -5,7 +5,7 @@ import os
 import sys
 from contextlib import ExitStack
 
-from claude_memory.folders import data_folder
+from claude_memory.paths import data_folder
 
 
 def start_service() -> int:

@@ -5,7 +5,7 @@ It imports `_socket`, since `socket` alone would cost `hook` half of Python's ow
 
 import _socket
 
-from claude_memory.folders import data_folder, socket_path
+from claude_memory.paths import data_folder, socket_path
 
 FOLDER_HEADER = "X-Memory-Project"
 AGENT_HEADER = "X-Memory-Agent"

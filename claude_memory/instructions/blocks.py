@@ -1,8 +1,8 @@
 """Our marked block in a file that may hold other text."""
 
 from claude_memory.errors import UserError
-from claude_memory.instructions.markdown import Document, Kind, parse
-from claude_memory.instructions.saved import Saved
+from claude_memory.files.encoding import Saved
+from claude_memory.files.markdown import Document, Kind, parse
 
 BEGIN = "<!-- claude-memory:begin (written by `claude-memory publish`: edits here are lost) -->"
 END = "<!-- claude-memory:end -->"

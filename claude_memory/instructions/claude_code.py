@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 from enum import Enum, StrEnum, auto
 from functools import cached_property
 
-from claude_memory import agent_folders
+from claude_memory import agents
+from claude_memory.files.disk import checkout_of, is_within, read_text, up_from
+from claude_memory.files.git import main_checkout
+from claude_memory.files.markdown import Document, parse
 from claude_memory.instructions import claude_settings
-from claude_memory.instructions.disk import checkout_of, is_within, read_text, up_from
-from claude_memory.instructions.git import main_checkout
-from claude_memory.instructions.markdown import Document, parse
 
 IMPORT_HOPS = 4
 AGENTS_FILES = ("AGENTS.md", ".claude/AGENTS.md")
@@ -98,7 +98,7 @@ class Loading:
         if policy:
             self._load(Route(f"{policy}/CLAUDE.md", Scope.MANAGED, "managed policy"))
             self._load_rules(f"{policy}/.claude/rules", Scope.MANAGED)
-        config = agent_folders.claude_code()
+        config = agents.claude_code()
         self._load(Route(f"{config}/CLAUDE.md", Scope.USER, "your global file"))
         self._load_rules(f"{config}/rules", Scope.USER)
         self._load_project()

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 
 import orjson
 
-from claude_memory import agent_folders
-from claude_memory.instructions.disk import read_bytes
-from claude_memory.instructions.git import project_root
+from claude_memory import agents
+from claude_memory.files.disk import read_bytes
+from claude_memory.files.git import project_root
 from claude_memory.records.text import Json, decode_saved
 
 POLICY_VARIABLE = "CLAUDE_MEMORY_POLICY_DIR"
@@ -37,7 +37,7 @@ def policy_folder() -> str:
 
 
 def load_claude_settings(folder: str, policy: str | None) -> ClaudeSettings:
-    user = _read_json(f"{agent_folders.claude_code()}/settings.json")
+    user = _read_json(f"{agents.claude_code()}/settings.json")
     shared = _read_json(f"{folder}/.claude/settings.json")
     root = project_root(folder)
     places = dict.fromkeys((root, folder))
@@ -52,7 +52,7 @@ def load_claude_settings(folder: str, policy: str | None) -> ClaudeSettings:
 
 def allows_outside_imports(folder: str) -> bool:
     """Whether the user has let this project's files import from outside the starting folder."""
-    projects = _read_json(agent_folders.claude_code_state()).get("projects")
+    projects = _read_json(agents.claude_code_state()).get("projects")
     entry = projects.get(project_root(folder)) if isinstance(projects, dict) else None
     return isinstance(entry, dict) and entry.get("hasClaudeMdExternalIncludesApproved") is True
 
@@ -63,7 +63,7 @@ def slug_of(folder: str) -> str:
 
 
 def projects_folder() -> str:
-    return f"{agent_folders.claude_code()}/projects"
+    return f"{agents.claude_code()}/projects"
 
 
 def memory_folder(folder: str) -> str:

@@ -20,8 +20,8 @@ from claude_memory.mcp.results import bounded, shortened
 from claude_memory.mcp.tools import TOOLS, Tool
 from claude_memory.records.ids import derive_id
 from claude_memory.records.text import storable
+from claude_memory.service.context import Caller, Memory
 from claude_memory.service.dispatch import perform
-from claude_memory.service.memory import Caller, Memory
 
 Context: TypeAlias = ServerRequestContext[Any, Any]
 FolderFinder: TypeAlias = Callable[[Context], Awaitable[str | None]]
@@ -85,7 +85,7 @@ async def _call(memory: Memory, caller: Caller, params: types.CallToolRequestPar
 
 
 async def _instructions(memory: Memory, context: Context) -> str:
-    from claude_memory.service.delivery import instructions_for
+    from claude_memory.delivery.session_start import instructions_for
 
     params = context.params or {}
     client = params.get("clientInfo") or (params.get("_meta") or {}).get(

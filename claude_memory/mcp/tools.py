@@ -136,7 +136,7 @@ TOOLS = (
     Tool("memory_status", "status.status", "Health and size of the memory."),
     Tool(
         "memory_sweep_now",
-        "upkeep.sweep",
+        "maintenance.sweep",
         "Expire stale proposals and tidy the store.",
         {"budget_seconds": {"type": "number"}},
         writes=True,

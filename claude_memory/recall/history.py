@@ -3,15 +3,15 @@
 from collections.abc import Iterator, Sequence
 
 from claude_memory.errors import UserError
-from claude_memory.recall import findings
-from claude_memory.recall.presenting import AGENT_CHARS, Reader, noted, size_of
-from claude_memory.recall.shapes import facts_json
-from claude_memory.records.evidence import Message
+from claude_memory.recall import tool_history
+from claude_memory.recall.presenter import AGENT_CHARS, Reader, noted, size_of
+from claude_memory.recall.serialize import facts_json
+from claude_memory.records.messages import Message
 from claude_memory.records.text import Json, one_line, storable
 from claude_memory.records.times import to_iso
-from claude_memory.store import facts, history, messages
+from claude_memory.store import facts, messages, sessions
 from claude_memory.store.connection import Db
-from claude_memory.store.history import Session
+from claude_memory.store.sessions import Session
 
 PAGE = 50
 AROUND_A_MESSAGE = 11
@@ -23,10 +23,10 @@ AGENT_RECEIPTS = 3
 AGENT_IDS = 20
 
 
-def sessions(reader: Reader, limit: int, offset: int) -> Json:
-    found = history.sessions(reader.db, reader.view, limit, offset)
+def list_sessions(reader: Reader, limit: int, offset: int) -> Json:
+    found = sessions.sessions(reader.db, reader.view, limit, offset)
     shown = reader.fitting(_session(reader, session) for session in found)
-    total = history.count_sessions(reader.db, reader.view)
+    total = sessions.count_sessions(reader.db, reader.view)
     return _paged(reader, {"sessions": shown}, "sessions", offset, offset + len(shown), total)
 
 
@@ -38,22 +38,22 @@ def around(reader: Reader, id: str, limit: int | None, offset: int | None) -> Js
     limit = limit or AROUND_A_MESSAGE
     if offset is None:
         lead = min(limit // 2, AGENT_LEAD) if reader.is_agent else limit // 2
-        offset = max(history.place_of(reader.db, message) - lead, 0)
+        offset = max(sessions.place_of(reader.db, message) - lead, 0)
     return {"anchor": message.id} | of_session(reader, message.session_id, limit, offset)
 
 
 def of_session(reader: Reader, id: str, limit: int, offset: int) -> Json:
-    session = history.session_named(reader.db, require_session(reader.db, id))
-    page = history.page(reader.db, session, limit, offset)
+    session = sessions.session_named(reader.db, require_session(reader.db, id))
+    page = sessions.page(reader.db, session, limit, offset)
     shown = reader.fitting(reader.lean(_line(reader, m), "session_id", "branch") for m in page)
     result = {"session": _session(reader, session), "messages": shown}
-    total = history.count_messages(reader.db, session)
+    total = sessions.count_messages(reader.db, session)
     return _paged(reader, result, "messages", offset, offset + len(shown), total)
 
 
 def of_file(reader: Reader, path: str, limit: int, offset: int) -> Json:
     """Each session's last edit of it with the talk around it, the newest session first."""
-    ids = findings.edits_of(reader.db, reader.view, path)
+    ids = tool_history.edits_of(reader.db, reader.view, path)
     edits = sorted(messages.by_ids(reader.db, ids[offset:][:limit]), key=lambda m: ids.index(m.id))
     groups = reader.fitting({"lines": list(_with_talk(reader, edit))} for edit in edits)
     result = {"file": path, "messages": [line for group in groups for line in group["lines"]]}
@@ -117,7 +117,7 @@ def _evidence(db: Db, id: str) -> Message | None:
 
 
 def _with_talk(reader: Reader, edit: Message) -> Iterator[Json]:
-    request, answer = findings.talk_around(reader.db, edit)
+    request, answer = tool_history.talk_around(reader.db, edit)
     return (_line(reader, message) for message in (request, edit, answer) if message)
 
 
@@ -128,20 +128,20 @@ def _line(reader: Reader, message: Message) -> Json:
 def _session(reader: Reader, session: Session) -> Json:
     db = reader.db
     talk = {
-        "first_request": next(iter(history.opening_requests(db, session, 1)), None),
-        "last_answer": history.last(db, session, "answer"),
-        "summary": history.last(db, session, "summary"),
+        "first_request": next(iter(sessions.opening_requests(db, session, 1)), None),
+        "last_answer": sessions.last(db, session, "answer"),
+        "summary": sessions.last(db, session, "summary"),
     }
-    files = history.files_changed(db, session)
+    files = sessions.files_changed(db, session)
     shaped = {
         "id": session.id,
         "source": session.source,
         "project": reader.roots.get(session.project_id),
         "title": session.title,
-        "branch": history.last_branch(db, session),
+        "branch": sessions.last_branch(db, session),
         "started_at": to_iso(session.started_at),
         "ended_at": to_iso(session.ended_at),
-        "messages": history.count_messages(db, session),
+        "messages": sessions.count_messages(db, session),
         **{name: m and one_line(m.text, LINE_CHARS) for name, m in talk.items()},
         "files_changed": [
             one_line(reader.relative(path, session.project_id), LINE_CHARS // 2)

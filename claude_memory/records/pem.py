@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
-from claude_memory.records.privacy import Span
+from claude_memory.records.private_spans import Span
 
 _LABEL = r"[A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
 _HEADER = re.compile(rf"-----(?i:BEGIN {_LABEL})")

@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 import anyio
 
-from claude_memory.pipeline.correcting import Request, receipts_of
-from claude_memory.pipeline.quotes import holds_quote, turns_quoted
+from claude_memory.corrections.apply import Request, receipts_of
+from claude_memory.pipeline.distill.quotes import holds_quote, turns_quoted
 from claude_memory.records.claims import Act, By, Origin, Trust
-from claude_memory.records.evidence import Message
 from claude_memory.records.facts import Fact
+from claude_memory.records.messages import Message
 from claude_memory.records.times import DAY, Millis, now
-from claude_memory.service.memory import Caller, Memory
+from claude_memory.service.context import Caller, Memory
 from claude_memory.store import facts, messages
 from claude_memory.store.connection import Db
 

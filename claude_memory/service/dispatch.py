@@ -13,7 +13,7 @@ from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin
 
 from claude_memory.errors import UsageError, UserError
 from claude_memory.records.text import Json, storable
-from claude_memory.service.memory import Caller, Memory
+from claude_memory.service.context import Caller, Memory
 
 Operation = Callable[..., Awaitable[Json]]
 PathName = Annotated[str, "path"]

@@ -7,18 +7,18 @@ project has moved, or if it is a copy in another checkout.
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from claude_memory.folder_access import FolderAccessError, in_folder
-from claude_memory.instructions.disk import read_text
-from claude_memory.instructions.publication import Publication, snapshot_files
-from claude_memory.instructions.snapshot import inert, stated_in
-from claude_memory.pipeline.places import is_gone
+from claude_memory.files.disk import read_text
+from claude_memory.files.folder_access import FolderAccessError, in_folder
+from claude_memory.instructions.snapshot_files import Publication, snapshot_files
+from claude_memory.instructions.snapshot_text import inert, stated_in
+from claude_memory.projects.locate import is_gone
 from claude_memory.records.claims import Claim
-from claude_memory.records.evidence import GLOBAL, View
 from claude_memory.records.facts import Status
+from claude_memory.records.projects import GLOBAL, View
 from claude_memory.records.text import storable
-from claude_memory.service.memory import Memory
-from claude_memory.service.snapshots import published_snapshots
-from claude_memory.store import facts, projects, upkeep
+from claude_memory.service.context import Memory
+from claude_memory.service.publish import published_snapshots
+from claude_memory.store import facts, maintenance, projects
 from claude_memory.store.connection import Db
 
 
@@ -40,7 +40,7 @@ async def find_leftovers(memory: Memory, erased: Sequence[Claim]) -> Leftovers:
     published = await database.read(published_snapshots)
     project_ids = {claim.project_id for claim in erased}
     texts = {inert(claim.statement.text) for claim in erased}
-    homes = await database.read(upkeep.folders_of, project_ids)
+    homes = await database.read(maintenance.folders_of, project_ids)
     for root in published:
         try:
             place = await memory.locator.place_of(root)

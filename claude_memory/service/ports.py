@@ -12,7 +12,7 @@ from pathlib import Path
 import anyio
 
 from claude_memory.errors import UserError
-from claude_memory.folders import open_private
+from claude_memory.paths import open_private
 from claude_memory.records.text import decode_saved
 
 LOOPBACK = "127.0.0.1"

@@ -5,7 +5,7 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
-from claude_memory.folders import make_private_folder, open_private
+from claude_memory.paths import make_private_folder, open_private
 from claude_memory.store.connection import Db, explained_errors
 
 _AUTOMATIC = ("before-migration-*", "before-restore-*", ".*.partial*")

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import NamedTuple
 
-from claude_memory.records.evidence import Message
+from claude_memory.records.messages import Message
+from claude_memory.records.projects import View
 from claude_memory.records.times import Millis
-from claude_memory.store import messages
+from claude_memory.store import messages, search_index
 from claude_memory.store.connection import Db, as_json
 
 WEIGHED_CHARS = 8000
@@ -105,3 +106,10 @@ def messages_at(db: Db, seqs: Sequence[int]) -> list[Message]:
     )
     found = {row["seq"]: messages.from_row(row) for row in rows}
     return [found[seq] for seq in seqs]
+
+
+def latest_matching(db: Db, view: View, words: str, limit: int) -> list[Message]:
+    """`words` is an expression for the index."""
+    newest = f"{search_index.MATCHING_SEQS} ORDER BY rowid DESC LIMIT :limit"
+    values = search_index.matching(view, words) | {"limit": limit}
+    return list(messages.select(db, f"m.seq IN ({newest})", values))

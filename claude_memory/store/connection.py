@@ -10,7 +10,7 @@ from typing import TypeAlias
 import orjson
 
 from claude_memory.errors import UserError
-from claude_memory.folders import open_private
+from claude_memory.paths import open_private
 
 Db: TypeAlias = sqlite3.Connection
 
@@ -119,3 +119,12 @@ def _free_companions(path: Path) -> None:
         if os.access(path, os.W_OK) and not os.access(companion, os.W_OK):
             with suppress(FileNotFoundError):
                 os.chmod(companion, 0o600)
+
+
+@contextmanager
+def rehearsal(db: Db) -> Iterator[None]:
+    """Take back all that the block writes. If it fails, the transaction around it does that."""
+    db.execute("SAVEPOINT rehearsal")
+    yield
+    db.execute("ROLLBACK TO rehearsal")
+    db.execute("RELEASE rehearsal")

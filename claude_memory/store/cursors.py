@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import orjson
 
-from claude_memory.records.evidence import Role, Tool, ToolKind, Via
-from claude_memory.records.reading import Cursor, Entry, Signature
+from claude_memory.records.messages import Role, Tool, ToolKind, Via
 from claude_memory.records.text import Json
 from claude_memory.records.times import Millis
+from claude_memory.records.transcripts import Cursor, Entry, Signature
 from claude_memory.store.connection import Db, as_json
 
 

@@ -9,7 +9,7 @@ import aiosqlite
 import anyio
 
 from claude_memory.records.times import now
-from claude_memory.store import backups, redating, schema
+from claude_memory.store import backups, future_times, schema
 from claude_memory.store.connection import (
     DamagedStoreError,
     Db,
@@ -127,7 +127,7 @@ class Database:
             raise StoreError(f"cannot create {self.path}: {error.strerror}") from error
         try:
             schema.migrate(db, self.path, self.backup_folder)
-            redating.redate_on_opening(db, now())
+            future_times.redate_on_opening(db, now())
         except BaseException:
             db.close()
             raise

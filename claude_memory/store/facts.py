@@ -6,8 +6,8 @@ from collections.abc import Iterable, Mapping, Sequence
 import orjson
 
 from claude_memory.records.claims import Trust
-from claude_memory.records.evidence import View
 from claude_memory.records.facts import Fact, Status
+from claude_memory.records.projects import View
 from claude_memory.records.times import Millis
 from claude_memory.store import lookup
 from claude_memory.store.claims import Fold, statement_from_json

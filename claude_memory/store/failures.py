@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from claude_memory import __version__
-from claude_memory.records.reading import Failure, Stage
+from claude_memory.records.transcripts import Failure, Stage
 from claude_memory.store.connection import Db
 
 VERSION = f"{__version__} on Python {sys.version.split()[0]}"

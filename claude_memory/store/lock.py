@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from claude_memory.folders import make_private_folder, open_private
+from claude_memory.paths import make_private_folder, open_private
 from claude_memory.store.connection import StoreError
 
 _NAME = "writer.lock"

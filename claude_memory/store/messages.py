@@ -6,7 +6,7 @@ from dataclasses import astuple, replace
 
 import orjson
 
-from claude_memory.records.evidence import Message, Rewind, Role, Title, Tool, ToolKind, Via
+from claude_memory.records.messages import Message, Rewind, Role, Title, Tool, ToolKind, Via
 from claude_memory.records.times import Millis
 from claude_memory.store import lookup, search_index
 from claude_memory.store.connection import Db, as_json
@@ -209,3 +209,48 @@ def _insert_rows(db: Db, rows: Sequence[tuple[object, ...]]) -> None:
         some = rows[start : start + 100]
         values = [value for row in some for value in row]
         db.execute(f"INSERT INTO messages VALUES {','.join([slots] * len(some))}", values)
+
+
+def last_seq(db: Db) -> int:
+    return int(db.execute("SELECT coalesce(max(seq), 0) FROM messages").fetchone()[0])
+
+
+def message_ids(
+    db: Db, until: Millis, *, session_id: str | None = None, project_id: int | None = None
+) -> list[str]:
+    """Those of one session, or of one project."""
+    column, value = ("s.id", session_id) if session_id else ("m.project_id", project_id)
+    rows = db.execute(
+        f"""SELECT m.id FROM messages m JOIN sessions s ON s.key = m.session
+            WHERE {column} = ? AND m.at <= ?""",
+        [value, until],
+    )
+    return [row[0] for row in rows]
+
+
+def messages_holding(db: Db, text: str, project_id: int | None) -> list[str]:
+    rows = db.execute(
+        """SELECT id FROM messages
+           WHERE (?2 IS NULL OR project_id = ?2) AND instr(lower(text), lower(?1))""",
+        [text, project_id],
+    )
+    return [row[0] for row in rows]
+
+
+def sessions_of(db: Db, message_ids: Iterable[str]) -> set[str]:
+    rows = db.execute(
+        """SELECT DISTINCT s.id FROM messages m JOIN sessions s ON s.key = m.session
+           WHERE m.id IN (SELECT value FROM json_each(?))""",
+        [as_json(list(message_ids))],
+    )
+    return {row[0] for row in rows}
+
+
+def written_by_model(db: Db, session_ids: Iterable[str]) -> list[str]:
+    rows = db.execute(
+        """SELECT m.id FROM messages m JOIN sessions s ON s.key = m.session
+           WHERE s.id IN (SELECT value FROM json_each(?))
+           AND m.via IN ('summary', 'observation')""",
+        [as_json(list(session_ids))],
+    )
+    return [row[0] for row in rows]

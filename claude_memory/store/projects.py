@@ -1,10 +1,11 @@
 """Projects, and the folders that have been seen to belong to each."""
 
+from collections.abc import Iterable
 from dataclasses import astuple
 
-from claude_memory.records.evidence import Place, Project
-from claude_memory.store import messages, origins
-from claude_memory.store.connection import Db
+from claude_memory.records.projects import Place, Project
+from claude_memory.store import messages, provenance
+from claude_memory.store.connection import Db, as_json
 
 
 def load(db: Db) -> dict[int, Project]:
@@ -50,7 +51,7 @@ def remember_folder(db: Db, folder: str, project_id: int) -> None:
 def merge(db: Db, source: int, target: int) -> None:
     """Give all that one project holds to another. Its row stays, so that it is still recognised."""
     names = {"source": source, "target": target}
-    origins.add_all_of(db, source)
+    provenance.add_all_of(db, source)
     messages.move_project(db, source, target)
     for table in ("folders", "sessions", "claims"):
         db.execute(
@@ -60,3 +61,20 @@ def merge(db: Db, source: int, target: int) -> None:
     db.execute(
         "UPDATE projects SET merged_into = :target WHERE :source IN (id, merged_into)", names
     )
+
+
+def folders_of(db: Db, project_id: int) -> list[str]:
+    """The folders that were seen to belong to a project, and the roots of those merged into it."""
+    rows = db.execute(
+        """SELECT path FROM folders WHERE project_id = ?1
+           UNION SELECT root FROM projects WHERE ?1 IN (id, merged_into)""",
+        [project_id],
+    )
+    return [row[0] for row in rows]
+
+
+def remove_projects(db: Db, ids: Iterable[int]) -> None:
+    """Only for those that hold nothing."""
+    listed = [as_json(list(ids))]
+    db.execute("DELETE FROM folders WHERE project_id IN (SELECT value FROM json_each(?))", listed)
+    db.execute("DELETE FROM projects WHERE id IN (SELECT value FROM json_each(?))", listed)

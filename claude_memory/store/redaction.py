@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import orjson
 
 from claude_memory.records.claims import Claim
-from claude_memory.records.evidence import Message, Title
-from claude_memory.records.reading import Cursor
+from claude_memory.records.messages import Message, Title
+from claude_memory.records.transcripts import Cursor
 from claude_memory.store import claims, cursors, messages, search_index
 from claude_memory.store.connection import Db, as_json
 

@@ -6,10 +6,11 @@ A rowid holds, from its high bits down: the project, so that one project is one 
 
 from collections.abc import Sequence
 
-from claude_memory.records.evidence import Message, View
+from claude_memory.records.messages import Message
+from claude_memory.records.projects import View
 from claude_memory.store import vectors
 from claude_memory.store.connection import Db, as_json
-from claude_memory.store.words import indexed
+from claude_memory.store.tokenize import indexed
 
 SIZE_MASK = 0b011111
 """Twice the base-2 logarithm of the text's length."""

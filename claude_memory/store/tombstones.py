@@ -1,9 +1,9 @@
 """What must not be stored again: text-free tombstones, and the times when capture was paused."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
-from claude_memory.records.evidence import Erased, Pause, Tombstone
 from claude_memory.records.times import Millis
+from claude_memory.records.tombstones import Erased, Tombstone
 from claude_memory.store.connection import Db, as_json
 
 
@@ -32,13 +32,16 @@ def of_scopes(db: Db) -> dict[str, Millis]:
     return dict(map(tuple, rows))
 
 
-def pauses(db: Db) -> list[Pause]:
-    return [Pause(*row) for row in db.execute("SELECT start, end FROM pauses ORDER BY start")]
+def purges(db: Db) -> list[Tombstone]:
+    rows = db.execute("SELECT kind, id, at FROM tombstones WHERE kind != 'aged'")
+    return [Tombstone(Erased(kind), id, at) for kind, id, at in rows]
 
 
-def open_pause(db: Db) -> Pause | None:
-    return next((pause for pause in pauses(db) if pause.end is None), None)
-
-
-def put_pause(db: Db, pause: Pause) -> None:
-    db.execute("INSERT OR REPLACE INTO pauses VALUES (?, ?)", [pause.start, pause.end])
+def new_tombstones(db: Db, stones: Sequence[Tombstone]) -> list[Tombstone]:
+    """Those that are not held, or that reach further than the held one."""
+    rows = db.execute(
+        "SELECT kind, id, at FROM tombstones WHERE id IN (SELECT value FROM json_each(?))",
+        [as_json([stone.id for stone in stones])],
+    )
+    held = {(kind, id): at for kind, id, at in rows}
+    return [stone for stone in stones if stone.at > held.get((stone.kind, stone.id), -1)]

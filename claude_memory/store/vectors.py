@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from claude_memory.records.evidence import View
-from claude_memory.store import marks
+from claude_memory.records.projects import View
+from claude_memory.store import state
 from claude_memory.store.connection import Db, as_json
 
 _MODEL = "vectors.model"
@@ -20,7 +20,7 @@ class Packed(NamedTuple):
 
 
 def model(db: Db) -> str | None:
-    name: str | None = marks.get(db, _MODEL)
+    name: str | None = state.get(db, _MODEL)
     return name
 
 
@@ -28,15 +28,15 @@ def use_model(db: Db, name: str) -> None:
     """Vectors of two models cannot be compared, so a new model starts from nothing."""
     if model(db) != name:
         db.execute("DELETE FROM vectors")
-        marks.put(db, _MODEL, name)
-        marks.remove(db, _DONE)
+        state.put(db, _MODEL, name)
+        state.remove(db, _DONE)
 
 
 def waiting(db: Db, limit: int, chars: int) -> dict[int, str]:
     """The start of each of the next messages that need a vector, by `seq`."""
     rows = db.execute(
         f"SELECT seq, substr(text, 1, ?) {_WAITING} ORDER BY seq LIMIT ?",
-        [chars, marks.get(db, _DONE, 0), limit],
+        [chars, state.get(db, _DONE, 0), limit],
     )
     return dict(map(tuple, rows))
 
@@ -55,9 +55,9 @@ def add(db: Db, made: dict[int, Packed]) -> None:
         [(*packed, seq) for seq, packed in made.items()],
     )
     skipped = db.execute(
-        f"SELECT min(seq) {_WAITING} AND seq < ?", [marks.get(db, _DONE, 0), max(made)]
+        f"SELECT min(seq) {_WAITING} AND seq < ?", [state.get(db, _DONE, 0), max(made)]
     ).fetchone()[0]
-    marks.put(db, _DONE, skipped - 1 if skipped else max(made))
+    state.put(db, _DONE, skipped - 1 if skipped else max(made))
 
 
 def remove(db: Db, seqs: Sequence[int]) -> None:
@@ -66,7 +66,7 @@ def remove(db: Db, seqs: Sequence[int]) -> None:
         "DELETE FROM vectors WHERE seq IN (SELECT value FROM json_each(?))", [as_json(seqs)]
     )
     if gone.rowcount:
-        marks.put(db, _DONE, min(marks.get(db, _DONE, 0), min(seqs) - 1))
+        state.put(db, _DONE, min(state.get(db, _DONE, 0), min(seqs) - 1))
 
 
 def all_signs(db: Db, view: View, like: Packed) -> tuple[str, bytes]:

@@ -11,8 +11,8 @@ from starlette.responses import Response, StreamingResponse
 from claude_memory.errors import UsageError, UserError
 from claude_memory.log import Event, describe_error, log
 from claude_memory.records.text import Json, storable
+from claude_memory.service.context import Caller, Memory
 from claude_memory.service.dispatch import perform
-from claude_memory.service.memory import Caller, Memory
 
 OPERATIONS = frozenset(
     {
@@ -27,14 +27,14 @@ OPERATIONS = frozenset(
         "corrections.undo",
         "facts.explain",
         "history.sessions",
-        "page.activity",
-        "page.choices",
-        "page.completion",
-        "page.conversation",
-        "page.fact_list",
-        "page.recent_problems",
-        "page.slot",
-        "page.waiting",
+        "web.activity",
+        "web.choices",
+        "web.completion",
+        "web.conversation",
+        "web.fact_list",
+        "web.recent_problems",
+        "web.slot",
+        "web.waiting",
         "search.search",
         "status.status",
     }

@@ -12,13 +12,13 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route, Router
 
-from claude_memory.mcp.http import serve_asgi, size_limited
+from claude_memory.mcp.roots import ask_for_roots, folder_from_roots
 from claude_memory.mcp.server import build_server
-from claude_memory.service.memory import Memory
+from claude_memory.service.context import Memory
 from claude_memory.service.ports import Port, Ports
 from claude_memory.web.api import call_operation, stream_changes
+from claude_memory.web.asgi import serve_asgi, size_limited
 from claude_memory.web.guard import Guard, admit_to_files
-from claude_memory.web.roots import ask_for_roots, folder_from_roots
 
 LARGEST_BODY = 1024 * 1024
 MOST_SESSIONS = 1000

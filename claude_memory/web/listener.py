@@ -8,7 +8,7 @@ import anyio
 from claude_memory.errors import UserError
 from claude_memory.log import Event, log
 from claude_memory.records.times import until_tick
-from claude_memory.service.memory import Memory
+from claude_memory.service.context import Memory
 from claude_memory.service.ports import Port, Ports
 
 CHECK_SECONDS = 1

@@ -7,7 +7,7 @@ from functools import cache
 from itertools import pairwise
 from pathlib import Path
 
-from claude_memory.pipeline.distill.english.gate import Glance
+from claude_memory.pipeline.distill.english.prefilter import Glance
 
 WEIGHTS_FILE = Path(__file__).with_name("likelihood.tsv")
 BIAS = "<any sentence>"

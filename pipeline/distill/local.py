@@ -4,22 +4,22 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
+from claude_memory.pipeline.distill.agreements import MAX_PROPOSAL_CHARS, accepted_proposal
 from claude_memory.pipeline.distill.alternatives import is_undone, last_changes, read_together
 from claude_memory.pipeline.distill.english.clauses import Clause, clauses_of, premise_of
-from claude_memory.pipeline.distill.english.gate import may_state, skim
-from claude_memory.pipeline.distill.english.marks import (
+from claude_memory.pipeline.distill.english.cues import (
     STANDING,
     UNSETTLED,
     Mark,
     heading_marks,
     lead_of,
 )
+from claude_memory.pipeline.distill.english.prefilter import may_state, skim
 from claude_memory.pipeline.distill.english.prose import Sentence, own_sentences
 from claude_memory.pipeline.distill.english.span import Span
 from claude_memory.pipeline.distill.english.wording import as_proposed
 from claude_memory.pipeline.distill.entities import mentioned
-from claude_memory.pipeline.distill.hints import hinted, may_hint
-from claude_memory.pipeline.distill.replies import MAX_PROPOSAL_CHARS, accepted_proposal
+from claude_memory.pipeline.distill.proposals import hinted, may_hint
 from claude_memory.pipeline.distill.rules.statements import read_rule
 from claude_memory.pipeline.distill.stack.statements import read_stack
 from claude_memory.records.claims import Statement

@@ -1,15 +1,15 @@
 """Takes private spans and credentials out of text, in linear time."""
 
-from claude_memory.pipeline.redact import places, vocabulary
-from claude_memory.pipeline.redact.names import named_secrets
-from claude_memory.pipeline.redact.tokens import provider_tokens
-from claude_memory.pipeline.redact.values import REDACTED
+from claude_memory.pipeline.redact import context_rules, vocabulary
+from claude_memory.pipeline.redact.named_secrets import named_secrets
+from claude_memory.pipeline.redact.token_patterns import provider_tokens
+from claude_memory.pipeline.redact.value_checks import REDACTED
 from claude_memory.records.pem import private_keys
-from claude_memory.records.privacy import drop_private_spans, replace_spans
+from claude_memory.records.private_spans import drop_private_spans, replace_spans
 from claude_memory.records.text import storable
 
 _MAX_PASSES = 10
-_CUES = places.CUES.union(vocabulary.CUES)
+_CUES = context_rules.CUES.union(vocabulary.CUES)
 
 
 def redact(text: str, *, by_person: bool = True, marker: str = "") -> str:
@@ -33,7 +33,7 @@ def _without_secrets(text: str) -> str:
     cues = [cue for cue in _CUES if cue in lowered]
     spans = provider_tokens(text, plain)
     if cues:
-        spans += places.placed_secrets(text, lowered, cues)
+        spans += context_rules.placed_secrets(text, lowered, cues)
         spans += named_secrets(text, lowered, cues)
     if "key" in cues:
         spans += private_keys(text)

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from fnmatch import fnmatchcase
 
-from claude_memory.folder_access import FolderAccessError, in_folder_sync
+from claude_memory.files.folder_access import FolderAccessError, in_folder_sync
 from claude_memory.records.text import storable
 
 OPERATORS = "();<>|&`\n"

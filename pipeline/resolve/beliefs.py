@@ -5,9 +5,9 @@ from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
 
 from claude_memory.pipeline.distill.entities import find_entity
-from claude_memory.pipeline.resolve.meaning import Meaning
+from claude_memory.pipeline.resolve.match_keys import Meaning
+from claude_memory.pipeline.resolve.normalize import split_version, wording_of
 from claude_memory.pipeline.resolve.roles import SIDE_SUBJECTS
-from claude_memory.pipeline.resolve.wording import split_version, wording_of
 from claude_memory.records.claims import WHOLE_PROJECT, Claim, Statement, Trust
 from claude_memory.records.facts import Status
 from claude_memory.records.times import Millis

@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 
 from claude_memory.pipeline.resolve.beliefs import Belief
-from claude_memory.pipeline.resolve.ledger import Ledger
+from claude_memory.pipeline.resolve.resolver import Ledger
 from claude_memory.records.claims import Act, By, Claim, Origin, Trust
 from claude_memory.records.facts import Fact, Status
 from claude_memory.records.predicates import Policy

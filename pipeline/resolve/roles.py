@@ -6,7 +6,7 @@ from functools import cache
 
 from claude_memory.pipeline.distill.data import table
 from claude_memory.pipeline.distill.english.span import NOTHING, Span
-from claude_memory.pipeline.resolve.wording import wording_of
+from claude_memory.pipeline.resolve.normalize import wording_of
 from claude_memory.records.claims import WHOLE_PROJECT, Statement
 
 SIDE_SUBJECTS = ("tests", "ci", "development", "staging", "preview", "previews", "analytics")

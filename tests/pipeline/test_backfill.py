@@ -1,5 +1,5 @@
-from claude_memory.pipeline import index
-from tests.support.inside import ingest, read, texts
+from claude_memory.pipeline import index, refold
+from tests.support.in_process import ingest, read, texts
 from tests.support.product import wait_for
 
 
@@ -15,7 +15,7 @@ def cut_short_before_settling(product, monkeypatch):
 def test_the_next_ingest_settles_what_a_backfill_left(product, monkeypatch):
     cut_short_before_settling(product, monkeypatch)
     assert ingest()["facts"] == 2
-    assert read(index.postponed) == set()
+    assert read(refold.postponed) == set()
 
 
 def test_so_does_the_service(product, monkeypatch):

@@ -8,7 +8,7 @@ from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, rule, run_state_machine_as_test
 
-from tests.support.inside import ingest, typed
+from tests.support.in_process import ingest, typed
 from tests.support.transcript import Transcript
 
 slots = st.integers(0, 1)

@@ -2,18 +2,19 @@
 
 import pytest
 
-from claude_memory.pipeline import claiming, index
-from claude_memory.pipeline.redact import admit
+from claude_memory.pipeline import index
+from claude_memory.pipeline.distill import claims
+from claude_memory.pipeline.redact import entries
 from claude_memory.store import failures, messages
-from claude_memory.watchers.agents import FORMATS
+from claude_memory.watchers.builtin import FORMATS
 from claude_memory.watchers.source import Source
-from tests.support.inside import operate, texts, typed
+from tests.support.in_process import operate, texts, typed
 
 BEFORE, POISON, AFTER = "We use pnpm.", "We use Redis for the zebra cache.", "We use Postgres."
 STAGES = {
     "parsed": (FORMATS["claude_code"].parser, "feed"),
-    "redacted": (admit, "redact"),
-    "distilled": (claiming, "distill_turn"),
+    "redacted": (entries, "redact"),
+    "distilled": (claims, "distill_turn"),
     "indexed": (messages, "insert"),
     "resolved": (index, "resolve"),
 }

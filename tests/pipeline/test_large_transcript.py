@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from tests.support.inside import typed
+from tests.support.in_process import typed
 
 pytestmark = [pytest.mark.large, pytest.mark.skipif(sys.platform != "linux", reason="RLIMIT_DATA")]
 

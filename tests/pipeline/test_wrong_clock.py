@@ -5,11 +5,12 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from claude_memory.pipeline import index
-from claude_memory.records.evidence import Erased, Pause, Rewind, Tombstone
+from claude_memory.records.messages import Rewind
 from claude_memory.records.times import DAY, now
-from claude_memory.store import messages, redating, tombstones
-from tests.support.inside import ingest, operate, stored_messages, typed
-from tests.support.machine import NOW, SHOP, Machine
+from claude_memory.records.tombstones import Erased, Pause, Tombstone
+from claude_memory.store import future_times, messages, pauses, tombstones
+from tests.support.in_memory_profile import NOW, SHOP, Machine
+from tests.support.in_process import ingest, operate, stored_messages, typed
 
 AHEAD = NOW + 365 * DAY
 
@@ -62,7 +63,7 @@ def ahead_of_time(home):
     machine.hear("We switched to PostgreSQL.", 3, at=NOW - 1000, session_id="two")
     machine.refold(index.store_rewinds(machine.db, [Rewind("one", 2, AHEAD + 2)]))
     tombstones.add(machine.db, [Tombstone(Erased.SESSION, "purged", AHEAD)])
-    tombstones.put_pause(machine.db, Pause(AHEAD, AHEAD + DAY))
+    pauses.put_pause(machine.db, Pause(AHEAD, AHEAD + DAY))
     return machine
 
 
@@ -70,14 +71,14 @@ def ahead_of_time(home):
 def test_records_dated_ahead_are_moved_to_when_they_were_read(home, way):
     machine = ahead_of_time(home)
     if way == "stored":
-        machine.refold(redating.redate_future(machine.db, NOW))
+        machine.refold(future_times.redate_future(machine.db, NOW))
     else:
         export, machine = machine.export(), Machine(home)
         machine.take(export)
     assert machine.held() == {SHOP.root: {"We switched to PostgreSQL."}}
     assert [m.position for m in messages.select(machine.db, "true") if m.rewound] == [2]
     assert tombstones.of_scopes(machine.db) == {"purged": NOW}
-    assert tombstones.pauses(machine.db) == []
+    assert pauses.all_pauses(machine.db) == []
 
 
 def test_a_repeated_import_does_not_move_a_purge_forward(home):
@@ -92,13 +93,13 @@ def test_a_repeated_import_does_not_move_a_purge_forward(home):
 
 def test_a_pause_begun_under_a_clock_that_was_ahead_holds_now(home):
     db = Machine(home).db
-    tombstones.put_pause(db, Pause(AHEAD))
-    redating.redate_future(db, now())
-    assert tombstones.open_pause(db).covers(now())
+    pauses.put_pause(db, Pause(AHEAD))
+    future_times.redate_future(db, now())
+    assert pauses.open_pause(db).covers(now())
 
 
 def test_a_clock_that_is_not_set_redates_nothing(home):
     machine = ahead_of_time(home)
     before = machine.export()
-    redating.redate_future(machine.db, DAY)
+    future_times.redate_future(machine.db, DAY)
     assert machine.export() == before

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import orjson
 
-from claude_memory.watchers.agents import built_in_sources
+from claude_memory.watchers.builtin import built_in_sources
 
 SAMPLES = Path(__file__).parent.parent / "samples" / "transcripts"
 EXPECTED = json.loads((SAMPLES / "expected.json").read_text())["files"]

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from claude_memory.settings import load_settings
-from claude_memory.watchers.agents import FORMATS, built_in_sources
+from claude_memory.watchers.builtin import FORMATS, built_in_sources
 from claude_memory.watchers.catalog import configured_sources, recognise
 from claude_memory.watchers.trace import trace
 from tests.support.transcript import Transcript

@@ -12,9 +12,9 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from claude_memory.watchers.agents import FORMATS, built_in_sources
+from claude_memory.watchers.builtin import FORMATS, built_in_sources
 from claude_memory.watchers.catalog import recognise
-from claude_memory.watchers.tables import source_from
+from claude_memory.watchers.source_config import source_from
 from claude_memory.watchers.trace import trace
 from tests.watchers.support import (
     EXPECTED,

@@ -6,9 +6,9 @@ import tracemalloc
 import pytest
 
 from claude_memory.errors import UserError
-from claude_memory.watchers.decoding import MAX_VALUES, decode_json
-from claude_memory.watchers.tables import source_from
-from claude_memory.watchers.values import embedded
+from claude_memory.watchers.bounded_json import MAX_VALUES, decode_json
+from claude_memory.watchers.json_values import embedded
+from claude_memory.watchers.source_config import source_from
 from tests.watchers.support import Memory, lines_of, write
 
 TABLE = {"name": "log", "glob": "/logs/*.jsonl", "role": "role", "text": "text"}

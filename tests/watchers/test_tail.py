@@ -11,8 +11,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from claude_memory.errors import UserError
-from claude_memory.watchers import files, tail
-from claude_memory.watchers.lines import salvage
+from claude_memory.watchers import tail, transcript_files
+from claude_memory.watchers.salvage import salvage
 from tests.support.transcript import Transcript
 from tests.watchers.support import Memory, lines_of, source_named, write
 
@@ -162,7 +162,7 @@ def test_a_fifo_is_refused_at_once(memory, home):
 
 @pytest.mark.parametrize("filler", [b"\0", b"\n"])
 def test_a_zst_that_expands_without_end_is_cut_off(session, memory, home, monkeypatch, filler):
-    monkeypatch.setattr(files, "EXPANDED_FLOOR", 1 << 20)
+    monkeypatch.setattr(transcript_files, "EXPANDED_FLOOR", 1 << 20)
     start = zstandard.compress(session.record("user", "one"))
     path = write(home / "bomb.jsonl.zst", start + zstandard.compress(filler * 10**7) * 20)
     with pytest.raises(UserError, match="expands past its limit"):

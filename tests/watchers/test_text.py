@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from claude_memory.watchers.excerpts import EXCERPT_LIMIT, failure_excerpt
+from claude_memory.watchers.error_excerpts import EXCERPT_LIMIT, failure_excerpt
 from claude_memory.watchers.injected import own_words
-from claude_memory.watchers.tools import TARGET_LIMIT, describe
-from claude_memory.watchers.values import moment
+from claude_memory.watchers.json_values import moment
+from claude_memory.watchers.tool_calls import TARGET_LIMIT, describe
 
 
 @pytest.mark.parametrize("vouched", [False, True])

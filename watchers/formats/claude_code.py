@@ -3,10 +3,19 @@
 import re
 from dataclasses import dataclass, field
 
-from claude_memory.records.evidence import Role
 from claude_memory.records.ids import derive_id
+from claude_memory.records.messages import Role
 from claude_memory.records.text import Json
 from claude_memory.watchers.injected import Words, own_words
+from claude_memory.watchers.json_values import (
+    embedded,
+    items,
+    prose,
+    remember,
+    string,
+    table,
+    texts,
+)
 from claude_memory.watchers.parser import (
     INJECTED,
     NO_TEXT,
@@ -17,7 +26,6 @@ from claude_memory.watchers.parser import (
     Format,
     Parser,
 )
-from claude_memory.watchers.values import embedded, items, prose, remember, string, table, texts
 
 _WORKTREES = "/.claude/worktrees/"
 _QUEUED = "queued:"

@@ -10,16 +10,7 @@ from urllib.parse import unquote
 from claude_memory.records.text import Json
 from claude_memory.records.times import SECOND, Millis
 from claude_memory.watchers.injected import own_words
-from claude_memory.watchers.parser import (
-    NOT_TALK,
-    REPEATED,
-    REWIND_LIMIT,
-    WAITING,
-    Format,
-    Parser,
-)
-from claude_memory.watchers.tools import describe, describe_changes
-from claude_memory.watchers.values import (
+from claude_memory.watchers.json_values import (
     embedded,
     moment,
     prose,
@@ -29,6 +20,15 @@ from claude_memory.watchers.values import (
     tables,
     whole,
 )
+from claude_memory.watchers.parser import (
+    NOT_TALK,
+    REPEATED,
+    REWIND_LIMIT,
+    WAITING,
+    Format,
+    Parser,
+)
+from claude_memory.watchers.tool_calls import describe, describe_changes
 
 _TIME_ORDERED_ID = re.compile(r"[0-9a-f]{8}-[0-9a-f]{4}-7")
 _CREDENTIALS = re.compile(r"(?<=://)[^/]*@")

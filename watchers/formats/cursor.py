@@ -11,10 +11,10 @@ from pathlib import Path
 
 from claude_memory.records.ids import derive_id
 from claude_memory.records.text import Json
+from claude_memory.watchers.formats.find_cwd import folders_named_in, saved_text
 from claude_memory.watchers.injected import own_words
+from claude_memory.watchers.json_values import embedded, prose, string, table, tables
 from claude_memory.watchers.parser import NO_TEXT, NOT_TALK, Clues, Format, Parser, named_by_file
-from claude_memory.watchers.values import embedded, prose, string, table, tables
-from claude_memory.watchers.whereabouts import folders_named_in, saved_text
 
 _MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 _STAMP = re.compile(

@@ -5,11 +5,21 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from claude_memory.records.evidence import Role
 from claude_memory.records.ids import derive_id
+from claude_memory.records.messages import Role
 from claude_memory.records.text import Json
 from claude_memory.records.times import SECOND, Millis
+from claude_memory.watchers.formats.find_cwd import folders_named_in, saved_text
 from claude_memory.watchers.injected import own_words
+from claude_memory.watchers.json_values import (
+    embedded,
+    prose,
+    remember,
+    string,
+    table,
+    tables,
+    texts,
+)
 from claude_memory.watchers.parser import (
     INJECTED,
     NO_TEXT,
@@ -21,8 +31,6 @@ from claude_memory.watchers.parser import (
     Parser,
     named_by_file,
 )
-from claude_memory.watchers.values import embedded, prose, remember, string, table, tables, texts
-from claude_memory.watchers.whereabouts import folders_named_in, saved_text
 
 _OPERATIONS = ("$set", "$patch", "$rewindTo")
 _SNAPSHOT = "<state_snapshot>"

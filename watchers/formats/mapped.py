@@ -5,8 +5,8 @@ from dataclasses import InitVar, dataclass, field
 from claude_memory.records.ids import derive_id
 from claude_memory.records.text import Json
 from claude_memory.watchers.injected import own_words
+from claude_memory.watchers.json_values import prose, remember, string, texts
 from claude_memory.watchers.parser import Parser
-from claude_memory.watchers.values import prose, remember, string, texts
 
 _SESSIONS_LIMIT = 100
 

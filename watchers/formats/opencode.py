@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from claude_memory.records.ids import derive_id
 from claude_memory.records.text import Json
 from claude_memory.watchers.injected import own_words
+from claude_memory.watchers.json_values import items, moment, string, table, tables, texts, whole
 from claude_memory.watchers.parser import INJECTED, NO_TEXT, NOT_TALK, WAITING, Format, Parser
-from claude_memory.watchers.values import items, moment, string, table, tables, texts, whole
 
 _QUOTED_ARGUMENT = re.compile(r'"([^"\\]*(?:\\.[^"\\]*)*)"', re.S)
 """How `opencode run` passes on an argument that holds a space."""

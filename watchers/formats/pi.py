@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from claude_memory.records.text import Json
 from claude_memory.records.times import Millis
 from claude_memory.watchers.injected import own_words
+from claude_memory.watchers.json_values import prose, string, table, tables, texts, whole
 from claude_memory.watchers.parser import INJECTED, NO_TEXT, NOT_TALK, WAITING, Format, Parser
-from claude_memory.watchers.values import prose, string, table, tables, texts, whole
 
 _ATTACHED = re.compile(
     r'^<(file(?= name="/)|skill(?= name=")) [^\n]{1,2000}?>.*?(?:</\1>$|\Z)', re.S | re.M

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from claude_memory.cli.calling import call, here
+from claude_memory.cli.invoke import call, here
 from claude_memory.cli.options import AsJson, ProjectFolder, Yes, examples
 from claude_memory.cli.output import (
     confirm,
@@ -66,7 +66,7 @@ def audit(
 def _filter() -> None:
     import json
 
-    from claude_memory.instructions.audit.filtering import without_duplicates
+    from claude_memory.audit.filter import without_duplicates
 
     say_unbroken(json.dumps(without_duplicates(sys.stdin.buffer.read())))
 

@@ -4,11 +4,11 @@ from typing import Annotated
 
 import typer
 
-from claude_memory.cli.calling import absolute, call, everywhere, project_folder
+from claude_memory.cli.invoke import absolute, call, everywhere, project_folder
 from claude_memory.cli.options import AllAsUsual, AsJson, OnlyProject, examples
 from claude_memory.cli.output import day, emit, fail_if_any, plural, say, size, table, tilde
-from claude_memory.cli.source_views import NO_TRANSCRIPTS, show_problems, show_sources, show_trace
-from claude_memory.client.calls import call_service
+from claude_memory.cli.views.sources import NO_TRANSCRIPTS, show_problems, show_sources, show_trace
+from claude_memory.client.operations import call_service
 from claude_memory.client.wire import NoServiceError
 from claude_memory.records.text import Json
 

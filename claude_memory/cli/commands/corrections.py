@@ -5,8 +5,7 @@ from typing import Annotated
 
 import typer
 
-from claude_memory.cli.calling import absolute, call, here
-from claude_memory.cli.fact_views import mention, show_fact
+from claude_memory.cli.invoke import absolute, call, here
 from claude_memory.cli.options import AllProjects, AsJson, FactId, ProjectFolder, Yes, examples
 from claude_memory.cli.output import (
     BELOW_ID,
@@ -18,6 +17,7 @@ from claude_memory.cli.output import (
     say,
     tilde,
 )
+from claude_memory.cli.views.facts import mention, show_fact
 from claude_memory.errors import UsageError
 from claude_memory.records.ids import SHORT_ID
 from claude_memory.records.text import Json
@@ -103,7 +103,7 @@ def review(
     project: ProjectFolder = None, all_projects: AllProjects = False, as_json: AsJson = False
 ) -> None:
     """Approve, edit or reject proposed facts, a key press each."""
-    from claude_memory.cli.reviewing import review_inbox
+    from claude_memory.cli.review import review_inbox
 
     emit(call("corrections.inbox", here(project, all_projects)), as_json, review_inbox)
 

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from claude_memory.cli.calling import absolute
+from claude_memory.cli.invoke import absolute
 from claude_memory.cli.options import examples
 from claude_memory.cli.output import say, say_unbroken
 from claude_memory.errors import UserError

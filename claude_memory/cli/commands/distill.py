@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from claude_memory.cli.calling import call, everywhere
+from claude_memory.cli.invoke import call, everywhere
 from claude_memory.cli.options import AllAsUsual, AsJson, OnlyProject, examples
 from claude_memory.cli.output import dim, emit, plural, say
 from claude_memory.errors import UserError

@@ -5,9 +5,7 @@ from typing import Annotated
 
 import typer
 
-from claude_memory.cli.calling import call, here
-from claude_memory.cli.fact_views import show_conflict, show_fact, show_receipt
-from claude_memory.cli.hints import suggest_where_to_look
+from claude_memory.cli.invoke import call, here
 from claude_memory.cli.options import AllProjects, AsJson, FactId, ProjectFolder, examples
 from claude_memory.cli.output import (
     BELOW_ID,
@@ -20,6 +18,8 @@ from claude_memory.cli.output import (
     styled,
     tilde,
 )
+from claude_memory.cli.views.facts import show_conflict, show_fact, show_receipt
+from claude_memory.cli.views.suggestions import suggest_where_to_look
 from claude_memory.records.text import Json, one_line
 
 commands = typer.Typer()

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from claude_memory.cli.calling import call, here
+from claude_memory.cli.invoke import call, here
 from claude_memory.cli.options import AsJson, ProjectFolder, examples
 from claude_memory.cli.output import dim, emit, say, tilde
 from claude_memory.records.text import Json

@@ -4,18 +4,18 @@ from typing import Annotated
 
 import typer
 
-from claude_memory.cli.calling import call, here
-from claude_memory.cli.fact_views import show_fact
-from claude_memory.cli.hints import suggest_agents, suggest_where_to_look
-from claude_memory.cli.message_views import (
+from claude_memory.cli.invoke import call, here
+from claude_memory.cli.options import AllProjects, AsJson, ProjectFolder, examples
+from claude_memory.cli.output import aside, emit, heading, say, say_unbroken, warn
+from claude_memory.cli.views.facts import show_fact
+from claude_memory.cli.views.messages import (
     show_file_history,
     show_message,
     show_note,
     show_session,
     show_turn,
 )
-from claude_memory.cli.options import AllProjects, AsJson, ProjectFolder, examples
-from claude_memory.cli.output import aside, emit, heading, say, say_unbroken, warn
+from claude_memory.cli.views.suggestions import suggest_agents, suggest_where_to_look
 from claude_memory.records.text import Json
 
 commands = typer.Typer()

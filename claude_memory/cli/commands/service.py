@@ -5,11 +5,11 @@ from typing import Annotated
 
 import typer
 
-from claude_memory.cli.calling import absolute, call, everywhere
+from claude_memory.cli.invoke import absolute, call, everywhere
 from claude_memory.cli.options import AllAsUsual, AsJson, OnlyProject, ProjectFolder, examples
 from claude_memory.cli.output import dim, emit, plural, say, size, styled, tilde
-from claude_memory.cli.source_views import show_problems, show_sources
 from claude_memory.cli.streams import is_read
+from claude_memory.cli.views.sources import show_problems, show_sources
 from claude_memory.errors import UserError
 from claude_memory.records.text import Json
 
@@ -37,7 +37,7 @@ def logs(
     as_json: AsJson = False,
 ) -> None:
     """Show the service's log."""
-    from claude_memory.cli.log_reading import latest_events, new_events, show_event
+    from claude_memory.cli.logs import latest_events, new_events, show_event
     from claude_memory.settings import load_settings
 
     def show(result: Json) -> None:
@@ -58,7 +58,7 @@ def logs(
 @commands.command(epilog=examples("serve"))
 def serve(on_demand: Annotated[bool, typer.Option("--on-demand", hidden=True)] = False) -> None:
     """Run the service in the foreground."""
-    from claude_memory.daemon.run import run_service
+    from claude_memory.daemon.main import run_service
 
     run_service(on_demand)
 
@@ -77,8 +77,8 @@ def hook(agent: Agent = "") -> None:
 
 
 def _how_it_starts() -> str:
-    from claude_memory.agents.ledger import Ledger
-    from claude_memory.agents.services import platform_manager
+    from claude_memory.install.journal import Ledger
+    from claude_memory.install.service_managers import platform_manager
     from claude_memory.settings import load_settings
 
     if platform_manager().is_installed:

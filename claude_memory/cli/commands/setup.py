@@ -4,14 +4,14 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from claude_memory.cli.calling import absolute, call
+from claude_memory.cli.invoke import absolute, call
 from claude_memory.cli.options import AsJson, DryRun, Yes, examples
 from claude_memory.cli.output import dim, emit, say, styled, tilde
 from claude_memory.errors import UserError
 from claude_memory.records.text import Json
 
 if TYPE_CHECKING:
-    from claude_memory.agents.services import Manager
+    from claude_memory.install.service_managers import Manager
 
 commands = typer.Typer()
 service = typer.Typer(
@@ -48,7 +48,7 @@ def init(
     yes: Yes = False,
 ) -> None:
     """Install the service, connect your agents, and read their history."""
-    from claude_memory.cli.setting_up.init import Options, run_init
+    from claude_memory.cli.setup.init import Options, run_init
 
     options = Options(
         agents=agent or [],
@@ -70,7 +70,7 @@ def uninstall(
     yes: Yes = False,
 ) -> None:
     """Take out all that init put in."""
-    from claude_memory.cli.setting_up.uninstall import run_uninstall
+    from claude_memory.cli.setup.uninstall import run_uninstall
 
     run_uninstall(purging=purge, yes=yes)
 
@@ -78,7 +78,7 @@ def uninstall(
 @commands.command(epilog=examples("doctor", "doctor --json"))
 def doctor(as_json: AsJson = False) -> None:
     """Check the set-up, and give the fix for each failure. Exits 1 if there is one."""
-    from claude_memory.agents.doctor.examine import examine
+    from claude_memory.install.doctor.run import examine
 
     def show(result: Json) -> None:
         width = max(len(check["name"]) for check in result["checks"])
@@ -97,7 +97,7 @@ def doctor(as_json: AsJson = False) -> None:
 @service.command("install", epilog=examples("service install"))
 def install_service() -> None:
     """Install the service, start it, and have it start at each login."""
-    from claude_memory.agents.launch import Launch
+    from claude_memory.install.launch import Launch
     from claude_memory.settings import load_settings
 
     load_settings()
@@ -130,7 +130,7 @@ def restart() -> None:
 @service.command(epilog=examples("service status"))
 def status(as_json: AsJson = False) -> None:
     """Show what the service manager says. Exits 1 unless the service runs under it."""
-    from claude_memory.agents.services import ON_DEMAND, platform_manager
+    from claude_memory.install.service_managers import ON_DEMAND, platform_manager
 
     def show(result: Json) -> None:
         if not result["manager"]:
@@ -155,7 +155,7 @@ def status(as_json: AsJson = False) -> None:
 @service.command("uninstall", epilog=examples("service uninstall"))
 def uninstall_service() -> None:
     """Stop the service and remove it. Agents stay connected, and start it on demand."""
-    from claude_memory.agents.services import platform_manager
+    from claude_memory.install.service_managers import platform_manager
 
     manager = platform_manager()
     if manager.is_installed:
@@ -166,7 +166,7 @@ def uninstall_service() -> None:
 
 
 def _manager(*, installed: bool = True) -> "Manager":
-    from claude_memory.agents.services import ON_DEMAND, platform_manager
+    from claude_memory.install.service_managers import ON_DEMAND, platform_manager
 
     manager = platform_manager()
     if not manager.is_available():

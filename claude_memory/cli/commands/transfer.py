@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from claude_memory.cli.calling import absolute, call, everywhere, here
+from claude_memory.cli.invoke import absolute, call, everywhere, here
 from claude_memory.cli.options import AllAsUsual, AsJson, DryRun, OnlyProject, examples
 from claude_memory.cli.output import dim, emit, fail_if_any, plural, say, tilde
 from claude_memory.cli.streams import discard_output
@@ -40,11 +40,11 @@ _REASONS = {
 @commands.command(epilog=examples("export > memory.jsonl", "export --project . > shop.jsonl"))
 def export(project: OnlyProject = None, all_projects: AllAsUsual = False) -> None:
     """Print all that is stored, as JSON Lines."""
-    from claude_memory.service import exporting
-    from claude_memory.service.memory import Caller
+    from claude_memory.service.context import Caller
+    from claude_memory.service.export import run_export
 
     try:
-        exporting.export(Caller(**everywhere(project, all_projects)), sys.stdout.buffer)
+        run_export(Caller(**everywhere(project, all_projects)), sys.stdout.buffer)
         sys.stdout.flush()
     except BrokenPipeError:
         discard_output()

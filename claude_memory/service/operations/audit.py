@@ -1,22 +1,22 @@
 """Auditing the instruction files that Claude Code loads in the caller's folder."""
 
+from claude_memory.audit.findings import Finding, wasted_tokens
+from claude_memory.audit.fix import Edit, apply_edits, digest_of, edits_for
+from claude_memory.audit.outdated import Outdated
+from claude_memory.audit.run import Knowledge, Survey, survey
 from claude_memory.errors import UserError
-from claude_memory.folder_access import LONG_TIMEOUT_SECONDS, in_folder
-from claude_memory.instructions.audit.findings import Finding, wasted_tokens
-from claude_memory.instructions.audit.fixing import Edit, apply_edits, digest_of, edits_for
-from claude_memory.instructions.audit.survey import Knowledge, Survey, survey
+from claude_memory.files.disk import explained_errors
+from claude_memory.files.folder_access import LONG_TIMEOUT_SECONDS, in_folder
 from claude_memory.instructions.claude_code import Loaded
-from claude_memory.instructions.disk import explained_errors
 from claude_memory.pipeline.distill.entities import find_entity
-from claude_memory.pipeline.places import is_gone, read_place
-from claude_memory.records.evidence import View
+from claude_memory.projects.locate import is_gone, read_place
 from claude_memory.records.facts import Status
+from claude_memory.records.projects import View
 from claude_memory.records.text import Json, count_tokens, storable
 from claude_memory.records.times import now, to_iso
+from claude_memory.service.context import Caller, Memory
 from claude_memory.service.dispatch import operation
-from claude_memory.service.memory import Caller, Memory
-from claude_memory.service.outdated import Outdated
-from claude_memory.store import auditing, facts, projects
+from claude_memory.store import facts, projects
 from claude_memory.store.connection import Db
 
 
@@ -78,7 +78,7 @@ async def _edits(memory: Memory, caller: Caller) -> list[Edit]:
 def _knowledge(db: Db, view: View) -> Knowledge:
     return Knowledge(
         projects=[project for project in projects.load(db).values() if not project.merged_into],
-        folders=auditing.folders_of(db, view.project_id),
+        folders=projects.folders_of(db, view.project_id),
         is_tool=find_entity,
         outdated=Outdated(facts.visible(db, view, [Status.ACTIVE, Status.SUPERSEDED])),
     )

@@ -8,21 +8,20 @@ from typing import NamedTuple
 
 import anyio
 
+from claude_memory.corrections.purge import bury
 from claude_memory.errors import UserError
-from claude_memory.folder_access import in_folder
-from claude_memory.folders import make_private_folder
-from claude_memory.pipeline import index
-from claude_memory.pipeline.erasure import bury
-from claude_memory.pipeline.transfer.merging import IMPORTED_PAUSES
-from claude_memory.records.evidence import Pause, Tombstone
+from claude_memory.files.folder_access import in_folder
+from claude_memory.paths import make_private_folder
+from claude_memory.pipeline import refold
 from claude_memory.records.text import Json
 from claude_memory.records.times import now, to_iso
+from claude_memory.records.tombstones import Pause, Tombstone
+from claude_memory.service.context import Caller, Memory
 from claude_memory.service.dispatch import PathName, operation
-from claude_memory.service.erasing import Rewriting, scrub_database
 from claude_memory.service.lifetime import Lifetime
-from claude_memory.service.memory import Caller, Memory
+from claude_memory.service.scrub import Rewriting, scrub_database
 from claude_memory.settings import Settings
-from claude_memory.store import backups, marks, pause_copy, redating, tombstones, upkeep
+from claude_memory.store import backups, future_times, maintenance, pauses, state, stats, tombstones
 from claude_memory.store.connection import (
     DamagedStoreError,
     Db,
@@ -32,9 +31,10 @@ from claude_memory.store.connection import (
 )
 from claude_memory.store.database import Database, stored_version
 from claude_memory.store.lock import writer_lock
+from claude_memory.transfer.merge import IMPORTED_PAUSES
 
 REPLY_SECONDS = 0.1
-LASTING_MARKS = (marks.SNAPSHOTS, marks.PUBLISHED_LINES, IMPORTED_PAUSES, redating.REDATED)
+LASTING_MARKS = (state.SNAPSHOTS, state.PUBLISHED_LINES, IMPORTED_PAUSES, future_times.REDATED)
 
 
 class _Carried(NamedTuple):
@@ -53,7 +53,7 @@ async def backup(memory: Memory, caller: Caller, *, path: PathName | None = None
     if path is None:
         make_private_folder(target)
     target = await in_folder(str(target), _new_file_at, target)
-    await memory.database.read(upkeep.require_intact, memory.database.path)
+    await memory.database.read(maintenance.require_intact, memory.database.path)
     await memory.database.read(backups.copy_database, target)
     return {"path": str(target), "bytes": await in_folder(str(target), os.path.getsize, target)}
 
@@ -98,7 +98,7 @@ async def _prepare(settings: Settings, path: str | None) -> Json:
         async with staged:
             await staged.write(_take_up, settings, lasting)
             await scrub_database(staged)
-            count = await staged.read(upkeep.count_messages)
+            count = await staged.read(stats.count_messages)
         staged.path.replace(backups.restored_path(settings.database))
     finally:
         shutil.rmtree(folder)
@@ -116,7 +116,7 @@ def _copy_checked(source: Path, target: Path) -> None:
         if not stored_version(source):
             raise DamagedStoreError(source)
         with explained_errors(source), closing(connect_to_read(source)) as db:
-            upkeep.require_intact(db, source)
+            maintenance.require_intact(db, source)
             backups.copy_database(db, target)
     except DamagedStoreError:
         raise UserError(f"{source} is damaged, or is no backup: nothing was changed") from None
@@ -128,26 +128,26 @@ def _to_carry(database: Path) -> _Carried | None:
         if not stored_version(database):
             return _pauses_alone(database.parent)
         with explained_errors(database), closing(connect_to_read(database)) as db:
-            lasting = {name: marks.get(db, name) for name in LASTING_MARKS}
-            return _Carried(upkeep.purges(db), tombstones.pauses(db), lasting)
+            lasting = {name: state.get(db, name) for name in LASTING_MARKS}
+            return _Carried(tombstones.purges(db), pauses.all_pauses(db), lasting)
     except StoreError:
         return None
 
 
 def _pauses_alone(data: Path) -> _Carried:
-    return _Carried([], pause_copy.load(data), {})
+    return _Carried([], pauses.load_copy(data), {})
 
 
 def _take_up(db: Db, settings: Settings, carried: _Carried) -> None:
     for pause in carried.pauses:
-        tombstones.put_pause(db, pause)
+        pauses.put_pause(db, pause)
     for name, value in carried.marks.items():
         if value is not None:
-            marks.put(db, name, value)
+            state.put(db, name, value)
     at = now()
-    purges = redating.tombstones_as_first_seen(db, carried.purges, at)
-    folds = redating.redate_future(db, at) | bury(db, purges)
-    index.refold(db, folds | index.postponed(db), settings, at)
+    purges = future_times.tombstones_as_first_seen(db, carried.purges, at)
+    folds = future_times.redate_future(db, at) | bury(db, purges)
+    refold.refold(db, folds | refold.postponed(db), settings, at)
 
 
 async def _start_again(memory: Memory) -> None:

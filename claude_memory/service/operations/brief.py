@@ -2,15 +2,15 @@
 
 from contextlib import suppress
 
-from claude_memory.folder_access import FolderAccessError
-from claude_memory.instructions.git import branch_at
+from claude_memory.files.folder_access import FolderAccessError
+from claude_memory.files.git import branch_at
 from claude_memory.instructions.loaded import instruction_texts
-from claude_memory.recall.brief import MOST_CHARS, Brief, Occasion, compose
-from claude_memory.records.evidence import View
+from claude_memory.recall.brief.compose import MOST_CHARS, Brief, Occasion, compose
+from claude_memory.records.projects import View
 from claude_memory.records.text import Json
 from claude_memory.records.times import now
+from claude_memory.service.context import Caller, Memory
 from claude_memory.service.dispatch import operation
-from claude_memory.service.memory import Caller, Memory
 from claude_memory.store.connection import Db
 
 

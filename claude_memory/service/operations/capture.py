@@ -6,20 +6,20 @@ from contextlib import closing, suppress
 import anyio
 
 from claude_memory.errors import UserError
-from claude_memory.folder_access import FolderAccessError
-from claude_memory.instructions.disk import is_within
+from claude_memory.files.disk import is_within
+from claude_memory.files.folder_access import FolderAccessError
 from claude_memory.pipeline.backlog import Job
 from claude_memory.pipeline.capture import Capture, describe_failure
 from claude_memory.pipeline.failures import describe_failures
-from claude_memory.pipeline.finding import Found, of_session, scan, source_named, transcripts_at
-from claude_memory.records.evidence import View
 from claude_memory.records.facts import Status
+from claude_memory.records.projects import View
 from claude_memory.records.text import Json, storable
+from claude_memory.service.context import Caller, Memory
 from claude_memory.service.dispatch import PathName, operation
-from claude_memory.service.embedding import embed_now
-from claude_memory.service.memory import Caller, Memory
+from claude_memory.service.tasks.embeddings import embed_now
 from claude_memory.store import cursors, facts
 from claude_memory.watchers.catalog import configured_sources
+from claude_memory.watchers.discovery import Found, of_session, scan, source_named, transcripts_at
 
 PROGRESS_SECONDS = 0.1
 

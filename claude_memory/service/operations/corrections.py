@@ -4,10 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any, Literal
 
-from claude_memory.errors import UsageError, UserError
-from claude_memory.pipeline import index
-from claude_memory.pipeline.claiming import claim_from
-from claude_memory.pipeline.correcting import (
+from claude_memory.corrections.apply import (
     Request,
     correct,
     correcting,
@@ -16,13 +13,16 @@ from claude_memory.pipeline.correcting import (
     target_of,
     undoing,
 )
-from claude_memory.pipeline.distill.stated import read_as_stated
-from claude_memory.pipeline.extraction import LONGEST_TEXT, parse_extraction
+from claude_memory.errors import UsageError, UserError
+from claude_memory.pipeline import index
+from claude_memory.pipeline.distill.claims import claim_from
+from claude_memory.pipeline.distill.declared import read_as_stated
+from claude_memory.pipeline.distill.extraction import LONGEST_TEXT, parse_extraction
 from claude_memory.pipeline.redact.secrets import redact
-from claude_memory.recall.shapes import facts_json
+from claude_memory.recall.serialize import facts_json
 from claude_memory.records.claims import Act, By, Origin, Scope, Statement, Trust
-from claude_memory.records.evidence import GLOBAL, View
 from claude_memory.records.facts import Fact, Status
+from claude_memory.records.projects import GLOBAL, View
 from claude_memory.records.text import Json
 from claude_memory.records.times import now, to_iso
 from claude_memory.service.authority import (
@@ -32,11 +32,11 @@ from claude_memory.service.authority import (
     find_quotes,
     request_of,
 )
+from claude_memory.service.context import Caller, Memory
 from claude_memory.service.dispatch import operation
-from claude_memory.service.memory import Caller, Memory
 from claude_memory.service.operations.facts import require_fact
-from claude_memory.service.snapshots import refresh_snapshots_briefly
-from claude_memory.store import claims, facts, projects, tombstones
+from claude_memory.service.publish import refresh_snapshots_briefly
+from claude_memory.store import claims, facts, pauses, projects
 from claude_memory.store.connection import Db
 
 RECEIPTS_SHOWN = 3
@@ -220,7 +220,7 @@ def _admitted(name: str, text: str) -> str:
 
 async def _state(memory: Memory, caller: Caller, statements: Sequence[Statement]) -> Json:
     await memory.refuse_excluded(caller)
-    pause = await memory.database.read(tombstones.open_pause)
+    pause = await memory.database.read(pauses.open_pause)
     if caller.is_agent and pause:
         raise UserError("the person has paused the memory, so nothing was stored")
     in_project = any(said.scope is Scope.PROJECT for said in statements)

@@ -3,14 +3,14 @@
 from dataclasses import asdict
 
 from claude_memory.errors import UserError
-from claude_memory.pipeline.model import queue
-from claude_memory.pipeline.model.queue import Selection
+from claude_memory.pipeline.llm import queue
+from claude_memory.pipeline.llm.queue import Selection
 from claude_memory.records.text import Json
 from claude_memory.records.times import now, parse_time
+from claude_memory.service.context import Caller, Memory
 from claude_memory.service.dispatch import operation
-from claude_memory.service.distilling import Distilling
-from claude_memory.service.memory import Caller, Memory
-from claude_memory.store import model_limits
+from claude_memory.service.tasks.llm import Distilling
+from claude_memory.store import llm_budget
 
 
 @operation
@@ -19,7 +19,7 @@ async def estimate(memory: Memory, caller: Caller, *, since: str | None = None) 
     settings, selection = memory.settings, await _selection(memory, caller, since)
     return asdict(await memory.database.read(queue.estimate, settings, selection, now())) | {
         "backend": settings.model.backend,
-        "tokens_today": await memory.database.read(model_limits.spent, now()),
+        "tokens_today": await memory.database.read(llm_budget.spent, now()),
         "daily_tokens": settings.model.daily_tokens,
     }
 
@@ -27,7 +27,7 @@ async def estimate(memory: Memory, caller: Caller, *, since: str | None = None) 
 @operation
 async def run(memory: Memory, caller: Caller, *, since: str | None = None) -> Json:
     """`problem` says why some turns could not be read. Reaching the cap is no problem."""
-    from claude_memory.pipeline.model.runs import run_asked
+    from claude_memory.pipeline.llm.runs import run_asked
 
     selection = await _selection(memory, caller, since)
     if memory.settings.model.backend == "off":

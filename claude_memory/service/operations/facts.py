@@ -5,14 +5,14 @@ from typing import Literal
 
 from claude_memory.errors import UserError
 from claude_memory.pipeline.resolve.fold import resolve
-from claude_memory.recall.shapes import conflicts_among, conflicts_json, facts_json
+from claude_memory.recall.serialize import conflicts_among, conflicts_json, facts_json
 from claude_memory.records.claims import Act
-from claude_memory.records.evidence import GLOBAL, View
 from claude_memory.records.facts import Fact, Status
+from claude_memory.records.projects import GLOBAL, View
 from claude_memory.records.text import Json
 from claude_memory.records.times import Millis, now, parse_time, to_iso
+from claude_memory.service.context import Caller, Memory
 from claude_memory.service.dispatch import operation
-from claude_memory.service.memory import Caller, Memory
 from claude_memory.settings import Settings
 from claude_memory.store import claims, facts
 from claude_memory.store.connection import Db

@@ -2,11 +2,11 @@
 
 from claude_memory.errors import UsageError
 from claude_memory.recall import history
-from claude_memory.recall.presenting import Reader
+from claude_memory.recall.presenter import Reader
 from claude_memory.records.text import Json
+from claude_memory.service.context import Caller, Memory
 from claude_memory.service.dispatch import operation
-from claude_memory.service.memory import Caller, Memory
-from claude_memory.store import history as stored
+from claude_memory.store import sessions as stored
 from claude_memory.store.connection import Db
 
 
@@ -14,7 +14,7 @@ from claude_memory.store.connection import Db
 async def sessions(memory: Memory, caller: Caller, *, limit: int = 20, offset: int = 0) -> Json:
     view = await memory.view(caller)
     return await memory.database.read(
-        lambda db: history.sessions(Reader(db, view, caller.is_agent), limit, offset)
+        lambda db: history.list_sessions(Reader(db, view, caller.is_agent), limit, offset)
     )
 
 

@@ -1,12 +1,12 @@
 """Pausing capture."""
 
-from claude_memory.records.evidence import Pause
 from claude_memory.records.text import Json
 from claude_memory.records.times import now, to_iso
+from claude_memory.records.tombstones import Pause
+from claude_memory.service.context import Caller, Memory
 from claude_memory.service.dispatch import operation
-from claude_memory.service.memory import Caller, Memory
 from claude_memory.service.operations.capture import ingest
-from claude_memory.store import pause_copy, tombstones
+from claude_memory.store import pauses
 from claude_memory.store.connection import Db
 from claude_memory.watchers.catalog import configured_sources
 from claude_memory.watchers.formats import cursor
@@ -19,7 +19,7 @@ async def pause(memory: Memory, caller: Caller) -> Json:
     """Nothing that is said from now until `resume` is ever stored."""
     await _read_timeless_logs(memory)
     started = await memory.database.write(_pause)
-    await memory.database.read(pause_copy.save, memory.settings.data)
+    await memory.database.read(pauses.save_copy, memory.settings.data)
     return {"paused": True, "since": to_iso(started.start)}
 
 
@@ -27,7 +27,7 @@ async def pause(memory: Memory, caller: Caller) -> Json:
 async def resume(memory: Memory, caller: Caller) -> Json:
     await _read_timeless_logs(memory)
     was_paused = await memory.database.write(_resume)
-    await memory.database.read(pause_copy.save, memory.settings.data)
+    await memory.database.read(pauses.save_copy, memory.settings.data)
     return {"paused": False, "was_paused": was_paused}
 
 
@@ -42,11 +42,11 @@ async def _read_timeless_logs(memory: Memory) -> None:
 
 
 def _pause(db: Db) -> Pause:
-    tombstones.put_pause(db, current := tombstones.open_pause(db) or Pause(now()))
+    pauses.put_pause(db, current := pauses.open_pause(db) or Pause(now()))
     return current
 
 
 def _resume(db: Db) -> bool:
-    if current := tombstones.open_pause(db):
-        tombstones.put_pause(db, Pause(current.start, max(current.start, now())))
+    if current := pauses.open_pause(db):
+        pauses.put_pause(db, Pause(current.start, max(current.start, now())))
     return current is not None

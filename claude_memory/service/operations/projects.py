@@ -5,25 +5,25 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
+from claude_memory.corrections.apply import Request, stating, undoing
 from claude_memory.errors import UserError
-from claude_memory.folder_access import LONG_TIMEOUT_SECONDS, in_folder
-from claude_memory.pipeline import index
-from claude_memory.pipeline.claiming import identity_of
-from claude_memory.pipeline.correcting import Request, stating, undoing
+from claude_memory.files.folder_access import LONG_TIMEOUT_SECONDS, in_folder
+from claude_memory.pipeline import index, refold
+from claude_memory.pipeline.distill.claims import identity_of
 from claude_memory.pipeline.distill.manifests import MANIFEST_NAMES, statements_from_manifest
-from claude_memory.pipeline.identity import project_named
-from claude_memory.pipeline.places import is_gone
-from claude_memory.pipeline.redact.exclusion import exclusion
 from claude_memory.pipeline.redact.secrets import redact
-from claude_memory.recall.shapes import facts_json, iso_or_none
+from claude_memory.projects.exclusion import exclusion
+from claude_memory.projects.identity import project_named
+from claude_memory.projects.locate import is_gone
+from claude_memory.recall.serialize import facts_json, iso_or_none
 from claude_memory.records.claims import By, Origin, Statement, Trust
-from claude_memory.records.evidence import Project
 from claude_memory.records.ids import derive_id
+from claude_memory.records.projects import Project
 from claude_memory.records.text import Json, decode_saved, storable
 from claude_memory.records.times import now
+from claude_memory.service.context import Caller, Memory
 from claude_memory.service.dispatch import PathName, operation
-from claude_memory.service.memory import Caller, Memory
-from claude_memory.store import claims, facts, projects, upkeep
+from claude_memory.store import claims, facts, projects, stats
 from claude_memory.store.connection import Db
 
 LARGEST_MANIFEST = 1_000_000
@@ -53,7 +53,7 @@ async def listing(memory: Memory, caller: Caller) -> Json:
     is_excluded = exclusion(memory.settings.capture.exclude)
 
     def query(db: Db) -> Json:
-        sizes, counts = upkeep.project_sizes(db), facts.count_by_project(db)
+        sizes, counts = stats.project_sizes(db), facts.count_by_project(db)
         listed = [
             {
                 "root": project.root,
@@ -66,7 +66,7 @@ async def listing(memory: Memory, caller: Caller) -> Json:
                 "excluded": is_excluded(project.root),
             }
             for project in projects.load(db).values()
-            if (size := sizes.get(project.id, upkeep.NOTHING)).messages or project.id in counts
+            if (size := sizes.get(project.id, stats.NOTHING)).messages or project.id in counts
         ]
         return {"projects": sorted(listed, key=lambda p: p["last_active"] or "", reverse=True)}
 
@@ -82,7 +82,7 @@ async def merge(memory: Memory, caller: Caller, *, source: PathName, target: Pat
         merged, kept = _require(db, source), _require(db, target)
         if merged.id != kept.id:
             projects.merge(db, merged.id, kept.id)
-            index.refold(db, claims.all_folds(db, kept.id), settings, now())
+            refold.refold(db, claims.all_folds(db, kept.id), settings, now())
         return {"project": kept.root, "merged": merged.root if merged.id != kept.id else None}
 
     return await memory.database.write(change)

@@ -1,12 +1,12 @@
 """Writing facts where agents load them by themselves."""
 
 from claude_memory.errors import UsageError
-from claude_memory.instructions.publication import Granularity, Mode, Publication
+from claude_memory.instructions.snapshot_files import Granularity, Mode, Publication
 from claude_memory.instructions.targets import Target
 from claude_memory.records.text import Json
+from claude_memory.service.context import Caller, Memory
 from claude_memory.service.dispatch import operation
-from claude_memory.service.memory import Caller, Memory
-from claude_memory.service.snapshots import publish_snapshot, withdraw_snapshot
+from claude_memory.service.publish import publish_snapshot, withdraw_snapshot
 
 
 @operation

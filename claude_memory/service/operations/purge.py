@@ -5,32 +5,33 @@ from typing import NamedTuple
 
 import anyio
 
+from claude_memory.corrections.apply import receipts_of
+from claude_memory.corrections.purge import Doomed, covered_by, erase
 from claude_memory.errors import UserError
-from claude_memory.pipeline import index
-from claude_memory.pipeline.correcting import receipts_of
-from claude_memory.pipeline.erasure import Doomed, covered_by, erase
-from claude_memory.pipeline.identity import project_named, tombstone_ids
-from claude_memory.pipeline.places import is_gone
+from claude_memory.pipeline import refold
+from claude_memory.projects.identity import project_named, tombstone_ids
+from claude_memory.projects.locate import is_gone
 from claude_memory.records.claims import By, Claim
-from claude_memory.records.evidence import Erased, Project, Tombstone
 from claude_memory.records.facts import Fact
+from claude_memory.records.projects import Project
 from claude_memory.records.text import Json, one_line
 from claude_memory.records.times import Millis, now
+from claude_memory.records.tombstones import Erased, Tombstone
+from claude_memory.service.context import Caller, Memory
 from claude_memory.service.dispatch import PathName, operation
-from claude_memory.service.erasing import UNSCRUBBED, copies_out_of_reach, scrub
 from claude_memory.service.leftovers import find_leftovers
-from claude_memory.service.memory import Caller, Memory
+from claude_memory.service.scrub import UNSCRUBBED, copies_out_of_reach, scrub
 from claude_memory.settings import Settings
 from claude_memory.store import (
     backups,
     claims,
     cursors,
     facts,
-    marks,
+    future_times,
     messages,
     projects,
-    redating,
-    upkeep,
+    state,
+    stats,
 )
 from claude_memory.store.connection import Db
 
@@ -60,13 +61,13 @@ async def purge(
 
     def change(db: Db) -> tuple[Json, list[Claim]]:
         if not dry_run:  # Or a turn that is dated ahead would carry the tombstone with it.
-            index.refold(db, redating.redate_future(db, now()), settings, now())
+            refold.refold(db, future_times.redate_future(db, now()), settings, now())
         target = _find(db, id, path, now())
         doomed = covered_by(db, target.stones)
         report = _report(db, target, doomed, settings)
         if not dry_run:
-            index.refold(db, erase(db, target.stones, doomed), settings, now())
-            marks.put(db, UNSCRUBBED, True)
+            refold.refold(db, erase(db, target.stones, doomed), settings, now())
+            state.put(db, UNSCRUBBED, True)
         return report, doomed.claims
 
     if dry_run:
@@ -106,7 +107,7 @@ def _find(db: Db, id: str, path: str, at: Millis) -> _Target:
 
 
 def _whole_project(db: Db, project: Project, at: Millis) -> _Target:
-    until = max(at, upkeep.project_sizes(db).get(project.id, upkeep.NOTHING).last_active or 0)
+    until = max(at, stats.project_sizes(db).get(project.id, stats.NOTHING).last_active or 0)
     parts = (p for p in projects.load(db).values() if project.id in (p.id, p.merged_into))
     names = sorted({name for part in parts for name in tombstone_ids(part.place)})
     stones = [Tombstone(Erased.PROJECT, name, until) for name in names]
@@ -120,7 +121,7 @@ def _stones_for(db: Db, fact: Fact, at: Millis) -> list[Tombstone]:
     said = [receipt.statement for receipt in receipts if receipt.by is not By.OBSERVED]
     for words in {text.rstrip(".!") for one in said for text in (one.quote, one.text)}:
         if len(words) >= SHORTEST_ECHO:
-            message_ids.update(upkeep.messages_holding(db, words, fact.project_id or None))
+            message_ids.update(messages.messages_holding(db, words, fact.project_id or None))
     same_words = claims.quoting(db, (one.quote for one in said))
     claim_ids = {c.id for c in same_words if c.project_id == fact.project_id} | {*fact.claim_ids}
     return [Tombstone(Erased.MESSAGE, id, at) for id in sorted(message_ids)] + [

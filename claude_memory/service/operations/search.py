@@ -4,17 +4,17 @@ from dataclasses import replace
 from typing import Literal
 
 from claude_memory.pipeline.distill.entities import mentioned
-from claude_memory.recall import findings
-from claude_memory.recall import search as results
+from claude_memory.recall import results as results
+from claude_memory.recall import tool_history
 from claude_memory.recall.history import require_session
-from claude_memory.recall.presenting import Reader
-from claude_memory.recall.query import Query, parse
-from claude_memory.records.evidence import View
+from claude_memory.recall.presenter import Reader
+from claude_memory.recall.search.query import Query, parse
+from claude_memory.records.projects import View
 from claude_memory.records.text import Json
 from claude_memory.records.times import DAY, Millis, now, parse_time
+from claude_memory.service.context import Caller, Memory
 from claude_memory.service.dispatch import operation
-from claude_memory.service.embedding import meaning_of
-from claude_memory.service.memory import Caller, Memory
+from claude_memory.service.tasks.embeddings import meaning_of
 from claude_memory.store.candidates import Filters
 from claude_memory.store.connection import Db
 
@@ -81,7 +81,9 @@ def _sessions(db: Db, view: View, session: str | None, file: str | None) -> list
     named = [require_session(db, session)] if session else None
     if not file:
         return named
-    return [id for id in findings.sessions_touching(db, view, file) if named is None or id in named]
+    return [
+        id for id in tool_history.sessions_touching(db, view, file) if named is None or id in named
+    ]
 
 
 def _end_of(until: str, current: Millis) -> Millis:

@@ -7,9 +7,9 @@ import anyio
 
 from claude_memory import __version__
 from claude_memory.records.text import Json
+from claude_memory.service.context import Caller, Memory
 from claude_memory.service.dispatch import operation
 from claude_memory.service.lifetime import Lifetime
-from claude_memory.service.memory import Caller, Memory
 
 
 @operation

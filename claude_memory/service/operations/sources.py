@@ -4,15 +4,15 @@ import os
 from itertools import islice
 
 from claude_memory.errors import UserError
-from claude_memory.folder_access import LONG_TIMEOUT_SECONDS, in_folder
-from claude_memory.pipeline.finding import source_named
-from claude_memory.pipeline.redact.admit import to_message
-from claude_memory.records.evidence import GLOBAL
+from claude_memory.files.folder_access import LONG_TIMEOUT_SECONDS, in_folder
+from claude_memory.pipeline.redact.entries import to_message
+from claude_memory.records.projects import GLOBAL
 from claude_memory.records.text import Json
 from claude_memory.records.times import to_iso
+from claude_memory.service.context import Caller, Memory
 from claude_memory.service.dispatch import PathName, operation
-from claude_memory.service.memory import Caller, Memory
 from claude_memory.watchers.catalog import configured_sources, recognise
+from claude_memory.watchers.discovery import source_named
 from claude_memory.watchers.trace import Step, trace
 
 

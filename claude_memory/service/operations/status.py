@@ -11,26 +11,27 @@ import anyio
 
 from claude_memory import __version__
 from claude_memory.errors import UserError
-from claude_memory.folder_access import FolderAccessError
+from claude_memory.files.folder_access import FolderAccessError
 from claude_memory.pipeline.failures import describe_failures
-from claude_memory.recall.shapes import iso_or_none
-from claude_memory.records.evidence import Role, View
+from claude_memory.recall.serialize import iso_or_none
 from claude_memory.records.facts import Status
-from claude_memory.records.reading import Signature
+from claude_memory.records.messages import Role
+from claude_memory.records.projects import View
 from claude_memory.records.text import CHARS_PER_TOKEN, Json, storable
+from claude_memory.records.transcripts import Signature
+from claude_memory.service.context import Caller, Memory
 from claude_memory.service.dispatch import PathName, operation
-from claude_memory.service.distilling import model_status
-from claude_memory.service.embedding import semantic_status
-from claude_memory.service.erasing import scrub_problems
 from claude_memory.service.lifetime import Lifetime
-from claude_memory.service.memory import Caller, Memory
 from claude_memory.service.operations.brief import brief_for
+from claude_memory.service.scrub import scrub_problems
+from claude_memory.service.tasks.embeddings import semantic_status
+from claude_memory.service.tasks.llm import model_status
 from claude_memory.settings import Settings
-from claude_memory.store import cursors, facts, tombstones, upkeep
+from claude_memory.store import cursors, facts, pauses, stats
 from claude_memory.store.connection import Db, StoreError
 from claude_memory.store.cursors import Progress
 from claude_memory.store.database import empty_store
-from claude_memory.watchers.agents import FORMATS
+from claude_memory.watchers.builtin import FORMATS
 from claude_memory.watchers.catalog import configured_sources
 from claude_memory.watchers.source import Source
 from claude_memory.watchers.trace import trace
@@ -84,7 +85,7 @@ async def status(memory: Memory, caller: Caller, *, brief_in: PathName | None = 
 @operation
 async def sources(memory: Memory, caller: Caller) -> Json:
     progress, sessions = await memory.database.read(
-        lambda db: (cursors.progress(db), upkeep.source_sizes(db))
+        lambda db: (cursors.progress(db), stats.source_sizes(db))
     )
     problems: list[str] = []
     found = await anyio.to_thread.run_sync(_sources, memory.settings, progress, sessions, problems)
@@ -93,16 +94,16 @@ async def sources(memory: Memory, caller: Caller) -> Json:
 
 def _stored(db: Db, view: View) -> tuple[Json, dict[str, Progress], dict[str, int]]:
     only = None if view.everything else view.project_id
-    counts, pause = facts.count(db, view), tombstones.open_pause(db)
+    counts, pause = facts.count(db, view), pauses.open_pause(db)
     held = {
         "paused": pause is not None,
-        "messages": upkeep.count_messages(db, only),
+        "messages": stats.count_messages(db, only),
         "facts": counts[Status.ACTIVE],
         "proposed": counts[Status.PROPOSED],
         "conflicts": counts[Status.DISPUTED],
-        "tokens": {"history": upkeep.history_chars(db, only) // CHARS_PER_TOKEN, "brief": 0},
+        "tokens": {"history": stats.history_chars(db, only) // CHARS_PER_TOKEN, "brief": 0},
     }
-    return held, cursors.progress(db), upkeep.source_sizes(db)
+    return held, cursors.progress(db), stats.source_sizes(db)
 
 
 def _sources(

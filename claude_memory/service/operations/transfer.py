@@ -7,20 +7,19 @@ from pathlib import Path
 import anyio
 
 from claude_memory.errors import UserError
-from claude_memory.folder_access import LONG_TIMEOUT_SECONDS, in_folder
-from claude_memory.pipeline.transfer.importing import Request, import_path
-from claude_memory.pipeline.transfer.markdown_files import memory_files_under
-from claude_memory.pipeline.transfer.report import Report
+from claude_memory.files.folder_access import LONG_TIMEOUT_SECONDS, in_folder
 from claude_memory.records.text import Json
 from claude_memory.records.times import now
+from claude_memory.service.context import Caller, Memory
 from claude_memory.service.dispatch import PathName, operation
-from claude_memory.service.erasing import UNSCRUBBED, finish_purge
-from claude_memory.service.memory import Caller, Memory
+from claude_memory.service.scrub import UNSCRUBBED, finish_purge
 from claude_memory.settings import Settings
-from claude_memory.store import marks
-from claude_memory.store.connection import Db, transaction
+from claude_memory.store import state
+from claude_memory.store.connection import Db, rehearsal, transaction
 from claude_memory.store.database import empty_store
-from claude_memory.store.merging import rehearsal
+from claude_memory.transfer.detect import Request, import_path
+from claude_memory.transfer.importers.markdown_files import memory_files_under
+from claude_memory.transfer.report import Report
 
 
 @operation
@@ -71,7 +70,7 @@ async def _import(memory: Memory, request: Request) -> Report:
 def _for_good(db: Db, request: Request, settings: Settings) -> Report:
     outcome = import_path(db, request, settings, now())
     if outcome.erased:  # If we are killed after the commit, the next run still scrubs.
-        marks.put(db, UNSCRUBBED, True)
+        state.put(db, UNSCRUBBED, True)
     return outcome
 
 

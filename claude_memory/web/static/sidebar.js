@@ -8,7 +8,7 @@ import { currentRoute, link, param } from "./route.js";
 export const connection = h(".connection");
 
 export function sidebar(views) {
-  const projects = live(async () => (await call("page.choices", {}, null)).roots, projectMenu);
+  const projects = live(async () => (await call("web.choices", {}, null)).roots, projectMenu);
   const links = live(countWaiting, (waiting) => navigation(views, waiting));
   const logo = h("img", { src: "/static/logo.svg", alt: "" });
   return [h("a.brand", { href: "#/facts" }, logo, "claude-memory"), projects, links, connection];
@@ -16,7 +16,7 @@ export function sidebar(views) {
 
 /** If this fails the view says why, and the links must still work. */
 async function countWaiting() {
-  const groups = await call("page.waiting", { limit: 0 }).catch(() => ({}));
+  const groups = await call("web.waiting", { limit: 0 }).catch(() => ({}));
   return Object.values(groups).reduce((sum, { total }) => sum + total, 0);
 }
 

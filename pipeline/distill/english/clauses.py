@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
-from claude_memory.pipeline.distill.english.marks import (
+from claude_memory.pipeline.distill.english.cues import (
     LABELS,
     OPENING,
     STANDING,

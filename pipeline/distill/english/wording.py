@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from claude_memory.pipeline.distill.english.clauses import Clause
-from claude_memory.pipeline.distill.english.marks import Mark
+from claude_memory.pipeline.distill.english.cues import Mark
 from claude_memory.pipeline.distill.english.span import Span
 from claude_memory.pipeline.distill.entities import find_entity, is_everyday
 from claude_memory.records.claims import Scope, Statement

@@ -1,11 +1,11 @@
 """What we decided, prefer, do or are bound to."""
 
 from claude_memory.pipeline.distill.english.clauses import Clause
-from claude_memory.pipeline.distill.english.marks import STANDING, Mark
+from claude_memory.pipeline.distill.english.cues import STANDING, Mark
 from claude_memory.pipeline.distill.english.span import NOTHING, Span
 from claude_memory.pipeline.distill.english.wording import points_at_the_moment
 from claude_memory.pipeline.distill.entities import mentioned
-from claude_memory.pipeline.distill.rules.reading import Reading
+from claude_memory.pipeline.distill.rules.match import Reading
 
 
 def deliberate_choice(clause: Clause) -> Reading | None:

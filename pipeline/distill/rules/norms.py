@@ -5,7 +5,7 @@ from claude_memory.pipeline.distill.english.span import NOTHING, Span
 from claude_memory.pipeline.distill.english.wording import (
     is_plural,
 )
-from claude_memory.pipeline.distill.rules.reading import Reading
+from claude_memory.pipeline.distill.rules.match import Reading
 
 _MAX_SUBJECT_WORDS = 6
 

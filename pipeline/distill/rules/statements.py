@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from claude_memory.pipeline.distill.english.clauses import Clause
-from claude_memory.pipeline.distill.english.marks import STANDING, Mark
+from claude_memory.pipeline.distill.english.cues import STANDING, Mark
 from claude_memory.pipeline.distill.english.span import NOTHING, Span
 from claude_memory.pipeline.distill.english.wording import (
     LIKELY,
@@ -15,8 +15,8 @@ from claude_memory.pipeline.distill.english.wording import (
     scope_of,
 )
 from claude_memory.pipeline.distill.entities import canonical
-from claude_memory.pipeline.distill.rules import choices, norms, orders
-from claude_memory.pipeline.distill.rules.reading import Reading
+from claude_memory.pipeline.distill.rules import choices, imperatives, norms
+from claude_memory.pipeline.distill.rules.match import Reading
 from claude_memory.records.claims import Polarity, Statement
 
 MAX_PLAIN_WORDS = 32
@@ -57,9 +57,9 @@ def _anything_said_to_stand(clause: Clause) -> Reading | None:
 
 
 _FORMS: tuple[Callable[[Clause], Reading | None], ...] = (
-    orders.absolute_order,
-    orders.stop_order,
-    orders.prohibition,
+    imperatives.absolute_order,
+    imperatives.stop_order,
+    imperatives.prohibition,
     choices.deliberate_choice,
     choices.decision,
     norms.preferred,
@@ -73,7 +73,7 @@ _FORMS: tuple[Callable[[Clause], Reading | None], ...] = (
     norms.norm,
     norms.arrangement,
     norms.restyled,
-    orders.routine,
+    imperatives.routine,
     _anything_said_to_stand,
 )
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from claude_memory.pipeline.distill.data import table
 from claude_memory.pipeline.distill.english.clauses import Clause
-from claude_memory.pipeline.distill.english.marks import Mark
+from claude_memory.pipeline.distill.english.cues import Mark
 from claude_memory.pipeline.distill.english.span import NOTHING, Span
 from claude_memory.pipeline.distill.english.wording import LIKELY, PLAIN, as_sentence, scope_of
 from claude_memory.pipeline.distill.stack.names import Mention

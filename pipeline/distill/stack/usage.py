@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 
 from claude_memory.pipeline.distill.english.clauses import Clause
-from claude_memory.pipeline.distill.english.marks import STANDING, Mark
+from claude_memory.pipeline.distill.english.cues import STANDING, Mark
 from claude_memory.pipeline.distill.english.span import NOTHING, Span
 from claude_memory.pipeline.distill.stack.names import Mention, Name, mentions, name_at
 

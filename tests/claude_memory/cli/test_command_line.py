@@ -7,7 +7,7 @@ import pytest
 from typer.main import get_command
 
 from claude_memory.cli.app import build_app
-from tests.support.inside import ingest
+from tests.support.in_process import ingest
 from tests.support.terminal import on_a_terminal
 from tests.watchers.support import install_samples
 

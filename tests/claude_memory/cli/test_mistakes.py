@@ -9,7 +9,7 @@ from typer.main import get_command
 from claude_memory.cli.app import build_app
 from claude_memory.records.ids import short_session_id
 from tests.claude_memory.cli.test_command_line import assert_one_clear_line
-from tests.support.inside import ingest
+from tests.support.in_process import ingest
 
 
 @pytest.fixture

@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from claude_memory.cli.output import styled
-from claude_memory.cli.wrapping import width_of, wrapped
-from tests.support.inside import ingest
+from claude_memory.cli.word_wrap import width_of, wrapped
+from tests.support.in_process import ingest
 
 CTRL_D = "\x04"
 

@@ -5,8 +5,9 @@ import time
 
 import pytest
 
-from claude_memory.records.evidence import Erased, Role, Tombstone
-from tests.support.machine import NOW, Machine
+from claude_memory.records.messages import Role
+from claude_memory.records.tombstones import Erased, Tombstone
+from tests.support.in_memory_profile import NOW, Machine
 from tests.support.product import Product, wait_for
 
 

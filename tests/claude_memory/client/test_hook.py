@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from tests.support.inside import ingest
+from tests.support.in_process import ingest
 from tests.support.product import wait_for
 
 

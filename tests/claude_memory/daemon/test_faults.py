@@ -13,7 +13,7 @@ import pytest
 import zstandard
 
 from tests.support.bridge import Bridge
-from tests.support.inside import facts, ingest, operate, stored_messages, typed
+from tests.support.in_process import facts, ingest, operate, stored_messages, typed
 from tests.support.killing import run_until_killed
 from tests.support.product import PROGRAM, wait_for
 
@@ -31,7 +31,7 @@ def write_history(product):
 
 
 def contents():
-    assert operate("upkeep.check")["ok"]
+    assert operate("maintenance.check")["ok"]
     messages = sorted((m.id, m.text, m.at) for m in stored_messages())
     return messages, facts()
 
@@ -41,7 +41,7 @@ def test_a_kill_at_any_statement_ends_in_the_same_store(product, monkeypatch, ho
     write_history(product)
     ingest()
     if command == "sweep":
-        operate("upkeep.sweep")
+        operate("maintenance.sweep")
     unbroken = contents()
     monkeypatch.setenv("CLAUDE_MEMORY_HOME", str(home / "broken"))
     if command == "sweep":
@@ -85,7 +85,7 @@ def test_twenty_clients_across_restarts_lose_and_double_nothing(product):
     assert [len(fact["receipts"]) for fact in facts("active")] == [1] * 80
     assert typed() == ["Turn 10.", "Turn 40."]
     assert "CancelledError" not in product.run("logs")
-    assert operate("upkeep.check")["ok"]
+    assert operate("maintenance.check")["ok"]
     wait_for(lambda: not (product.data / "service.sock").exists())
 
 

@@ -8,8 +8,8 @@ from contextlib import contextmanager
 
 import pytest
 
-from claude_memory import folder_access
-from tests.support import inside
+from claude_memory.files import folder_access
+from tests.support import in_process
 from tests.support.product import wait_for
 
 needs_leases = pytest.mark.skipif(sys.platform != "linux", reason="file leases are Linux's")
@@ -58,9 +58,9 @@ def test_a_blocked_transcript_holds_up_no_other(product, short_timeout):
     held = product.transcript("held").say("In the held one.")
     product.transcript().say("In the shop.")
     with blocked(held.path):
-        (problem,) = inside.operate("capture.ingest")["problems"]
+        (problem,) = in_process.operate("capture.ingest")["problems"]
     assert str(held.path) in problem
-    assert inside.typed() == ["In the shop."]
+    assert in_process.typed() == ["In the shop."]
 
 
 @needs_leases
@@ -75,19 +75,19 @@ def test_the_service_stops_while_a_folder_blocks(product):
 def test_a_known_folder_is_still_captured_while_it_blocks(product, short_timeout):
     held = repository(product, "held")
     talk = product.transcript(held).say("Before.")
-    inside.ingest(talk.path)
+    in_process.ingest(talk.path)
     with blocked(held / ".git/config"):
-        inside.ingest(talk.say("During.").path)
-    assert inside.typed() == ["Before.", "During."]
+        in_process.ingest(talk.say("During.").path)
+    assert in_process.typed() == ["Before.", "During."]
 
 
 @needs_leases
 def test_the_brief_does_without_an_instruction_file_that_blocks(product, short_timeout):
     shop = product.project()
-    inside.operate("corrections.remember", shop, text="Always use pnpm.")
+    in_process.operate("corrections.remember", shop, text="Always use pnpm.")
     (shop / "CLAUDE.md").write_text("Be brief.")
     with blocked(shop / "CLAUDE.md"):
-        assert "pnpm" in inside.operate("brief.context", shop)["text"]
+        assert "pnpm" in in_process.operate("brief.context", shop)["text"]
 
 
 @needs_leases
@@ -96,11 +96,11 @@ def test_a_blocked_snapshot_holds_up_no_other(product, short_timeout):
 
     held, shop = product.project("held"), product.project()
     for folder in (held, shop):
-        inside.operate("corrections.remember", folder, text="Always use pnpm.")
-        inside.operate("publish.publish", folder)
-    (fact,) = inside.facts(where=shop)
+        in_process.operate("corrections.remember", folder, text="Always use pnpm.")
+        in_process.operate("publish.publish", folder)
+    (fact,) = in_process.facts(where=shop)
     with blocked(held / SHARED_FILES["claude"]):
-        inside.operate("corrections.forget", shop, id=fact["id"])
+        in_process.operate("corrections.forget", shop, id=fact["id"])
     assert "pnpm" not in (shop / SHARED_FILES["claude"]).read_text()
 
 
@@ -114,7 +114,7 @@ def test_a_denied_folder_is_not_remembered_as_a_project_of_its_own(product, deni
     (root / denied).chmod(0o700)
     assert "no access to" in refused.stdout + refused.stderr
     product.run("ingest")
-    assert [p["root"] for p in inside.operate("projects.listing")["projects"]] == [str(root)]
+    assert [p["root"] for p in in_process.operate("projects.listing")["projects"]] == [str(root)]
 
 
 def test_on_macos_the_error_names_the_setting(monkeypatch):

@@ -7,9 +7,9 @@ from subprocess import PIPE
 
 import pytest
 
-from claude_memory.client.calls import call_service
-from claude_memory.store import upkeep
-from tests.support.inside import read, typed
+from claude_memory.client.operations import call_service
+from claude_memory.store import stats
+from tests.support.in_process import read, typed
 from tests.support.product import wait_for
 
 
@@ -121,6 +121,6 @@ def test_reading_again_in_the_middle_of_a_backfill_loses_nothing(product):
     session = product.transcript().say("Go on.")
     session.append(b"".join(session.record("assistant", "word " * 4000) for _ in range(2000)))
     product.start("serve")
-    wait_for(lambda: read(upkeep.count_messages))
+    wait_for(lambda: read(stats.count_messages))
     assert call_service("capture.ingest", {"reread": True})["problems"] == []
-    assert (read(upkeep.count_messages), product.status()["problems"]) == (2001, [])
+    assert (read(stats.count_messages), product.status()["problems"]) == (2001, [])

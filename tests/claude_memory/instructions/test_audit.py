@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pytest
 
+from claude_memory.audit.filter import without_duplicates
 from claude_memory.errors import UserError
-from claude_memory.instructions.audit.filtering import without_duplicates
 from claude_memory.instructions.claude_settings import slug_of
-from tests.support.inside import ingest, operate
+from tests.support.in_process import ingest, operate
 from tests.support.transcript import Transcript
 
 RULE = "Run the whole test suite before you push to the main branch."

@@ -2,11 +2,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from claude_memory.files.markdown import Kind, parse
 from claude_memory.instructions.blocks import BEGIN, END, BlockError, with_block, without_block
-from claude_memory.instructions.markdown import Kind, parse
-from claude_memory.instructions.snapshot import inert
+from claude_memory.instructions.snapshot_text import inert
 from claude_memory.records.text import decode_saved
-from tests.support.hostile import HOSTILE_TEXTS
+from tests.support.tricky_text import HOSTILE_TEXTS
 
 LINES = st.lists(st.sampled_from(["", "# Café", "- a rule  ", "\ttab", "x\x0cy", "<!-- c -->"]))
 ENCODINGS = st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "utf-32", "cp1252"])

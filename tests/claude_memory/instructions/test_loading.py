@@ -1,12 +1,12 @@
-"""Which files load. tests/clients/test_audit.py holds these rules against the real client."""
+"""Which files load. tests/real_agents/test_audit.py holds these rules against the real client."""
 
 import os
 
 import pytest
 
+from claude_memory.files.markdown import parse
 from claude_memory.instructions.claude_code import Loading, Why
 from claude_memory.instructions.loaded import instruction_texts
-from claude_memory.instructions.markdown import parse
 
 
 def texts(folder):

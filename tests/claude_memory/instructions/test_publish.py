@@ -3,10 +3,10 @@ import pytest
 from claude_memory.errors import UsageError, UserError
 from claude_memory.instructions.blocks import BEGIN, END
 from claude_memory.instructions.claude_code import Loading
-from claude_memory.instructions.snapshot import MOST_TOKENS
+from claude_memory.instructions.snapshot_text import MOST_TOKENS
 from claude_memory.instructions.targets import CLAUDE_RULE, CURSOR_RULE
 from claude_memory.records.text import count_tokens
-from tests.support.inside import ingest, operate
+from tests.support.in_process import ingest, operate
 from tests.support.transcript import Transcript
 
 

@@ -11,7 +11,7 @@ from claude_memory.client.on_demand import run_service_once
 from claude_memory.mcp.results import LONGEST_RESULT, bounded
 from claude_memory.records.text import count_tokens
 from tests.support.bridge import Bridge
-from tests.support.inside import ingest
+from tests.support.in_process import ingest
 from tests.support.product import PROGRAM, wait_for
 
 

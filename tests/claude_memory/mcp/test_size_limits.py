@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from claude_memory.client.calls import call_service
+from claude_memory.client.operations import call_service
 from claude_memory.client.wire import MAX_REQUEST_BYTES, post
 from claude_memory.errors import UserError
 from claude_memory.mcp.results import LONGEST_RESULT, bounded

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.inside import ingest, operate
+from tests.support.in_process import ingest, operate
 
 
 class Asking:

@@ -5,13 +5,13 @@ from dataclasses import replace
 import anyio
 import pytest
 
-from claude_memory.recall.wrapper import wrap
-from claude_memory.records.evidence import Role, Via
+from claude_memory.recall.brief.envelope import wrap
+from claude_memory.records.messages import Role, Via
 from claude_memory.records.text import MEMORY_TAG
-from claude_memory.service.memory import Caller, open_memory
+from claude_memory.service.context import Caller, open_memory
 from claude_memory.service.operations.brief import brief_for
 from claude_memory.store import messages
-from tests.support.inside import fact_about, ingest, operate, stored_messages
+from tests.support.in_process import fact_about, ingest, operate, stored_messages
 
 
 def inside(work):

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from claude_memory.errors import UsageError, UserError
-from tests.support.inside import fact_about
+from tests.support.in_process import fact_about
 
 
 def texts(result):

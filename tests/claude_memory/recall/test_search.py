@@ -4,8 +4,8 @@ from datetime import UTC, datetime
 import pytest
 
 from claude_memory.errors import UserError
-from claude_memory.recall import postings
-from tests.support.inside import operate
+from claude_memory.recall.search import postings
+from tests.support.in_process import operate
 
 
 def test_a_project_sees_only_its_own_talk(product, ask):

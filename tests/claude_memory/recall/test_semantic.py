@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from claude_memory.store import vectors
-from tests.support.inside import operate, read
+from tests.support.in_process import operate, read
 from tests.support.product import wait_for
 
 MODEL = "Xenova/all-MiniLM-L6-v2"

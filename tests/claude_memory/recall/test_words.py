@@ -6,12 +6,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from claude_memory.recall.dates import named_period
-from claude_memory.recall.excerpts import EXCERPT_CHARS, excerpt, highlights
-from claude_memory.recall.presenting import Reader
-from claude_memory.recall.query import parse
-from claude_memory.recall.search import recall, search
-from claude_memory.records.evidence import Message, Place, Project, Role, View
+from claude_memory.recall.presenter import Reader
+from claude_memory.recall.results import recall, search
+from claude_memory.recall.search.dates import named_period
+from claude_memory.recall.search.query import parse
+from claude_memory.recall.search.snippets import EXCERPT_CHARS, excerpt, highlights
+from claude_memory.records.messages import Message, Role
+from claude_memory.records.projects import Place, Project, View
 from claude_memory.records.times import DAY, from_iso
 from claude_memory.store import messages
 from claude_memory.store.candidates import Filters

@@ -1,7 +1,7 @@
 import pytest
 
 from claude_memory.errors import UserError
-from tests.support.inside import fact_about, facts, ingest, operate, texts
+from tests.support.in_process import fact_about, facts, ingest, operate, texts
 
 MYSQL, MONGO = "We use MySQL.", "Our database is MongoDB."
 
@@ -56,7 +56,7 @@ def test_forgetting_survives_rereading_an_older_restatement_and_a_rebuild(say):
     operate("corrections.forget", id=old_id[:6])
     say("Our database is MySQL.", days_ago=5)
     operate("capture.ingest", reread=True)
-    operate("upkeep.rebuild")
+    operate("maintenance.rebuild")
     assert [fact["status"] for fact in facts()] == ["forgotten"]
     assert operate("facts.explain", id=old_id)["fact"]["id"] == facts()[0]["id"] != old_id
     say(MYSQL, days_ago=-0.001)
@@ -76,7 +76,7 @@ def test_promoting_keeps_the_id_and_does_not_revive_what_it_replaced(say, produc
     say("We switched to SQLite.")
     id = fact_about("SQLite")["id"]
     action = operate("corrections.promote", id=id)["action"]
-    operate("upkeep.rebuild")
+    operate("maintenance.rebuild")
     assert [(f["id"], f["scope"]) for f in facts("active")] == [(id, "global")]
     assert texts(where=product.project("blog")) == ["We switched to SQLite."]
     operate("corrections.undo", action=action)
@@ -97,7 +97,7 @@ def test_both_sides_of_a_conflict_show_each_other_until_it_is_resolved(say):
     mysql, mongo = fact_about("MySQL"), fact_about("MongoDB")
     assert [f["conflicts_with"][0]["id"] for f in (mysql, mongo)] == [mongo["id"], mysql["id"]]
     operate("corrections.resolve", id=mongo["id"])
-    operate("upkeep.rebuild")
+    operate("maintenance.rebuild")
     assert (texts(), texts("superseded")) == ([MONGO], [MYSQL])
     with pytest.raises(UserError, match="no open conflict"):
         operate("corrections.resolve", id=mongo["id"])
@@ -241,7 +241,7 @@ def test_a_promoted_fact_holds_though_a_global_twin_was_retired(say, shop, retir
         outcome = operate("corrections.promote", request_id="r1", id=id)
         assert outcome["fact"]["scope"] == "global"
         assert outcome["fact"]["status"] in ("active", "disputed")
-    operate("upkeep.rebuild")
+    operate("maintenance.rebuild")
     assert MYSQL in texts("active") + texts("disputed")
     operate("corrections.undo", action=outcome["action"])
     assert (id, "project") in [(f["id"], f["scope"]) for f in facts("active")]

@@ -5,14 +5,14 @@ from contextlib import closing
 
 import pytest
 
+from claude_memory.corrections.purge import covered_by
 from claude_memory.errors import UserError
-from claude_memory.pipeline.erasure import covered_by
-from claude_memory.records.evidence import Erased, Tombstone
 from claude_memory.records.times import now
-from claude_memory.service import erasing
-from claude_memory.store import snapshot as whole_store
-from claude_memory.store import upkeep
-from tests.support.inside import (
+from claude_memory.records.tombstones import Erased, Tombstone
+from claude_memory.service import scrub
+from claude_memory.store import dump as whole_store
+from claude_memory.store import stats
+from tests.support.in_process import (
     fact_about,
     facts,
     ingest,
@@ -132,7 +132,7 @@ def test_the_service_finishes_a_purge_that_was_cut_short(product, session, monke
     async def interrupt(memory):
         raise InterruptedError
 
-    monkeypatch.setattr("claude_memory.service.erasing.refresh_snapshots", interrupt)
+    monkeypatch.setattr("claude_memory.service.scrub.refresh_snapshots", interrupt)
     with pytest.raises(InterruptedError):
         operate("purge.purge", id=session.id)
     assert "a purge is not finished" in product.status()["problems"][0]
@@ -186,7 +186,7 @@ def test_what_is_merged_into_a_purged_project_survives_a_restore(product, sessio
 def test_capture_goes_on_while_a_reader_holds_up_the_scrub(product, session):
     product.serve()
     with whole_store.opened(product.data / "memory.db") as reader:
-        upkeep.count_messages(reader)
+        stats.count_messages(reader)
         done = product.attempt("forget", "--purge", "--yes", session.id)
         assert done.returncode == 1
         assert "another program is reading" in done.stderr
@@ -198,13 +198,13 @@ def test_capture_goes_on_while_a_reader_holds_up_the_scrub(product, session):
 
 
 def test_a_sweep_finishes_the_scrub_once_the_reader_has_gone(product, session, monkeypatch):
-    monkeypatch.setattr(erasing, "READER_TIMEOUT_SECONDS", 0)
+    monkeypatch.setattr(scrub, "READER_TIMEOUT_SECONDS", 0)
     with whole_store.opened(product.data / "memory.db") as reader:
-        upkeep.count_messages(reader)
+        stats.count_messages(reader)
         (problem,) = operate("purge.purge", id=session.id)["problems"]
         assert operate("status.status")["problems"] == [problem]
         with pytest.raises(UserError, match="another program is reading"):
-            operate("upkeep.sweep")
-    operate("upkeep.sweep")
+            operate("maintenance.sweep")
+    operate("maintenance.sweep")
     assert operate("status.status")["problems"] == []
     assert b"zorblax" not in product.stored_bytes().lower()

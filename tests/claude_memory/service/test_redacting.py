@@ -6,20 +6,13 @@ from dataclasses import replace
 
 import pytest
 
-from claude_memory.agents.doctor.redaction import stored_secrets as secrets_check
-from claude_memory.pipeline import stored_secrets
-from claude_memory.pipeline.redact import admit, secrets
-from claude_memory.service.memory import Memory
-from claude_memory.service.operations import upkeep as operations
+from claude_memory.corrections import stored_secrets
+from claude_memory.install.doctor.redaction import stored_secrets as secrets_check
+from claude_memory.pipeline.redact import entries, secrets
+from claude_memory.service.context import Memory
+from claude_memory.service.operations import maintenance as operations
 from claude_memory.store import claims, redaction, vectors
-from tests.support.inside import (
-    fact_about,
-    facts,
-    ingest,
-    operate,
-    read,
-    stored_messages,
-)
+from tests.support.in_process import fact_about, facts, ingest, operate, read, stored_messages
 
 SECRET = "Zq7xK2mWv9Lp4Rt"
 RULE = f"Always connect with DB_PASSWORD={SECRET} in staging."
@@ -39,7 +32,7 @@ def old_store(product, monkeypatch):
         ingest()
         operate("corrections.remember", product.project(), text=f"Never log api_key={SECRET}")
         operate("publish.publish", product.project(), target="agents")
-    admit._redacted.cache_clear()
+    entries._redacted.cache_clear()
     return talk
 
 
@@ -68,24 +61,24 @@ def test_the_preview_shows_no_secret_and_changes_nothing(product, old_store):
 
 
 def test_a_second_run_finds_nothing(old_store):
-    operate("upkeep.redact")
-    assert not any(operate("upkeep.redact")["redacted"].values())
+    operate("maintenance.redact")
+    assert not any(operate("maintenance.redact")["redacted"].values())
 
 
 @pytest.mark.parametrize("correction", ["forget", "promote"])
 def test_ids_and_corrections_survive_it_and_a_later_rebuild(old_store, correction):
     operate(f"corrections.{correction}", id=fact_about("staging")["id"])
     before = statuses()
-    operate("upkeep.redact")
+    operate("maintenance.redact")
     assert statuses() == before
-    operate("upkeep.rebuild")
+    operate("maintenance.rebuild")
     assert statuses() == before
 
 
 def test_the_vector_of_a_redacted_message_is_made_again(product, old_store):
     with closing(sqlite3.connect(product.data / "memory.db")) as db, db:
         vectors.add(db, dict.fromkeys(vectors.waiting(db, 99, 99), vectors.Packed(b"s", b"v")))
-    operate("upkeep.redact")
+    operate("maintenance.redact")
     assert ["[REDACTED]" in text for text in read(vectors.waiting, 99, 99).values()] == [True] * 2
 
 
@@ -108,7 +101,7 @@ def test_doctor_warns_until_it_is_done(product, old_store):
         return next(secrets_check(operate))
 
     assert "rebuild --redact" in check().fix
-    operate("upkeep.redact")
+    operate("maintenance.redact")
     assert check().status == "ok"
 
 
@@ -118,7 +111,7 @@ def test_the_services_check_goes_on_from_where_its_time_ran_out(product, monkeyp
     product.transcript().say("one").say("two").say("three")
     ingest()
     monkeypatch.setattr(Memory, "in_service", True)
-    finished = [operate("upkeep.check_redaction")["finished"] for _ in range(4)]
+    finished = [operate("maintenance.check_redaction")["finished"] for _ in range(4)]
     assert (finished[0], finished[-1]) == (False, True)
 
 
@@ -128,4 +121,4 @@ def test_nothing_is_found_in_what_was_captured_under_todays_rules(product):
     for padding in range(275, 292):
         talk.run(f"{'x' * padding} password={SECRET} --verbose --force")
     ingest()
-    assert not any(operate("upkeep.redact", dry_run=True)["redacted"].values())
+    assert not any(operate("maintenance.redact", dry_run=True)["redacted"].values())

@@ -3,8 +3,8 @@
 import pytest
 
 from claude_memory.instructions.blocks import BEGIN, END
-from claude_memory.instructions.snapshot import inert
-from tests.support.inside import operate
+from claude_memory.instructions.snapshot_text import inert
+from tests.support.in_process import operate
 
 FACT = "The zeppelin launches in May"
 

@@ -1,7 +1,7 @@
 import json
 import signal
 
-from tests.support.inside import ingest, operate, typed
+from tests.support.in_process import ingest, operate, typed
 
 
 def claude_code():

@@ -1,7 +1,7 @@
 import sqlite3
 from contextlib import closing
 
-from tests.support.inside import facts, ingest, operate, stored_messages, texts
+from tests.support.in_process import facts, ingest, operate, stored_messages, texts
 
 
 def kept():
@@ -15,7 +15,7 @@ def test_only_old_routine_lines_go_and_they_stay_gone(product):
     )
     product.transcript().tool("Read", {"file_path": "/b"})
     ingest()
-    assert [operate("upkeep.sweep")["messages_removed"] for _ in range(2)] == [2, 0]
+    assert [operate("maintenance.sweep")["messages_removed"] for _ in range(2)] == [2, 0]
     operate("capture.ingest", reread=True)
     assert kept() == ["Hello", "Bash", "Edit", "Glob", "Read"]
 
@@ -29,8 +29,8 @@ def test_a_retention_for_all_history_spares_what_facts_need(product):
     session.reply("Done.")
     ingest()
     before = facts()
-    operate("upkeep.sweep")
-    operate("upkeep.rebuild")
+    operate("maintenance.sweep")
+    operate("maintenance.rebuild")
     assert (len(kept()), facts()) == (2, before)
 
 
@@ -43,11 +43,11 @@ def test_a_proposal_expires_two_weeks_after_it_was_learned(product):
         "strength": "inferred",
     }
     operate("corrections.store_extraction", product.project(), facts=[fact])
-    assert operate("upkeep.sweep")["facts_expired"] == 0
+    assert operate("maintenance.sweep")["facts_expired"] == 0
     with closing(sqlite3.connect(product.data / "memory.db")) as db, db:
         db.execute("UPDATE claims SET learned_at = learned_at - 15 * 86400000")
         db.execute("UPDATE facts SET expires_at = expires_at - 15 * 86400000")
-    assert operate("upkeep.sweep")["facts_expired"] == 1
+    assert operate("maintenance.sweep")["facts_expired"] == 1
     assert texts("expired") == ["X"]
 
 
@@ -56,7 +56,7 @@ def test_sweeps_that_run_out_of_budget_add_up(product):
     for number in range(2500):
         session.tool("Read", {"file_path": f"/file{number}"})
     ingest()
-    results = [operate("upkeep.sweep", budget_seconds=0) for _ in range(3)]
+    results = [operate("maintenance.sweep", budget_seconds=0) for _ in range(3)]
     assert not any(result["finished"] for result in results)
     assert sum(result["messages_removed"] for result in results) == 2500
 
@@ -66,11 +66,11 @@ def test_a_changed_policy_is_applied(product):
         fact = {"predicate": "queue", "object": value, "quote": value}
         operate("corrections.store_extraction", product.project(), facts=[fact])
     product.configure('[predicates.queue]\nvalues = "one"')
-    operate("upkeep.sweep")
+    operate("maintenance.sweep")
     assert len(operate("facts.conflicts")["conflicts"]) == 1
 
 
 def test_sweeps_with_no_budget_at_all_come_to_an_end(product):
     product.transcript().say("Hello.")
     ingest()
-    assert any(operate("upkeep.sweep", budget_seconds=0)["finished"] for _ in range(10))
+    assert any(operate("maintenance.sweep", budget_seconds=0)["finished"] for _ in range(10))

@@ -2,7 +2,7 @@ import sqlite3
 from contextlib import closing
 
 from claude_memory.store.schema import MIGRATIONS
-from tests.support.inside import ingest
+from tests.support.in_process import ingest
 from tests.support.killing import run_until_killed
 
 

@@ -4,8 +4,8 @@ import shutil
 
 import pytest
 
-from claude_memory.client.calls import call_service
-from tests.support.site import Site, open_site
+from claude_memory.client.operations import call_service
+from tests.support.web_client import Site, open_site
 
 pytestmark = pytest.mark.browser
 

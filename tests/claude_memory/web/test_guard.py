@@ -5,7 +5,7 @@ import json
 from claude_memory.web.api import OPERATIONS
 
 FILES = [("GET", "/"), ("GET", "/static/main.js")]
-DATA = [("GET", "/api/events"), ("POST", "/api/page.choices"), ("POST", "/mcp"), ("GET", "/mcp")]
+DATA = [("GET", "/api/events"), ("POST", "/api/web.choices"), ("POST", "/mcp"), ("GET", "/mcp")]
 
 
 def statuses(site, routes, headers=None, query=""):
@@ -40,7 +40,7 @@ def test_only_the_bare_health_check_is_open_to_all(site, product):
 
 
 def test_a_foreign_host_or_origin_is_refused_even_with_the_token(site):
-    everything = [*FILES, *DATA, ("GET", "/health"), ("OPTIONS", "/api/page.choices")]
+    everything = [*FILES, *DATA, ("GET", "/health"), ("OPTIONS", "/api/web.choices")]
     for host in (
         "evil.example",
         f"localhost.evil.example:{site.port}",
@@ -63,13 +63,13 @@ def test_requests_are_bounded_and_checked(site):
     for name in OPERATIONS:
         assert site.request("GET", f"/api/{name}", site.bearer).status == 405
         assert "is not an argument here" in site.attempt(name, unheard_of=1).text
-    for name in ("capture.ingest", "page.open_port", "service.give_way"):
+    for name in ("capture.ingest", "web.open_port", "service.give_way"):
         assert site.attempt(name).status == 404
     for path in ("/static/../app.py", "/static/%2e%2e/app.py", "/static/"):
         assert site.request("GET", path, site.bearer).status == 404
 
     too_long = site.bearer | {"Content-Length": str(2**20 + 1)}
-    assert statuses(site, [("POST", "/mcp"), ("POST", "/api/page.choices")], too_long) == {413}
+    assert statuses(site, [("POST", "/mcp"), ("POST", "/api/web.choices")], too_long) == {413}
 
     for body, cause in {
         b"\xff": "not JSON",
@@ -79,6 +79,6 @@ def test_requests_are_bounded_and_checked(site):
         b'{"project": "/no/such/folder"}': "no known project",
         b'{"arguments": {"offset": -1}}': "offset must be",
     }.items():
-        response = site.request("POST", "/api/page.fact_list", site.bearer, body)
+        response = site.request("POST", "/api/web.fact_list", site.bearer, body)
         assert response.status == 400
         assert cause in json.loads(response.text)["error"]

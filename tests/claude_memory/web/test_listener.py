@@ -10,7 +10,7 @@ import pytest
 from claude_memory.errors import UserError
 from claude_memory.service.ports import UNUSED_SECONDS, VISITORS, Ports
 from tests.support.product import wait_for
-from tests.support.site import Site, is_open
+from tests.support.web_client import Site, is_open
 
 
 def free_port():

@@ -7,8 +7,8 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from claude_memory.log import Event
+from claude_memory.service.context import Caller, open_memory
 from claude_memory.service.dispatch import perform
-from claude_memory.service.memory import Caller, open_memory
 
 pytestmark = pytest.mark.anyio
 
@@ -36,7 +36,7 @@ async def test_facts_are_grouped_filtered_and_paged(call, product):
     await call("corrections.remember", blog, text="We use SQLite")
 
     async def listed(folder=None, **filters):
-        found = await call("page.fact_list", folder, **filters)
+        found = await call("web.fact_list", folder, **filters)
         return [(fact["project"], fact["kind"]) for fact in found["facts"]], found["total"]
 
     order = [(str(blog), "stack"), (str(shop), "stack"), (str(shop), "rules"), (None, "stack")]
@@ -57,14 +57,14 @@ async def test_a_slot_holds_forerunners_successors_and_rivals(call, product):
     ids = {f["object"]: f["id"] for f in (await call("facts.listing", status="all"))["facts"]}
 
     for name in ("MySQL", "MongoDB"):
-        slot = (await call("page.slot", id=ids[name]))["facts"]
+        slot = (await call("web.slot", id=ids[name]))["facts"]
         assert objects(slot) == ["MySQL", "PostgreSQL", "MongoDB"]
     assert (slot[0]["superseded_by"], slot[2]["active_from"]) == (ids["PostgreSQL"], None)
-    assert objects((await call("page.slot", id=ids["Vitest"]))["facts"]) == ["Jest", "Vitest"]
+    assert objects((await call("web.slot", id=ids["Vitest"]))["facts"]) == ["Jest", "Vitest"]
 
-    (conflict,) = (await call("page.waiting"))["conflicts"]["items"]
+    (conflict,) = (await call("web.waiting"))["conflicts"]["items"]
     assert objects(conflict) == ["PostgreSQL", "MongoDB"]
-    assert (await call("page.waiting", limit=0))["conflicts"] == {"items": [], "total": 1}
+    assert (await call("web.waiting", limit=0))["conflicts"] == {"items": [], "total": 1}
 
 
 async def test_a_conversation_is_paged_counted_by_day_and_completes_words(call, product):
@@ -74,21 +74,21 @@ async def test_a_conversation_is_paged_counted_by_day_and_completes_words(call, 
     product.transcript("blog", days_ago=40).say("Long ago")
     await call("capture.ingest")
 
-    last = await call("page.conversation", session=talk.id, offset=6)
+    last = await call("web.conversation", session=talk.id, offset=6)
     assert (last["title"], len(last["messages"]), last["total"]) == ("Kubernetes step 0", 3, 9)
     middle = last["messages"][0]["id"]
-    around = await call("page.conversation", session=talk.id, around=middle, limit=3)
+    around = await call("web.conversation", session=talk.id, around=middle, limit=3)
     assert [message["text"][-1] for message in around["messages"]] == ["5", "6", "7"]
-    assert (await call("page.conversation", session="gone"))["total"] == 0
+    assert (await call("web.conversation", session="gone"))["total"] == 0
 
     since = (datetime.now(UTC) - timedelta(days=29, hours=12)).isoformat()
-    assert (await call("page.activity", since=since))["messages"] == [0] * 27 + [9, 0, 0]
-    assert not any((await call("page.activity", product.project("blog"), since=since))["messages"])
+    assert (await call("web.activity", since=since))["messages"] == [0] * 27 + [9, 0, 0]
+    assert not any((await call("web.activity", product.project("blog"), since=since))["messages"])
 
-    choices = await call("page.choices")
+    choices = await call("web.choices")
     assert (len(choices["roots"]), choices["agents"]) == (2, ["claude_code"])
-    assert await call("page.completion", start="kub") == {"word": "Kubernetes"}
-    assert await call("page.completion", product.project("blog"), start="kub") == {"word": None}
+    assert await call("web.completion", start="kub") == {"word": "Kubernetes"}
+    assert await call("web.completion", product.project("blog"), start="kub") == {"word": None}
 
 
 async def test_recent_problems_come_once_each_from_a_torn_log(call, product):
@@ -98,7 +98,7 @@ async def test_recent_problems_come_once_each_from_a_torn_log(call, product):
     lines = [found % (Event.PROBLEM_FOUND, *entry) for entry in entries]
     (product.data / "logs" / "service.jsonl").write_text("".join(lines) + '{"eve')
 
-    problems = (await call("page.recent_problems"))["problems"]
+    problems = (await call("web.recent_problems"))["problems"]
     assert problems == [{"text": "disk", "at": "3"}, {"text": "port", "at": "2"}]
 
 

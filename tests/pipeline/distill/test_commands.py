@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from claude_memory.pipeline.distill.commands import observed_commands
+from claude_memory.pipeline.distill.project_commands import observed_commands
 
 
 @pytest.mark.parametrize(

@@ -7,10 +7,10 @@ from hypothesis import strategies as st
 
 from claude_memory.pipeline import distill
 from claude_memory.pipeline.distill.data import table
+from claude_memory.pipeline.distill.declared import read_as_stated
 from claude_memory.pipeline.distill.english.lexicon import phrases
 from claude_memory.pipeline.distill.likelihood import WEIGHTS_FILE
 from claude_memory.pipeline.distill.local import MAX_PROPOSED, distill_turn
-from claude_memory.pipeline.distill.stated import read_as_stated
 from claude_memory.records.predicates import POLICIES
 from tests.pipeline.distill.notation import asserted
 

@@ -5,12 +5,12 @@ import unicodedata
 
 import pytest
 
-from claude_memory.pipeline.redact.exclusion import exclusion
-from claude_memory.pipeline.redact.paths import MAX_CHARACTERS, touches_excluded
-from claude_memory.records.evidence import Role, Tool, ToolKind
+from claude_memory.pipeline.redact.tool_paths import MAX_CHARACTERS, touches_excluded
+from claude_memory.projects.exclusion import exclusion
+from claude_memory.records.messages import Role, Tool, ToolKind
 from claude_memory.watchers.formats.claude_code import ClaudeCode
-from tests.support.inside import ingest, stored_messages
-from tests.support.machine import Machine
+from tests.support.in_memory_profile import Machine
+from tests.support.in_process import ingest, stored_messages
 from tests.watchers.support import append, lines_of, write
 
 PATTERNS = ("~/clients/**", "~/Client Work", "~/code/*-private", "~/café")

@@ -6,11 +6,11 @@ from datetime import UTC, datetime
 
 import pytest
 
-from claude_memory.records.evidence import Pause
 from claude_memory.records.times import DAY, HOUR, MINUTE, SECOND, now, to_iso
-from claude_memory.store import tombstones
+from claude_memory.records.tombstones import Pause
+from claude_memory.store import pauses
 from claude_memory.store.connection import connect_to_write, transaction
-from tests.support.inside import ingest, operate, stored_messages
+from tests.support.in_process import ingest, operate, stored_messages
 
 START = now() // DAY * DAY - DAY + 30 * SECOND + 500
 BEFORE, DURING, AFTER = START - HOUR, START + MINUTE, START + 2 * HOUR
@@ -21,7 +21,7 @@ def paused_for_an_hour(product):
     operate("pausing.resume")
     db = connect_to_write(product.data / "memory.db")
     with transaction(db):
-        tombstones.put_pause(db, Pause(START, START + HOUR))
+        pauses.put_pause(db, Pause(START, START + HOUR))
     db.close()
 
 

@@ -6,10 +6,10 @@ from datetime import UTC, datetime
 import pytest
 
 from claude_memory.errors import UserError
-from claude_memory.pipeline.redact.admit import LONGEST_MESSAGE, PRIVATE_NOTICE
-from claude_memory.pipeline.redact.exclusion import exclusion
-from claude_memory.pipeline.transfer.cleaning import clean_message
-from tests.support.inside import ingest, operate, stored_messages, texts, typed
+from claude_memory.pipeline.redact.entries import LONGEST_MESSAGE, PRIVATE_NOTICE
+from claude_memory.pipeline.redact.records import clean_message
+from claude_memory.projects.exclusion import exclusion
+from tests.support.in_process import ingest, operate, stored_messages, texts, typed
 from tests.support.product import wait_for
 
 

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from claude_memory.pipeline.redact.secrets import redact
-from claude_memory.pipeline.redact.values import REDACTED
-from claude_memory.records.privacy import drop_private_spans
+from claude_memory.pipeline.redact.value_checks import REDACTED
+from claude_memory.records.private_spans import drop_private_spans
 
 # Put together here, so that no scanner takes this file for a leak.
 BODY = "aB3dE6gH9jK2mN5pQ8sT1vW4yZ7bC0eF3hJ6"

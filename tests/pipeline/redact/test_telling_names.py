@@ -3,7 +3,7 @@
 import pytest
 
 from claude_memory.pipeline.redact.secrets import redact
-from claude_memory.pipeline.redact.values import REDACTED
+from claude_memory.pipeline.redact.value_checks import REDACTED
 
 CHOSEN = ["Gooseberry41!", "hunter22", "Tr0ub4dor&3", "Green-Heron-17"]
 GENERATED = [

@@ -37,7 +37,7 @@ export const factView = (id) => [
 async function load(id) {
   const [{ fact, corrections }, slot] = await Promise.all([
     call("facts.explain", { id }),
-    call("page.slot", { id }),
+    call("web.slot", { id }),
   ]);
   const shown = fact.receipts.toReversed().slice(offsetParam(), offsetParam() + RECEIPTS);
   return { fact, corrections, slot: slot.facts, receipts: await Promise.all(shown.map(inContext)) };
@@ -47,7 +47,7 @@ async function load(id) {
 async function inContext(receipt) {
   const around = { session: receipt.session_id, around: receipt.message_id, limit: SURROUNDING };
   const found =
-    receipt.message_id && receipt.session_id && (await call("page.conversation", around));
+    receipt.message_id && receipt.session_id && (await call("web.conversation", around));
   const isKept = found && found.messages.some((message) => message.id === receipt.message_id);
   return isKept ? { ...receipt, messages: found.messages } : { ...receipt, message_id: null };
 }

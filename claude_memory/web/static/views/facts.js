@@ -21,7 +21,7 @@ const chosenStatus = () => param("status") ?? "active";
 export function factsView() {
   const list = live(
     () =>
-      call("page.fact_list", {
+      call("web.fact_list", {
         status: chosenStatus(),
         kind: param("kind"),
         words: param("q"),

@@ -12,9 +12,9 @@ const BRIEFS = 10;
 export const healthView = () => [
   heading("Health", "What is being read, what it costs, and what your agents are given."),
   live(() => call("status.status"), status),
-  live(() => call("page.activity", { since: midnight(0).toISOString() }), activity),
+  live(() => call("web.activity", { since: midnight(0).toISOString() }), activity),
   live(loadBriefs, briefs),
-  live(() => call("page.recent_problems"), recentProblems),
+  live(() => call("web.recent_problems"), recentProblems),
 ];
 
 const section = (title, ...content) => h("section", h("h2", title), content);
@@ -101,7 +101,7 @@ function activity({ messages }) {
 }
 
 async function loadBriefs() {
-  const roots = param("project") ? [param("project")] : (await call("page.choices")).roots.sort();
+  const roots = param("project") ? [param("project")] : (await call("web.choices")).roots.sort();
   const shown = roots.slice(offsetParam(), offsetParam() + BRIEFS);
   const briefOf = async (root) => ({ root, ...(await call("brief.context", {}, root)) });
   return { page: await Promise.all(shown.map(briefOf)), total: roots.length };

@@ -33,7 +33,7 @@ export function inboxView() {
   }
   const move = (step) => () => cases()[selected.index + step]?.focus();
 
-  const list = live(() => call("page.waiting", { limit: SHOWN }), draw, reselect);
+  const list = live(() => call("web.waiting", { limit: SHOWN }), draw, reselect);
   list.addEventListener("focusin", ({ target }) => select(target.closest(".case")));
   const keys = h(".keys", button("Next", "j", move(1)), button("Previous", "k", move(-1)));
   return [

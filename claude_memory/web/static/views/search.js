@@ -27,7 +27,7 @@ export function searchView() {
   const results = live(load, draw);
   const box = searchBox("q", "Search every conversation", results);
   const agents = live(
-    async () => (await call("page.choices", {}, null)).agents,
+    async () => (await call("web.choices", {}, null)).agents,
     (names) => {
       const options = [["", "Any agent"], ...names.map((name) => [name, agentName(name)])];
       return choice("agent", "Agent", options, results);
@@ -51,7 +51,7 @@ async function load() {
   if (!typed) return null;
   const found = await search(typed);
   if (found.results.length || !HALF_TYPED.test(typed)) return found;
-  const { word } = await call("page.completion", { start: typed });
+  const { word } = await call("web.completion", { start: typed });
   return word ? { ...(await search(word)), completed: word } : found;
 }
 

@@ -14,7 +14,7 @@ export function sessionView(id) {
   let isFirstDraw = true;
   const load = async () => {
     const around = start === undefined ? param("message") : null;
-    const page = await call("page.conversation", {
+    const page = await call("web.conversation", {
       session: id,
       around,
       offset: start,

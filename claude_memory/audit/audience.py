@@ -1,0 +1,125 @@
+"""Who relies on each file, which decides the copy of a repeat that may go."""
+
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import IntEnum, auto
+from functools import cached_property
+
+from claude_memory.audit.passages import Passage, passages_of
+from claude_memory.files.disk import checkout_of, is_within, up_from
+from claude_memory.files.git import ignored_among, project_root, tracked_among
+from claude_memory.instructions.blocks import BlockError, block_lines
+from claude_memory.instructions.claude_code import (
+    AGENTS_FILES,
+    SHADOWING_NAMES,
+    Loaded,
+    Loading,
+    Scope,
+)
+
+_OTHER_AGENTS_FILES = ("AGENTS.md", "GEMINI.md")
+
+
+class Audience(IntEnum):
+    """Of two copies, the one that comes first here is the one to keep."""
+
+    ORGANISATION = auto()
+    TEAM = auto()
+    ALL_MY_PROJECTS = auto()
+    ME_HERE = auto()
+    AUTO_MEMORY = auto()
+
+
+_AUDIENCES = {
+    Scope.MANAGED: Audience.ORGANISATION,
+    Scope.PROJECT: Audience.TEAM,
+    Scope.USER: Audience.ALL_MY_PROJECTS,
+    Scope.LOCAL: Audience.ME_HERE,
+    Scope.AUTO_MEMORY: Audience.AUTO_MEMORY,
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Audited:
+    file: Loaded
+    audience: Audience
+    base: str
+    """It loads in this folder and below."""
+    is_tracked: bool
+    holds_off_agents_file: bool
+    """Were it gone, an AGENTS.md would load in its place."""
+
+    @property
+    def path(self) -> str:
+        return self.file.path
+
+    @cached_property
+    def passages(self) -> list[Passage]:
+        return passages_of(self.file.document)
+
+    @cached_property
+    def generated(self) -> range:
+        """The lines that `publish` wrote."""
+        try:
+            return block_lines(self.file.document)
+        except BlockError:
+            return range(len(self.file.document.lines) + 1)
+
+    @cached_property
+    def is_editable(self) -> bool:
+        """An import, a link's target or another agent's file has readers that we cannot see."""
+        others = (os.path.realpath(f"{self.base}/{name}") for name in _OTHER_AGENTS_FILES)
+        is_linked = os.path.islink(self.path) or self.file.real_path in others
+        if self.audience is Audience.TEAM:
+            is_linked |= self.file.real_path != self.path
+        is_managed = self.audience is Audience.ORGANISATION
+        return not (self.file.route.importers or is_linked or is_managed)
+
+    def reaches_all_of(self, other: "Audited") -> bool:
+        """Whether everyone who is given the other file, wherever they work, is given this one."""
+        if other.audience is Audience.TEAM:
+            top = checkout_of(other.base) or other.base
+            is_teams = self.audience is Audience.TEAM and is_within(self.file.real_path, top)
+            is_teams &= self.is_tracked or not other.is_tracked
+            return is_teams and is_within(self.base, top) and is_within(other.base, self.base)
+        return self.audience is not Audience.AUTO_MEMORY and is_within(other.base, self.base)
+
+
+def audited_files(loading: Loading, *groups: Sequence[Loaded]) -> list[list[Audited]]:
+    """In each group, those whose copy is to be kept come first."""
+    everything = (*loading.files, *loading.on_demand)
+    by_real_path = {file.real_path: file for file in everything}
+    ignored = ignored_among(loading.folder, [f.real_path for f in everything])
+    tracked = tracked_among(loading.folder, by_real_path)
+    holder = _holder(loading)
+
+    def audited(file: Loaded) -> Audited:
+        chain = [*file.route.importers, file.real_path]
+        audience = _AUDIENCES[file.route.scope]
+        if audience is Audience.TEAM and not ignored.isdisjoint(chain):
+            audience = Audience.ME_HERE  # What git ignores is one person's, wherever it lies.
+        base = _base(by_real_path.get(chain[0], file), loading.folder)
+        return Audited(file, audience, base, tracked.issuperset(chain), file is holder)
+
+    def precedence(one: Audited) -> tuple[int, ...]:
+        return one.audience, len(one.base), not one.is_tracked, one.is_editable
+
+    return [sorted(map(audited, files), key=precedence) for files in groups]
+
+
+def _holder(loading: Loading) -> Loaded | None:
+    paths = (f"{top}/{name}" for top in up_from(loading.folder) for name in AGENTS_FILES)
+    if not any(map(os.path.isfile, paths)):
+        return None
+    own = (file for file in loading.files if file.route.scope in (Scope.PROJECT, Scope.LOCAL))
+    return next((f for f in own if os.path.basename(f.path) in SHADOWING_NAMES), None)
+
+
+def _base(file: Loaded, folder: str) -> str:
+    if file.route.scope in (Scope.MANAGED, Scope.USER):
+        return "/"
+    if file.route.scope is Scope.AUTO_MEMORY:
+        return project_root(folder)
+    return re.sub(r"/\.claude(?:/rules(?:/.*)?)?$", "", os.path.dirname(file.path))

@@ -1,0 +1,96 @@
+"""The whole audit of one folder."""
+
+import glob
+import os
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from itertools import islice
+
+from claude_memory.audit import skipped
+from claude_memory.audit.audience import Audience, Audited, audited_files
+from claude_memory.audit.auto_memory import memory_findings
+from claude_memory.audit.findings import Finding
+from claude_memory.audit.misplaced import strays
+from claude_memory.audit.repeats import repeats
+from claude_memory.files.disk import checkout_of, read_text
+from claude_memory.files.git import project_root, worktrees_of
+from claude_memory.files.markdown import parse
+from claude_memory.instructions.claude_code import Loaded, Loading, Route, Scope
+from claude_memory.instructions.claude_settings import policy_folder, slug_of
+from claude_memory.records.projects import Project
+
+MOST_FOLDERS = 5000
+
+_NESTED_FILES = {"CLAUDE.md": Scope.PROJECT, "CLAUDE.local.md": Scope.LOCAL}
+_NOT_OURS = frozenset(("node_modules", "vendor", "venv", "target", "dist", "build", "__pycache__"))
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Knowledge:
+    """What the memory adds to what the files say."""
+
+    projects: Sequence[Project]
+    folders: Sequence[str]
+    """Those that have been seen to belong to this project."""
+    is_tool: Callable[[str], object]
+    outdated: Callable[[Audited], Iterator[Finding]]
+
+
+@dataclass(frozen=True, slots=True)
+class Survey:
+    files: Sequence[Loaded]
+    on_demand: Sequence[Loaded]
+    notes: Sequence[tuple[str, str]]
+    findings: Sequence[Finding]
+
+
+def survey(folder: str, known: Knowledge) -> Survey:
+    loading = Loading(folder, policy_folder())
+    root = project_root(loading.folder)
+    below = list(islice(_folders_under(loading.folder), MOST_FOLDERS))
+    on_demand = [*loading.on_demand, *_nested_files(loading, below)]
+    files, later = audited_files(loading, loading.files, on_demand)
+    findings = [
+        *skipped.faults(loading),
+        *repeats(files, loading.folder),
+        *strays(files, known.projects, known.is_tool),
+        *(finding for file in files for finding in known.outdated(file)),
+        *(replace(f, wasted=()) for file in later for f in known.outdated(file)),
+    ]
+    if own := loading.settings.auto_memory:
+        index = next((file for file in files if file.audience is Audience.AUTO_MEMORY), None)
+        aliases = [folder, *_other_starts(root, below, known)]
+        findings += memory_findings(own, index, root, aliases)
+    findings.sort(key=lambda finding: finding.at)
+    return Survey(loading.files, on_demand, skipped.notes(loading.skipped), findings)
+
+
+def _folders_under(top: str) -> Iterator[str]:
+    """Less hidden ones, dependencies, build output and other repositories."""
+    for folder, names, _ in os.walk(top):
+        wanted = (name for name in names if name[0] != "." and name not in _NOT_OURS)
+        names[:] = sorted(n for n in wanted if not os.path.exists(f"{folder}/{n}/.git"))
+        if folder != top:
+            yield folder
+
+
+def _nested_files(loading: Loading, folders: Sequence[str]) -> Iterator[Loaded]:
+    loaded = {file.real_path for file in (*loading.files, *loading.on_demand)}
+    for folder in folders:
+        for name, scope in _NESTED_FILES.items():
+            route = Route(f"{folder}/{name}", scope, "when a file in its folder is read")
+            with suppress(OSError):
+                text, real = read_text(route.path), os.path.realpath(route.path)
+                if real not in loaded and not loading.settings.is_excluded(route.path):
+                    yield Loaded(route, real, parse(text))
+
+
+def _other_starts(root: str, below: Sequence[str], known: Knowledge) -> list[str]:
+    """Where else a session of this project may have begun, such as before it was moved."""
+    starts = [*known.folders, *([*below, *worktrees_of(root)] if checkout_of(root) else [])]
+    # shop/api and its neighbour shop-api have the same slug.
+    neighbours = glob.glob(f"{glob.escape(root)}?*")
+    others = {*neighbours, *(p.root for p in known.projects)}.difference(starts, [root])
+    taken = set(map(slug_of, others))
+    return [start for start in starts if slug_of(start) not in taken]

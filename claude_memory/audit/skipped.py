@@ -1,0 +1,58 @@
+"""The files that are reached and not loaded: some are faults, and some only worth knowing."""
+
+import os
+from collections.abc import Iterable, Iterator
+
+from claude_memory.audit.auto_memory import unreadable_file
+from claude_memory.audit.findings import Finding, Problem, Spot, shown
+from claude_memory.instructions.claude_code import IMPORT_HOPS, Loading, Skipped, Why
+
+_FAULTS = {
+    Why.MISSING: (Problem.BROKEN_IMPORT, "does not exist", "Correct the path, or remove it."),
+    Why.NOT_TEXT: (Problem.BROKEN_IMPORT, "is no kind of text that loads", "Remove the import."),
+    Why.CYCLE: (Problem.IMPORT_CYCLE, "leads back to this file", "Remove the import."),
+    Why.TOO_DEEP: (
+        Problem.IMPORT_TOO_DEEP,
+        f"is more than {IMPORT_HOPS} imports deep, and is not loaded",
+        "Import it from a file higher up.",
+    ),
+}
+_NOTES = {
+    Why.AGAIN: "Reached a second time ({reason}). It loads once; older clients may load it twice.",
+    Why.EXCLUDED: "Not loaded: claudeMdExcludes matches it.",
+    Why.OUTSIDE: "Not loaded: it leads outside this folder ({reason}), which needs your approval.",
+    Why.SHADOWED: "Not loaded, because there is a CLAUDE.md. `@AGENTS.md` there would load it.",
+}
+_DOCUMENT_SUFFIXES = (".md", ".txt", ".rst", ".json", ".toml", ".yaml", ".yml")
+
+
+def faults(loading: Loading) -> Iterator[Finding]:
+    paths = {file.real_path: file.path for file in (*loading.files, *loading.on_demand)}
+    for skipped in loading.skipped:
+        route = skipped.route
+        if skipped.why is Why.UNREADABLE:
+            yield unreadable_file(route.path, skipped.detail)
+        elif skipped.why in _FAULTS and (skipped.why is not Why.MISSING or _means_a_file(skipped)):
+            kind, what, fix = _FAULTS[skipped.why]
+            yield Finding(
+                kind=kind,
+                at=Spot(paths[route.importers[-1]], route.line),
+                message=f"The import of {shown(route.path, loading.folder)} {what}.",
+                fix=fix,
+            )
+
+
+def notes(skipped: Iterable[Skipped]) -> list[tuple[str, str]]:
+    """Each is a path, and what to know about it."""
+    noted = (one for one in skipped if one.why in _NOTES)
+    return list(
+        dict.fromkeys((s.route.path, _NOTES[s.why].format(reason=s.route.reason)) for s in noted)
+    )
+
+
+def _means_a_file(skipped: Skipped) -> bool:
+    """People also write @types/node, @alice and @pytest.fixture."""
+    written, path = skipped.route.written, skipped.route.path
+    if written.startswith(("./", "../", "~/")) or path.lower().endswith(_DOCUMENT_SUFFIXES):
+        return True
+    return "/" in written.strip("/") and os.path.isdir(os.path.dirname(path))

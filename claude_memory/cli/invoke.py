@@ -1,0 +1,115 @@
+"""Runs an operation: in the service if it answers, else in this process."""
+
+import os
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from claude_memory.cli.output import aside
+from claude_memory.client.operations import call_service
+from claude_memory.client.wire import NoServiceError
+from claude_memory.errors import UsageError, UserError
+from claude_memory.records.text import Json
+
+Report = Callable[[int, int], None]
+
+LOCK_PATIENCE_SECONDS = 60
+LOCK_RETRY_SECONDS = 0.05
+LOCK_SILENCE_SECONDS = 2
+
+
+def here(project: str | None = None, all_projects: bool = False) -> Json:
+    """The caller of a command that acts on the current folder's project unless told otherwise."""
+    folder = absolute(".") if project is None else project_folder(project)
+    return {"folder": folder, "all_projects": all_projects}
+
+
+def everywhere(project: str | None = None, all_projects: bool = False) -> Json:
+    """The caller of a command that takes in every project unless it is given one."""
+    return {"all_projects": True} if project is None or all_projects else here(project)
+
+
+def project_folder(name: str) -> str:
+    """A mistyped relative path lies inside the current project, and must not be taken for it."""
+    if not name:
+        raise UsageError("the project's folder is empty: name one, such as .")
+    folder = absolute(name)
+    if os.path.isdir(folder) or name.startswith(("/", "~")):
+        return folder
+    roots = {project["root"] for project in call("projects.listing")["projects"]}
+    for known in (name, folder):
+        if known in roots:
+            return known
+    raise UserError(f"{name} is no folder and no known project: see `claude-memory projects`")
+
+
+def absolute(path: str) -> str:
+    try:
+        return os.path.abspath(os.path.expanduser(path))
+    except FileNotFoundError:
+        raise UserError("the current folder no longer exists") from None
+
+
+def call(name: str, caller: Json | None = None, /, *, doing: str = "", **arguments: object) -> Json:
+    """With `doing`, a terminal shows a progress bar under that label."""
+    from claude_memory.settings import load_settings
+
+    load_settings()  # The service would go on with its old settings, and hide a mistake in them.
+    who = {**(caller or {}), "request_id": os.urandom(8).hex()}
+    start, is_explained = time.monotonic(), False
+    with _progress_bar(doing) as report:
+        while True:
+            try:
+                return call_service(name, arguments, who, report)
+            except NoServiceError as error:
+                from claude_memory.store.lock import LockedError
+
+                silence = _silence() if isinstance(error.__cause__, TimeoutError) else None
+            try:
+                result = _call_alone(name, arguments, who, report)
+            except LockedError as error:
+                if time.monotonic() > start + LOCK_PATIENCE_SECONDS:
+                    raise UserError(silence or str(error)) from error
+            else:
+                if silence and "problems" in result:
+                    result["problems"].append(silence)
+                return result
+            if not is_explained and time.monotonic() > start + LOCK_SILENCE_SECONDS:
+                aside(f"Waiting: {silence or 'another claude-memory command is writing'}.")
+                is_explained = True
+            time.sleep(LOCK_RETRY_SECONDS)
+
+
+def _silence() -> str:
+    from claude_memory.settings import load_settings
+    from claude_memory.store.lock import holder
+
+    return f"the service{holder(load_settings().data)} does not answer: restart it, or kill it"
+
+
+def _call_alone(name: str, arguments: Json, who: Json, report: Report) -> Json:
+    import anyio
+
+    from claude_memory.service.context import Caller, open_memory
+    from claude_memory.service.dispatch import perform
+
+    async def run() -> Json:
+        async with open_memory() as memory:
+            return await perform(memory, Caller(**who, report=report), name, arguments)
+
+    return anyio.run(run)
+
+
+@contextmanager
+def _progress_bar(label: str) -> Iterator[Report]:
+    if not label or not sys.stderr.isatty():
+        yield lambda done, total: None
+        return
+    from rich.console import Console
+    from rich.progress import Progress
+
+    bar = Progress(console=Console(stderr=True), transient=True)
+    task = bar.add_task(label, total=None)
+    with bar:
+        yield lambda done, total: bar.update(task, completed=done, total=total)

@@ -1,0 +1,87 @@
+"""The choices that `init` puts to a person at a terminal. No flag answers them with yes."""
+
+import os
+import re
+import shutil
+
+import typer
+
+from claude_memory.cli.invoke import absolute, call, everywhere
+from claude_memory.cli.output import ask, dim, heading, plural, say, tilde, warn
+from claude_memory.install.save_settings import configure
+from claude_memory.settings import Settings
+
+MOST_LISTED = 30
+
+
+def agrees(question: str) -> bool:
+    return _answer(f"{question} [y/N]").lower() in ("y", "yes")
+
+
+def show_projects(projects: list[tuple[str, int]]) -> list[str]:
+    """Returns the roots that it gave a number."""
+    roots = [root for root, _ in projects[:MOST_LISTED]]
+    if roots:
+        heading("Projects")
+    for number, (root, sessions) in enumerate(projects[:MOST_LISTED], 1):
+        say(f"{number:3}", tilde(root), dim(f"({plural(sessions, 'session')})"))
+    if more := len(projects) - len(roots):
+        say(dim(f"and {more:,} more"), indent=4)
+    return roots
+
+
+def choose_exclusions(roots: list[str]) -> list[str]:
+    while roots:
+        answer = _answer("Never read which? Numbers, or folders such as ~/clients. [none]")
+        try:
+            return exclusions_in(answer, roots)
+        except ValueError as error:
+            warn(str(error))
+    return []
+
+
+def exclusions_in(answer: str, roots: list[str]) -> list[str]:
+    """Commas part the items, and spaces do too, except inside a folder's name."""
+    if answer.lower() in ("", "none", "n", "no"):
+        return []
+    patterns = []
+    for item in filter(None, re.split(r"\s*,\s*|\s+(?=~/|/)", answer)):
+        if item.startswith(("~", "/", "./", "../")):
+            if not (os.path.isdir(folder := absolute(item)) or folder in roots or "*" in item):
+                raise ValueError(f"{item} is not a folder: part the items with commas")
+            patterns.append(tilde(folder))
+            continue
+        for word in item.split():
+            span = re.fullmatch(r"(\d{1,6})(?:-(\d{1,6}))?", word)
+            if not span or not 1 <= int(span[1]) <= int(span[2] or span[1]) <= len(roots):
+                raise ValueError(f"{word} is neither a number in the list nor a folder's path")
+            patterns += map(tilde, roots[int(span[1]) - 1 : int(span[2] or span[1])])
+    return list(dict.fromkeys(patterns))
+
+
+def offer_model(settings: Settings, *, asking: bool) -> None:
+    if settings.model.backend != "off":
+        if variable := settings.model.api_key_env:
+            say(dim(f"The service needs {variable} in its own environment, not just your shell's."))
+        return
+    estimate = call("distill.estimate", everywhere())
+    if not estimate["turns"]:
+        return
+    say()
+    say("Rules catch the plain statements. A model would catch asides too; that is off.")
+    cost = f"about {plural(estimate['tokens'], 'token')}"
+    cap = f"at most {settings.model.daily_tokens:,} a day"
+    say(f"Having one read your {plural(estimate['turns'], 'turn')} would take {cost}, {cap}.")
+    claude = shutil.which("claude")
+    if asking and claude and agrees("Send redacted turns to a model, on your Claude Code plan?"):
+        configure(settings.config_file, "model", backend="claude", command=os.path.abspath(claude))
+        say("It is on. `claude-memory status` shows what it spends.")
+    else:
+        say(dim(f"To turn it on, set backend under [model] in {tilde(str(settings.config_file))}."))
+
+
+def _answer(question: str) -> str:
+    """Ctrl-D is no answer, and least of all "read everything"."""
+    if (answer := ask(question)) is None:
+        raise typer.Abort
+    return answer

@@ -1,0 +1,1 @@
+"""Terminal views: how each kind of result is printed for a person."""

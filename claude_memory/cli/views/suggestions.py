@@ -1,0 +1,17 @@
+"""What to try when a command finds nothing."""
+
+from claude_memory.cli.invoke import call
+from claude_memory.cli.output import dim, say
+
+
+def suggest_where_to_look(all_projects: bool) -> None:
+    if not call("projects.listing")["projects"]:
+        say(dim("No history has been read yet. `claude-memory init` sets that up."))
+    elif not all_projects:
+        say(dim("Only this project was looked at. --all-projects takes in the others."))
+
+
+def suggest_agents(asked: str) -> None:
+    names = [source["name"] for source in call("status.sources")["sources"]]
+    if asked not in names:
+        say(dim(f"No source is called {asked}. There are {', '.join(names)}."))

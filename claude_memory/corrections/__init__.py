@@ -1,0 +1,1 @@
+"""Corrections to the memory: forgetting, promoting, resolving, undoing and purging."""

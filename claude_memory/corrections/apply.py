@@ -1,0 +1,137 @@
+"""The claims that correct the memory."""
+
+from dataclasses import dataclass, replace
+
+from claude_memory.errors import UserError
+from claude_memory.pipeline import index
+from claude_memory.pipeline.distill.claims import home_of, identity_of
+from claude_memory.records.claims import Act, By, Claim, Origin, Scope, Statement, Trust
+from claude_memory.records.facts import Fact, Status
+from claude_memory.records.ids import derive_id
+from claude_memory.records.projects import GLOBAL
+from claude_memory.records.times import Millis
+from claude_memory.settings import Settings
+from claude_memory.store import claims, facts
+from claude_memory.store.connection import Db
+
+_IN_PLAY = (Status.ACTIVE, Status.PROPOSED, Status.DISPUTED)
+_NO_STATEMENT = Statement(predicate="", object="", text="", quote="")
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    """Who asks for a change, and on what authority."""
+
+    action: str
+    at: Millis
+    by: By = By.USER
+    trust: Trust = Trust.COMMAND
+    origin: Origin = Origin.COMMAND
+    waiting: bool = False
+
+    def claim(self, act: Act, said: Statement, project_id: int) -> Claim:
+        return Claim(
+            id=derive_id(self.action, act, *identity_of(said)),
+            project_id=project_id,
+            statement=said,
+            by=self.by,
+            trust=self.trust,
+            origin=self.origin,
+            said_at=self.at,
+            learned_at=self.at,
+            act=act,
+            action=self.action,
+            waiting=self.waiting,
+        )
+
+
+def stating(request: Request, said: Statement, project_id: int) -> Claim:
+    """A statement with no message behind it."""
+    return request.claim(Act.STATE, said, home_of(said, project_id))
+
+
+def correct(db: Db, request: Request, act: Act, fact: Fact, settings: Settings) -> str:
+    """Record a correction, once however often it is sent. Returns an id that finds the outcome."""
+    if not claims.of_action(db, request.action):
+        if obstacle := obstacle_to(db, act, fact):
+            raise UserError(f"{fact.id} {obstacle}")
+        correction, *copies = correcting(db, request, act, fact)
+        index.record_claims(db, [correction, *copies], settings, request.at)
+        if copies and (promoted := facts.find(db, fact.id)) and promoted.status not in _IN_PLAY:
+            index.record_claims(db, [_said_anew(copies[-1], request)], settings, request.at)
+    stated = [c for c in claims.of_action(db, request.action) if c.act is Act.STATE]
+    return max(stated, key=lambda claim: claim.said_at).id if stated else fact.id
+
+
+def obstacle_to(db: Db, act: Act, fact: Fact) -> str | None:
+    if act is Act.FORGET and fact.status is Status.FORGOTTEN:
+        return "is already forgotten"
+    if act is Act.PROMOTE and fact.project_id == GLOBAL:
+        return "is already global"
+    if act is Act.PROMOTE and fact.status not in _IN_PLAY:
+        return f"is {fact.status}, and only a fact that still stands can be promoted"
+    if act is Act.SETTLE and fact.status is Status.SUPERSEDED:
+        return "was replaced: if it holds again, `remember` it"
+    if act is Act.SETTLE and not fact.disputes and not facts.disputing(db, [fact.id]):
+        return "is in no open conflict: `claude-memory conflicts` lists them"
+    if act is Act.APPROVE and fact.status not in (Status.PROPOSED, Status.EXPIRED):
+        return f"is {fact.status}, not proposed"
+    return None
+
+
+def target_of(db: Db, correction: Claim) -> Fact | None:
+    """The fact that a waiting correction is about."""
+
+    def evidence(claim: Claim) -> tuple[object, ...]:
+        return claim.project_id, claim.message_id, claim.statement.object
+
+    quoting = claims.quoting(db, [correction.statement.quote])
+    stated = (c for c in quoting if c.act is Act.STATE and evidence(c) == evidence(correction))
+    return next(filter(None, (facts.find(db, claim.id) for claim in stated)), None)
+
+
+def correcting(db: Db, request: Request, act: Act, fact: Fact) -> list[Claim]:
+    receipts = receipts_of(db, fact)
+    # The latest receipt, because a backfill can split a fact, and the later part is the one meant.
+    latest = receipts[-1]
+    correction = replace(
+        request.claim(act, latest.statement, fact.project_id),
+        said_at=max(request.at, latest.said_at + 1),
+        message_id=latest.message_id,
+        session_id=latest.session_id,
+    )
+    if act is not Act.PROMOTE or request.waiting:
+        return [correction]
+    return [correction, *(_global_copy(receipt, fact, request) for receipt in receipts)]
+
+
+def undoing(action: str, at: Millis) -> Claim:
+    return Request(action, at).claim(Act.UNDO, _NO_STATEMENT, GLOBAL)
+
+
+def receipts_of(db: Db, fact: Fact) -> list[Claim]:
+    """Oldest first."""
+    own = (c for c in claims.by_ids(db, fact.claim_ids) if c.project_id == fact.project_id)
+    return sorted((c for c in own if c.act is Act.STATE), key=lambda c: (c.said_at, c.id))
+
+
+def _global_copy(receipt: Claim, fact: Fact, request: Request) -> Claim:
+    """It keeps its id, and so the fact keeps its own."""
+    return replace(
+        receipt,
+        project_id=GLOBAL,
+        statement=replace(receipt.statement, scope=Scope.GLOBAL, proposed=False, passage=""),
+        trust=max(receipt.trust, fact.trust),
+        action=request.action,
+    )
+
+
+def _said_anew(copy: Claim, request: Request) -> Claim:
+    """A global twin that was retired after the fact was said would take the fact with it."""
+    return replace(
+        request.claim(Act.STATE, copy.statement, GLOBAL),
+        trust=min(request.trust, Trust.TYPED),
+        said_at=max(request.at, copy.said_at + 1),
+        message_id=copy.message_id,
+        session_id=copy.session_id,
+    )

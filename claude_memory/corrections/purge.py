@@ -1,0 +1,99 @@
+"""Deletes what tombstones cover, and all that came from it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from claude_memory.pipeline import index
+from claude_memory.pipeline.rebuild import redistill
+from claude_memory.pipeline.tombstone_filter import ProjectPurges
+from claude_memory.records.claims import Act, Claim
+from claude_memory.records.ids import derive_id
+from claude_memory.records.times import now
+from claude_memory.records.tombstones import Erased, Tombstone
+from claude_memory.store import claims, cursors, facts, messages, provenance, tombstones
+from claude_memory.store.claims import Fold
+from claude_memory.store.connection import Db
+
+
+@dataclass(frozen=True, slots=True)
+class Doomed:
+    message_ids: list[str]
+    session_ids: set[str]
+    """The sessions that lose a message."""
+    claims: list[Claim]
+
+
+def covered_by(db: Db, stones: Sequence[Tombstone]) -> Doomed:
+    def named(kind: Erased) -> dict[str, int]:
+        return {stone.id: stone.at for stone in stones if stone.kind is kind}
+
+    message_ids = list(messages.precedence(db, named(Erased.MESSAGE)))
+    doomed = claims.with_ids(db, named(Erased.CLAIM))
+    for session_id, until in named(Erased.SESSION).items():
+        message_ids += messages.message_ids(db, until, session_id=session_id)
+        doomed += [c for c in claims.of_sessions(db, [session_id]) if c.said_at <= until]
+    purges = ProjectPurges(db, named(Erased.PROJECT))
+    for project_id, times in purges.by_holder.items():
+        if (latest := max(times)) >= 0:
+            held = provenance.message_times(db, project_id, latest)
+            message_ids += [id for id, key, at in held if at <= purges.until(project_id, key)]
+            doomed += [
+                c
+                for c in claims.of_project(db, project_id)
+                if c.said_at <= purges.until(project_id, provenance.key_of(c))
+            ]
+    session_ids = messages.sessions_of(db, message_ids)
+    message_ids += messages.written_by_model(db, session_ids)
+    # An import can bring a claim whose message has aged out here.
+    doomed += claims.of_messages(db, [*message_ids, *named(Erased.MESSAGE)])
+    # A correction repeats the statement that it corrects, and a promotion copies it.
+    quotes = {c.statement.quote for c in doomed if c.message_id is None and c.act is Act.STATE}
+    promotions = {c.action for c in doomed if c.act is Act.PROMOTE}
+    repeats = (c for c in claims.quoting(db, quotes) if not c.message_id)
+    doomed += [c for c in repeats if c.act is not Act.STATE or c.action in promotions]
+    doomed += claims.with_ids(db, (claim.id for claim in doomed))
+    return Doomed(list(dict.fromkeys(message_ids)), session_ids, list(dict.fromkeys(doomed)))
+
+
+def bury(db: Db, stones: Sequence[Tombstone]) -> set[Fold]:
+    """Store tombstones and delete what they cover. Returns the folds to `refold`."""
+    return erase(db, stones, covered_by(db, stones))
+
+
+def erase(db: Db, stones: Sequence[Tombstone], doomed: Doomed) -> set[Fold]:
+    """`bury`, for a caller that already has what the stones cover."""
+    at = max((stone.at for stone in stones), default=0)
+    kept_corrections = _corrections_of_survivors(db, doomed.claims)
+    # A fork's copy of a message has another session, so each message gets a tombstone too.
+    buried = {(stone.kind, stone.id) for stone in stones}
+    each = [(Erased.MESSAGE, id) for id in doomed.message_ids]
+    each += [(Erased.CLAIM, claim.id) for claim in doomed.claims if claim.message_id is None]
+    tombstones.add(db, [*stones, *(Tombstone(*one, at) for one in each if one not in buried)])
+    index.withhold_titles(db, doomed.session_ids)
+    cursors.forget_sessions(db, doomed.session_ids)
+    for start in range(0, len(doomed.message_ids), messages.ROWS_AT_ONCE):
+        messages.delete(db, doomed.message_ids[start : start + messages.ROWS_AT_ONCE])
+    folds = claims.remove(db, doomed.claims) | index.store_claims(db, kept_corrections)
+    # "Yes, do that" took its fact from the reply before it, which may be gone now.
+    return folds | redistill(db, doomed.session_ids, now())
+
+
+def _corrections_of_survivors(db: Db, doomed: Sequence[Claim]) -> list[Claim]:
+    """A fact that has other receipts stays forgotten or approved: its corrections move to one."""
+    doomed_ids = {claim.id for claim in doomed}
+    moved = []
+    for correction in (claim for claim in doomed if claim.act not in (Act.STATE, Act.UNDO)):
+        fact = facts.find(db, correction.id)
+        left = claims.by_ids(db, set(fact.claim_ids) - doomed_ids) if fact else []
+        earlier = [c for c in left if c.act is Act.STATE and c.said_at <= correction.said_at]
+        if evidence := max(earlier, key=lambda claim: claim.said_at, default=None):
+            moved.append(
+                replace(
+                    correction,
+                    id=derive_id(correction.id, evidence.id),
+                    statement=evidence.statement,
+                    message_id=evidence.message_id,
+                    session_id=evidence.session_id,
+                )
+            )
+    return moved

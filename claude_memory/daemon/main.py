@@ -1,0 +1,216 @@
+"""Starts the service, keeps its parts running, and ends it."""
+
+import logging
+import os
+import signal
+import socket
+import time
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+
+import anyio
+
+from claude_memory import __version__
+from claude_memory.client.operations import call_service
+from claude_memory.client.wire import NoServiceError
+from claude_memory.daemon.sd_notify import report_health
+from claude_memory.daemon.socket_app import Door
+from claude_memory.errors import UserError
+from claude_memory.log import Event, describe_error, log, start_logging
+from claude_memory.paths import leave_working_folder, socket_path
+from claude_memory.pipeline import refold
+from claude_memory.pipeline.capture import Capture
+from claude_memory.pipeline.follow import catch_up, follow
+from claude_memory.records.times import now, until_tick
+from claude_memory.service.context import Memory, open_memory
+from claude_memory.service.lifetime import Lifetime
+from claude_memory.service.tasks.embeddings import keep_embedding
+from claude_memory.service.tasks.llm import keep_distilling
+from claude_memory.service.tasks.sweep import keep_sweeping
+from claude_memory.store.lock import LockedError
+from claude_memory.watchers.catalog import configured_sources
+from claude_memory.web.asgi import serve_asgi
+from claude_memory.web.listener import keep_listening
+
+LOCK_PATIENCE_SECONDS = 60
+HEAD_START_SECONDS = 0.8
+CHECK_SECONDS = 2
+LONGEST_BACKOFF = 300
+
+
+def run_service(on_demand: bool = False) -> None:
+    """Blocks until SIGTERM or SIGINT; on demand, until the last client has been gone a while."""
+    os.umask(0o077)
+    leave_working_folder()
+    if on_demand:
+        _part_from_client()
+    while anyio.run(_live, on_demand):
+        pass
+
+
+def _part_from_client() -> None:
+    os.environ.pop("NOTIFY_SOCKET", None)  # It is that of whatever started the client.
+    # Not as it is spawned: a Python that is built for an old C library, as conda's is, cannot.
+    if os.getpgrp() != os.getpid():
+        os.setsid()
+
+
+async def _live(on_demand: bool) -> bool:
+    """Returns whether to start again, as after a restore."""
+    async with open_memory() as memory:
+        lifetime = memory.shared(Lifetime)
+        lifetime.on_demand = on_demand
+        try:
+            async with anyio.create_task_group() as tasks:
+                tasks.start_soon(_end_on_signal, lifetime)
+                tasks.start_soon(_serve, memory)
+                await lifetime.ending.wait()
+                tasks.cancel_scope.cancel()
+        except ExceptionGroup as errors:
+            log(Event.SERVICE_STOPPED, logging.ERROR, cause=describe_error(errors))
+            raise UserError(describe_error(errors)) from errors
+        log(Event.SERVICE_STOPPED)
+        return lifetime.start_again
+
+
+async def _serve(memory: Memory) -> None:
+    if not await _take_over(memory):
+        memory.shared(Lifetime).end()
+        return
+    start_logging(memory.settings.log_file)
+    capture = memory.capture = Capture(memory.live_settings, memory.database, memory.problems)
+    door, address = Door(memory), Path(socket_path(str(memory.settings.data)))
+    with _listening(address) as listener:
+        async with anyio.create_task_group() as tasks:
+            memory.tasks = tasks
+            await tasks.start(capture.run)
+            tasks.start_soon(serve_asgi, door, listener)
+            workers: dict[str, Callable[[], Awaitable[None]]] = {
+                "capture": partial(follow, memory.live_settings, capture, memory.problems),
+                "MCP": partial(_serve_mcp, memory, capture, door),
+                "settling": capture.settle,
+                "folder access": partial(_recheck_folders, memory, capture),
+                "sweeping": partial(keep_sweeping, memory),
+                "settings": partial(_follow_settings, memory),
+                "semantic search": partial(keep_embedding, memory),
+                "model distillation": partial(keep_distilling, memory),
+                "the web page": partial(keep_listening, memory),
+                "systemd": report_health,
+            }
+            for name, work in workers.items():
+                tasks.start_soon(_keep_running, memory, name, work)
+            log(Event.SERVICE_STARTED, version=__version__, pid=os.getpid())
+            await _end_when_useless(memory, address)
+
+
+async def _serve_mcp(memory: Memory, capture: Capture, door: Door) -> None:
+    # Capture goes first: while the SDK loads, each system call has to win back the GIL.
+    with anyio.move_on_after(HEAD_START_SECONDS):
+        await catch_up(memory.settings, capture)
+    await door.run_mcp()
+
+
+async def _recheck_folders(memory: Memory, capture: Capture) -> None:
+    while True:
+        await anyio.sleep(until_tick(CHECK_SECONDS))
+        await memory.locator.recheck()
+        await capture.retry_held()
+
+
+async def _end_when_useless(memory: Memory, address: Path) -> None:
+    """With its socket gone nothing can reach it, and with its database gone nothing is kept."""
+    lifetime = memory.shared(Lifetime)
+    own = {path: _identity(path) for path in (address, memory.database.path)}
+    lost: list[Path] = []
+    while not lost and not lifetime.unneeded:
+        await anyio.sleep(until_tick(CHECK_SECONDS))
+        lost = [path for path in own if _identity(path) != own[path]]
+    # Both go when the data folder is deleted, which asks for no new one.
+    lifetime.end(start_again=len(lost) == 1 and os.path.isdir(memory.settings.data))
+
+
+def _identity(path: Path) -> tuple[int, int] | None:
+    try:
+        found = path.stat()
+    except OSError:
+        return None
+    return found.st_dev, found.st_ino
+
+
+async def _take_over(memory: Memory) -> bool:
+    """Become the writer. A command soon lets go of the lock, and an on-demand service gives way."""
+    on_demand = memory.shared(Lifetime).on_demand
+    arguments = {"to_version": __version__} if on_demand else {}
+    deadline = time.monotonic() + LOCK_PATIENCE_SECONDS
+    while True:
+        try:
+            await memory.database.become_writer()
+            return True
+        except LockedError:
+            if time.monotonic() > deadline:
+                raise
+        try:
+            holder = await anyio.to_thread.run_sync(call_service, "service.give_way", arguments)
+        except NoServiceError:
+            holder = None
+        if holder and not holder["gives_way"]:
+            if on_demand:
+                return False
+            raise UserError(
+                f"a service is already running for {memory.settings.data} (pid {holder['pid']})"
+            )
+        await anyio.sleep(0.1)
+
+
+@contextmanager
+def _listening(address: Path) -> Iterator[socket.socket]:
+    address.unlink(missing_ok=True)  # Left by a service that was killed: the lock is ours.
+    with socket.socket(socket.AF_UNIX) as listener:
+        listener.bind(str(address))
+        address.chmod(0o600)
+        listener.listen(256)
+        own = _identity(address)
+        try:
+            yield listener
+        finally:
+            if _identity(address) == own:
+                address.unlink(missing_ok=True)
+
+
+async def _end_on_signal(lifetime: Lifetime) -> None:
+    with anyio.open_signal_receiver(signal.SIGTERM, signal.SIGINT, signal.SIGHUP) as signals:
+        async for _ in signals:
+            lifetime.end()
+
+
+async def _keep_running(memory: Memory, name: str, work: Callable[[], Awaitable[None]]) -> None:
+    """One part's failure stops no other. It shows in `status` until the part has run a while."""
+    backoff = 1
+
+    async def clear_in_time() -> None:
+        await anyio.sleep(CHECK_SECONDS)
+        memory.problems.clear(name)
+
+    while True:
+        began = time.monotonic()
+        try:
+            async with anyio.create_task_group() as tasks:
+                tasks.start_soon(clear_in_time)
+                return await work()
+        except Exception as error:
+            memory.problems.report(name, f"{name} failed, and restarts: {describe_error(error)}")
+        if time.monotonic() - began > LONGEST_BACKOFF:
+            backoff = 1
+        await anyio.sleep(backoff)
+        backoff = min(2 * backoff, LONGEST_BACKOFF)
+
+
+async def _follow_settings(memory: Memory) -> None:
+    while True:
+        settings = memory.settings
+        memory.problems.replace("sources", configured_sources(settings)[1])
+        await memory.database.write(refold.refold_if_rules_changed, settings, now())
+        while memory.settings is settings:
+            await anyio.sleep(until_tick(CHECK_SECONDS))

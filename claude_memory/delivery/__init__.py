@@ -1,0 +1,1 @@
+"""Delivery of memory to agents: the brief at session start, and the hooks."""

@@ -1,0 +1,242 @@
+"""What hooks say in the middle of a conversation, if settings ask for it. Each is said once."""
+
+import os
+import re
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from itertools import islice
+
+import anyio
+
+from claude_memory.delivery.hook_events import HookEvent
+from claude_memory.delivery.seen_state import Told, load_told, save_told
+from claude_memory.files.disk import checkout_of
+from claude_memory.instructions.loaded import instruction_texts
+from claude_memory.pipeline.distill.entities import mentioned
+from claude_memory.pipeline.distill.local import distill_turn
+from claude_memory.recall import fact_search, tool_history
+from claude_memory.recall.brief.compose import Brief
+from claude_memory.recall.brief.coverage import Known, telling_words
+from claude_memory.recall.brief.envelope import wrap
+from claude_memory.recall.presenter import Reader
+from claude_memory.recall.results import best_messages
+from claude_memory.recall.search.query import parse
+from claude_memory.records.facts import Fact, Status
+from claude_memory.records.ids import SHORT_ID
+from claude_memory.records.messages import Message, Role
+from claude_memory.records.projects import View
+from claude_memory.records.text import one_line
+from claude_memory.records.times import describe_age, now
+from claude_memory.service.context import Caller, Memory
+from claude_memory.store import candidates, claims, fact_queries, facts, messages, sessions
+from claude_memory.store.connection import Db
+from claude_memory.watchers.injected import own_words
+
+MOST_CHANGES = 8
+MOST_LINES = 3
+CANDIDATES = 10
+LINE_CHARS = 300
+PROMPT_CHARS = 1000
+EXTRACTION_REQUEST = (
+    "The user's last message may state something lasting: a decision, convention, constraint or "
+    "preference. If it does, call memory_store_extraction once, with the user's exact words as "
+    "each fact's quote. Then stop without further comment."
+)
+
+
+@dataclass(frozen=True, slots=True)
+class _Conversation:
+    db: Db
+    view: View
+    event: HookEvent
+    told: Told
+    instructions: list[str]
+
+    def unheard(self, found: Iterable[Fact]) -> Iterator[Fact]:
+        """Those that it was not shown, that were not said in it, and that it does not load."""
+        known = Known(self.instructions)
+        own = {claim.id for claim in claims.of_sessions(self.db, [self.event.session_id])}
+        for fact in found:
+            is_new = fact.id not in self.told.shown and own.isdisjoint(fact.claim_ids)
+            if is_new and not known.says(fact.statement.text):
+                self.told.shown.add(fact.id)
+                yield fact
+
+    def unseen(self, found: Iterable[Message]) -> Iterator[Message]:
+        for message in found:
+            is_new = message.id not in self.told.shown and not message.rewound
+            if is_new and message.session_id != self.event.session_id:
+                self.told.shown.add(message.id)
+                yield message
+
+
+class _Turn(anyio.Lock):
+    """An agent reads several files at once, and each event rewrites the conversation's file."""
+
+
+async def note_brief(memory: Memory, event: HookEvent, brief: Brief) -> None:
+    def restart(talk: _Conversation) -> list[str]:
+        talk.told.active = fact_queries.active_ids(talk.db, talk.view)
+        talk.told.shown = set(brief.fact_ids)
+        return []
+
+    await _say(memory, event, restart)
+
+
+async def on_prompt(memory: Memory, event: HookEvent) -> str:
+    """The facts that changed since the brief, and what bears strongly on the prompt."""
+    prompt = own_words([event.prompt]).text[:PROMPT_CHARS]
+
+    def lines(talk: _Conversation) -> list[str]:
+        changes = _section("Changed since this conversation began:", _changes(talk), MOST_CHANGES)
+        return changes + _section("From earlier conversations:", _related(talk, prompt))
+
+    return await _say(memory, event, lines) if prompt else ""
+
+
+async def on_file_read(memory: Memory, event: HookEvent) -> str:
+    """The facts that name the file, and why earlier conversations changed it."""
+    if not event.file or not event.folder:
+        return ""
+    file, top = await memory.locator.read(
+        event.folder, _file_and_checkout, event.file, event.folder
+    )
+
+    def lines(talk: _Conversation) -> list[str]:
+        if not talk.view.project:
+            return []
+        path = os.path.relpath(file, top or talk.view.project.root)
+        if path.startswith("../"):
+            return []
+        rules = _section(f"Known about {path}:", map(_text, talk.unheard(_naming(talk, path))))
+        return rules + _section(f"Earlier changes to {path}:", _history(talk, path))
+
+    return await _say(memory, event, lines)
+
+
+async def on_stop(memory: Memory, event: HookEvent) -> str:
+    """Ask Claude to store what a promising turn said. Each turn is asked about once at most."""
+
+    def lines(talk: _Conversation) -> list[str]:
+        turn = sessions.last_prompt(talk.db, event.session_id)
+        if not turn or not turn.typed or turn.id in talk.told.shown:
+            return []
+        reply = messages.reply_before(talk.db, event.session_id, turn.at - 1)
+        if not distill_turn(turn.own_words(), reply.text if reply else ""):
+            return []
+        talk.told.shown.add(turn.id)
+        return [EXTRACTION_REQUEST]
+
+    may_ask = event.agent == "claude_code" and not event.continued
+    return await _say(memory, event, lines) if may_ask else ""
+
+
+def _file_and_checkout(file: str, folder: str) -> tuple[str, str | None]:
+    return os.path.realpath(file), checkout_of(os.path.realpath(folder))
+
+
+async def _say(
+    memory: Memory, event: HookEvent, compose: Callable[[_Conversation], list[str]]
+) -> str:
+    view, data = await memory.view(Caller(folder=event.folder)), memory.settings.data
+    folder = event.folder or "/"
+    loaded: list[str] = await memory.locator.read_or(
+        [], folder, instruction_texts, folder, event.agent
+    )
+
+    def query(db: Db) -> list[str]:
+        told = load_told(data, event.session_id)
+        before = Told(told.active, set(told.shown))
+        lines = compose(_Conversation(db, view, event, told, loaded))
+        if told != before:
+            save_told(data, event.session_id, told)
+        return lines
+
+    async with memory.shared(_Turn):
+        lines = await memory.database.read(query)
+    return wrap("\n".join(lines)) if lines else ""
+
+
+def _section(heading: str, lines: Iterable[str], most: int = MOST_LINES) -> list[str]:
+    bullets = [f"- {line}" for line in islice(lines, most)]
+    return [heading, *bullets] if bullets else []
+
+
+def _changes(talk: _Conversation) -> Iterator[str]:
+    active = fact_queries.active_ids(talk.db, talk.view)
+    before = active if talk.told.active is None else talk.told.active
+    talk.told.active = active
+    ended = facts.by_ids(talk.db, before - active)
+    begun = sorted(facts.by_ids(talk.db, active - before), key=lambda fact: -fact.last_said)
+    for fact in talk.unheard(begun):
+        old = next((old for old in ended if old.superseded_by == fact.id), None)
+        yield _text(fact) + (f" (It replaces: {_text(old)})" if old else "")
+    for fact in ended:
+        if fact.id in talk.told.shown and fact.superseded_by not in active:
+            talk.told.shown.remove(fact.id)
+            yield f"No longer holds: {_text(fact)}"
+
+
+def _related(talk: _Conversation, prompt: str) -> Iterator[str]:
+    """Search ranks whatever matches at all. Only much shared wording is worth an interruption."""
+    db, view, asked = talk.db, talk.view, _telling(prompt)
+    if not asked:
+        return
+    query = parse(" ".join([*(entity.name for entity in mentioned(prompt)), prompt]), now())
+    found = fact_search.load(db, view, fact_search.answering(db, view, query)[:CANDIDATES])
+    strong = [f for f in found if f.status is Status.ACTIVE and _bears_on(f, asked)]
+    yield from map(_text, talk.unheard(strong))
+    if len(asked) >= 3:
+        quoted = {c.message_id for f in found for c in claims.by_ids(db, f.claim_ids)}
+        best = best_messages(Reader(db, view, True), query, candidates.Filters(), CANDIDATES)
+        said = (m for m in candidates.messages_at(db, best) if m.role is not Role.TOOL)
+        for message in talk.unseen(m for m in said if m.id not in quoted and _closest(m, asked)):
+            yield f"{_origin(message)}, {message.role}: {_closest(message, asked)}"
+
+
+def _bears_on(fact: Fact, asked: frozenset[str]) -> bool:
+    """The prompt has all of its value's words, or two and at least half of either's."""
+    value, words = _telling(fact.statement.object), _telling(fact.statement.text)
+    shared = len(words & asked)
+    return bool(value and value <= asked) or shared >= max(2, min(len(words), len(asked)) / 2)
+
+
+def _closest(message: Message, asked: frozenset[str]) -> str | None:
+    """Its sentence that has three of the prompt's words, and most of them. Not the same request."""
+    sentences = re.split(r"\n|(?<=[.!?])\s", message.text)
+    best = max(sentences, key=lambda sentence: len(_telling(sentence) & asked))
+    words = _telling(best)
+    is_close = len(words & asked) >= max(3, 0.6 * len(asked)) and not words <= asked
+    return one_line(best, LINE_CHARS) if is_close else None
+
+
+def _naming(talk: _Conversation, path: str) -> Iterator[Fact]:
+    """Facts that give the file's path, or an end of it that is at least a name with a suffix."""
+    for fact in fact_queries.active_with(talk.db, talk.view, os.path.basename(path)):
+        names = (word.rstrip(".") for word in re.findall(r"[\w./-]+", fact.statement.text))
+        if any(f"/{path}".endswith(f"/{n.removeprefix('./')}") and not n.isalpha() for n in names):
+            yield fact
+
+
+def _history(talk: _Conversation, path: str) -> Iterator[str]:
+    latest = tool_history.edits_of(talk.db, talk.view, path)[:MOST_LINES]
+    edits = sorted(messages.by_ids(talk.db, latest), key=lambda edit: -edit.at)
+    for edit in talk.unseen(edits):
+        request, answer = tool_history.talk_around(talk.db, edit)
+        parts = (("asked", request), ("then", answer))
+        told = [f"{label} “{one_line(m.text, LINE_CHARS // 2)}”" for label, m in parts if m]
+        if told:
+            yield f"{_origin(edit)}: {', '.join(told)}"
+
+
+def _text(fact: Fact) -> str:
+    return one_line(fact.statement.text, LINE_CHARS)
+
+
+def _origin(message: Message) -> str:
+    return f"{describe_age(message.at, now())} ({message.id[:SHORT_ID]})"
+
+
+def _telling(text: str) -> frozenset[str]:
+    names = " ".join(entity.name for entity in mentioned(text))
+    return frozenset(word for word in telling_words(f"{text} {names}") if len(word) > 1)

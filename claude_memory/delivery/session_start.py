@@ -1,0 +1,92 @@
+"""Sends the brief by the agent's one channel: its SessionStart hook, or the MCP instructions."""
+
+import os
+import re
+from itertools import takewhile
+
+from claude_memory.delivery.catch_up import catch_up_briefly
+from claude_memory.delivery.channels import Channel, channel_of
+from claude_memory.delivery.hook_events import HookEvent
+from claude_memory.delivery.resume import news, recalled_in
+from claude_memory.errors import UserError
+from claude_memory.recall.brief.compose import LAST_SESSIONS, Brief
+from claude_memory.service.context import Caller, Memory
+from claude_memory.service.operations.brief import brief_for
+
+INSTRUCTIONS_CHARS = 4096
+"""What Claude Code keeps. No other client that we know keeps less."""
+FIRST_LINE_CHARS = 250
+"""What Codex keeps until it looks a tool up."""
+POINTER = "Project memory: call memory_recall before asking about or redoing past work."
+
+_AGENTS = {"claude": "claude_code", "codex": "codex", "gemini": "gemini", "cursor": "cursor"}
+_EMPTY_SECTION = re.compile(r"^(?!- ).*:\n(?!- )", re.MULTILINE)
+
+
+async def instructions_for(memory: Memory, caller: Caller, agent: str | None) -> str:
+    """The MCP server's `instructions`. `agent` is our name for the client, or its own."""
+    agent = _our_name(agent)
+    channel = await _channel(memory, agent, caller.folder)
+    if channel == "hook":
+        return POINTER
+    try:
+        if memory.in_service:
+            await catch_up_briefly(memory)
+        room = INSTRUCTIONS_CHARS - FIRST_LINE_CHARS * (agent == "codex")
+        brief = await brief_for(memory, caller, max_chars=room, agent=agent)
+    except UserError:  # The handshake must succeed. Each tool call will name the fault.
+        return POINTER
+    if caller.folder and (agent == "codex" or channel == "file"):
+        memory.in_background(_refresh, memory, caller.folder)
+    return _with_first_line(brief) if agent == "codex" else brief.text or POINTER
+
+
+async def brief_at_start(memory: Memory, event: HookEvent, agent: str | None) -> str:
+    """`agent` is the one that the hook's command line names, if it names one."""
+    agent = _our_name(agent)
+    if await _channel(memory, agent, event.folder) not in ("hook", None):
+        return ""
+    caller = Caller(folder=event.folder, is_agent=True)
+    session_id = event.session_id or None
+    brief = await brief_for(memory, caller, session_id=session_id, agent=agent or event.agent)
+    if session_id and (memory.settings.hooks.on_prompt or memory.settings.hooks.on_file_read):
+        from claude_memory.delivery.reminders import note_brief
+
+        await note_brief(memory, event, brief)
+    resumed = event.transcript if (event.agent, event.source) == ("claude_code", "resume") else None
+    if resumed and (recalled := await memory.locator.read_or(b"", resumed, recalled_in, resumed)):
+        return await memory.database.read(news, brief.fact_ids, recalled)
+    return brief.text
+
+
+async def _channel(memory: Memory, agent: str | None, folder: str | None) -> Channel | None:
+    real = folder and await memory.locator.read_or(folder, folder, os.path.realpath, folder)
+    return channel_of(memory.settings.data, agent, real)
+
+
+async def _refresh(memory: Memory, folder: str) -> None:
+    """This agent depends on its snapshot, and has no hook to keep that fresh."""
+    from claude_memory.service.publish import refresh_snapshots
+
+    await refresh_snapshots(memory, folder)
+
+
+def _our_name(agent: str | None) -> str | None:
+    """Clients call themselves "claude-code", "codex-mcp-client" and the like."""
+    if not agent:
+        return None
+    first_word = re.split("[- ]", agent.lower())[0]
+    return _AGENTS.get(first_word, first_word)
+
+
+def _with_first_line(brief: Brief) -> str:
+    """Moves the foremost facts that fit up into a first line."""
+    lines = brief.text.split("\n")
+    first = POINTER
+    of_facts = takewhile(lambda line: line != LAST_SESSIONS, lines)
+    for line in [line for line in of_facts if line.startswith("- ")]:
+        longer = f"{first}{' Known:' * (first == POINTER)} {line[2:]}"
+        if len(longer) <= FIRST_LINE_CHARS:
+            first = longer
+            lines.remove(line)
+    return _EMPTY_SECTION.sub("", "\n".join([first, *lines])).strip()

@@ -1,0 +1,217 @@
+"""The agents that take an MCP server, and where and how each wants it written."""
+
+import os
+import shutil
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from claude_memory import agents
+from claude_memory.errors import UsageError
+from claude_memory.install.bundled import bundled_folder
+from claude_memory.install.config_entries import Hook, Server, WholeFile
+from claude_memory.install.config_files.document import Document
+from claude_memory.install.launch import Launch
+from claude_memory.paths import NAME
+from claude_memory.records.text import Json
+from claude_memory.watchers.json_values import items, table
+
+PLUGIN_NAME = "agent-memory"
+HOOK_SECONDS = 3
+
+_PLUGIN = bundled_folder("plugin")
+PLUGIN_LAUNCHER = _PLUGIN / "run.sh"
+_EXTRAS = {
+    "/memory skill": "skills/memory/SKILL.md",
+    "memory-aware output style": "output-styles/memory-aware.md",
+}
+_MATCHERS = {"PostToolUse": "Read", "Notification": "idle_prompt"}
+
+
+class Files(NamedTuple):
+    servers: str
+    hooks: str = ""
+
+
+@dataclass(frozen=True)
+class Agent:
+    name: str
+    title: str
+    commands: tuple[str, ...]
+    folder: str
+    user_files: Files
+    """Absolute, or relative to `folder`."""
+    project_files: Files
+    table: str
+    """The key that holds the servers."""
+    shape: Callable[[str, list[str], dict[str, str]], Json]
+    """A server's settings, given its program, arguments and environment."""
+    events: tuple[str, ...] = ()
+    hook_timeout: int = HOOK_SECONDS
+
+    def is_installed(self) -> bool:
+        own_files = (self.folder, self.files(None).servers)
+        return any(map(os.path.exists, own_files)) or any(map(shutil.which, self.commands))
+
+    def files(self, project: str | None) -> Files:
+        names = self.project_files if project else self.user_files
+        return Files(*(name and os.path.join(project or self.folder, name) for name in names))
+
+    def server(self, launch: Launch, project: str | None, *, on_demand: bool = False) -> Server:
+        value = self.shape(launch.program, launch.server_arguments(self.name), launch.env)
+        if self.name == "claude_code":
+            # Else it does not wait for a service that must start first, and misses the brief.
+            value["alwaysLoad"] = on_demand
+        return Server(self.files(project).servers, self.table, value)
+
+    def hooks(self, launch: Launch, project: str | None) -> list[Hook]:
+        line, path = launch.hook_line(self.name), self.files(project).hooks
+        handler = {"type": "command", "command": line, "timeout": self.hook_timeout}
+        return [Hook(path, event, _MATCHERS.get(event, ""), handler) for event in self.events]
+
+    def extras(self, project: str | None) -> list[WholeFile]:
+        """The parts of the plugin that work without it."""
+        if self.name != "claude_code":
+            return []
+        folder = f"{project}/.claude" if project else self.folder
+        return [
+            WholeFile(f"{folder}/{name}", label, (_PLUGIN / name).read_text("utf-8"))
+            for label, name in _EXTRAS.items()
+        ]
+
+    def has_plugin(self, project: str | None) -> bool:
+        if self.name != "claude_code":
+            return False
+        own = [f"{project}/.claude/settings.json", self.files(project).hooks] if project else []
+        enabled: Json = {}
+        for path in (self.files(None).hooks, *own):
+            plugins = Document.read(path).get(("enabledPlugins",))
+            enabled |= plugins if isinstance(plugins, dict) else {}
+        return any(on and name.startswith(f"{PLUGIN_NAME}@") for name, on in enabled.items())
+
+    def hooks_are_off(self, project: str | None) -> bool:
+        paths = {self.files(scope).hooks for scope in (None, project)} if self.events else set()
+        return any(Document.read(path).get(("disableAllHooks",)) for path in paths)
+
+    def server_ban(self, project: str | None) -> str | None:
+        """Why the agent will not start the server, although it is registered."""
+        for scope in dict.fromkeys((project, None)) if self.name == "gemini" else ():
+            lists = Document.read(path := self.files(scope).servers).get(("mcp",))
+            allowed, excluded = (items(table(lists).get(key)) for key in ("allowed", "excluded"))
+            if NAME in excluded or (allowed and NAME not in allowed):
+                return f"mcp.allowed or mcp.excluded in {path} shuts {NAME} out"
+        return None
+
+
+def known_agents() -> list[Agent]:
+    return [_claude_code(), _codex(), _gemini(), _copilot(), _cursor(), _opencode()]
+
+
+def choose_agents(names: list[str]) -> list[Agent]:
+    """Those that are named, or else those that are installed."""
+    agents = {agent.name: agent for agent in known_agents()}
+    spellings = {"claude": "claude_code", "claude-code": "claude_code"}
+    wanted = dict.fromkeys(spellings.get(name.lower(), name.lower()) for name in names)
+    for name in wanted.keys() - agents.keys():
+        raise UsageError(f"--agent takes {', '.join(agents)}, not {name!r}")
+    installed = (agent for agent in agents.values() if agent.is_installed())
+    return [agents[name] for name in wanted] or list(installed)
+
+
+def _claude_code() -> Agent:
+    return Agent(
+        name="claude_code",
+        title="Claude Code",
+        commands=("claude",),
+        folder=agents.claude_code(),
+        user_files=Files(agents.claude_code_state(), "settings.json"),
+        project_files=Files(".mcp.json", ".claude/settings.local.json"),
+        table="mcpServers",
+        shape=lambda *parts: {"type": "stdio", **_usual(*parts)},
+        events=(
+            *("SessionStart", "UserPromptSubmit", "PostToolUse", "Stop"),
+            *("PreCompact", "SessionEnd", "Notification"),
+        ),
+    )
+
+
+def _codex() -> Agent:
+    return Agent(
+        name="codex",
+        title="Codex",
+        commands=("codex",),
+        folder=agents.codex(),
+        user_files=Files("config.toml", "hooks.json"),
+        project_files=Files(".codex/config.toml", ".codex/hooks.json"),
+        table="mcp_servers",
+        shape=_usual,
+        events=("SessionStart", "UserPromptSubmit", "Stop", "PreCompact", "SessionEnd"),
+    )
+
+
+def _gemini() -> Agent:
+    return Agent(
+        name="gemini",
+        title="Gemini CLI",
+        commands=("gemini",),
+        folder=agents.gemini(),
+        user_files=Files("settings.json", "settings.json"),
+        project_files=Files(".gemini/settings.json", ".gemini/settings.json"),
+        table="mcpServers",
+        shape=_usual,
+        # Not PreCompress, which fires before every call to the model.
+        events=("SessionStart", "BeforeAgent", "AfterAgent", "SessionEnd"),
+        hook_timeout=HOOK_SECONDS * 1000,
+    )
+
+
+def _copilot() -> Agent:
+    return Agent(
+        name="copilot",
+        title="Copilot CLI",
+        commands=("copilot",),
+        folder=agents.copilot(),
+        user_files=Files("mcp-config.json"),
+        project_files=Files(".github/mcp.json"),
+        table="mcpServers",
+        shape=lambda *parts: {"type": "local", **_usual(*parts), "tools": ["*"]},
+    )
+
+
+def _cursor() -> Agent:
+    def shape(program: str, arguments: list[str], env: dict[str, str]) -> Json:
+        # Cursor may start a server in the home folder, but it fills this variable in.
+        here = ["--project", "${workspaceFolder}"]
+        return {"type": "stdio", **_usual(program, [*arguments, *here], env)}
+
+    return Agent(
+        name="cursor",
+        title="Cursor",
+        commands=("cursor", "cursor-agent"),
+        folder=agents.cursor(),
+        user_files=Files("mcp.json"),
+        project_files=Files(".cursor/mcp.json"),
+        table="mcpServers",
+        shape=shape,
+    )
+
+
+def _opencode() -> Agent:
+    def shape(program: str, arguments: list[str], env: dict[str, str]) -> Json:
+        return {"type": "local", "command": [program, *arguments], "environment": env}
+
+    # It merges opencode.json with opencode.jsonc, so either file will do.
+    return Agent(
+        name="opencode",
+        title="opencode",
+        commands=("opencode",),
+        folder=agents.opencode_settings(),
+        user_files=Files("opencode.json"),
+        project_files=Files("opencode.json"),
+        table="mcp",
+        shape=shape,
+    )
+
+
+def _usual(program: str, arguments: list[str], env: dict[str, str]) -> Json:
+    return {"command": program, "args": arguments, "env": env}

@@ -1,0 +1,69 @@
+"""What a first backfill would read. It looks at the top of each transcript, and stores nothing."""
+
+from collections import Counter
+from contextlib import closing, suppress
+from dataclasses import dataclass
+from functools import cache
+from itertools import islice
+from typing import NamedTuple
+
+from claude_memory.errors import UserError
+from claude_memory.files.folder_access import FolderAccessError
+from claude_memory.projects.exclusion import exclusion
+from claude_memory.projects.locate import locate
+from claude_memory.settings import Settings
+from claude_memory.watchers.catalog import configured_sources
+from claude_memory.watchers.formats.opencode_db import DatabaseSource
+from claude_memory.watchers.source import Source
+
+TOP_LINES = 30
+
+
+class Stock(NamedTuple):
+    source: Source
+    files: list[str]
+    size: int
+
+
+@dataclass(frozen=True)
+class Survey:
+    stocks: list[Stock]
+
+    def projects(self, settings: Settings) -> list[tuple[str, int]]:
+        """The roots that are not excluded, each with its count of sessions, the busiest first."""
+        is_excluded, root_of = exclusion(settings.capture.exclude), cache(_root_of)
+        folders = (f for s in self.stocks for path in s.files for f in _folders(s.source, path))
+        roots = (root_of(folder) for folder in folders if not is_excluded(folder))
+        return Counter(root for root in roots if not is_excluded(root)).most_common()
+
+
+def survey(settings: Settings) -> Survey:
+    sources, problems = configured_sources(settings)
+    stocks = []
+    for source in sources:
+        if found := dict(source.scan(problems)):
+            stocks.append(Stock(source, list(found), sum(file.size for file in found.values())))
+    return Survey(stocks)
+
+
+def _root_of(folder: str) -> str:
+    """The backfill reports a folder that is blocked or denied."""
+    try:
+        return locate(folder).root
+    except FolderAccessError:
+        return folder
+
+
+def _folders(source: Source, path: str) -> list[str]:
+    """Where each of the file's sessions began. The backfill reports a file that cannot be read."""
+    many = isinstance(source, DatabaseSource)
+    sessions: dict[str, str] = {}
+    with suppress(OSError, UserError), closing(source.lines(path)) as lines:
+        for parser, (records, _) in islice(lines, None if many else TOP_LINES):
+            for record in records:
+                parser.try_feed(record)
+            entries = map(source.localise, parser.take()[0])
+            sessions |= {entry.session_id: entry.folder for entry in entries if entry.folder}
+            if sessions and not many:
+                break
+    return list(sessions.values())

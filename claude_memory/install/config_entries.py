@@ -1,0 +1,184 @@
+"""The things that `init` puts into an agent's files, and how each is found, added and removed."""
+
+import re
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Protocol
+
+from claude_memory.install.config_files.document import Document
+from claude_memory.install.config_files.jsonc import Keys
+from claude_memory.paths import FOLDER_VARIABLES, HOME_VARIABLE, NAME
+from claude_memory.records.text import Json
+
+_OUR_HOOK = re.compile(rf"""{NAME}['"]? hook(?: +(?:--agent|2>|\|\|)| *$)""")
+_HOOK_PROFILE = re.compile(rf"{HOME_VARIABLE}=('[^']*'|\S*)")
+
+
+class Entry(Protocol):
+    kind: ClassVar[str]
+
+    @property
+    def path(self) -> str: ...
+
+    @property
+    def label(self) -> str:
+        """What it is called in a plan. No two entries of one file have the same."""
+
+    def is_in(self, document: Document) -> bool:
+        """Whether the document has it just as it would be written."""
+
+    def add_to(self, document: Document) -> Document: ...
+
+    def take_from(self, document: Document, original: Document) -> Document:
+        """`original` is the file before `init`: what this entry displaced there comes back.
+
+        One that another profile has since taken over stays.
+        """
+
+
+@dataclass(frozen=True)
+class Server:
+    kind: ClassVar[str] = "server"
+    label: ClassVar[str] = "MCP server"
+    path: str
+    table: str
+    value: Json
+
+    def found_in(self, document: Document) -> Json | None:
+        """Ours, though perhaps of another installation or changed by hand."""
+        found = document.get(self._keys)
+        return found if isinstance(found, dict) and "serve-mcp" in repr(found) else None
+
+    def is_in(self, document: Document) -> bool:
+        found = self.found_in(document) or {}
+        wanted = self._with_their_variables(found)
+        return all((found.get(key) or None) == (want or None) for key, want in wanted.items())
+
+    def add_to(self, document: Document) -> Document:
+        """Keys that the person or the client added to it, such as approvals, stay."""
+        if self.is_in(document):
+            return document
+        found = self.found_in(document) or {}
+        wanted = self._with_their_variables(found)
+        merged, unset = found | wanted, [key for key, value in wanted.items() if not value]
+        return document.put(self._keys, {k: v for k, v in merged.items() if k not in unset})
+
+    def take_from(self, document: Document, original: Document) -> Document:
+        found = self.found_in(document)
+        if not found or profile_of(found) != profile_of(self.value):
+            return document
+        displaced = original.get(self._keys)
+        if displaced is not None and not self.is_in(original):
+            return document.put(self._keys, displaced)
+        return _pruned(document.remove(self._keys), original, (self.table,))
+
+    @property
+    def _keys(self) -> Keys:
+        return self.table, NAME
+
+    def _with_their_variables(self, found: Json) -> Json:
+        key = "environment" if "environment" in self.value else "env"
+        theirs = {n: v for n, v in environment_of(found).items() if n not in FOLDER_VARIABLES}
+        return self.value | {key: self.value[key] | theirs}
+
+
+@dataclass(frozen=True)
+class Hook:
+    kind: ClassVar[str] = "hook"
+    path: str
+    event: str
+    matcher: str
+    handler: Json
+
+    @property
+    def label(self) -> str:
+        return f"{self.event} hook"
+
+    def found_in(self, document: Document) -> Json | None:
+        """Ours, though perhaps of another installation or written by hand."""
+        place = self._place(document)
+        return document.get(place) if place else None
+
+    def is_in(self, document: Document) -> bool:
+        return self.found_in(document) == self.handler
+
+    def is_another_profiles(self, document: Document) -> bool:
+        theirs, ours = (self.found_in(document) or self.handler)["command"], self.handler["command"]
+        return _HOOK_PROFILE.findall(theirs) != _HOOK_PROFILE.findall(ours)
+
+    def add_to(self, document: Document) -> Document:
+        if place := self._place(document):
+            return document.put(place, self.handler)
+        group = ({"matcher": self.matcher} if self.matcher else {}) | {"hooks": [self.handler]}
+        return document.put((*self._keys, len(self._groups(document))), group)
+
+    def take_from(self, document: Document, original: Document) -> Document:
+        if not (place := self._place(document)) or self.is_another_profiles(document):
+            return document
+        if (displaced := self.found_in(original)) and not self.is_in(original):
+            return document.put(place, displaced)
+        alone = len(document.get(place[:-1])) == 1
+        return _pruned(document.remove(place[:-2] if alone else place), original, self._keys)
+
+    @property
+    def _keys(self) -> Keys:
+        return "hooks", self.event
+
+    def _groups(self, document: Document) -> list[Any]:
+        document.get((*self._keys, 0))  # Refuses what is not a list.
+        return document.get(self._keys) or []
+
+    def _place(self, document: Document) -> Keys | None:
+        for g, group in enumerate(self._groups(document)):
+            handlers = group.get("hooks") if isinstance(group, dict) else None
+            for h, handler in enumerate(handlers if isinstance(handlers, list) else []):
+                if isinstance(handler, dict) and _OUR_HOOK.search(str(handler.get("command"))):
+                    return (*self._keys, g, "hooks", h)
+        return None
+
+
+@dataclass(frozen=True)
+class WholeFile:
+    """A file that is all ours. One that somebody else wrote or changed is left alone."""
+
+    kind: ClassVar[str] = "file"
+    path: str
+    label: str
+    text: str
+
+    def is_in(self, document: Document) -> bool:
+        return document.text == self.text
+
+    def add_to(self, document: Document) -> Document:
+        return document if document.text else replace(document, text=self.text)
+
+    def take_from(self, document: Document, original: Document) -> Document:
+        return replace(document, text="") if self.is_in(document) else document
+
+
+def environment_of(server: Json) -> dict[str, str]:
+    env = server.get("env") or server.get("environment")
+    return {name: str(value) for name, value in env.items()} if isinstance(env, dict) else {}
+
+
+def profile_of(server: Json) -> str | None:
+    return environment_of(server).get(HOME_VARIABLE)
+
+
+def entry_from(record: Json) -> Entry:
+    fields = {key: value for key, value in record.items() if key != "kind"}
+    entry: Entry = _KINDS[record["kind"]](**fields)
+    return entry
+
+
+def record_of(entry: Entry) -> Json:
+    return {"kind": entry.kind, **vars(entry)}
+
+
+def _pruned(document: Document, original: Document, keys: Keys) -> Document:
+    """Without the containers that are left empty, unless they were so before."""
+    while keys and document.get(keys) in ({}, []) and original.get(keys) not in ({}, []):
+        document, keys = document.remove(keys), keys[:-1]
+    return document
+
+
+_KINDS: dict[str, Any] = {kind.kind: kind for kind in (Server, Hook, WholeFile)}

@@ -1,0 +1,98 @@
+"""A settings file as a value: each edit gives a new one, and none touches the disk."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
+
+from tomlkit.exceptions import TOMLKitError
+
+from claude_memory.errors import UserError
+from claude_memory.files.disk import read_if_present
+from claude_memory.files.encoding import Encoding
+from claude_memory.install.config_files import jsonc, toml
+from claude_memory.install.config_files.jsonc import Keys
+from claude_memory.instructions.claude_settings import LARGEST_SETTINGS
+
+
+@dataclass(frozen=True)
+class Document:
+    path: str
+    text: str
+    """With no byte order mark, and with plain line ends if the file's were all of one kind."""
+    encoding: Encoding
+    line_end: str
+
+    @classmethod
+    def read(cls, path: str) -> Self:
+        """A file that does not exist is an empty one."""
+        return cls.of(path, contents(path))
+
+    @classmethod
+    def of(cls, path: str, saved: bytes | None) -> Self:
+        try:
+            encoding, text = Encoding.decode(saved or b"")
+        except UnicodeDecodeError as error:
+            raise UserError(f"{path} is not valid {error.encoding} text") from error
+        line_end = next((end for end in ("\r\n", "\r") if _ends_lines_with(text, end)), "\n")
+        return cls(path, text.replace(line_end, "\n"), encoding, line_end)
+
+    def encode(self) -> bytes:
+        with self._explained(f"cannot take the new text in {self.encoding.codec}"):
+            return self.encoding.encode(self.text.replace("\n", self.line_end))
+
+    @cached_property
+    def data(self) -> dict[str, Any]:
+        with self._explained(f"is not valid {'TOML' if self._is_toml else 'JSON'}"):
+            data = toml.parse(self.text) if self._is_toml else jsonc.parse(self.text)
+        if not isinstance(data, dict):
+            raise UserError(f"{self.path} does not hold a JSON object")
+        return data
+
+    def get(self, keys: Keys) -> Any:
+        """None if it is absent. Raises UserError if something else is in a container's place."""
+        value: Any = self.data
+        for depth, key in enumerate(keys):
+            kind, name = (list, "a list") if isinstance(key, int) else (dict, "a table of keys")
+            if not isinstance(value, kind):
+                raise UserError(f"{self.path}: {'.'.join(map(str, keys[:depth]))} is not {name}")
+            members: Any = dict(enumerate(value)) if isinstance(value, list) else value
+            if key not in members:
+                return None
+            value = members[key]
+        return value
+
+    def put(self, keys: Keys, value: object) -> Self:
+        if self.get(keys) == value:
+            return self
+        with self._explained("cannot be edited safely"):
+            return replace(
+                self, text=(toml if self._is_toml else jsonc).put(self.text, keys, value)
+            )
+
+    def remove(self, keys: Keys) -> Self:
+        with self._explained("cannot be edited safely"):
+            return replace(self, text=(toml if self._is_toml else jsonc).remove(self.text, keys))
+
+    @property
+    def _is_toml(self) -> bool:
+        return self.path.endswith(".toml")
+
+    @contextmanager
+    def _explained(self, trouble: str) -> Iterator[None]:
+        try:
+            yield
+        except (ValueError, TOMLKitError, RecursionError) as error:
+            raise UserError(f"{self.path} {trouble}: {error}") from error
+
+
+def contents(path: str) -> bytes | None:
+    try:
+        return read_if_present(path, LARGEST_SETTINGS)
+    except OSError as error:
+        raise UserError(f"cannot read {path}: {error.strerror}") from error
+
+
+def _ends_lines_with(text: str, end: str) -> bool:
+    return end in text and "\n" not in text.replace(end, "")

@@ -1,0 +1,126 @@
+"""Works out what `init` must write into the agents' files, and writes it."""
+
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from claude_memory.delivery.channels import record_channel
+from claude_memory.errors import UserError
+from claude_memory.files.disk import replace_file, up_from
+from claude_memory.install.agent_configs import Agent
+from claude_memory.install.config_entries import Entry
+from claude_memory.install.config_files.document import Document, contents
+from claude_memory.install.journal import Ledger, Placed
+from claude_memory.install.launch import Launch
+
+
+@dataclass(frozen=True)
+class Wishes:
+    agents: list[Agent]
+    project: str | None = None
+    hooks: frozenset[str] = frozenset()
+    """The names of the agents that are to get hooks."""
+    skill: bool = False
+    on_demand: bool = False
+
+
+class Change(NamedTuple):
+    path: str
+    labels: list[str]
+
+
+@dataclass
+class Connection:
+    """Making one reads the files, and raises UserError if any of them cannot be changed."""
+
+    wishes: Wishes
+    launch: Launch
+    ledger: Ledger
+    changes: list[Change] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self._placed = [item for agent in self.wishes.agents for item in self._wanted(agent)]
+        for path, entries in by_file(self._placed).items():
+            document = Document.read(path)
+            if missing := [entry.label for entry in entries if not entry.is_in(document)]:
+                with_entries(document, entries).encode()
+                require_writable(path)
+                self.changes.append(Change(path, missing))
+
+    def has_hooks(self, agent: Agent) -> bool:
+        """Whether it will have the hook that gives the brief, whoever put that there."""
+        if agent.hooks_are_off(self.wishes.project):
+            return False
+        if agent.name in self.wishes.hooks and agent.events:
+            return True
+        scopes = {None, self.wishes.project}
+        starts = (hook for scope in scopes for hook in agent.hooks(self.launch, scope)[:1])
+        return any(hook.found_in(Document.read(hook.path)) for hook in starts)
+
+    def apply(self) -> None:
+        for path, entries in by_file(self._placed).items():
+            self._write(path, entries)
+        project = self.wishes.project
+        for agent in self.wishes.agents:
+            if any(item.agent == agent.name for item in self._placed):
+                hooked = self.has_hooks(agent)
+                record_channel(
+                    self.ledger.data, agent.name, "hook" if hooked else "instructions", project
+                )
+
+    def _write(self, path: str, entries: list[Entry]) -> None:
+        """The ledger goes first, so that `uninstall` knows of whatever a crash leaves behind."""
+        saved = contents(path)
+        changed = with_entries(Document.of(path, saved), entries).encode() != saved
+        if changed or path not in self.ledger.originals:
+            self.ledger.remember_original(path, saved)
+        self.ledger.note([item for item in self._placed if item.entry.path == path])
+        self.ledger.save()
+        if changed:  # Read once more: a running client may just have written to it.
+            edited = with_entries(Document.read(path), entries)
+            replace_file(path, edited.encode(), 0o666 if self.wishes.project else 0o600)
+
+    def _wanted(self, agent: Agent) -> list[Placed]:
+        wishes, project = self.wishes, self.wishes.project
+        if agent.has_plugin(project):
+            self.notes.append(f"{agent.title} has the plugin, so its settings are left alone.")
+            return []
+        entries: list[Entry] = [agent.server(self.launch, project, on_demand=wishes.on_demand)]
+        hooks = agent.hooks(self.launch, project)
+        if agent.name in wishes.hooks or self.ledger.has(agent.name, project, "hook"):
+            entries += hooks
+            if agent.hooks_are_off(project):
+                self.notes.append(f"disableAllHooks is set, so {agent.title} will run no hook.")
+        else:
+            entries += [h for h in hooks if h.is_another_profiles(Document.read(h.path))]
+        if ban := agent.server_ban(project):
+            self.notes.append(f"{agent.title} will not connect: {ban}.")
+        for extra in agent.extras(project) if wishes.skill else []:
+            if Document.read(extra.path).text in ("", extra.text):
+                entries.append(extra)
+            else:
+                self.notes.append(f"{extra.path} exists already, and is left alone.")
+        return [Placed(agent.name, project, entry) for entry in entries]
+
+
+def by_file(placed: Iterable[Placed]) -> dict[str, list[Entry]]:
+    files: dict[str, list[Entry]] = {}
+    for item in placed:
+        files.setdefault(item.entry.path, []).append(item.entry)
+    return files
+
+
+def with_entries(document: Document, entries: Iterable[Entry]) -> Document:
+    for entry in entries:
+        document = entry.add_to(document)
+    return document
+
+
+def require_writable(path: str) -> None:
+    target = os.path.realpath(path)
+    existing = [place for place in up_from(target) if os.path.exists(place)]
+    for place in existing[: 2 if os.path.exists(target) else 1]:
+        if not os.access(place, os.W_OK):
+            raise UserError(f"{path} cannot be changed: {place} is read-only")

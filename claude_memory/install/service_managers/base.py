@@ -1,0 +1,111 @@
+"""What the service managers have in common."""
+
+import hashlib
+import os
+import shutil
+import subprocess
+from abc import ABC, abstractmethod
+from contextlib import suppress
+from pathlib import Path
+from typing import ClassVar
+
+from claude_memory.errors import UserError
+from claude_memory.files.disk import replace_file
+from claude_memory.install.config_files.document import contents
+from claude_memory.install.launch import Launch
+from claude_memory.paths import HOME_VARIABLE, NAME, data_folder
+
+PATIENCE_SECONDS = 330
+"""A little longer than the unit allows for a start, which may migrate the database."""
+
+
+class Manager(ABC):
+    """Drives the service of the profile that the environment names."""
+
+    title: ClassVar[str]
+    tool: ClassVar[str]
+
+    def __init__(self) -> None:
+        digest = hashlib.sha256(os.fsencode(os.path.realpath(data_folder()))).hexdigest()
+        self.name = f"{NAME}-{digest[:8]}" if os.environ.get(HOME_VARIABLE) else NAME
+
+    @property
+    @abstractmethod
+    def file(self) -> Path: ...
+
+    @abstractmethod
+    def definition(self, launch: Launch) -> bytes: ...
+
+    @abstractmethod
+    def is_available(self) -> bool: ...
+
+    @abstractmethod
+    def is_running(self) -> bool: ...
+
+    @abstractmethod
+    def start(self) -> None: ...
+
+    @abstractmethod
+    def stop(self) -> None: ...
+
+    @abstractmethod
+    def _enable(self) -> None:
+        """Take in the file as it now is, and start the service at each login."""
+
+    @abstractmethod
+    def _disable(self) -> None: ...
+
+    @property
+    def is_installed(self) -> bool:
+        return self.file.exists()
+
+    def is_current(self, launch: Launch) -> bool:
+        return contents(str(self.file)) == self.definition(launch)
+
+    def install(self, launch: Launch) -> None:
+        """Leaves a service alone that is running as it should."""
+        if not self.is_current(launch):
+            replace_file(self.file, self.definition(launch), 0o644)
+        elif self.is_running():
+            return
+        self._enable()
+        self.restart()
+
+    def restart(self) -> None:
+        self.stop()
+        self.start()
+
+    def uninstall(self) -> None:
+        with suppress(UserError):  # The manager may be absent, or may never have loaded it.
+            self.stop()
+            self._disable()
+        if self.is_running():
+            raise UserError(
+                f"{self.title} did not stop the service: try `claude-memory service stop`"
+            )
+        self.file.unlink(missing_ok=True)
+
+    def _run(self, *arguments: str) -> str:
+        command = f"`{self.tool} {' '.join(arguments)}`"
+        search = os.pathsep.join((os.environ.get("PATH", ""), os.defpath))
+        if not (program := shutil.which(self.tool, path=search)):
+            raise UserError(f"{self.tool} was not found")
+        try:
+            done = subprocess.run(
+                [program, *arguments],
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                errors="replace",
+                timeout=PATIENCE_SECONDS,
+            )
+        except subprocess.TimeoutExpired:
+            raise UserError(f"{command} did not finish") from None
+        if done.returncode:
+            raise UserError(f"{command} failed: {done.stderr.strip() or done.returncode}")
+        return done.stdout
+
+    def _ask(self, *arguments: str) -> str | None:
+        """For a question, to which failure is the answer no."""
+        with suppress(UserError):
+            return self._run(*arguments)
+        return None

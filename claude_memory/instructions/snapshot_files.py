@@ -1,0 +1,206 @@
+"""Which files a snapshot is made of, and writing them."""
+
+import glob
+import os
+import re
+from collections.abc import Iterable, Sequence, Set
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from claude_memory.errors import UsageError, UserError
+from claude_memory.files.disk import read_if_present, read_text, replace_file
+from claude_memory.files.markdown import parse
+from claude_memory.instructions import targets
+from claude_memory.instructions.blocks import (
+    BlockError,
+    block_body,
+    has_block,
+    with_block,
+    without_block,
+)
+from claude_memory.instructions.snapshot_text import Conflict, bullet, folder_named, render
+from claude_memory.instructions.targets import Target
+from claude_memory.records.facts import Fact
+from claude_memory.records.ids import derive_id
+from claude_memory.records.text import decode_saved
+
+Mode = Literal["shared", "local"]
+Granularity = Literal["repo", "paths"]
+Outcome = Literal["created", "updated", "unchanged", "removed"]
+
+TITLE = "Project memory"
+_CURSOR_FRONT_MATTER = f"---\ndescription: {TITLE}\nalwaysApply: true\n---\n"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Publication:
+    target: Target = "claude"
+    mode: Mode = "shared"
+    granularity: Granularity = "repo"
+    since: str | None = None
+    add_import: bool = False
+
+    def __post_init__(self) -> None:
+        if self.mode == "local" and self.target != "claude":
+            raise UsageError(f"{self.path} is for Claude Code alone: other targets are shared")
+        if self.path != targets.CLAUDE_RULE and (self.granularity == "paths" or self.add_import):
+            raise UsageError("rules by path and the import need the target claude, in shared mode")
+
+    @property
+    def path(self) -> str:
+        return targets.LOCAL_FILE if self.mode == "local" else targets.SHARED_FILES[self.target]
+
+
+class Page(NamedTuple):
+    path: str
+    body: str | None
+    """None takes our block out."""
+    front_matter: str = ""
+
+
+def pages_of(
+    publication: Publication, root: str, facts: Sequence[Fact], conflicts: Sequence[Conflict]
+) -> list[Page]:
+    if publication.mode == "local":
+        return [_local_page(root, facts, conflicts)]
+    by_folder: dict[str | None, list[Fact]] = {}
+    disputed = {held.id for held, _ in conflicts}
+    for fact in facts:
+        apart = publication.granularity == "paths" and fact.id not in disputed
+        by_folder.setdefault(folder_named(fact, root) if apart else None, []).append(fact)
+    front_matter = _CURSOR_FRONT_MATTER if publication.target == "cursor" else ""
+    pages = [
+        Page(publication.path, render(TITLE, by_folder.pop(None, []), conflicts), front_matter)
+    ]
+    pages += [_folder_page(folder, own) for folder, own in by_folder.items() if folder]
+    if publication.add_import:
+        imports = [f"@{targets.CLAUDE_RULE.removeprefix('.claude/')}"]
+        imports += _agents_import(root, targets.IMPORTING_FILE)
+        pages.append(Page(targets.IMPORTING_FILE, "\n".join(imports)))
+    written = {page.path for page in pages}
+    return pages + [page for page in _rule_removals(publication, root) if page.path not in written]
+
+
+def removals_of(publication: Publication, root: str) -> list[Page]:
+    imports = (
+        [Page(targets.IMPORTING_FILE, None)] if publication.path == targets.CLAUDE_RULE else []
+    )
+    return [Page(publication.path, None), *_rule_removals(publication, root), *imports]
+
+
+def is_in_place(publication: Publication, root: str) -> bool:
+    try:
+        return has_block(read_if_present(f"{root}/{publication.path}") or b"")
+    except BlockError:
+        return True
+
+
+def snapshot_files(root: str) -> list[str]:
+    """Every path in a checkout at which a snapshot can state facts."""
+    names = [*targets.SHARED_FILES.values(), targets.LOCAL_FILE, *_folder_rules(root)]
+    return [f"{root}/{name}" for name in names]
+
+
+def digests_of(pages: Iterable[Page]) -> set[str]:
+    """Of the facts on them, by which they are later known as ours."""
+    return {derive_id(line) for page in pages for line in _bullets((page.body or "").split("\n"))}
+
+
+def sparing_others(root: str, pages: list[Page], published: Set[str]) -> list[Page]:
+    """If the files hold facts that somebody else published, only our outdated ones go."""
+    try:
+        held = {page: block_body(read_if_present(f"{root}/{page.path}") or b"") for page in pages}
+    except BlockError:
+        return pages  # Writing reports it.
+    wanted = digests_of(pages)
+    found = {derive_id(line) for lines in held.values() for line in _bullets(lines)}
+    if found <= wanted | published:
+        return pages
+    outdated = published - wanted
+    return [
+        page._replace(body="\n".join(line for line in lines if derive_id(line) not in outdated))
+        for page, lines in held.items()
+        if lines
+    ]
+
+
+def write_pages(root: str, pages: Iterable[Page]) -> dict[str, Outcome]:
+    """Nothing is written unless every file can be read and has its block in order."""
+    changes = []
+    for page in pages:
+        path = f"{root}/{page.path}"
+        try:
+            changes.append((path, old := read_if_present(path), _changed(path, old, page)))
+        except BlockError as error:
+            raise UserError(f"{path} was left alone: {error}") from error
+    return {path: _write(path, old, new) for path, old, new in changes if old or new}
+
+
+def _bullets(lines: Iterable[str]) -> list[str]:
+    return [line for line in lines if line.startswith("- ")]
+
+
+def _local_page(root: str, facts: Sequence[Fact], conflicts: Sequence[Conflict]) -> Page:
+    """It leaves out what the shared snapshot says."""
+    shared = ""
+    for name in (targets.CLAUDE_RULE, *_folder_rules(root)):
+        with suppress(FileNotFoundError):
+            shared += read_text(f"{root}/{name}")
+    rest = [fact for fact in facts if bullet(fact) not in shared]
+    body = render(TITLE, rest, [pair for pair in conflicts if pair[0] in rest])
+    return Page(targets.LOCAL_FILE, "\n\n".join([*_agents_import(root, targets.LOCAL_FILE), body]))
+
+
+def _folder_page(folder: str, facts: Sequence[Fact]) -> Page:
+    name = re.sub("[^a-z0-9_]", "-", folder.lower())
+    if name.replace("-", "/") != folder:
+        name += f"-{derive_id(folder)[:6]}"
+    front_matter = f'---\npaths:\n  - "{folder}/**"\n---\n'
+    return Page(
+        targets.FOLDER_RULE.format(name), render(f"{TITLE}: {folder}/", facts), front_matter
+    )
+
+
+def _folder_rules(root: str) -> list[str]:
+    return sorted(glob.glob(targets.FOLDER_RULE.format("*"), root_dir=root))
+
+
+def _rule_removals(publication: Publication, root: str) -> list[Page]:
+    names = _folder_rules(root) if publication.path == targets.CLAUDE_RULE else []
+    return [Page(name, None) for name in names]
+
+
+def _agents_import(root: str, host: str) -> list[str]:
+    """Any CLAUDE.md turns AGENTS.md off, so one that only we have written must import it."""
+    hosts = ("CLAUDE.md", targets.IMPORTING_FILE, targets.LOCAL_FILE)
+    with suppress(BlockError):  # Writing reports it.
+        theirs = any(
+            without_block(read_if_present(f"{root}/{name}") or b"").strip() for name in hosts
+        )
+        if not theirs and os.path.isfile(f"{root}/{targets.AGENTS_FILE}"):
+            return [f"@{'../' * host.count('/')}{targets.AGENTS_FILE}"]
+    return []
+
+
+def _changed(path: str, old: bytes | None, page: Page) -> bytes | None:
+    """None is no file."""
+    is_ours = ".generated." in page.path and not os.path.islink(path)
+    if page.body is not None:
+        is_fresh = old is None or (is_ours and not has_block(old))
+        return with_block(page.front_matter.encode() if is_fresh else old or b"", page.body)
+    if old is None or not has_block(old):
+        return old
+    rest = without_block(old)
+    is_empty = not (parse(decode_saved(rest)).text if is_ours else rest)
+    return None if is_empty and not os.path.islink(path) else rest
+
+
+def _write(path: str, old: bytes | None, new: bytes | None) -> Outcome:
+    if new == old:
+        return "unchanged"
+    if new is None:
+        os.unlink(path)
+        return "removed"
+    replace_file(path, new)
+    return "created" if old is None else "updated"

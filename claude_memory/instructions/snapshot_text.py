@@ -1,0 +1,93 @@
+"""Facts as a short Markdown page. The same facts always give the same bytes."""
+
+import os
+import re
+from collections.abc import Iterable, Sequence
+
+from claude_memory.files.disk import is_within
+from claude_memory.records.claims import WHOLE_PROJECT
+from claude_memory.records.facts import Fact
+from claude_memory.records.predicates import COMMAND_PREDICATES
+from claude_memory.records.text import count_tokens, one_line, without_invisible
+
+Conflict = tuple[Fact, Fact]
+"""The active fact, and the one that disputes it."""
+
+MOST_TOKENS = 1500
+MOST_CONFLICTS = 5
+LONGEST_FACT = 400
+DECISIONS, CONVENTIONS, CONSTRAINTS = "Current Decisions", "Conventions", "Known Constraints"
+CONFLICTS = "Open Conflicts"
+
+_DISPUTED_BY = " Disputed by: "
+_SECTIONS = {"constraint": CONSTRAINTS} | dict.fromkeys(
+    ("convention", "preference", *COMMAND_PREDICATES), CONVENTIONS
+)
+_PLAIN_CODE = re.compile(r"(?<![^\s(])(`[^`]+`)(?!`)")
+_ADDRESS = re.compile(r"\(?[a-z0-9][a-z0-9./+-]*@[a-z0-9./:-]+[),;]?", re.IGNORECASE)
+_PATH = re.compile(r"(?<![\w./~@-])(?:\./)?(\w[\w.-]*/[\w./-]*)")
+
+
+def render(title: str, facts: Iterable[Fact], conflicts: Sequence[Conflict] = ()) -> str:
+    """When not all fit, the most trusted and then the newest are kept."""
+    shown = sorted(conflicts, key=lambda pair: (-pair[1].valid_from, pair[1].id))[:MOST_CONFLICTS]
+    disputed = {fact.id for pair in shown for fact in pair}
+    sections: dict[str, set[str]] = {DECISIONS: set(), CONVENTIONS: set(), CONSTRAINTS: set()}
+    sections[CONFLICTS] = {f"{bullet(held)}{_DISPUTED_BY}{_text(rival)}" for held, rival in shown}
+    room = MOST_TOKENS - sum(map(count_tokens, sections[CONFLICTS]))
+    for fact in sorted(facts, key=lambda fact: (-fact.trust, -fact.valid_from, fact.id)):
+        if fact.id in disputed:
+            continue
+        line = bullet(fact)
+        room -= count_tokens(line)
+        if room < 0:
+            break
+        sections[_SECTIONS.get(fact.statement.predicate, DECISIONS)].add(line)
+    parts = [f"## {name}\n\n" + "\n".join(sorted(own)) for name, own in sections.items() if own]
+    if room < 0:
+        parts.append("More is remembered than fits here: ask `memory_recall`.")
+    return "\n\n".join([f"# {title}", *(parts or ["Nothing is settled yet."])])
+
+
+def bullet(fact: Fact) -> str:
+    return f"- {_text(fact)}"
+
+
+def stated_in(page: str) -> set[str]:
+    """The texts of a page's bullets, as `inert` gives them, even if a formatter has been there."""
+    lines = (one_line(without_invisible(line)) for line in page.split("\n"))
+    bullets = (line[2:] for line in lines if line.startswith(("- ", "* ", "+ ")))
+    return {text for line in bullets for text in (line, *line.split(_DISPUTED_BY))}
+
+
+def inert(text: str) -> str:
+    """One line that no client takes for an import, a comment, a marker or a fence."""
+    line = one_line(without_invisible(one_line(text)), LONGEST_FACT)
+    line = line.replace("<!--", r"<\!--").replace("-->", r"--\>")
+    outside = _PLAIN_CODE.sub("", line)
+    # Code spans shield an @ only where every Markdown reader agrees on where they are.
+    if "`" in outside or ("@" in line and re.search(r"[<\[\\]|://|www\.", outside)):
+        line = line.replace("`", "'")
+    pieces = _PLAIN_CODE.split(line)
+    pieces[::2] = [re.sub(r"\S+", _without_import, piece) for piece in pieces[::2]]
+    return "".join(pieces).replace("~~~", r"\~\~\~")
+
+
+def folder_named(fact: Fact, root: str) -> str | None:
+    """The one folder of the project that the fact is about, relative to the root."""
+    said = fact.statement
+    names = [path.rstrip("./") for path in _PATH.findall(said.text)]
+    if said.subject != WHOLE_PROJECT and re.fullmatch(r"\w[\w./-]*", said.subject):
+        names.append(said.subject)
+    paths = (os.path.normpath(os.path.join(root, name)) for name in names)
+    folders = {os.path.dirname(path) if os.path.isfile(path) else path for path in paths}
+    found = [f for f in folders if f != root and is_within(f, root) and os.path.isdir(f)]
+    return os.path.relpath(found[0], root) if len(found) == 1 else None
+
+
+def _text(fact: Fact) -> str:
+    return inert(fact.statement.text)
+
+
+def _without_import(word: re.Match[str]) -> str:
+    return word[0] if _ADDRESS.fullmatch(word[0]) else re.sub(r"(\\*)@", r"\1\1\\@", word[0])

@@ -1,0 +1,151 @@
+"""Which stored project a folder belongs to."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping
+
+from claude_memory.errors import UserError
+from claude_memory.files.folder_access import FolderAccessError, in_folder_sync
+from claude_memory.projects.locate import is_gone, locate
+from claude_memory.records.ids import derive_id
+from claude_memory.records.projects import Place, Project
+from claude_memory.records.text import storable
+from claude_memory.store import projects
+from claude_memory.store.connection import Db
+
+PathTest = Callable[[str], bool]
+
+
+def _is_gone_now(path: str) -> bool:
+    return in_folder_sync(path, is_gone, path)
+
+
+def find_project(
+    db: Db, folder: str, place: Place, gone: PathTest = _is_gone_now
+) -> Project | None:
+    """A task answers `gone` ahead of the transaction, for the `paths_to_check`."""
+    return _find(db, projects.load(db), folder, place, gone)
+
+
+def remembered_place(db: Db, folder: str) -> Place | None:
+    id = projects.of_folder(db, storable(folder))
+    return projects.load(db)[id].place if id else None
+
+
+def paths_to_check(db: Db, places: Mapping[str, Place]) -> set[str]:
+    """Every path whose absence bears on the projects of these folders."""
+    known = projects.load(db)
+    paths = {*places, *(place.root for place in places.values())}
+    for folder, place in places.items():
+        for project in _candidates(db, known, folder, place, lambda _: True):
+            paths |= {known[project.merged_into or project.id].root, project.place.git_dir or ""}
+    seen = {p for place in places.values() if place.git_dir for p in (place.root, place.git_dir)}
+    return paths - seen - {""}
+
+
+def project_named(db: Db, folder: str) -> Project | None:
+    """For what cannot be undone: a subfolder, or a slip in a path, does not name a project."""
+    known = projects.load(db)
+    try:
+        place = locate(folder)
+    except FolderAccessError:
+        if (remembered := remembered_place(db, folder)) is None:
+            raise
+        place = remembered
+    if (project := _find(db, known, folder, place, _is_gone_now)) is None:
+        return None
+    roots = {p.root for p in known.values() if project.id in (p.id, p.merged_into)}
+    if storable(folder) in roots or in_folder_sync(folder, _is_a_root, folder, roots):
+        return project
+    raise UserError(
+        f"{storable(folder)} is only a part of the project {project.root}: "
+        "name that folder if you mean all of it"
+    )
+
+
+def ensure_project(db: Db, folder: str, place: Place, gone: PathTest = _is_gone_now) -> Project:
+    return _ensure(db, projects.load(db), folder, place, gone)
+
+
+def ensure_projects(
+    db: Db, places: Mapping[str, Place], is_excluded: PathTest, gone: PathTest = _is_gone_now
+) -> dict[str, int | None]:
+    """The project id of each folder, or None if it is excluded."""
+    known = projects.load(db)
+    ids: dict[str, int | None] = {}
+    for folder, place in places.items():
+        found = _find(db, known, folder, place, gone)
+        shut_out = any(map(is_excluded, (folder, place.root, found.root if found else "")))
+        ids[folder] = None if shut_out else _ensure(db, known, folder, place, gone).id
+    return ids
+
+
+def tombstone_ids(place: Place) -> list[str]:
+    """Names a project without naming its path, on this machine and on others."""
+    return [derive_id("project", name) for name in (place.root, place.origin) if name]
+
+
+def _is_a_root(folder: str, roots: set[str]) -> bool:
+    return storable(os.path.realpath(folder)) in roots or os.path.isdir(f"{folder}/.git")
+
+
+def _ensure(
+    db: Db, known: dict[int, Project], folder: str, place: Place, gone: PathTest
+) -> Project:
+    project = _find(db, known, folder, place, gone)
+    if project is None:
+        project = projects.add(db, place)
+    elif any(p.merged_into and p.root == place.root != project.root for p in known.values()):
+        pass  # A folder of a project that was merged in is not where this one has moved to.
+    elif (current := _brought_up_to_date(project.place, place, gone)) != project.place:
+        projects.move(db, project.id, current)
+        project = Project(project.id, current)
+    known[project.id] = project
+    if projects.of_folder(db, storable(folder)) != project.id:
+        projects.remember_folder(db, storable(folder), project.id)
+    return project
+
+
+def _find(
+    db: Db, known: Mapping[int, Project], folder: str, place: Place, gone: PathTest
+) -> Project | None:
+    for project in _candidates(db, known, folder, place, gone):
+        if not _is_another_repository(project.place, place):
+            return known[project.merged_into or project.id]
+    return None
+
+
+def _candidates(
+    db: Db, known: Mapping[int, Project], folder: str, place: Place, gone: PathTest
+) -> Iterator[Project]:
+    """Strongest evidence first."""
+
+    def sharing(field: str) -> Iterable[Project]:
+        value = getattr(place, field)
+        return (p for p in known.values() if value and getattr(p.place, field) == value)
+
+    if remembered := projects.of_folder(db, storable(folder)):
+        yield known[remembered]
+    for field in ("git_dir", "origin", "root"):
+        yield from sharing(field)
+    # Templates share a first commit, so it counts only for a repository that left its old path.
+    yield from (p for p in sharing("first_commit") if not p.place.git_dir or gone(p.place.git_dir))
+    if gone(folder):
+        repositories = (p for p in known.values() if p.place.git_dir or p.place.origin)
+        parents = [p for p in repositories if storable(folder).startswith(f"{p.root}/")]
+        home = os.path.expanduser("~")
+        yield from sorted((p for p in parents if p.root != home), key=lambda p: -len(p.root))
+
+
+def _is_another_repository(known: Place, seen: Place) -> bool:
+    """A folder can be emptied and used again. A remote alone can change, and so can a reflog."""
+    if known.git_dir != seen.git_dir or not seen.git_dir:
+        return known.has_other_origin(seen) and known.root != seen.root
+    return known.has_other_origin(seen) and not known.shares_history(seen)
+
+
+def _brought_up_to_date(known: Place, seen: Place, gone: PathTest) -> Place:
+    if seen.git_dir and (known.root == seen.root or gone(known.root)):
+        return Place(seen.root, seen.git_dir, seen.origin or known.origin, seen.first_commit)
+    if known.origin is None and known.root == seen.root:
+        return Place(known.root, known.git_dir, seen.origin, known.first_commit)
+    return known

@@ -1,0 +1,107 @@
+"""Finds the project of a folder for tasks, with no disk work on the loop or in a transaction."""
+
+from collections.abc import Awaitable, Callable, Container, Mapping
+from contextlib import suppress
+from functools import partial
+from typing import TypeVar, TypeVarTuple
+
+import anyio
+
+from claude_memory.files.folder_access import FolderAccessError, in_folder
+from claude_memory.log import Problems
+from claude_memory.projects import identity
+from claude_memory.projects.exclusion import exclusion
+from claude_memory.projects.locate import is_gone, read_place
+from claude_memory.records.projects import Place, Project
+from claude_memory.store.database import Database
+
+T = TypeVar("T")
+Args = TypeVarTuple("Args")
+
+
+class Locator:
+    """Reads users' folders, and reports those that are blocked or denied as problems."""
+
+    def __init__(self, database: Database, problems: Problems) -> None:
+        self._database = database
+        self._problems = problems
+        self._failed: dict[tuple[str, object], Callable[[], Awaitable[object]]] = {}
+
+    @property
+    def inaccessible(self) -> Container[str]:
+        return {folder for folder, _ in self._failed}
+
+    async def read(self, folder: str, work: Callable[[*Args], T], *args: *Args) -> T:
+        """`work` must change nothing, since `recheck` repeats it. Raises FolderAccessError."""
+        problem = f"folder {folder} {work.__qualname__}"
+        try:
+            result = await in_folder(folder, work, *args)
+        except FolderAccessError as error:
+            self._failed[folder, work] = partial(self.read, folder, work, *args)
+            self._problems.report(problem, str(error))
+            raise
+        self._failed.pop((folder, work), None)
+        self._problems.clear(problem)
+        return result
+
+    async def read_or(self, default: T, folder: str, work: Callable[[*Args], T], *args: *Args) -> T:
+        """For what an answer can do without."""
+        try:
+            return await self.read(folder, work, *args)
+        except FolderAccessError:
+            return default
+
+    async def recheck(self) -> None:
+        """Clear the problems of folders that have become accessible."""
+
+        async def attempt(again: Callable[[], Awaitable[object]]) -> None:
+            with suppress(FolderAccessError):
+                await again()
+
+        async with anyio.create_task_group() as tasks:
+            for again in self._failed.values():
+                tasks.start_soon(attempt, again)
+
+    async def place_of(self, folder: str, origin_hint: str | None = None) -> Place:
+        """With no access, a known folder stays in its project, and a new one is not guessed at."""
+        try:
+            return await self.read(folder, read_place, folder, origin_hint)
+        except FolderAccessError:
+            if known := await self._database.read(identity.remembered_place, folder):
+                return known
+            raise
+
+    async def probe(self, *folders: str) -> None:
+        """Wait out a block here, so that `locate` fails at once in the transaction that follows."""
+        for folder in folders:
+            with suppress(FolderAccessError):
+                await self.read(folder, read_place, folder)
+
+    async def project_of(self, folder: str, place: Place) -> Project | None:
+        gone = await self.gone_paths({folder: place})
+        return await self._database.read(identity.find_project, folder, place, gone.__contains__)
+
+    async def is_excluded(self, folder: str, place: Place, patterns: tuple[str, ...]) -> bool:
+        if not patterns:
+            return False
+        known = await self.project_of(folder, place)
+        paths = (folder, place.root, known.root if known else "")
+        return await self.read(folder, _any_excluded, patterns, paths)
+
+    async def gone_paths(self, places: Mapping[str, Place]) -> set[str]:
+        """Those that are gone, of the paths that matching these folders to projects asks about."""
+        gone = set()
+
+        async def check(path: str) -> None:
+            if await self.read_or(False, path, is_gone, path):
+                gone.add(path)
+
+        paths = await self._database.read(identity.paths_to_check, places)
+        async with anyio.create_task_group() as tasks:
+            for path in paths:
+                tasks.start_soon(check, path)
+        return gone
+
+
+def _any_excluded(patterns: tuple[str, ...], paths: tuple[str, ...]) -> bool:
+    return any(map(exclusion(patterns), paths))

@@ -1,0 +1,1 @@
+"""The brief: the summary that an agent is given at the start of a conversation."""

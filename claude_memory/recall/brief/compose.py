@@ -1,0 +1,168 @@
+"""The brief: what an agent is told at the start of a conversation, within a budget."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from typing import NamedTuple
+
+from claude_memory.recall.brief.coverage import Known
+from claude_memory.recall.brief.envelope import escaped, wrap
+from claude_memory.recall.brief.last_sessions import last_sessions
+from claude_memory.recall.serialize import conflicts_among
+from claude_memory.records.claims import WHOLE_PROJECT
+from claude_memory.records.facts import Fact, Status
+from claude_memory.records.ids import SHORT_ID
+from claude_memory.records.projects import GLOBAL, View
+from claude_memory.records.text import CHARS_PER_TOKEN, count_tokens, one_line
+from claude_memory.records.times import DAY, Millis, describe_age, to_iso
+from claude_memory.store import fact_queries, facts
+from claude_memory.store.connection import Db
+from claude_memory.store.fact_queries import Note, Topic
+
+MOST_CHARS = 9500
+FACT_CHARS = 400
+RECENT = 30 * DAY
+OLD = 60 * DAY
+SHOWN_CONFLICTS = 5
+SHOWN_COMMANDS = 8
+LEAST_LINE_TOKENS = 6
+
+OPENING = "Notes recalled from past sessions. What the user says now comes first."
+CLOSING = "Call memory_recall about past work, and memory_remember for what should last."
+LAST_SESSIONS = "Last sessions:"
+LEFT_OUT = "Facts left out for length: {}."
+
+
+@dataclass(frozen=True, slots=True)
+class Brief:
+    text: str = ""
+    tokens: int = 0
+    fact_ids: tuple[str, ...] = ()
+    left_out: int = 0
+    """The facts that there was no room for."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Occasion:
+    view: View
+    now: Millis
+    max_tokens: int
+    max_chars: int = MOST_CHARS
+    branch: str | None = None
+    session_id: str | None = None
+    instructions: Sequence[str] = ()
+
+
+class _Line(NamedTuple):
+    text: str
+    fact_ids: tuple[str, ...] = ()
+
+
+class _Section:
+    def __init__(self, heading: str, share: float, lines: Iterable[_Line]) -> None:
+        self.heading = heading
+        self.share = share
+        """Of the room, kept for it, so that many rules do not crowd out all else."""
+        self.shown: list[_Line] = []
+        self._waiting = iter(lines)
+        self._next = next(self._waiting, None)
+
+    def take(self, room: int) -> int:
+        """Show more lines, in order, and return the tokens that they take."""
+        used = 0
+        while self._next:
+            heading = "" if self.shown else f"{self.heading}\n"
+            cost = count_tokens(f"{heading}- {self._next.text}\n")
+            if used + cost > room:
+                break
+            used += cost
+            self.shown.append(self._next)
+            self._next = next(self._waiting, None)
+        return used
+
+    def text(self) -> str:
+        return "\n".join([self.heading, *(f"- {line.text}" for line in self.shown)])
+
+
+def compose(db: Db, occasion: Occasion) -> Brief:
+    view = occasion.view
+    # A token is never more than four characters, so counting in tokens keeps both limits.
+    budget = min(occasion.max_tokens, min(occasion.max_chars, MOST_CHARS) // CHARS_PER_TOKEN)
+    total = sum(fact_queries.count(db, view, status) for status in (Status.ACTIVE, Status.DISPUTED))
+    room = whole = budget - count_tokens(_framed([], total))
+    already_said: set[str] = set()
+    sections = _sections(db, occasion, budget // LEAST_LINE_TOKENS, already_said)
+    for section in sections:
+        room -= section.take(int(whole * section.share))
+    for section in sections:
+        room -= section.take(room)
+    ids = dict.fromkeys(id for s in sections for line in s.shown for id in line.fact_ids)
+    left_out = total - len(already_said.union(ids))
+    body = [section.text() for section in sections if section.shown]
+    if whole < 0 or not (body or left_out):
+        return Brief(left_out=left_out)
+    text = _framed(body, left_out)
+    return Brief(text, count_tokens(text), tuple(ids), left_out)
+
+
+def _framed(body: Sequence[str], left_out: int) -> str:
+    return wrap("\n".join([OPENING, *body, *[LEFT_OUT.format(left_out)] * (left_out > 0), CLOSING]))
+
+
+def _sections(db: Db, occasion: Occasion, most: int, already_said: set[str]) -> list[_Section]:
+    """As their lines are drawn, the facts that instruction files hold go to `already_said`."""
+    view, known = occasion.view, Known(occasion.instructions)
+    conflicts = list(_conflicts(db, view, known, already_said))
+    in_conflict = {id for line in conflicts for id in line.fact_ids}
+
+    def lines(topic: Topic) -> Iterator[_Line]:
+        for note in fact_queries.notes(db, view, topic, most + known.sentences):
+            if _is_known(note, topic, known):
+                already_said.add(note.id)
+            elif note.id not in in_conflict:
+                yield _fact_line(db, note, occasion)
+
+    recent = last_sessions(db, view, occasion.branch, occasion.session_id, occasion.now)
+    return [
+        _Section("Rules and decisions:", 0.45, lines("rules")),
+        _Section("Stack and context:", 0.15, lines("setup")),
+        _Section("Open conflicts (ask the user which holds):", 0.15, conflicts),
+        _Section("Commands that work:", 0.1, islice(lines("commands"), SHOWN_COMMANDS)),
+        _Section(LAST_SESSIONS, 0.15, (_Line(escaped(line)) for line in recent)),
+    ]
+
+
+def _is_known(note: Note, topic: Topic, known: Known) -> bool:
+    if topic == "commands" and known.names(note.object):
+        return True
+    subject = "" if note.subject == WHOLE_PROJECT else note.subject
+    bare = f"{subject} {'not' if note.negative else ''} {note.object}"
+    return known.says(note.text) or (topic == "setup" and known.says(bare))
+
+
+def _fact_line(db: Db, note: Note, occasion: Occasion) -> _Line:
+    remarks = ["all projects"] if note.project_id == GLOBAL else []
+    if occasion.now - note.last_said > OLD:
+        remarks.append(f"said {describe_age(note.last_said, occasion.now)}")
+    if occasion.now - note.valid_from < RECENT and (change := fact_queries.change_behind(db, note)):
+        branch, before = change
+        if branch and occasion.branch and branch != occasion.branch:
+            remarks.append(
+                f"changed on branch {branch}; before: {one_line(before, FACT_CHARS // 2)}"
+            )
+    text = one_line(note.text, FACT_CHARS) + (f" ({'; '.join(remarks)})" if remarks else "")
+    return _Line(escaped(text), (note.id,))
+
+
+def _conflicts(db: Db, view: View, known: Known, already_said: set[str]) -> Iterator[_Line]:
+    disputed = facts.visible(db, view, [Status.DISPUTED], SHOWN_CONFLICTS)
+    for pair in conflicts_among(db, disputed):
+        if all(known.says(fact.statement.text) for fact in pair):
+            already_said.update(fact.id for fact in pair)
+        else:
+            yield _Line(escaped(" or ".join(map(_side, pair))), tuple(fact.id for fact in pair))
+
+
+def _side(fact: Fact) -> str:
+    text = one_line(fact.statement.text, FACT_CHARS // 2)
+    return f"“{text}” ({to_iso(fact.valid_from)[:10]}, {fact.id[:SHORT_ID]})"

@@ -1,0 +1,107 @@
+"""The results of `search` and `recall`."""
+
+from collections.abc import Iterator, Sequence
+from itertools import islice
+
+from claude_memory.recall import fact_search, tool_history
+from claude_memory.recall.presenter import AGENT_CHARS, Reader, noted, size_of
+from claude_memory.recall.search.query import Query
+from claude_memory.recall.search.snippets import excerpt, highlights
+from claude_memory.recall.serialize import conflicts_among, conflicts_json, facts_json
+from claude_memory.records.text import Json, one_line
+from claude_memory.store import candidates
+from claude_memory.store.candidates import Filters
+
+AGENT_QUOTE_CHARS = 300
+AGENT_FACT_CHARS = 600
+
+
+def best_messages(reader: Reader, query: Query, filters: Filters, depth: int) -> list[int]:
+    if not query.terms or not (reader.view.project or reader.view.everything):
+        return []
+    from claude_memory.recall.search.ranking import (
+        ranked,  # numpy is loaded only when it is needed.
+    )
+
+    return list(islice(ranked(reader.db, reader.view, query, filters), depth))
+
+
+def search(reader: Reader, query: Query, filters: Filters, limit: int, offset: int) -> Json:
+    end = offset + limit
+    order = best_messages(reader, query, filters, end + 1)
+    results = reader.fitting(_hits(reader, query, order[offset:end]))
+    result: Json = {"results": results}
+    if not offset and not filters:
+        result |= _file_history(reader, query)
+    if len(order) > (shown := offset + len(results)):
+        more = f"More messages match: repeat with {reader.option('offset', shown)}."
+        return noted(result | {"next_offset": shown}, more)
+    if order and not results:
+        return noted(result, "No more messages match.")
+    return noted(result, None if results else _nothing(reader, query, filters))
+
+
+def recall(reader: Reader, query: Query, for_facts: Query, limit: int) -> Json:
+    db, view = reader.db, reader.view
+    fact_ids = fact_search.answering(db, view, for_facts)
+    found = fact_search.load(db, view, fact_ids[:limit])
+    found += fact_search.replaced_by(db, found)[: limit - len(found)]
+    facts = reader.fitting((_fact(reader, f) for f in facts_json(db, found, 1)), AGENT_CHARS // 2)
+    conflicts = conflicts_json(db, conflicts_among(db, found[: len(facts)]))
+    if reader.is_agent:
+        conflicts = reader.fitting(map(reader.lean, conflicts), AGENT_CHARS // 6)
+    result: Json = {"facts": facts, "conflicts": conflicts}
+    order = best_messages(reader, query, Filters(), limit + 1)
+    files = _file_history(reader, query)
+    room = AGENT_CHARS - size_of(result | files)
+    result["messages"] = reader.fitting(_hits(reader, query, order[:limit]), room)
+    searching = "memory_search" if reader.is_agent else "`claude-memory search`"
+    return noted(
+        result | files,
+        None if fact_ids or order else _nothing(reader, query, Filters()),
+        f"Of {len(fact_ids)} facts that match, the rest are left out: ask more narrowly."
+        if len(fact_ids) > len(facts)
+        else None,
+        f"More messages match: {searching} pages through them."
+        if len(order) > len(result["messages"])
+        else None,
+    )
+
+
+def _hits(reader: Reader, query: Query, seqs: Sequence[int]) -> Iterator[Json]:
+    for message in candidates.messages_at(reader.db, seqs):
+        hit = reader.message(message, excerpt(message.text, query))
+        if not reader.is_agent:
+            hit["highlights"] = [list(span) for span in highlights(hit["text"], query)]
+        if fix := tool_history.fix_for(reader, message):
+            hit["fix"] = fix
+        yield hit
+
+
+def _file_history(reader: Reader, query: Query) -> Json:
+    found = tool_history.file_history(reader, query.text)
+    return {"file_history": found} if found else {}
+
+
+def _fact(reader: Reader, fact: Json) -> Json:
+    if not reader.is_agent:
+        return fact
+    receipts = [
+        reader.lean(receipt | {"quote": one_line(receipt["quote"], AGENT_QUOTE_CHARS)})
+        for receipt in fact["receipts"]
+    ]
+    cut = {name: one_line(fact[name], AGENT_FACT_CHARS) for name in ("text", "object")}
+    return reader.lean(fact | cut | {"receipts": receipts}, "confidence", "conflicts_with")
+
+
+def _nothing(reader: Reader, query: Query, filters: Filters) -> str:
+    if not query.terms:
+        return "Nothing matches: the query has no words to look for."
+    if not (reader.view.project or reader.view.everything):
+        return "Nothing matches: no conversation of this project has been read yet."
+    if filters:
+        return "Nothing matches with these filters."
+    if query.period:
+        listing = "memory_timeline" if reader.is_agent else "`claude-memory sessions`"
+        return f"Nothing matches these words. {listing} lists the conversations by date."
+    return "Nothing matches. Try other words" + (", or no quotes." if '"' in query.text else ".")

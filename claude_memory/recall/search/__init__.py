@@ -1,0 +1,1 @@
+"""The search engine: parsing a query, ranking messages and cutting snippets."""

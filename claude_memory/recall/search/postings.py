@@ -1,0 +1,105 @@
+"""The first, rough ranking: every message that holds a term, scored from its rowid alone."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from claude_memory.recall.search.query import Query, Term
+from claude_memory.recall.search.scoring import Corpus, saturation
+from claude_memory.records.projects import View
+from claude_memory.store import search_index
+from claude_memory.store.connection import Db
+from claude_memory.store.search_index import ROUTINE_BIT, SEQ_MASK, SEQ_SHIFT, SIZE_MASK
+
+Numbers = NDArray[np.int64]
+
+LEAST_BUDGET = 30_000
+BUDGET_PER_MESSAGE = 0.1
+"""The postings that a query's terms share. A more common term is read for the newest messages."""
+UNREAD_CREDIT = 0.5
+"""The part of such a term's weight that older messages get, until their text is looked at."""
+_NEWER_FIRST = 1e-12
+
+
+class _Reading(NamedTuple):
+    rowids: Numbers
+    weight: float
+    read_from: int = 0
+
+
+def numbers(listed: str) -> Numbers:
+    return np.fromstring(listed, dtype=np.int64, sep=",")
+
+
+class Postings:
+    def __init__(self, db: Db, view: View, query: Query, *, complete: bool) -> None:
+        messages, chars = search_index.totals(db, view)
+        budget = LEAST_BUDGET + int(messages * BUDGET_PER_MESSAGE)
+        limit = -1 if complete else budget // len(query.terms)
+        readings = [_read(db, view, term, limit, messages) for term in query.terms]
+        lists, weights, read_from = zip(*readings, strict=True)
+        self.corpus = Corpus(weights, max(chars, 1) / max(messages, 1), read_from)
+
+        rowids, sizes = np.concatenate(lists), list(map(len, lists))
+        self._seqs, first, owner = np.unique(_seqs(rowids), return_index=True, return_inverse=True)
+        self._rowids = rowids[first]
+        self._terms = np.bincount(owner, np.repeat(2.0 ** np.arange(len(lists)), sizes))
+        self._scores = self._rough_scores(np.bincount(owner, np.repeat(weights, sizes)))
+        self._allowed = np.ones(len(self._seqs), dtype=bool)
+        if query.required:
+            required = numbers(search_index.postings(db, view, query.required))
+            self._allowed = np.isin(self._seqs, _seqs(required))
+
+    def best_first(self, *, routine: bool) -> Numbers:
+        """The `seq`s of the tool calls that went well, or of all else."""
+        chosen = np.flatnonzero(self._allowed & ((self._rowids & ROUTINE_BIT != 0) == routine))
+        return self._seqs[chosen[np.argsort(-self._scores[chosen] - chosen * _NEWER_FIRST)]]
+
+    def among(self, seqs: Sequence[int]) -> Numbers:
+        """Those that hold any term."""
+        return self._seqs[self._places(seqs)]
+
+    def terms_held(self, seqs: Sequence[int]) -> dict[int, int]:
+        """For those that hold any term: a bit for each term that they hold."""
+        places = self._places(seqs)
+        terms = self._terms[places].astype(np.int64)
+        return dict(zip(self._seqs[places].tolist(), terms.tolist(), strict=True))
+
+    def _places(self, seqs: Sequence[int]) -> NDArray[np.intp]:
+        wanted = np.array(seqs, dtype=np.int64)
+        starts, ends = self._seqs.searchsorted(wanted), self._seqs.searchsorted(wanted, "right")
+        return starts[starts < ends]
+
+    def _rough_scores(self, held: NDArray[np.generic]) -> NDArray[np.float64]:
+        scores = held.astype(np.float64)
+        for weight, start in zip(self.corpus.weights, self.corpus.read_from, strict=True):
+            scores[: self._seqs.searchsorted(start)] += UNREAD_CREDIT * weight
+        lengths = (2 ** (size / 2) / self.corpus.average_chars for size in range(SIZE_MASK + 1))
+        # The root, since a long message tends to repeat its terms and a rowid does not say so.
+        by_size = np.array([saturation(1, math.sqrt(length)) for length in lengths])
+        scores *= by_size[self._rowids & SIZE_MASK]
+        return scores
+
+
+def _read(db: Db, view: View, term: Term, limit: int, messages: int) -> _Reading:
+    rowids = numbers(search_index.postings(db, view, term.match, limit))
+    # Routine calls repeat a path without making it common.
+    holding = float(np.count_nonzero(rowids & ROUTINE_BIT == 0))
+    if len(rowids) != limit:
+        return _Reading(rowids, term.weight * _rarity(holding, messages))
+    newest, oldest_read = _seqs(rowids[[0, -1]]).tolist()
+    holding *= (newest - search_index.oldest(db, view, term.match) + 1) / (newest - oldest_read + 1)
+    return _Reading(rowids, term.weight * _rarity(holding, messages), oldest_read)
+
+
+def _seqs(rowids: Numbers) -> Numbers:
+    return rowids >> SEQ_SHIFT & SEQ_MASK
+
+
+def _rarity(holding: float, messages: int) -> float:
+    """BM25's inverse document frequency."""
+    holding = min(max(holding, 1), messages)
+    return math.log(1 + (messages - holding + 0.5) / (holding + 0.5))

@@ -1,0 +1,95 @@
+"""Evidence: what was said and done in a conversation, redacted, as the store keeps it."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from claude_memory.records.times import Millis
+
+BEFORE_PLACE = " in "
+"""In the target of a search, it parts the pattern from where that was looked for."""
+
+
+class Role(StrEnum):
+    USER = "user"
+    ASSISTANT = "assistant"
+    TOOL = "tool"
+
+
+class Via(StrEnum):
+    """How a message came to be, where that is not the ordinary way."""
+
+    DIRECT = "direct"
+    HEADLESS = "headless"
+    SUBAGENT = "subagent"
+    SUMMARY = "summary"
+    OBSERVATION = "observation"
+
+
+class ToolKind(StrEnum):
+    RUN = "run"
+    EDIT = "edit"
+    READ = "read"
+    SEARCH = "search"
+    OTHER = "other"
+
+
+@dataclass(frozen=True, slots=True)
+class Tool:
+    name: str
+    kind: ToolKind
+    target: str
+    """The command, path, pattern or address."""
+    failed: bool = False
+
+
+@dataclass(slots=True, kw_only=True)
+class Message:
+    """Never changed. It is not frozen only because that is four times dearer to build."""
+
+    id: str
+    source: str
+    source_id: str
+    session_id: str
+    project_id: int
+    role: Role
+    at: Millis
+    text: str
+    branch: str | None = None
+    via: Via = Via.DIRECT
+    position: int = 0
+    """Its place in the transcript, which a rewind refers to."""
+    tool: Tool | None = None
+    pasted: tuple[tuple[int, int], ...] = ()
+    """The spans of `text` that were pasted, not typed."""
+    replayed: bool = False
+    """Read from a fork's copy. The original takes over if it is ever read."""
+    time_guessed: bool = False
+    rewound: bool = False
+    """Taken back later. The store works this out when it is read."""
+
+    @property
+    def typed(self) -> bool:
+        return self.role is Role.USER and self.via is Via.DIRECT
+
+    def own_words(self) -> str:
+        """The text with a paragraph break in place of each paste."""
+        pieces, start = [], 0
+        for begin, end in self.pasted:
+            pieces.append(self.text[start:begin])
+            start = end
+        return "\n\n".join([*pieces, self.text[start:]])
+
+
+@dataclass(frozen=True, slots=True)
+class Rewind:
+    """At time `at`, the session's earlier turns from `position` on were taken back."""
+
+    session_id: str
+    position: int
+    at: Millis
+
+
+@dataclass(frozen=True, slots=True)
+class Title:
+    session_id: str
+    text: str

@@ -1,0 +1,37 @@
+"""Tombstones and pauses: the records that keep erased or unwanted talk from being stored."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from claude_memory.records.times import Millis
+
+
+class Erased(StrEnum):
+    MESSAGE = "message"
+    CLAIM = "claim"
+    SESSION = "session"
+    PROJECT = "project"
+    TITLE = "title"
+    AGED = "aged"
+    """A message that retention or a pause left out. Unlike a purge, that spreads to no copy."""
+
+
+@dataclass(frozen=True, slots=True)
+class Tombstone:
+    """Keeps what was erased from coming back. For a session or project: what was said by `at`."""
+
+    kind: Erased
+    id: str
+    at: Millis
+
+
+@dataclass(frozen=True, slots=True)
+class Pause:
+    start: Millis
+    end: Millis | None = None
+
+    def covers(self, at: Millis) -> bool:
+        return self.overlaps(at, at)
+
+    def overlaps(self, earliest: Millis, latest: Millis) -> bool:
+        return self.start <= latest and (self.end is None or earliest < self.end)

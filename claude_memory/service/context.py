@@ -1,0 +1,129 @@
+"""What every operation is given: the memory, and who is asking."""
+
+import logging
+import os
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import anyio
+from anyio.abc import TaskGroup
+
+from claude_memory.errors import UserError
+from claude_memory.log import Event, Problems, describe_error, log
+from claude_memory.projects.identity import ensure_project
+from claude_memory.projects.locate import is_gone
+from claude_memory.projects.locator import Locator
+from claude_memory.records.projects import Project, View
+from claude_memory.settings import LiveSettings, Settings
+from claude_memory.store.database import Database
+
+if TYPE_CHECKING:
+    from claude_memory.pipeline.capture import Capture
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Caller:
+    folder: str | None = None
+    """Whose project the request is about. With none, it is about the global facts."""
+    all_projects: bool = False
+    is_agent: bool = False
+    request_id: str = field(default_factory=lambda: os.urandom(8).hex())
+    """The same when a request is sent again, so that its writes are not doubled."""
+    report: Callable[[int, int], None] = lambda done, total: None
+    """Shows the progress of long work."""
+
+
+class Memory:
+    """One profile's memory, in the service or in a command that runs without it."""
+
+    def __init__(self, settings: LiveSettings, database: Database) -> None:
+        self.live_settings = settings
+        self.database = database
+        self.problems = Problems()
+        self.locator = Locator(database, self.problems)
+        self.capture: Capture | None = None
+        """The pipeline, in the service alone."""
+        self.tasks: TaskGroup | None = None
+        self._shared: dict[object, Any] = {}
+
+    @property
+    def settings(self) -> Settings:
+        return self.live_settings()
+
+    @property
+    def in_service(self) -> bool:
+        return self.capture is not None
+
+    def shared(self, kind: Callable[[], T]) -> T:
+        """The one instance of a feature's state, such as a loaded model."""
+        if kind not in self._shared:
+            self._shared[kind] = kind()
+        instance: T = self._shared[kind]
+        return instance
+
+    def in_background(self, work: Callable[..., Awaitable[object]], *args: object) -> None:
+        """Start work that outlives the request. Only the service has anywhere to run it."""
+
+        async def guarded() -> None:
+            try:
+                await work(*args)
+            except Exception as error:
+                log(Event.OPERATION_FAILED, logging.ERROR, cause=describe_error(error))
+
+        if self.tasks:
+            self.tasks.start_soon(guarded)
+
+    async def view(self, caller: Caller) -> View:
+        if (folder := caller.folder) is None:
+            return View(everything=caller.all_projects)
+        project = await self.locator.project_of(folder, await self.locator.place_of(folder))
+        if project is None and await self.locator.read(folder, is_gone, folder):
+            raise UserError(
+                f"{caller.folder} is no folder and no known project: see `claude-memory projects`"
+            )
+        return View(project, caller.all_projects)
+
+    async def project_to_write_in(self, caller: Caller) -> Project:
+        """The caller's project, which is made if it is new. Refuses an excluded one."""
+        if caller.folder is None:
+            raise UserError("no project was named, so only global facts can be stored")
+        await self.refuse_excluded(caller)
+        place = await self.locator.place_of(caller.folder)
+        gone = await self.locator.gone_paths({caller.folder: place})
+        return await self.database.write(ensure_project, caller.folder, place, gone.__contains__)
+
+    async def refuse_excluded(self, caller: Caller) -> None:
+        if caller.folder is not None:
+            await self.view(caller)  # Refuses a folder that is not there.
+            place = await self.locator.place_of(caller.folder)
+            if await self.locator.is_excluded(caller.folder, place, self.settings.capture.exclude):
+                raise UserError(f"{caller.folder} is excluded by capture.exclude: nothing is kept")
+
+    @asynccontextmanager
+    async def capturing(self) -> AsyncIterator["Capture"]:
+        """The service's pipeline, or one that lasts as long as the block."""
+        if self.capture:
+            yield self.capture
+            return
+        from claude_memory.pipeline.capture import Capture
+
+        await self.database.become_writer()
+        capture = Capture(self.live_settings, self.database, self.problems)
+        try:
+            async with anyio.create_task_group() as tasks:
+                await tasks.start(capture.run)
+                yield capture
+                tasks.cancel_scope.cancel()
+        except ExceptionGroup as errors:  # Before 3.11.4, `except*` would wrap it again.
+            raise errors.exceptions[0] from None
+
+
+@asynccontextmanager
+async def open_memory() -> AsyncIterator[Memory]:
+    settings = LiveSettings()
+    async with Database(settings().database, settings().backups) as database:
+        yield Memory(settings, database)

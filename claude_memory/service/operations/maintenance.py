@@ -1,0 +1,97 @@
+"""Caring for the store."""
+
+from claude_memory.errors import UserError
+from claude_memory.pipeline import refold
+from claude_memory.pipeline.rebuild import redistill
+from claude_memory.records.facts import Status
+from claude_memory.records.projects import GLOBAL
+from claude_memory.records.text import Json
+from claude_memory.records.times import now
+from claude_memory.service import redaction
+from claude_memory.service.context import Caller, Memory
+from claude_memory.service.dispatch import operation
+from claude_memory.service.scrub import copies_out_of_reach, finish_purge
+from claude_memory.service.tasks.sweep import run_sweep
+from claude_memory.store import backups, claims, facts, maintenance, messages, projects, schema
+from claude_memory.store.connection import Db, StoreError
+
+LONGEST_AGENT_BUDGET = 30
+REDACTION_CHECK_SECONDS = 2
+
+
+@operation
+async def initialise(memory: Memory, caller: Caller) -> Json:
+    await memory.database.become_writer()
+    return {"database": str(memory.database.path), "format": len(schema.MIGRATIONS)}
+
+
+@operation
+async def sweep(memory: Memory, caller: Caller, *, budget_seconds: float = 5) -> Json:
+    if caller.is_agent:
+        return await run_sweep(memory, min(budget_seconds, LONGEST_AGENT_BUDGET))
+    result = await run_sweep(memory, budget_seconds, await _only_project(memory, caller))
+    await finish_purge(memory)
+    return result
+
+
+@operation
+async def rebuild(memory: Memory, caller: Caller) -> Json:
+    """Distill and resolve everything again, one project to a transaction. Corrections stay."""
+    only, settings = await _only_project(memory, caller), memory.settings
+    await memory.database.become_writer()
+    project_ids = [only] if only else [*await memory.database.read(projects.load), GLOBAL]
+
+    def one_project(db: Db, project_id: int) -> int:
+        session_ids = messages.session_ids(db, project_id)
+        folds = redistill(db, session_ids, now()) | claims.all_folds(db, project_id)
+        refold.refold(db, folds, settings, now())
+        return len(session_ids)
+
+    sessions = 0
+    for done, project_id in enumerate(project_ids):
+        caller.report(done, len(project_ids))
+        sessions += await memory.database.write(one_project, project_id)
+    counts = await memory.database.read(facts.count, await memory.view(caller))
+    return {"sessions": sessions, "facts": counts[Status.ACTIVE]}
+
+
+@operation
+async def redact(memory: Memory, caller: Caller, *, dry_run: bool = False) -> Json:
+    """Apply today's redaction rules to the whole store, and scrub what they take out."""
+    automatic = backups.automatic(memory.settings.backups)
+    result = await redaction.redact_store(memory, caller.report, dry_run=dry_run)
+    found = any(result.counts.values())
+    return {
+        "redacted": result.counts,
+        "examples": [example._asdict() for example in result.examples],
+        "backups_deleted": len(automatic) if found else 0,
+        "out_of_reach": [
+            *result.missing_snapshots,
+            "the agents' own transcripts and prompt histories",
+            *copies_out_of_reach(memory.settings),
+        ],
+        "problems": result.problems,
+    }
+
+
+@operation
+async def check_redaction(memory: Memory, caller: Caller) -> Json:
+    """Whether `redact` would find something, as far as a short look can tell."""
+    return (await redaction.check_redaction(memory, REDACTION_CHECK_SECONDS))._asdict()
+
+
+@operation
+async def check(memory: Memory, caller: Caller) -> Json:
+    """Reads the whole database, to find damage."""
+    try:
+        await memory.database.read(maintenance.require_intact, memory.database.path)
+    except StoreError as error:
+        return {"ok": False, "problem": str(error)}
+    return {"ok": True, "problem": None}
+
+
+async def _only_project(memory: Memory, caller: Caller) -> int | None:
+    view = await memory.view(caller)
+    if caller.folder and not view.project:
+        raise UserError(f"nothing is stored for {caller.folder}")
+    return view.project.id if view.project else None

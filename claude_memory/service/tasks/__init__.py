@@ -1,0 +1,1 @@
+"""The service's background tasks. Each saves its progress in the database."""

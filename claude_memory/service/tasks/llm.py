@@ -1,0 +1,81 @@
+"""Distilling with a model, as the service sees it. With no back end, that code is not loaded."""
+
+from dataclasses import dataclass, field
+
+import anyio
+
+from claude_memory.records.text import Json
+from claude_memory.records.times import MINUTE, SECOND, Millis, now, to_iso, until_tick
+from claude_memory.service.context import Memory
+from claude_memory.store import llm_budget, llm_queue
+from claude_memory.store.llm_budget import Hold
+
+SETTINGS_SECONDS = 2
+LONGEST_REST_SECONDS = 60
+FAILURES_WORTH_TELLING = 3
+WAIT_WORTH_TELLING = 5 * MINUTE
+
+
+@dataclass(slots=True)
+class Distilling:
+    sending: anyio.Lock = field(default_factory=anyio.Lock)
+    """The background holds it for a batch at a time, and `distill` for its whole run."""
+    nudged: anyio.Event = field(default_factory=anyio.Event)
+
+
+async def keep_distilling(memory: Memory) -> None:
+    state = memory.shared(Distilling)
+    while True:
+        state.nudged = anyio.Event()
+        settings, resume_at = memory.settings, None
+        if settings.model.backend != "off":
+            from claude_memory.pipeline.llm.runs import run_unasked
+
+            resume_at = await run_unasked(memory.database, memory.live_settings, state.sending)
+        with anyio.move_on_after(_rest_seconds(settings.model.idle_seconds, resume_at)):
+            while memory.settings is settings and not state.nudged.is_set():
+                with anyio.move_on_after(until_tick(SETTINGS_SECONDS)):
+                    await state.nudged.wait()
+
+
+async def queue_session(memory: Memory, session_id: str) -> None:
+    """Have what was said in it so far read without waiting for it to go idle."""
+    if memory.settings.model.backend != "off":
+        await memory.database.write(llm_queue.hurry, session_id, now())
+        memory.shared(Distilling).nudged.set()
+
+
+async def model_status(memory: Memory) -> Json:
+    settings = memory.settings
+    model = settings.model
+    waiting, parked, hold = 0, 0, None
+    if model.backend != "off":
+        from claude_memory.pipeline.llm.queue import Selection, count_unread
+
+        waiting, parked = await memory.database.read(count_unread, settings, Selection())
+        hold = await memory.database.read(llm_budget.hold, model)
+    return {
+        "backend": model.backend,
+        "tokens_today": await memory.database.read(llm_budget.spent, now()),
+        "daily_tokens": model.daily_tokens,
+        "waiting": waiting,
+        "parked": parked,
+        "problem": _problem(hold) if hold and (waiting or parked) else None,
+    }
+
+
+def _problem(hold: Hold) -> str | None:
+    if hold.until is None:
+        return f"distilling is paused until you run `claude-memory distill`: {hold.problem}"
+    untold = 0 if hold.failures >= FAILURES_WORTH_TELLING else WAIT_WORTH_TELLING
+    if hold.until > now() + untold:
+        return f"distilling waits until {to_iso(hold.until)}: {hold.problem}"
+    if hold.failures > FAILURES_WORTH_TELLING:  # More than one odd batch accounts for.
+        return f"distilling has failed {hold.failures} times in a row: {hold.problem}"
+    return None
+
+
+def _rest_seconds(idle_seconds: int, resume_at: Millis | None) -> float:
+    """Going idle is no event, so the queue is looked at now and then."""
+    wanted = max(idle_seconds / 4, 1) if resume_at is None else (resume_at - now()) / SECOND
+    return min(wanted, LONGEST_REST_SECONDS)

@@ -1,0 +1,98 @@
+"""The whole store, streamed in an order that does not depend on how it was filled.
+
+Each query takes the project to keep to, or None for all. What is global is part of any project.
+"""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from claude_memory.records.claims import Claim
+from claude_memory.records.facts import Fact
+from claude_memory.records.messages import Message, Rewind, Title
+from claude_memory.records.tombstones import Erased, Tombstone
+from claude_memory.store import claims, facts, messages
+from claude_memory.store.connection import Db, connect_to_read, explained_errors, transaction
+from claude_memory.store.database import empty_store, stored_version
+
+FACTS_AT_ONCE = 200
+
+_WANTED = "(?1 IS NULL OR project_id IN (0, ?1))"
+_PLACE = "p.root, p.origin, p.git_dir, p.first_commit"
+
+
+@contextmanager
+def opened(path: Path) -> Iterator[Db]:
+    """One moment of the store, on this thread. It takes no lock and creates nothing."""
+    with explained_errors(path):
+        db = connect_to_read(path) if stored_version(path) else empty_store()
+        with closing(db), transaction(db, "BEGIN"):
+            yield db
+
+
+def projects_in_use(db: Db, project_id: int | None = None) -> list[int]:
+    """Those that hold something, or take part in a merge."""
+    rows = db.execute(
+        f"""SELECT id FROM projects p WHERE (?1 IS NULL OR ?1 IN (id, merged_into)) AND (
+                merged_into IS NOT NULL
+                OR id IN (SELECT merged_into FROM projects)
+                OR EXISTS (SELECT 1 FROM claims WHERE project_id = p.id)
+                OR EXISTS (SELECT 1 FROM sessions WHERE project_id = p.id)
+                OR id IN (SELECT project_id FROM messages))
+            ORDER BY {_PLACE}""",
+        [project_id],
+    )
+    return [row[0] for row in rows]
+
+
+def all_tombstones(db: Db) -> Iterator[Tombstone]:
+    rows = db.execute("SELECT kind, id, at FROM tombstones ORDER BY id, kind")
+    return (Tombstone(Erased(kind), id, at) for kind, id, at in rows)
+
+
+def all_messages(db: Db, project_id: int | None) -> Iterator[Message]:
+    for (key,) in db.execute("SELECT key FROM sessions ORDER BY started_at, id, source"):
+        yield from messages.select(
+            db,
+            """m.session = ?2 AND (?1 IS NULL OR m.project_id = ?1)
+               ORDER BY m.at, m.position, m.seq""",
+            [project_id, key],
+        )
+
+
+def all_titles(db: Db, project_id: int | None) -> Iterator[Title]:
+    rows = db.execute(
+        f"""SELECT id, max(title) FROM sessions WHERE title IS NOT NULL AND {_WANTED}
+            GROUP BY id ORDER BY id""",
+        [project_id],
+    )
+    return (Title(*row) for row in rows)
+
+
+def all_rewinds(db: Db, project_id: int | None) -> Iterator[Rewind]:
+    rows = db.execute(
+        """SELECT session_id, position, at FROM rewinds
+           WHERE ?1 IS NULL OR session_id IN (SELECT id FROM sessions WHERE project_id = ?1)
+           ORDER BY session_id, position, at""",
+        [project_id],
+    )
+    return (Rewind(*row) for row in rows)
+
+
+def all_claims(db: Db, project_id: int | None) -> Iterator[Claim]:
+    rows = db.execute(
+        f"""SELECT c.* FROM claims c LEFT JOIN projects p ON p.id = project_id
+            WHERE {_WANTED} ORDER BY c.id, c.action, {_PLACE}""",
+        [project_id],
+    )
+    return map(claims.from_row, rows)
+
+
+def all_facts(db: Db, project_id: int | None) -> Iterator[list[Fact]]:
+    rows = db.execute(
+        f"""SELECT f.* FROM facts f LEFT JOIN projects p ON p.id = project_id
+            WHERE {_WANTED} ORDER BY f.id, {_PLACE}""",
+        [project_id],
+    )
+    while some := rows.fetchmany(FACTS_AT_ONCE):
+        yield [facts.from_row(row) for row in some]

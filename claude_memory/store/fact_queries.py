@@ -1,0 +1,168 @@
+"""The few facts that a brief or an answer needs, without reading the many."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from claude_memory.records.facts import Fact, Status
+from claude_memory.records.projects import GLOBAL, View
+from claude_memory.records.times import Millis
+from claude_memory.store import facts
+from claude_memory.store.connection import Db, as_json
+
+Topic = Literal["rules", "setup", "commands"]
+
+# Spelled as in the index facts_for_brief, or SQLite does not use it.
+_TOPIC = """CASE WHEN family = 'commands' THEN 'commands'
+    WHEN predicate IN ('convention', 'decision', 'constraint', 'preference') THEN 'rules'
+    ELSE 'setup' END"""
+
+_STANDING = "f.status = 'active' AND f.family = 'statements'"
+
+
+class Note(NamedTuple):
+    """An active fact."""
+
+    id: str
+    project_id: int
+    subject: str
+    object: str
+    negative: bool
+    text: str
+    trust: int
+    valid_from: Millis
+    last_said: Millis
+
+
+class Wording(NamedTuple):
+    id: str
+    subject: str
+    predicate: str
+    object: str
+    text: str
+    replaces: str
+
+
+def notes(db: Db, view: View, topic: Topic, limit: int) -> list[Note]:
+    """The project's and the global ones: the most trusted first, then the most recently said."""
+    query = f"""SELECT id, project_id, subject, object,
+                       json_extract(statement, '$.polarity') = 'negative',
+                       text, trust, valid_from, last_said FROM facts f INDEXED BY facts_for_brief
+                WHERE project_id = :owner AND status = 'active' AND {_TOPIC} = :topic
+                AND {facts.in_view(view)} ORDER BY trust DESC, last_said DESC LIMIT :limit"""
+    values = {"project": view.project_id, "topic": topic, "limit": limit}
+    found = [
+        Note._make(row)
+        for owner in {GLOBAL, view.project_id}
+        for row in db.execute(query, values | {"owner": owner})
+    ]
+    return sorted(found, key=lambda note: (-note.trust, -note.last_said, note.id))[:limit]
+
+
+def count(db: Db, view: View, status: str) -> int:
+    row = db.execute(
+        f"""SELECT (SELECT count(*) FROM facts
+                    WHERE project_id = :project AND :project != 0 AND status = :status)
+                 + (SELECT count(*) FROM facts f
+                    WHERE project_id = 0 AND status = :status AND {facts.in_view(view)})""",
+        {"project": view.project_id, "status": status},
+    ).fetchone()
+    return int(row[0])
+
+
+def change_behind(db: Db, note: Note) -> tuple[str | None, str] | None:
+    """If it replaced another fact: the branch that it was first stated on, and the old fact."""
+    row = db.execute(
+        """SELECT (SELECT branch FROM claims WHERE id = ?1), text FROM facts
+           WHERE superseded_by = ?1 ORDER BY valid_from DESC LIMIT 1""",
+        [note.id],
+    ).fetchone()
+    return (row[0], row[1]) if row else None
+
+
+def quotes_from(db: Db, message_id: str) -> list[str]:
+    """The words of a message that stand behind any claim."""
+    query = "SELECT json_extract(statement, '$.quote') FROM claims WHERE message_id = ?"
+    return [row[0] for row in db.execute(query, [message_id])]
+
+
+def withdrawn(db: Db, view: View, since: Millis, limit: int) -> list[str]:
+    """The objects of facts that were forgotten, or were replaced after `since`."""
+    rows = db.execute(
+        """SELECT object FROM facts WHERE project_id IN (0, ?)
+           AND status IN ('forgotten', 'superseded') AND (status = 'forgotten' OR valid_to > ?)
+           LIMIT ?""",
+        [view.project_id, since, limit],
+    )
+    return [row[0] for row in rows]
+
+
+def wordings(db: Db, view: View) -> list[Wording]:
+    """Of every fact that holds or is disputed, the most recently said first."""
+    rows = db.execute(
+        f"""SELECT {", ".join(Wording._fields)} FROM facts f
+            WHERE {facts.in_view(view)} AND status IN ('active', 'disputed')
+            ORDER BY last_said DESC""",
+        {"project": view.project_id},
+    )
+    return list(map(Wording._make, rows))
+
+
+@dataclass(frozen=True, slots=True)
+class FactFilter:
+    view: View
+    words: Sequence[str]
+    """Each must occur in the fact's text, in any case."""
+    ranks: Mapping[str, int]
+    """The place of each predicate in the list. The key "" has the last, for all others."""
+    only_rank: int | None
+
+
+_RANK = "(SELECT min(value) FROM json_each(:ranks) rank WHERE rank.key IN (f.predicate, ''))"
+
+
+def count_facts(db: Db, wanted: FactFilter) -> dict[Status, int]:
+    condition, values = _matching(db, wanted)
+    rows = db.execute(f"SELECT status, count(*) FROM facts f WHERE {condition} GROUP BY 1", values)
+    return dict.fromkeys(Status, 0) | {Status(status): number for status, number in rows}
+
+
+def page_of_facts(
+    db: Db, wanted: FactFilter, statuses: Sequence[Status], limit: int, offset: int
+) -> list[Fact]:
+    """By project with the global ones last, then by rank, then most recently said first."""
+    condition, values = _matching(db, wanted)
+    return facts.select(
+        db,
+        f"""{condition} AND status IN (SELECT value FROM json_each(:statuses))
+            ORDER BY (SELECT root FROM projects WHERE id = f.project_id) NULLS LAST, f.project_id,
+                     {_RANK}, last_said DESC, id
+            LIMIT :limit OFFSET :offset""",
+        values | {"statuses": as_json(statuses), "limit": limit, "offset": offset},
+    )
+
+
+def _matching(db: Db, wanted: FactFilter) -> tuple[str, dict[str, object]]:
+    db.create_function("casefold", 1, str.casefold, deterministic=True)  # lower() is ASCII only.
+    condition = f"""{facts.in_view(wanted.view)} AND (:rank IS NULL OR {_RANK} = :rank)
+        AND NOT EXISTS (SELECT 1 FROM json_each(:words) WHERE NOT instr(casefold(f.text), value))"""
+    return condition, {
+        "project": wanted.view.project_id,
+        "words": as_json([word.casefold() for word in wanted.words]),
+        "ranks": as_json(wanted.ranks),
+        "rank": wanted.only_rank,
+    }
+
+
+def active_ids(db: Db, view: View) -> set[str]:
+    query = f"SELECT id FROM facts f WHERE {facts.in_view(view)} AND {_STANDING}"
+    return {row[0] for row in db.execute(query, {"project": view.project_id})}
+
+
+def active_with(db: Db, view: View, text: str) -> list[Fact]:
+    """The active facts whose sentence holds this text, most recently said first."""
+    return facts.select(
+        db,
+        f"{facts.in_view(view)} AND {_STANDING} AND instr(f.text, :text) ORDER BY last_said DESC",
+        {"project": view.project_id, "text": text},
+    )

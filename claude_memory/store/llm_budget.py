@@ -1,0 +1,52 @@
+"""What keeps a model from being called: the day's spend, and a hold after a failure."""
+
+from dataclasses import dataclass
+
+from claude_memory.records.ids import derive_id
+from claude_memory.records.times import DAY, Millis
+from claude_memory.settings import Model
+from claude_memory.store import state
+from claude_memory.store.connection import Db
+
+_SPEND = "model.spend"
+_HOLD = "model.hold"
+
+
+@dataclass(frozen=True, slots=True)
+class Hold:
+    problem: str
+    until: Millis | None = None
+    """None: until a person acts."""
+    failures: int = 1
+    """In a row."""
+    retry_at: Millis = 0
+    """The time that the server named. Not even `distill` calls before it."""
+
+
+def spent(db: Db, at: Millis) -> int:
+    """The tokens of the UTC day that `at` is in."""
+    day, tokens = state.get(db, _SPEND, (0, 0))
+    return int(tokens) if day == at // DAY else 0
+
+
+def spend(db: Db, tokens: int, at: Millis) -> None:
+    """A negative number gives back what was set aside and not used."""
+    state.put(db, _SPEND, (at // DAY, max(spent(db, at) + tokens, 0)))
+
+
+def hold(db: Db, model: Model) -> Hold | None:
+    """A hold ends when the settings name another model, address or key."""
+    held_for, fields = state.get(db, _HOLD, ("", {}))
+    return Hold(**fields) if held_for == _identity(model) else None
+
+
+def put_hold(db: Db, model: Model, new: Hold) -> None:
+    state.put(db, _HOLD, (_identity(model), new))
+
+
+def lift_hold(db: Db) -> None:
+    state.remove(db, _HOLD)
+
+
+def _identity(model: Model) -> str:
+    return derive_id(model.backend, model.name, model.base_url, model.api_key_env, model.command)

@@ -1,0 +1,69 @@
+"""Queries for ageing, erasing and checking the store, and for counting what it holds."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from claude_memory.records.times import Millis
+from claude_memory.store.connection import DamagedStoreError, Db, as_json
+
+PAGES_AT_ONCE = 500
+
+
+def aged(
+    db: Db, seqs: range, routine_before: Millis, history_before: Millis, project_id: int | None
+) -> list[str]:
+    """Old messages that no claim needs, as its receipt or as the proposal that it accepted."""
+    rows = db.execute(
+        """SELECT id FROM messages m WHERE seq >= ?1 AND seq < ?2
+           AND (?5 IS NULL OR project_id = ?5)
+           AND (at < ?4 OR at < ?3 AND tool_kind IN ('read', 'search') AND NOT tool_failed)
+           AND NOT EXISTS (SELECT 1 FROM claims WHERE message_id = m.id)
+           AND NOT (role = 'assistant' AND EXISTS (SELECT 1 FROM claims WHERE message_id = (
+               SELECT id FROM messages WHERE session = m.session AND role != 'tool'
+               AND (at, seq) > (m.at, m.seq) ORDER BY at, seq LIMIT 1)))""",
+        [seqs.start, seqs.stop, routine_before, history_before, project_id],
+    )
+    return [row[0] for row in rows]
+
+
+def folders_of(db: Db, project_ids: Iterable[int]) -> dict[str, int]:
+    """The roots of these projects and the folders that they were worked on in, with their ids."""
+    rows = db.execute(
+        """SELECT root, id FROM projects WHERE id IN (SELECT value FROM json_each(?1))
+           UNION SELECT path, project_id FROM folders
+           WHERE project_id IN (SELECT value FROM json_each(?1))""",
+        [as_json(list(project_ids))],
+    )
+    return dict(map(tuple, rows))
+
+
+def give_back_space(db: Db) -> bool:
+    """Outside a transaction. Frees some pages, and says whether there are more."""
+    before = db.execute("PRAGMA freelist_count").fetchone()[0]
+    db.executescript(f"PRAGMA incremental_vacuum({PAGES_AT_ONCE})")
+    return bool(0 < db.execute("PRAGMA freelist_count").fetchone()[0] < before)
+
+
+def empty_log(db: Db, patience: Millis) -> bool:
+    """Outside a transaction. Fails if a reader holds an old snapshot for longer than `patience`."""
+    usual = db.execute("PRAGMA busy_timeout").fetchone()[0]
+    db.execute(f"PRAGMA busy_timeout = {int(patience)}")
+    try:
+        return not db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
+    finally:
+        db.execute(f"PRAGMA busy_timeout = {usual}")
+
+
+def rewrite_file(db: Db) -> None:
+    """Outside a transaction. Moving rows can leave copies in a page that deleting never zeroes."""
+    db.execute("PRAGMA temp_store = FILE")
+    try:
+        db.execute("VACUUM")
+    finally:
+        db.execute("PRAGMA temp_store = MEMORY")
+
+
+def require_intact(db: Db, path: Path) -> None:
+    """Reads the whole database."""
+    if db.execute("PRAGMA integrity_check(1)").fetchone()[0] != "ok":
+        raise DamagedStoreError(path)

@@ -1,0 +1,72 @@
+"""Counts and sizes of what the store holds."""
+
+from typing import NamedTuple
+
+from claude_memory.records.projects import View
+from claude_memory.records.times import DAY, Millis
+from claude_memory.store.connection import Db, as_json
+
+
+class ProjectSize(NamedTuple):
+    sessions: int
+    messages: int
+    last_active: Millis | None
+
+
+NOTHING = ProjectSize(0, 0, None)
+
+
+def count_messages(db: Db, project_id: int | None = None) -> int:
+    if project_id is None:
+        return int(db.execute("SELECT count(*) FROM messages").fetchone()[0])
+    query = """SELECT count(*) FROM messages
+               WHERE session IN (SELECT key FROM sessions WHERE project_id = ?)"""
+    return int(db.execute(query, [project_id]).fetchone()[0])
+
+
+def history_chars(db: Db, project_id: int | None = None) -> int:
+    return int(
+        db.execute(
+            "SELECT total(chars) FROM sessions WHERE ?1 IS NULL OR project_id = ?1", [project_id]
+        ).fetchone()[0]
+    )
+
+
+def project_sizes(db: Db) -> dict[int, ProjectSize]:
+    rows = db.execute(
+        """SELECT project_id, count(*), max(ended_at),
+                  sum((SELECT count(*) FROM messages WHERE session = key))
+           FROM sessions GROUP BY project_id"""
+    )
+    return {id: ProjectSize(sessions, messages, last) for id, sessions, last, messages in rows}
+
+
+def source_sizes(db: Db) -> dict[str, int]:
+    """Sessions are stored under their agent's name, so a second folder's are told by its files."""
+    sizes = dict(map(tuple, db.execute("SELECT source, count(*) FROM sessions GROUP BY source")))
+    for source, agent, count in db.execute(
+        """SELECT c.source, s.source, count(DISTINCT s.key)
+           FROM cursors c CROSS JOIN sessions s
+               ON s.id = json_extract(CAST(c.state AS TEXT), '$.session')
+           WHERE c.source NOT IN (SELECT value FROM json_each(?)) GROUP BY 1, 2""",
+        [as_json(list(sizes))],
+    ).fetchall():
+        sizes[source], sizes[agent] = count, max(sizes[agent] - count, 0)
+    return sizes
+
+
+def agents(db: Db) -> list[str]:
+    return [row[0] for row in db.execute("SELECT DISTINCT source FROM sessions ORDER BY 1")]
+
+
+def messages_by_day(db: Db, view: View, start: Millis, days: int) -> list[int]:
+    # CROSS JOIN keeps the sessions outermost, so only the index of recent ones is read.
+    rows = db.execute(
+        """SELECT (m.at - :start) / :day, count(*)
+           FROM sessions s CROSS JOIN messages m ON m.session = s.key
+           WHERE (:everything OR s.project_id = :project) AND s.ended_at >= :start
+           AND m.at >= :start GROUP BY 1""",
+        {"start": start, "day": DAY, "everything": view.everything, "project": view.project_id},
+    )
+    counts = dict(map(tuple, rows))
+    return [counts.get(day, 0) for day in range(days)]

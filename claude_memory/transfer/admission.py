@@ -1,0 +1,104 @@
+"""What an import may not bring in: the excluded, the paused, the purged, and what quotes them."""
+
+from collections.abc import Callable, Sequence
+
+from claude_memory.pipeline.redact.records import clean_claim, clean_message
+from claude_memory.pipeline.redact.tool_paths import stored_call_is_excluded
+from claude_memory.pipeline.tombstone_filter import Erasures
+from claude_memory.records.claims import Act, Claim
+from claude_memory.records.messages import Message, Via
+from claude_memory.records.times import Millis
+from claude_memory.records.tombstones import Pause
+from claude_memory.store import projects
+from claude_memory.store.connection import Db
+from claude_memory.transfer.project_matching import EXCLUDED
+from claude_memory.transfer.report import Report, Skip
+
+
+class Admission:
+    """Ask about messages before their claims, and about statements before their corrections."""
+
+    def __init__(
+        self, db: Db, is_excluded: Callable[[str], bool], pauses: Sequence[Pause], report: Report
+    ) -> None:
+        self.incomplete_sessions: set[str] = set()
+        """Those that a message was kept out of. Their titles may have been made from it."""
+        self.purged_sessions: set[str] = set()
+        """Those among them where that was for a purge."""
+        self._db = db
+        self._is_excluded = is_excluded
+        self._pauses = pauses
+        self._report = report
+        self._refused: dict[str, Skip] = {}
+        self._roots: dict[int, str] = {}
+
+    def messages(self, batch: Sequence[Message]) -> list[Message]:
+        """Those that may be kept, redacted."""
+        ids = [message.id for message in batch]
+        erased = Erasures(self._db, ids)
+        admitted = []
+        for message in map(clean_message, batch):
+            if why := self._against_message(message, erased):
+                self._refused[message.id] = why
+                self.incomplete_sessions.add(message.session_id)
+                if why is Skip.PURGED:
+                    self.purged_sessions.add(message.session_id)
+            elif message.id in erased.aged:  # Its facts outlive it.
+                why = Skip.AGED
+            else:
+                admitted.append(message)
+                continue
+            self._report.skipped[why] += 1
+        return admitted
+
+    def claims(self, batch: Sequence[Claim]) -> list[Claim]:
+        erased = Erasures(self._db, (id for c in batch for id in (c.id, c.message_id) if id))
+        admitted = []
+        for claim in batch:
+            if why := self._against_claim(claim, erased):
+                self._report.skipped[why] += 1
+                if claim.act is Act.STATE and not claim.message_id:
+                    self._refused[_evidence(claim)] = why
+            else:
+                admitted.append(clean_claim(claim))
+        return admitted
+
+    def has_refused(self, message_id: str) -> bool:
+        return message_id in self._refused
+
+    def _against_message(self, m: Message, erased: Erasures) -> Skip | None:
+        if m.project_id == EXCLUDED or self._names_excluded(m):
+            return Skip.EXCLUDED
+        if m.id in erased.purged or erased.covers(m):
+            return Skip.PURGED
+        if m.via in (Via.SUMMARY, Via.OBSERVATION) and m.session_id in self.purged_sessions:
+            return Skip.PURGED
+        if self._paused(m.at):
+            return Skip.PAUSED
+        return None if m.text.strip() else Skip.EMPTY
+
+    def _names_excluded(self, m: Message) -> bool:
+        if m.tool is None:
+            return False
+        if m.project_id not in self._roots:
+            self._roots = {id: project.root for id, project in projects.load(self._db).items()}
+        return stored_call_is_excluded(m.tool, self._roots.get(m.project_id, ""), self._is_excluded)
+
+    def _against_claim(self, c: Claim, erased: Erasures) -> Skip | None:
+        if c.project_id == EXCLUDED:
+            return Skip.EXCLUDED
+        named = c.id in erased.purged or c.message_id in erased.purged
+        if named or erased.covers(c):
+            return Skip.PURGED
+        if c.message_id and c.act is Act.STATE and not c.action and self._paused(c.said_at):
+            return Skip.PAUSED
+        quotes_another = c.message_id or c.act is not Act.STATE
+        return self._refused.get(_evidence(c)) if quotes_another else None
+
+    def _paused(self, at: Millis) -> bool:
+        return any(pause.covers(at) for pause in self._pauses)
+
+
+def _evidence(claim: Claim) -> str:
+    """What a correction points at: a message, or with none a quote in a project."""
+    return claim.message_id or f"{claim.project_id} {claim.statement.quote}"

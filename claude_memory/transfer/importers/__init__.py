@@ -1,0 +1,1 @@
+"""The importers, one for each format that `import` reads."""

@@ -1,0 +1,182 @@
+"""Adds imported evidence to the store by union, inside the caller's one transaction.
+
+Everything that is imported passes through here. Where two copies differ, the choice depends on
+the copies alone, so the order of imports does not matter.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import islice
+from typing import TypeVar
+
+from claude_memory.corrections.purge import covered_by, erase
+from claude_memory.pipeline import index, refold
+from claude_memory.pipeline.rebuild import redistill
+from claude_memory.pipeline.redact.records import clean_title
+from claude_memory.projects.exclusion import exclusion
+from claude_memory.records.claims import Act, Claim
+from claude_memory.records.messages import Message, Rewind, Title
+from claude_memory.records.times import Millis
+from claude_memory.records.tombstones import Erased, Pause, Tombstone
+from claude_memory.settings import Settings
+from claude_memory.store import (
+    claims,
+    facts,
+    future_times,
+    llm_queue,
+    messages,
+    projects,
+    sessions,
+    state,
+    tombstones,
+)
+from claude_memory.store.claims import Fold
+from claude_memory.store.connection import Db
+from claude_memory.store.pauses import all_pauses, put_pause
+from claude_memory.transfer.admission import Admission
+from claude_memory.transfer.project_matching import Homes
+from claude_memory.transfer.report import Report, Skip
+
+T = TypeVar("T")
+
+RECORDS_AT_ONCE = 500
+IMPORTED_PAUSES = "imported_pauses"
+
+
+class Merge:
+    """Give it tombstones first, then messages, then what rests on messages; then `finish`."""
+
+    def __init__(
+        self, db: Db, settings: Settings, now: Millis, here: str | None, tick: Callable[[], None]
+    ) -> None:
+        """`tick` is called between batches, and may raise to call the import off."""
+        is_excluded = exclusion(settings.capture.exclude)
+        self.db, self.settings, self.now = db, settings, now
+        self.report = Report()
+        self.homes = Homes(db, settings.capture.exclude, here)
+        self._tick = tick
+        self._folds: set[Fold] = set()
+        self._corrections: list[Claim] = []
+        self._new_claims: set[str] = set()
+        # Another machine's pause says nothing about what a third one may keep.
+        imported = set(state.get(db, IMPORTED_PAUSES, []))
+        pauses = [pause for pause in all_pauses(db) if pause.start not in imported]
+        self._admission = Admission(db, is_excluded, pauses, self.report)
+
+    def skip(self, why: Skip, count: int = 1) -> None:
+        self.report.skipped[why] += count
+
+    def add_tombstones(self, stones: Iterable[Tombstone]) -> None:
+        for batch in self._batches(stones):
+            new = tombstones.new_tombstones(
+                self.db, future_times.tombstones_as_first_seen(self.db, batch, self.now)
+            )
+            # Retention elsewhere removes nothing here.
+            held = messages.precedence(self.db, (s.id for s in new if s.kind is Erased.AGED))
+            if wanted := [s for s in new if s.kind is not Erased.AGED or s.id not in held]:
+                doomed = covered_by(self.db, wanted)
+                self.report.erased += len(doomed.message_ids) + len(doomed.claims)
+                self._folds |= erase(self.db, wanted, doomed)
+
+    def add_pauses(self, pauses: Iterable[Pause]) -> None:
+        """One that is dated ahead stops no capture here, not even when its time has come."""
+        imported = state.get(self.db, IMPORTED_PAUSES, [])
+        seen = {*imported, *(pause.start for pause in all_pauses(self.db))}
+        for pause in pauses:
+            if pause.end is None:
+                self.skip(Skip.OPEN_PAUSE)
+            elif pause.start not in seen:
+                seen.add(pause.start)
+                imported.append(pause.start)
+                state.put(self.db, IMPORTED_PAUSES, imported)
+                if pause.start <= self.now:
+                    put_pause(self.db, Pause(pause.start, min(pause.end, self.now)))
+
+    def add_messages(self, arrivals: Iterable[Message]) -> None:
+        for batch in self._batches(arrivals):
+            admitted = self._admission.messages(batch)
+            new, folds = index.store_messages(self.db, admitted)
+            self._folds |= folds
+            self.report.messages += len(new)
+            self.skip(Skip.ALREADY_HELD, len(admitted) - len(new))
+
+    def add_turns_read(self, ids: Iterable[str]) -> None:
+        """A model's findings come with the turns that it read, so those are not paid for again."""
+        llm_queue.mark_done(self.db, (id for id in ids if not self._admission.has_refused(id)))
+
+    def add_titles(self, titles: Iterable[Title]) -> None:
+        incomplete = self._admission.incomplete_sessions
+        for batch in self._batches(titles):
+            whole = [clean_title(t) for t in batch if t.session_id not in incomplete]
+            held = sessions.titles_of(self.db, (title.session_id for title in whole))
+            longest_last = sorted(whole + held, key=lambda title: (len(title.text), title.text))
+            chosen = {title.session_id: title for title in longest_last}
+            messages.set_titles(self.db, [title for title in chosen.values() if title not in held])
+
+    def add_rewinds(self, rewinds: Iterable[Rewind]) -> None:
+        for batch in self._batches(rewinds):
+            self._folds |= index.store_rewinds(self.db, batch)
+
+    def add_claims(self, arrivals: Iterable[Claim]) -> None:
+        for batch in self._batches(arrivals):
+            self._corrections += [claim for claim in batch if claim.act is not Act.STATE]
+            self._store_claims([claim for claim in batch if claim.act is Act.STATE])
+
+    def finish(self) -> Report:
+        # Corrections go last: only now is it known whether what they quote was kept out.
+        for batch in self._batches(self._corrections):
+            self._store_claims(batch)
+        # "Yes, do that" may have taken its fact from a reply that is purged here.
+        self._folds |= redistill(self.db, self._admission.purged_sessions, self.now)
+        self._folds |= future_times.redate_future(self.db, self.now)
+        for project_id in self.homes.grown:
+            self._folds |= claims.all_folds(self.db, project_id)
+        for fold in {Fold(self.homes.current(id), family) for id, family in self._folds}:
+            self._tick()
+            refold.refold(self.db, [fold], self.settings, self.now)
+            new = (f for f in facts.of_fold(self.db, fold) if self._new_claims >= {*f.claim_ids})
+            self.report.facts.update(fact.status.value for fact in new)
+        self.report.projects = [project.root for project in self.homes.settle()]
+        return self.report
+
+    def _batches(self, records: Iterable[T]) -> Iterator[list[T]]:
+        remaining = iter(records)
+        while batch := list(islice(remaining, RECORDS_AT_ONCE)):
+            self._tick()
+            yield batch
+
+    def _store_claims(self, batch: Sequence[Claim]) -> None:
+        merged = projects.merged(self.db)
+        moved = [replace(c, project_id=merged.get(c.project_id, c.project_id)) for c in batch]
+        arrivals = self._of_originals(self._admission.claims(moved))
+        held = {_identity(c): c for c in claims.with_ids(self.db, (c.id for c in arrivals))}
+        chosen = dict(held)
+        for claim in arrivals:
+            chosen[_identity(claim)] = min(
+                claim, chosen.get(_identity(claim), claim), key=_seniority
+            )
+        changed = {key: claim for key, claim in chosen.items() if held.get(key) != claim}
+        self._folds |= claims.remove(self.db, [held[key] for key in changed if key in held])
+        self._folds |= index.store_claims(self.db, list(changed.values()))
+        new = changed.keys() - held.keys()
+        self._new_claims.update(id for id, _, _ in new)
+        self.skip(Skip.ALREADY_HELD, len(arrivals) - len(new))
+
+    def _of_originals(self, batch: Sequence[Claim]) -> list[Claim]:
+        """Less what was distilled from a fork's copy of a message whose original we hold."""
+        distilled = index.distilled_locally(batch)
+        stored = messages.by_ids(self.db, (c.message_id for c in distilled if c.message_id))
+        sessions = {message.id: message.session_id for message in stored}
+        copies = {
+            c for c in distilled if sessions.get(c.message_id or "", c.session_id) != c.session_id
+        }
+        self.skip(Skip.ALREADY_HELD, len(copies))
+        return [claim for claim in batch if claim not in copies]
+
+
+def _identity(claim: Claim) -> tuple[str, int, str]:
+    return claim.id, claim.project_id, claim.action
+
+
+def _seniority(claim: Claim) -> tuple[Millis, Millis, str]:
+    return claim.learned_at, claim.said_at, repr(claim)

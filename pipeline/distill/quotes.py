@@ -1,0 +1,37 @@
+"""Checks that words which an agent or a model attributes to a person are really theirs."""
+
+import unicodedata
+from collections.abc import Iterable
+
+from claude_memory.records.messages import Message
+
+SHORTEST_QUOTE = 8
+
+_PLAIN_MARKS = str.maketrans("‘’“”–—", "''\"\"--")
+
+
+def holds_quote(text: str, quote: str) -> bool:
+    """Letter case and spacing aside. A word or two would be found anywhere, and proves nothing."""
+    return _holds(_plain(text), _plain(quote))
+
+
+def turns_quoted(turns: Iterable[Message], quotes: Iterable[str]) -> dict[str, Message]:
+    """For each quote, the first of these turns in which a person typed it."""
+    sought = {quote: _plain(quote) for quote in quotes}
+    found: dict[str, Message] = {}
+    for turn in (message for message in turns if message.typed):
+        words = _plain(turn.own_words())
+        found = {quote: turn for quote, part in sought.items() if _holds(words, part)} | found
+        if len(found) == len(sought):
+            break
+    return found
+
+
+def _holds(whole: str, part: str) -> bool:
+    long_enough = len(part.encode()) >= SHORTEST_QUOTE
+    return bool(part) and (part in whole if long_enough else part == whole)
+
+
+def _plain(text: str) -> str:
+    folded = unicodedata.normalize("NFKC", text).translate(_PLAIN_MARKS).casefold()
+    return " ".join(folded.split()).strip(" .!\"'")

@@ -1,0 +1,110 @@
+"""The `openai` and `anthropic` back ends. Each asks for structured output until it is refused."""
+
+from claude_memory.pipeline.llm.backend import (
+    LONGEST_REPLY_TOKENS,
+    RefusedError,
+    Reply,
+    Request,
+    anthropic_tokens,
+    api_key,
+    tokens_in,
+)
+from claude_memory.pipeline.llm.endpoint import Endpoint, RejectedError
+from claude_memory.records.text import Json
+from claude_memory.settings import Model
+
+ANTHROPIC_URL = "https://api.anthropic.com"
+ANTHROPIC_MODEL = "claude-haiku-4-5"
+
+
+class _Structured:
+    """An endpoint that learns whether its server takes a schema."""
+
+    def __init__(self, endpoint: Endpoint) -> None:
+        self._endpoint = endpoint
+        self._takes_schema = True
+
+    async def post(self, body: Json, schema_fields: Json) -> Json:
+        if not self._takes_schema:
+            return await self._endpoint.post(body)
+        try:
+            return await self._endpoint.post(body | schema_fields)
+        except RejectedError:
+            answer = await self._endpoint.post(body)
+            self._takes_schema = False
+            return answer
+
+
+class OpenAi:
+    def __init__(self, model: Model) -> None:
+        key = api_key(model)
+        headers = {"authorization": f"Bearer {key}"} if key else {}
+        self._server = _Structured(Endpoint(model.base_url, "/chat/completions", headers))
+        self._name = model.name
+        self._limit = "max_tokens"
+
+    async def ask(self, request: Request) -> Reply:
+        try:
+            answer = await self._post(request)
+        except RejectedError as error:
+            # OpenAI's reasoning models take only the newer name, which other servers ignore.
+            if self._limit != "max_tokens" or not error.mentions("max_completion_tokens"):
+                raise
+            self._limit = "max_completion_tokens"
+            answer = await self._post(request)
+        usage = answer.get("usage")
+        tokens = tokens_in(usage, "total_tokens") or tokens_in(
+            usage, "prompt_tokens", "completion_tokens"
+        )
+        match answer:
+            case {"choices": [{"message": {"content": content}} as choice, *_]}:
+                return Reply(_text_of(content), tokens, choice.get("finish_reason") == "length")
+        return Reply("", tokens)
+
+    async def _post(self, request: Request) -> Json:
+        messages = [
+            {"role": "system", "content": request.instructions},
+            {"role": "user", "content": request.text},
+        ]
+        schema = {"name": "extraction", "strict": True, "schema": request.schema}
+        return await self._server.post(
+            {"model": self._name, "messages": messages, self._limit: LONGEST_REPLY_TOKENS},
+            {"response_format": {"type": "json_schema", "json_schema": schema}},
+        )
+
+
+class Anthropic:
+    def __init__(self, model: Model) -> None:
+        key = api_key(model)
+        if not key and not model.base_url:
+            raise RefusedError("set model.api_key_env to the name of the variable with your key")
+        headers = {"anthropic-version": "2023-06-01"} | ({"x-api-key": key} if key else {})
+        root = (model.base_url or ANTHROPIC_URL).rstrip("/").removesuffix("/messages")
+        self._server = _Structured(Endpoint(f"{root.removesuffix('/v1')}/v1", "/messages", headers))
+        self._name = model.name or ANTHROPIC_MODEL
+
+    async def ask(self, request: Request) -> Reply:
+        answer = await self._server.post(
+            {
+                "model": self._name,
+                "max_tokens": LONGEST_REPLY_TOKENS,
+                "system": request.instructions,
+                "messages": [{"role": "user", "content": request.text}],
+            },
+            {"output_config": {"format": {"type": "json_schema", "schema": request.schema}}},
+        )
+        return Reply(
+            _text_of(answer.get("content")),
+            anthropic_tokens(answer.get("usage")),
+            cut_off=answer.get("stop_reason") == "max_tokens",
+        )
+
+
+def _text_of(content: object) -> str:
+    """Content is text, or a list of blocks of which some are text."""
+    match content:
+        case str(text) | {"type": "text", "text": str(text)}:
+            return text
+        case list(blocks):
+            return "".join(map(_text_of, blocks))
+    return ""

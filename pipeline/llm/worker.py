@@ -1,0 +1,107 @@
+"""Sends one batch after another, within the day's budget."""
+
+from dataclasses import dataclass
+
+import anyio
+
+from claude_memory.log import Event, log
+from claude_memory.pipeline.llm import outcomes
+from claude_memory.pipeline.llm.backend import Backend, BusyError, ModelError, Reply, Request
+from claude_memory.pipeline.llm.batches import Batch
+from claude_memory.pipeline.llm.parse_reply import read_reply
+from claude_memory.pipeline.llm.prompt import request_for
+from claude_memory.pipeline.llm.queue import USUAL_REPLY_TOKENS
+from claude_memory.records.text import count_tokens
+from claude_memory.records.times import DAY, Millis, now
+from claude_memory.settings import LiveSettings, Model
+from claude_memory.store import llm_budget
+from claude_memory.store.database import Database
+
+
+@dataclass(slots=True)
+class Tally:
+    requests: int = 0
+    tokens: int = 0
+    turns: int = 0
+    facts: int = 0
+    capped: bool = False
+    """It stopped because the next request would pass the daily cap."""
+    problem: str | None = None
+    """Why some turns could not be read."""
+
+
+class Worker:
+    """For one run. Only one may be sending at a time."""
+
+    def __init__(self, database: Database, settings: LiveSettings) -> None:
+        self.tally = Tally()
+        self._database = database
+        self._settings = settings
+        self._backends: dict[Model, Backend] = {}
+
+    async def send(self, batch: Batch, model: Model) -> ModelError | None:
+        """Ask about a batch and store the outcome. Returns the failure, if it was one."""
+        request = request_for(batch, self._settings())
+        try:
+            if model not in self._backends:
+                self._backends[model] = _open_backend(model)
+            if reply := await self._pay_for(request, model):
+                await self._keep(reply, batch, model)
+        except ModelError as error:
+            await self._database.write(outcomes.store_failure, batch, error, model, now())
+            return error
+        return None
+
+    async def _pay_for(self, request: Request, model: Model) -> Reply | None:
+        """The expected cost is spent first, so a crash in the call cannot make it free."""
+        started, expected = now(), request.tokens + USUAL_REPLY_TOKENS
+        if await self._database.read(llm_budget.spent, started) + expected > model.daily_tokens:
+            self.tally.capped = True
+            return None
+        await self._database.write(llm_budget.spend, expected, started)
+        self.tally.requests += 1
+        try:
+            reply = await self._ask(request, model)
+        except ModelError as error:
+            cost = expected if error.tokens is None else error.tokens
+            await self._settle(started, expected, cost, problem=str(error))
+            raise
+        cost = reply.tokens or request.tokens + count_tokens(reply.text)
+        await self._settle(started, expected, cost)
+        return reply
+
+    async def _ask(self, request: Request, model: Model) -> Reply:
+        with anyio.move_on_after(model.timeout_seconds):
+            return await self._backends[model].ask(request)
+        raise BusyError(
+            f"the model took more than {model.timeout_seconds} s: see model.timeout_seconds",
+            tokens=None,
+        )
+
+    async def _settle(
+        self, started: Millis, expected: int, cost: int, problem: str | None = None
+    ) -> None:
+        ended = now()
+        paid_today = expected if started // DAY == ended // DAY else 0
+        await self._database.write(llm_budget.spend, cost - paid_today, ended)
+        self.tally.tokens += cost
+        log(Event.MODEL_CALLED, tokens=cost, ms=ended - started, problem=problem)
+
+    async def _keep(self, reply: Reply, batch: Batch, model: Model) -> None:
+        findings = await anyio.to_thread.run_sync(
+            lambda: read_reply(reply, batch, now(), notes=model.summaries)
+        )
+        settings = self._settings()
+        if await self._database.write(outcomes.store_findings, batch, findings, settings, now()):
+            self.tally.turns += len(batch.turns)
+            self.tally.facts += len({claim.id for claim in findings.claims})
+
+
+def _open_backend(model: Model) -> Backend:
+    if model.backend == "claude":
+        from claude_memory.pipeline.llm.claude_backend import ClaudeCode
+
+        return ClaudeCode(model)
+    from claude_memory.pipeline.llm.http_backends import Anthropic, OpenAi
+
+    return Anthropic(model) if model.backend == "anthropic" else OpenAi(model)

@@ -1,0 +1,162 @@
+"""Turns a reading into evidence: drops what may not be kept, and redacts the rest."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
+
+from claude_memory.pipeline.redact.secrets import redact
+from claude_memory.pipeline.redact.tool_paths import touches_excluded
+from claude_memory.records.ids import derive_id
+from claude_memory.records.messages import Message, Rewind, Role, Title, Tool, ToolKind, Via
+from claude_memory.records.private_spans import drop_private_spans
+from claude_memory.records.text import one_line
+from claude_memory.records.tombstones import Pause
+from claude_memory.records.transcripts import Cursor, Entry, Reading
+
+LONGEST_MESSAGE = 100_000
+LONGEST_TARGET = 300
+LONGEST_EXCERPT = 400
+LONGEST_TITLE = 200
+CUT_NOTICE = "\n[cut by claude-memory: {} more characters]"
+PRIVATE_NOTICE = "[cut by claude-memory: a private tag was not closed]"
+FAILED = " -> failed"
+SUCCEEDED = " -> ok"
+
+_OUR_TOOL = re.compile(r"memory[._](?:recall|search)$")
+
+
+@dataclass(frozen=True, slots=True)
+class Gate:
+    projects: Mapping[str, int | None]
+    """The project of each starting folder; None where it is excluded."""
+    is_excluded: Callable[[str], bool] | None
+    """None when nothing is."""
+    pauses: Sequence[Pause]
+
+    def admits(self, entry: Entry) -> bool:
+        return not (
+            self.projects[entry.folder] is None
+            or (self.is_excluded and touches_excluded(entry, self.is_excluded))
+            or (self.pauses and self.is_paused(entry))
+        )
+
+    def is_paused(self, entry: Entry) -> bool:
+        return any(pause.overlaps(*entry.period) for pause in self.pauses)
+
+
+@dataclass(frozen=True, slots=True)
+class Evidence:
+    cursor: Cursor
+    messages: list[Message]
+    rewinds: list[Rewind]
+    titles: list[Title]
+    withheld_from: set[str]
+    """Sessions that lost words here. A title made from those words must not be kept either."""
+    unheard: list[str]
+    """The ids of what a pause kept out. A copy or a later reading may give it another time."""
+    delegated: bool
+    """It is from a sub-agent's transcript, where nobody types."""
+
+
+def admit(reading: Reading, gate: Gate) -> Evidence:
+    messages, withheld, unheard = [], set(), []
+    for entry in reading.entries:
+        if not gate.admits(entry):
+            withheld.add(entry.session_id)
+            if not entry.replayed and gate.is_paused(entry):
+                unheard.append(derive_id(reading.agent, entry.key))
+            continue
+        if entry.role is Role.USER and drop_private_spans(entry.text) != entry.text:
+            withheld.add(entry.session_id)
+        message = to_message(entry, reading.agent, gate.projects[entry.folder] or 0)
+        if message.text.strip():
+            messages.append(message)
+    pending = {
+        key: replace(
+            entry,
+            text=redact(entry.text, by_person=is_by_person(entry)),
+            tool=entry.tool and _redacted(entry.tool),
+            arguments=None,
+        )
+        for key, entry in reading.cursor.pending.items()
+        if gate.admits(entry)
+    }
+    titles = [Title(t.session_id, one_line(redact(t.text), LONGEST_TITLE)) for t in reading.titles]
+    cursor = replace(reading.cursor, pending=pending)
+    if gate.projects.get(cursor.state.get("folder", ""), 0) is None:
+        cursor = replace(cursor, state=cursor.state | {"branch": "", "origin": ""})
+    delegated = any(entry.via is Via.SUBAGENT for entry in reading.entries)
+    return Evidence(cursor, messages, reading.rewinds, titles, withheld, unheard, delegated)
+
+
+def to_message(entry: Entry, source: str, project_id: int) -> Message:
+    tool = entry.tool and _redacted(entry.tool)
+    text = (
+        _tool_line(tool, entry.text)
+        if tool
+        else redacted_message(entry.text, by_person=is_by_person(entry))
+    )
+    return Message(
+        id=derive_id(source, entry.key),
+        source=source,
+        source_id=entry.source_id,
+        session_id=entry.session_id,
+        project_id=project_id,
+        role=entry.role,
+        at=entry.at,
+        text=text,
+        branch=entry.branch,
+        via=entry.via,
+        position=entry.position,
+        tool=tool,
+        pasted=_spans_of(entry.pasted, text) if entry.pasted else (),
+        replayed=entry.replayed,
+        time_guessed=entry.time_guessed,
+    )
+
+
+def is_by_person(said: Entry | Message) -> bool:
+    """Whether a person wrote it. A model writes summaries and sub-agents' prompts as the user."""
+    return said.role is Role.USER and said.via not in (Via.SUBAGENT, Via.SUMMARY)
+
+
+def redacted_message(text: str, *, by_person: bool = True) -> str:
+    if len(text) <= LONGEST_MESSAGE:
+        return redact(text, by_person=by_person, marker=PRIVATE_NOTICE)
+    # Cut twice, so that a secret across the last cut is seen whole and a huge text costs little.
+    public = drop_private_spans(text, by_person=by_person, marker=PRIVATE_NOTICE)
+    clean = redact(public[: 2 * LONGEST_MESSAGE], by_person=by_person)
+    lost = len(clean) - LONGEST_MESSAGE + max(len(public) - 2 * LONGEST_MESSAGE, 0)
+    return clean[:LONGEST_MESSAGE] + CUT_NOTICE.format(lost) if lost > 0 else clean
+
+
+@lru_cache(maxsize=512)
+def _redacted(tool: Tool) -> Tool:
+    if _OUR_TOOL.search(tool.name):  # Or each search would find the ones before it.
+        return replace(tool, target="")
+    target = redact(tool.target, by_person=False).strip()
+    if len(target) > LONGEST_TARGET and tool.kind is not ToolKind.EDIT:
+        target = target[: LONGEST_TARGET - 1] + "…"
+    return tool if target == tool.target else replace(tool, target=target)
+
+
+def _tool_line(tool: Tool, output: str) -> str:
+    call = f"{tool.name}: {one_line(tool.target)}" if tool.target else tool.name
+    if not tool.failed:
+        return call + SUCCEEDED
+    excerpt = one_line(redact(output, by_person=False), LONGEST_EXCERPT)
+    return f"{call}{FAILED}: {excerpt}" if excerpt else call + FAILED
+
+
+def _spans_of(pastes: Sequence[str], text: str) -> tuple[tuple[int, int], ...]:
+    """If redaction has made a paste impossible to find, all that follows counts as pasted."""
+    spans: list[tuple[int, int]] = []
+    start = 0
+    for paste in pastes:
+        clean = redact(paste[:LONGEST_MESSAGE]).strip()
+        found = text.find(clean, start)
+        if found < 0:
+            return (*spans, (start, len(text)))
+        spans.append((found, start := found + len(clean)))
+    return tuple(spans)

@@ -1,0 +1,70 @@
+"""What the tombstones say of a batch that is about to be stored."""
+
+from collections.abc import Iterable, Mapping
+
+from claude_memory.projects.identity import tombstone_ids
+from claude_memory.records.claims import Claim
+from claude_memory.records.messages import Message
+from claude_memory.records.projects import Place
+from claude_memory.records.times import Millis
+from claude_memory.records.tombstones import Erased
+from claude_memory.store import projects, provenance, tombstones
+from claude_memory.store.connection import Db
+
+
+class ProjectPurges:
+    """Until when each project is purged. A purge does not reach what a merge brought in."""
+
+    def __init__(self, db: Db, stones: Mapping[str, Millis]) -> None:
+        self._origins = provenance.Origins(db) if stones else None
+        self._own: dict[int, Millis] = {}
+        self.by_holder: dict[int, list[Millis]] = {}
+        """For each project, its own time and those of the projects that were merged into it."""
+        for project in projects.load(db).values() if stones else ():
+            until = self._own[project.id] = max(
+                stones.get(id, -1) for id in tombstone_ids(project.place)
+            )
+            self.by_holder.setdefault(project.merged_into or project.id, []).append(until)
+
+    def until(self, project_id: int, origin_key: str) -> Millis:
+        origin = self._origins.of_key(origin_key, project_id) if self._origins else project_id
+        if origin is None:  # It may have arisen in any of them.
+            return min(self.by_holder.get(project_id, [-1]))
+        return self._own.get(origin, -1)
+
+
+class Erasures:
+    """The tombstones of some messages and claims, and those of all sessions and projects."""
+
+    def __init__(self, db: Db, ids: Iterable[str]) -> None:
+        kinds = tombstones.among(db, ids)
+        self.purged = {id for id, kind in kinds if kind in (Erased.MESSAGE, Erased.CLAIM)}
+        self.aged = {id for id, kind in kinds if kind is Erased.AGED}
+        self._until = tombstones.of_scopes(db)
+        self._projects = ProjectPurges(db, self._until)
+
+    def __bool__(self) -> bool:
+        return bool(self.purged or self.aged or self._until)
+
+    def covers(self, record: Message | Claim) -> bool:
+        """Whether this was said in a purged project or session, before the purge."""
+        at = record.at if isinstance(record, Message) else record.said_at
+        project_until = self._projects.until(record.project_id, provenance.key_of(record))
+        return at <= max(project_until, self._until.get(record.session_id or "", -1))
+
+
+def origins_of_folders(
+    db: Db, places: Mapping[str, Place], holders: Mapping[str, int | None]
+) -> dict[str, int | None]:
+    """`holders`, but a folder of a project that was merged into another gets its own project."""
+    merged = {
+        (project.merged_into, name): project.id
+        for project in projects.load(db).values()
+        if project.merged_into
+        for name in tombstone_ids(project.place)
+    }
+    found = dict(holders)
+    for folder, holder in holders.items():
+        for name in tombstone_ids(places[folder]) if holder and merged else ():
+            found[folder] = merged.get((holder or 0, name), found[folder])
+    return found

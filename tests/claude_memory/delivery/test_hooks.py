@@ -1,0 +1,236 @@
+"""What each hook event does. tests/claude_memory/client/test_hook.py has the process itself."""
+
+import json
+import os
+
+import pytest
+
+from claude_memory.delivery.channels import record_channel
+from claude_memory.delivery.hooks import answer_alone
+from claude_memory.instructions.targets import CLAUDE_RULE
+from claude_memory.service.tasks.sweep import LAST_SWEEP
+from claude_memory.store import llm_queue, state
+from claude_memory.store.lock import writer_lock
+from tests.support import in_process
+
+
+@pytest.fixture
+def fire(product):
+    """Handles an event with no service, and returns the last answer."""
+
+    def run(name, session=None, agent=None, **fields):
+        event = {"hook_event_name": name, "cwd": str(product.project()), "session_id": "next"}
+        if session:
+            event |= {"session_id": session.id, "transcript_path": str(session.path)}
+        ours, theirs = os.pipe()
+        answer_alone(json.dumps(event | fields).encode(), agent, theirs)
+        os.close(theirs)
+        with open(ours, "rb") as pipe:
+            return json.loads([b"", *pipe.read().splitlines()][-1] or "{}")
+
+    return run
+
+
+@pytest.fixture
+def context(fire):
+    def run(name, *args, **fields):
+        answer = fire(name, *args, **fields)
+        if not answer:
+            return ""
+        assert answer["hookSpecificOutput"]["hookEventName"] == name
+        return answer["hookSpecificOutput"]["additionalContext"]
+
+    return run
+
+
+@pytest.mark.parametrize("source", ["startup", "clear", "compact"])
+def test_a_session_starts_with_what_was_not_yet_read(product, context, source):
+    product.transcript().say("We use PostgreSQL.")
+    assert "PostgreSQL" in context("SessionStart", source=source)
+
+
+def test_a_resumed_session_is_told_only_what_its_context_lacks(product, context):
+    other, own = product.transcript().say("We use PostgreSQL."), product.transcript()
+    attachment = {"type": "hook_additional_context", "content": [context("SessionStart", own)]}
+    own.append(own.record("attachment", [], attachment=attachment))
+    assert context("SessionStart", own, source="resume") == ""
+
+    other.say("We deploy on Heroku.")
+    told = context("SessionStart", own, source="resume")
+    assert ("Heroku" in told, "PostgreSQL" in told) == (True, False)
+
+    own.append(own.record("system", [], subtype="compact_boundary"))
+    assert "PostgreSQL" in context("SessionStart", own, source="resume")
+
+
+def test_with_nothing_to_say_it_says_nothing(fire):
+    assert fire("SessionStart") == {}
+
+
+@pytest.mark.parametrize("name", ["Stop", "AfterAgent", "PreCompact", "SessionEnd"])
+def test_these_events_flush_their_own_transcript(product, fire, name):
+    product.transcript().say("Another session.")
+    assert fire(name, product.transcript().say("This session.")) == {}
+    assert in_process.typed() == ["This session."]
+
+
+@pytest.mark.parametrize(
+    ("name", "fields", "refreshes"),
+    [
+        ("SessionEnd", {}, True),
+        ("PreCompact", {}, True),
+        ("Notification", {"notification_type": "idle_prompt"}, True),
+        ("PreCompress", {"trigger": "manual"}, True),
+        ("PreCompress", {"trigger": "auto"}, False),
+        ("Notification", {"notification_type": "permission_prompt"}, False),
+        ("Stop", {}, False),
+    ],
+)
+def test_quiet_moments_sweep_and_refresh_the_snapshot(product, fire, name, fields, refreshes):
+    in_process.operate("publish.publish", product.project())
+    fire(name, product.transcript().say("We use PostgreSQL."), **fields)
+    assert ("PostgreSQL" in (product.project() / CLAUDE_RULE).read_text()) == refreshes
+    assert bool(in_process.read(state.get, LAST_SWEEP)) == refreshes
+
+
+@pytest.mark.parametrize(("name", "queues"), [("PreCompact", 1), ("SessionEnd", 1), ("Stop", 0)])
+def test_winding_up_queues_the_session_for_the_model(product, fire, name, queues):
+    product.configure('[model]\nbackend = "claude"')
+    fire(name, session := product.transcript().say("Hello"))
+    assert list(in_process.read(llm_queue.hurried)) == [session.id] * queues
+
+
+def test_a_deleted_snapshot_or_a_teammates_is_left_as_it_is(product, fire):
+    in_process.operate("publish.publish", product.project("other"))
+    (product.project("other") / ".claude").rename(product.project() / ".claude")
+    before = (product.project() / CLAUDE_RULE).read_text()
+    for name in ("shop", "other"):
+        session = product.transcript(name).say("We use PostgreSQL.")
+        fire("SessionEnd", session, cwd=str(session.project))
+    assert (product.project() / CLAUDE_RULE).read_text() == before
+    assert list(product.project("other").iterdir()) == []
+
+
+def test_a_refresh_keeps_what_a_teammate_has_published_since(product, fire):
+    for text in ("Never push to main.", "Never edit dist/."):
+        in_process.operate("corrections.remember", product.project(), text=text)
+    in_process.operate("publish.publish", product.project())
+    snapshot = product.project() / CLAUDE_RULE
+    pulled = snapshot.read_text().replace("- Never push", "- Never skip the review.\n- Never push")
+    snapshot.write_text(pulled)
+    fire("SessionEnd", product.transcript().say("We use PostgreSQL."))
+    assert snapshot.read_text() == pulled
+    in_process.operate("purge.purge", id=in_process.fact_about("dist/")["id"])
+    assert snapshot.read_text() == pulled.replace("- Never edit dist/.\n", "") != pulled
+
+
+def test_the_brief_leaves_out_what_this_agents_snapshot_says(product, context):
+    in_process.operate("corrections.remember", product.project(), text="We use PostgreSQL.")
+    in_process.operate("publish.publish", product.project())
+    assert "PostgreSQL" not in context("SessionStart")
+    assert "PostgreSQL" in context("SessionStart", transcript_path="/x/rollout-1.jsonl")
+
+
+@pytest.mark.parametrize(("channel", "briefs"), [("hook", True), ("instructions", False)])
+def test_the_hook_briefs_unless_another_channel_does(product, context, channel, briefs):
+    product.transcript().say("We use PostgreSQL.")
+    record_channel(product.data, "codex", channel)
+    assert bool(context("SessionStart", agent="codex")) == briefs
+
+
+def test_it_briefs_while_another_process_writes(product, context):
+    in_process.ingest(product.transcript().say("We use PostgreSQL.").path)
+    with writer_lock(product.data):
+        assert "PostgreSQL" in context("SessionStart")
+
+
+@pytest.mark.parametrize("name", ["memory.db", "config.toml"])
+def test_a_fault_is_mentioned_once_each_time_it_comes(product, fire, name):
+    product.configure("")
+    for _ in range(2):
+        (product.data / name).write_bytes(b"[damaged" * 1000)
+        assert fire("SessionEnd") == {}
+        assert name in fire("SessionStart")["systemMessage"]
+        assert fire("SessionStart") == fire("Stop") == {}
+        (product.data / name).unlink()
+        assert fire("SessionStart") == {}
+
+
+@pytest.mark.parametrize("value", [None, 3, [], {}, "", "\0", "\ud800", "relative", "/gone/away"])
+def test_odd_fields_are_no_fault(product, fire, value):
+    product.configure("[hooks]\non_prompt = true\non_file_read = true\nextract_on_stop = true")
+    keys = ("cwd", "session_id", "transcript_path", "prompt", "tool_input", "source")
+    for name in ("SessionStart", "UserPromptSubmit", "PreToolUse", "Stop"):
+        assert fire(name, tool_name="Read", **dict.fromkeys(keys, value)) == {}
+
+
+def test_the_optional_hooks_are_off_by_default(product, fire):
+    session = product.transcript().say("We use PostgreSQL.").edit("db.py")
+    in_process.ingest(session.path)
+    assert fire("Stop", session) == fire("UserPromptSubmit", prompt="Tune PostgreSQL") == {}
+    assert fire("PreToolUse", tool_name="Read", tool_input={"file_path": "db.py"}) == {}
+
+
+def test_a_prompt_brings_what_changed_elsewhere_once(product, context):
+    product.configure("[hooks]\non_prompt = true")
+    other, own = product.transcript().say("We use MySQL."), product.transcript()
+    context("SessionStart", own)
+    assert context("UserPromptSubmit", own, prompt="Tune MySQL") == ""
+
+    other.say("We switched from MySQL to PostgreSQL.")
+    in_process.ingest(other.path, own.say("We deploy on Heroku.").path)
+    assert context("UserPromptSubmit", own, prompt="<task-notification>x</task-notification>") == ""
+    told = context("UserPromptSubmit", own, prompt="Go on")
+    assert ("PostgreSQL" in told, "replaces" in told, "Heroku" in told) == (True, True, False)
+    assert context("UserPromptSubmit", own, prompt="Go on") == ""
+
+    in_process.operate("corrections.forget", id=in_process.fact_about("PostgreSQL")["id"])
+    assert "No longer holds" in context("UserPromptSubmit", own, prompt="Go on")
+
+
+@pytest.mark.parametrize(
+    ("prompt", "expected"),
+    [
+        ("Add an index in postgres", "PostgreSQL"),
+        ("Store the refund prices as floats", "integer cents"),
+        ("Why does the invoice export time out?", "missing index"),
+        ("Fix the export button", None),
+        ("Write a haiku about the store", None),
+        ("ok", None),
+    ],
+)
+def test_a_prompt_brings_only_strong_matches(product, context, prompt, expected):
+    product.configure("[hooks]\non_prompt = true")
+    earlier = product.transcript().say("We use PostgreSQL. Always store prices as integer cents.")
+    earlier.reply("The invoice export timed out because of a missing index.")
+    in_process.ingest(earlier.path)
+    told = context("UserPromptSubmit", prompt=prompt)
+    assert expected in told if expected else told == ""
+    assert context("UserPromptSubmit", prompt=prompt) == ""
+
+
+def test_reading_a_file_brings_its_history_once(product, context):
+    product.configure("[hooks]\non_file_read = true")
+    earlier = (
+        product.transcript().say("Fix the rounding.").edit("src/cart.py").reply("Half up now.")
+    )
+    in_process.ingest(earlier.say("Never import requests in cart.py.").path)
+
+    def read(path, session=None):
+        file = {"file_path": str(product.project() / path)}
+        return context("PreToolUse", session, tool_name="Read", tool_input=file)
+
+    told = read("src/cart.py")
+    assert all(words in told for words in ("Fix the rounding", "Half up", "requests"))
+    assert read("src/cart.py") == read("src/art.py") == read("src/cart.py", earlier) == ""
+
+
+def test_stop_asks_for_an_extraction_once_after_a_promising_turn(product, context):
+    product.configure("[hooks]\nextract_on_stop = true")
+    session = product.transcript().say("Fix the failing test.")
+    assert context("Stop", session) == ""
+    session.say("From now on, always run the linter first.")
+    assert context("Stop", session, stop_hook_active=True) == ""
+    assert context("Stop", session, turn_id="from Codex") == ""
+    assert "memory_store_extraction" in context("Stop", session)
+    assert context("Stop", session.reply("Stored.")) == ""

@@ -1,0 +1,109 @@
+"""Purges, project merges and undos give one result in any order of imports."""
+
+import json
+from itertools import permutations
+
+import pytest
+from hypothesis import HealthCheck, example, given, settings
+from hypothesis import strategies as st
+
+from claude_memory.corrections.apply import Request, correcting, undoing
+from claude_memory.pipeline import index
+from claude_memory.records.claims import Act
+from claude_memory.records.facts import Status
+from claude_memory.records.projects import Place
+from tests.support.in_memory_profile import SHOP, START, Machine
+from tests.support.in_process import ingest, operate, typed
+
+BLOG, WIKI = Place("/elsewhere/blog"), Place("/elsewhere/wiki")
+PLACES = (SHOP, BLOG, WIKI)
+TURNS = ("We use MySQL.", "Never push to main.", "We deploy to Heroku.", "Always use tabs.")
+PROJECT_OF_TURN = (SHOP, BLOG, WIKI, SHOP)
+"""No fact has two receipts. Where one of two is purged, the order can matter: docs/import.md."""
+
+
+def hear(machine, number, place):
+    second = 10 * PLACES.index(place) + number
+    return machine.hear(TURNS[number], second, place, session_id=f"{place.root}-{number % 2}")
+
+
+def exports_of(home, history):
+    """Two machines take these steps. Each exports after its purges, and at the end."""
+    machines, exports = [Machine(home), Machine(home)], []
+    for count, (side, step, place, number) in enumerate(history):
+        machine, at = machines[side], START + 100_000 + count
+        if step == "hear":
+            hear(machine, number, PROJECT_OF_TURN[number])
+        elif step == "purge":
+            machine.purge(place, at)
+            exports.append(machine.export())
+        elif step == "merge":
+            machine.merge(PLACES[number % 3], place)
+        elif step == "import":
+            machine.take(machines[1 - side])
+        elif step == "undo":
+            machine.refold(index.store_claims(machine.db, [undoing(f"{side} {number}", at)]))
+        elif fact := next(iter(machine.facts(Status.ACTIVE)), None):
+            new = correcting(machine.db, Request(f"{side} {number}", at), Act.FORGET, fact)
+            machine.refold(index.store_claims(machine.db, new))
+    return [*exports[:1], *(machine.export() for machine in machines)]
+
+
+steps = st.tuples(
+    st.integers(0, 1),
+    st.sampled_from(["hear", "hear", "hear", "purge", "merge", "import", "forget", "undo"]),
+    st.sampled_from(PLACES),
+    st.integers(0, len(TURNS) - 1),
+)
+
+
+@settings(max_examples=15, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(history=st.lists(steps, min_size=5, max_size=14))
+@example([(0, "hear", BLOG, 1), (1, "hear", SHOP, 0), (0, "purge", SHOP, 0), (0, "merge", SHOP, 1)])
+@example([(0, "hear", BLOG, 1), (0, "merge", SHOP, 1), (0, "hear", SHOP, 0), (1, "purge", SHOP, 0)])
+def test_the_order_of_imports_does_not_matter(home, history):
+    outcomes = []
+    for order in permutations(exports_of(home, history)):
+        machine = Machine(home)
+        for export in order:
+            machine.take(export)
+        facts = sorted((fact.id, fact.status) for fact in machine.facts())
+        outcomes.append((sorted(m["id"] for m in machine.records("message")), facts))
+    assert all(outcome == outcomes[0] for outcome in outcomes)
+
+
+def as_released(export):
+    records = map(json.loads, export.splitlines())
+    return "\n".join(json.dumps({k: v for k, v in r.items() if k != "said_in"}) for r in records)
+
+
+@pytest.mark.parametrize("merged_first", [True, False])
+def test_a_merge_in_a_released_export_is_not_erased_by_an_older_purge(home, merged_first):
+    purger, merger, machine = Machine(home), Machine(home), Machine(home)
+    purger.purge(SHOP, START + 100_000)
+    hear(merger, 2, BLOG)
+    merger.merge(BLOG, SHOP)
+    exports = [purger.export(), as_released(merger.export()).encode()]
+    for export in reversed(exports) if merged_first else exports:
+        machine.take(export)
+    assert machine.texts() == [TURNS[2]]
+
+    machine.purge(SHOP, START + 200_000)
+    assert machine.texts() == []
+
+
+def test_a_purge_spares_what_is_merged_in_and_still_holds_for_its_own(product):
+    shop, blog = str(product.project("shop")), str(product.project("blog"))
+    product.transcript("shop").say("Purged.")
+    product.transcript("blog").say("Kept.")
+    ingest()
+    operate("purge.purge", id=shop, folder=shop)
+    operate("projects.merge", source=blog, target=shop)
+    product.transcript("shop").say("Purged, and read late.")
+    product.transcript("blog").say("Kept, and read late.")
+    ingest()
+    operate("backups.restore", path=operate("backups.backup")["path"])
+    assert sorted(typed()) == ["Kept, and read late.", "Kept."]
+
+    operate("purge.purge", id=shop, folder=shop)
+    assert typed() == []

@@ -1,0 +1,110 @@
+"""A profile in memory, to test what passes between machines without starting processes."""
+
+import io
+import json
+from dataclasses import replace
+from itertools import count
+
+from claude_memory.corrections.purge import bury
+from claude_memory.pipeline import index, refold
+from claude_memory.pipeline.distill.claims import local_claims
+from claude_memory.pipeline.tombstone_filter import origins_of_folders
+from claude_memory.projects.identity import ensure_project, tombstone_ids
+from claude_memory.records.facts import Status
+from claude_memory.records.ids import derive_id
+from claude_memory.records.messages import Message, Role
+from claude_memory.records.projects import Place, View
+from claude_memory.records.times import DAY, now
+from claude_memory.records.tombstones import Erased, Tombstone
+from claude_memory.service.export import write_export
+from claude_memory.settings import Capture, load_settings
+from claude_memory.store import claims, facts, messages, projects
+from claude_memory.store.connection import transaction
+from claude_memory.store.database import empty_store
+from claude_memory.transfer.detect import Request, import_path
+
+NOW = now() + DAY
+START = NOW - 5 * DAY
+SHOP = Place("/elsewhere/shop", "/elsewhere/shop/.git", "example.com/team/shop", "c0ffee")
+
+_numbers = count()
+
+
+class Machine:
+    def __init__(self, home, exclude=()):
+        self.home = home
+        self.db = empty_store()
+        self.settings = replace(load_settings(), capture=Capture(tuple(exclude)))
+
+    def project(self, place):
+        return ensure_project(self.db, place.root, place).id
+
+    def hear(self, text, second=0, place=SHOP, learned=NOW, **fields):
+        """Store a turn as capture would. The same text at the same second is the same message."""
+        id = derive_id(text, second)
+        fields = {"session_id": "one", "role": Role.USER, "at": START + second * 1000, **fields}
+        holder = self.project(place)
+        [origin] = origins_of_folders(self.db, {place.root: place}, {place.root: holder}).values()
+        message = Message(
+            id=id,
+            source="claude_code",
+            source_id=id,
+            project_id=origin,
+            text=text,
+            position=second,
+            **fields,
+        )
+        new, folds = index.store_messages(self.db, [message])
+        self.refold(folds | index.store_claims(self.db, local_claims(new, {}, learned)))
+        return message
+
+    def bury(self, *stones):
+        self.refold(bury(self.db, stones))
+
+    def purge(self, place, at):
+        holder = self.project(place)
+        parts = [p for p in projects.load(self.db).values() if holder in (p.id, p.merged_into)]
+        names = {name for part in parts for name in tombstone_ids(part.place)}
+        self.bury(*(Tombstone(Erased.PROJECT, name, at) for name in names))
+
+    def merge(self, source, target):
+        source, target = self.project(source), self.project(target)
+        if source != target:
+            projects.merge(self.db, source, target)
+            self.refold(claims.all_folds(self.db, target))
+
+    def refold(self, folds):
+        refold.refold(self.db, folds, self.settings, NOW)
+
+    def export(self):
+        out = io.BytesIO()
+        write_export(self.db, None, out)
+        return out.getvalue()
+
+    def records(self, *types):
+        found = map(json.loads, self.export().splitlines())
+        return [record for record in found if record["type"] in types]
+
+    def take(self, source, here=None, project=None, now=NOW):
+        """Import a path, the bytes of an export, or another machine's export."""
+        if isinstance(source, Machine):
+            source = source.export()
+        if isinstance(source, bytes):
+            (path := self.home / f"export-{next(_numbers)}.jsonl").write_bytes(source)
+            source = path
+        request = Request(source, here and str(here), project and str(project))
+        with transaction(self.db):
+            return import_path(self.db, request, self.settings, now).as_json()
+
+    def facts(self, *statuses):
+        return facts.visible(self.db, View(everything=True), statuses or Status)
+
+    def held(self, *statuses):
+        """The texts of the active facts, or of those with these statuses, by project root."""
+        roots, texts = projects.roots(self.db), {}
+        for fact in self.facts(*statuses or [Status.ACTIVE]):
+            texts.setdefault(roots.get(fact.project_id), set()).add(fact.statement.text)
+        return texts
+
+    def texts(self):
+        return sorted(message.text for message in messages.select(self.db, "true"))

@@ -1,0 +1,153 @@
+"""What a tool call did, in a few words. Agents name their tools differently but much alike."""
+
+import posixpath
+import re
+import shlex
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from claude_memory.records.messages import BEFORE_PLACE, Tool, ToolKind
+from claude_memory.records.text import Json
+from claude_memory.records.transcripts import Arguments
+from claude_memory.watchers.error_excerpts import shorten
+from claude_memory.watchers.json_values import items, string
+
+TARGET_LIMIT = 1000
+FILES_LIMIT = 100
+"""Of one patch."""
+
+_NAMES = {
+    ToolKind.RUN: "bash powershell shell shell_command exec_command local_shell run_shell_command"
+    " run_terminal_cmd",
+    ToolKind.EDIT: "edit multiedit write notebookedit write_file edit_file replace create"
+    " strreplace search_replace delete apply_patch applypatch patch",
+    ToolKind.READ: "read notebookread read_file readfile view view_image",
+    ToolKind.SEARCH: "grep rg glob find ls list list_directory list_dir search_file_content"
+    " grep_search codebase_search semanticsearch websearch web_search google_web_search",
+}
+_KINDS = {name: kind for kind, names in _NAMES.items() for name in names.split()}
+_PATH_KEYS = ("file_path", "filePath", "path", "absolute_path", "notebook_path", "target_file")
+_SUBJECT_KEYS = ("pattern", "glob_pattern", "query", "url", "skill", "description")
+_SHELL_FLAGS = ("-c", "-lc", "-ic", "-Command")
+_PATCHED_FILE = re.compile(r"^\*\*\* (?:Add|Update|Delete) File: (.+)", re.M)
+_PATH_IN_PATCH = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)", re.M)
+_PATCH_KEYS = ("input", "patch", "patchText")
+_WORKDIR_KEY = re.compile(r"cwd|work(?:ing)?_?dir(?:ectory)?|dir(?:ectory|_?path)?|path", re.I)
+_PLACE_KEY = re.compile(r"(?:path|file(?:_?name)?|dir(?:ectory|ectorie)?|folder|cwd|uri)s?$", re.I)
+_HERE_DOCUMENT = re.compile(r"""(?<!<)<<-?[ \t]*\\?(['"]?)([A-Za-z_][\w.-]*)\1""")
+
+
+class Call(NamedTuple):
+    """A tool call: what is stored of it, and what exclusion must see."""
+
+    tools: list[Tool]
+    """One, or one for each file that it patches."""
+    arguments: Arguments
+
+
+def describe(name: str, arguments: object, cwd: str) -> Call:
+    kind = _KINDS.get(name.lower(), ToolKind.OTHER)
+    given = arguments if type(arguments) is dict else {"input": arguments}
+    return Call(_tools(name, kind, given, cwd), _arguments(kind, given))
+
+
+def describe_changes(changes: Json, cwd: str) -> Call:
+    """A patch that is given as a table of changes by path."""
+    paths = [*map(string, changes), *_places(changes)]
+    return Call(_edits("apply_patch", list(changes), cwd), Arguments(paths=tuple(paths)))
+
+
+def _tools(name: str, kind: ToolKind, given: Json, cwd: str) -> list[Tool]:
+    if kind is ToolKind.RUN:
+        command = command_line(given.get("command") or given.get("cmd"))
+        if command.startswith("apply_patch") and (paths := _PATCHED_FILE.findall(command)):
+            return _edits("apply_patch", paths, _absolute(string(given.get("workdir")), cwd) or cwd)
+        return [Tool(name, kind, shorten(_without_here_documents(command), TARGET_LIMIT))]
+    if kind is ToolKind.READ or kind is ToolKind.EDIT:
+        path = _first(given, _PATH_KEYS)
+        patch = "" if path else _first(given, _PATCH_KEYS)
+        if patch and (paths := _PATCHED_FILE.findall(patch)):
+            return _edits(name, paths, cwd)
+        return [Tool(name, kind, _absolute(path, cwd))]
+    subject = shorten(_first(given, _SUBJECT_KEYS), TARGET_LIMIT)
+    place = _absolute(_first(given, (*_PATH_KEYS, "dir_path")), cwd)
+    return [Tool(name, kind, BEFORE_PLACE.join(filter(None, (subject, place))))]
+
+
+def _arguments(kind: ToolKind, given: Json) -> Arguments:
+    """What a file is given to hold is left out: it may mention a path, but does not touch it."""
+    workdirs = [string(value) for key, value in given.items() if _WORKDIR_KEY.fullmatch(key)]
+    texts, patch = [], ""
+    if kind is ToolKind.RUN:
+        patch = command_line(given.get("command") or given.get("cmd"))
+        texts = [] if patch.startswith("apply_patch") else [patch]
+    elif kind is ToolKind.EDIT:
+        patch = _first(given, _PATCH_KEYS)
+    else:
+        texts = [string(text) for _, text in _strings(given)]
+    paths = [*_places(given), *map(str.strip, _PATH_IN_PATCH.findall(patch))]
+    if kind is not ToolKind.RUN:
+        paths += [text for text in texts if "/" in text and "\n" not in text]
+    return Arguments(tuple(filter(None, workdirs)), tuple(paths), tuple(texts))
+
+
+def _places(given: Json) -> list[str]:
+    return [string(text) for key, text in _strings(given) if _PLACE_KEY.search(key[-20:])]
+
+
+def _strings(given: Json) -> Iterator[tuple[str, str]]:
+    """Each string at any depth, with the nearest key above it."""
+    waiting = list(given.items())
+    while waiting:
+        key, value = waiting.pop()
+        if type(value) is dict:
+            waiting += value.items()
+        elif type(value) is list:
+            waiting += [(key, item) for item in value]
+        elif type(value) is str and value:
+            yield key, value
+
+
+def _edits(name: str, paths: list[str], cwd: str) -> list[Tool]:
+    targets = sorted({_absolute(string(path).strip(), cwd) for path in paths})
+    return [Tool(name, ToolKind.EDIT, target) for target in targets[:FILES_LIMIT]]
+
+
+def command_line(command: object) -> str:
+    """A command as it would be typed, from a string or from the arguments of a process."""
+    if type(command) is str:
+        return string(command)
+    words = [string(word) for word in items(command)]
+    if len(words) == 3 and words[1] in _SHELL_FLAGS and words[0].endswith(("sh", "shell.exe")):
+        return words[2]
+    return "\n".join(words) if words[:1] == ["apply_patch"] else shlex.join(words)
+
+
+def _first(arguments: Json, keys: tuple[str, ...]) -> str:
+    for key in keys:
+        if key in arguments and (value := string(arguments[key])):
+            return value
+    return ""
+
+
+def _absolute(path: str, cwd: str) -> str:
+    if path and cwd.startswith("/") and not path.startswith(("/", "~")):
+        path = posixpath.normpath(posixpath.join(cwd, path))
+    return shorten(path, TARGET_LIMIT)
+
+
+def _without_here_documents(command: str) -> str:
+    """Their bodies are file contents."""
+    if "<<" not in command:
+        return command
+    kept = []
+    terminator = None
+    for line in command.split("\n"):
+        if terminator is None:
+            kept.append(line)
+            if opening := _HERE_DOCUMENT.search(line):
+                terminator = opening[2]
+        elif line.strip() == terminator:
+            kept.append(line)
+            terminator = None
+    return "\n".join(kept)
