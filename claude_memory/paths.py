@@ -21,7 +21,7 @@ FOLDER_VARIABLES = (
     "XDG_CONFIG_HOME",
     "XDG_DATA_HOME",
 )
-LONGEST_SOCKET_PATH = 103
+MAX_SOCKET_PATH = 103
 
 
 def data_folder() -> str:
@@ -44,7 +44,7 @@ def leave_working_folder() -> None:
 def socket_path(data: str) -> str:
     """The service's socket: in the data folder, unless that path is too long to bind."""
     path = os.path.join(os.path.realpath(data), "service.sock")
-    if len(os.fsencode(path)) <= LONGEST_SOCKET_PATH:
+    if len(os.fsencode(path)) <= MAX_SOCKET_PATH:
         return path
     import hashlib
 

@@ -12,7 +12,7 @@ from typing import Annotated, Any, Literal, NamedTuple, get_args, get_origin
 
 from claude_memory import paths
 from claude_memory.errors import UserError
-from claude_memory.records.predicates import POLICIES, Policy
+from claude_memory.records.predicates import POLICIES, PredicatePolicy
 from claude_memory.records.text import Json, decode_saved
 
 SAVING_SECONDS = 1
@@ -23,30 +23,30 @@ Days = Annotated[int, range(1_000_000)]
 
 
 @dataclass(frozen=True)
-class Capture:
+class CaptureSettings:
     exclude: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
-class Brief:
+class BriefSettings:
     tokens: int = 1000
 
 
 @dataclass(frozen=True)
-class Search:
+class SearchSettings:
     semantic: bool = False
     model: str = "Xenova/all-MiniLM-L6-v2"
 
 
 @dataclass(frozen=True)
-class Hooks:
+class HookSettings:
     on_prompt: bool = False
     on_file_read: bool = False
     extract_on_stop: bool = False
 
 
 @dataclass(frozen=True)
-class Retention:
+class RetentionSettings:
     """In days. Zero keeps for ever."""
 
     proposed_days: Days = 14
@@ -56,7 +56,7 @@ class Retention:
 
 
 @dataclass(frozen=True)
-class Model:
+class ModelSettings:
     backend: Literal["off", "claude", "anthropic", "openai"] = "off"
     name: str = ""
     base_url: str = ""
@@ -69,7 +69,7 @@ class Model:
 
 
 @dataclass(frozen=True)
-class Http:
+class HttpSettings:
     enabled: bool = False
     port: Annotated[int, range(65536)] = 8765
 
@@ -78,14 +78,14 @@ class Http:
 class Settings:
     data: Path
     config_file: Path
-    capture: Capture = Capture()
-    brief: Brief = Brief()
-    search: Search = Search()
-    hooks: Hooks = Hooks()
-    retention: Retention = Retention()
-    model: Model = Model()
-    http: Http = Http()
-    predicates: Mapping[str, Policy] = field(default_factory=lambda: POLICIES)
+    capture: CaptureSettings = CaptureSettings()
+    brief: BriefSettings = BriefSettings()
+    search: SearchSettings = SearchSettings()
+    hooks: HookSettings = HookSettings()
+    retention: RetentionSettings = RetentionSettings()
+    model: ModelSettings = ModelSettings()
+    http: HttpSettings = HttpSettings()
+    predicates: Mapping[str, PredicatePolicy] = field(default_factory=lambda: POLICIES)
     sources: tuple[Json, ...] = ()
     """The `[[sources]]` tables. The watchers check them, so that a wrong one stops no other."""
 
@@ -285,14 +285,16 @@ def _structured(document: Json, key: str, default: object, path: Path) -> tuple[
     return document.get(key, default), f"{path}: {key}"
 
 
-def _predicates(tables: object, where: str) -> Mapping[str, Policy]:
+def _predicates(tables: object, where: str) -> Mapping[str, PredicatePolicy]:
     if not isinstance(tables, dict):
         raise UserError(f"{where} must be a table")
     policies = dict(POLICIES)
     for name, table in tables.items():
-        known = policies.get(name, Policy())
-        given = _from_table(Policy, table, f"{where}.{name}")
-        policies[name] = Policy(given.get("values", known.values), given.get("match", known.match))
+        known = policies.get(name, PredicatePolicy())
+        given = _from_table(PredicatePolicy, table, f"{where}.{name}")
+        policies[name] = PredicatePolicy(
+            given.get("values", known.values), given.get("match", known.match)
+        )
     return policies
 
 

@@ -8,7 +8,7 @@ from itertools import count
 import anyio
 
 from claude_memory.records.messages import Message
-from claude_memory.records.transcripts import Cursor, Reading, Signature
+from claude_memory.records.transcripts import Chunk, Cursor, FileStat
 from claude_memory.watchers.source import Source
 
 
@@ -18,12 +18,12 @@ class Job:
 
     source: Source
     path: str
-    signature: Signature
+    signature: FileStat
     done: anyio.Event = field(default_factory=anyio.Event)
     started: bool = False
     opened: bool = False
     """Opening it has been tried, so reading it will not block."""
-    readings: Generator[Reading, None, None] | None = None
+    readings: Generator[Chunk, None, None] | None = None
     cursor: Cursor | None = None
     """Where the next reading begins, which can be ahead of the store."""
     resumed: bool = False
@@ -46,7 +46,7 @@ class Backlog:
     def __len__(self) -> int:
         return len(self._jobs)
 
-    def offer(self, source: Source, path: str, signature: Signature) -> Job:
+    def offer(self, source: Source, path: str, signature: FileStat) -> Job:
         """The job whose end means that the file, as it is now, has been read."""
         job = self._jobs.get(path)
         if job is None:

@@ -18,7 +18,7 @@ from claude_memory.pipeline.backlog import Backlog, Job
 from claude_memory.pipeline.failures import retry_after_upgrade
 from claude_memory.pipeline.locate import place_parts
 from claude_memory.pipeline.opening import ready_to_read
-from claude_memory.pipeline.redact.entries import Gate
+from claude_memory.pipeline.redact.entries import AdmissionPolicy
 from claude_memory.pipeline.stages import Batch, Part, failing, skipping
 from claude_memory.pipeline.tombstone_filter import origins_of_folders
 from claude_memory.projects.exclusion import exclusion
@@ -26,17 +26,17 @@ from claude_memory.projects.identity import ensure_projects
 from claude_memory.projects.locator import Locator
 from claude_memory.records.text import storable
 from claude_memory.records.times import now
-from claude_memory.records.transcripts import Failure, Signature, Stage
+from claude_memory.records.transcripts import Failure, FileStat, Stage
 from claude_memory.settings import Settings
 from claude_memory.store import cursors, failures
 from claude_memory.store.connection import StoreError
 from claude_memory.store.database import Database
 from claude_memory.store.pauses import all_pauses
-from claude_memory.watchers.discovery import Found, RecentFiles
+from claude_memory.watchers.discovery import RecentFiles, TranscriptFile
 
 FILES_IN_BATCH = 200
 BYTES_IN_BATCH = 16_000_000
-SHARE_FOR_SETTLING = 0.05
+MAX_REFOLD_SHARE = 0.05
 """Of a backfill's time, at most."""
 STORE_PROBLEM = "store"
 
@@ -51,13 +51,13 @@ class Capture:
         # One at a time: threads that fight over the GIL only slow each other, and the writer.
         self._compute = partial(anyio.to_thread.run_sync, limiter=anyio.CapacityLimiter(1))
         self._backlog = Backlog()
-        self._read_to_end: dict[str, Signature | None] = {}
+        self._read_to_end: dict[str, FileStat | None] = {}
         self._recent = RecentFiles()
-        self._unstored: dict[str, Found] = {}
+        self._unstored: dict[str, TranscriptFile] = {}
         self._locator = Locator(database, problems)
-        self._held: dict[str, tuple[Found, FolderAccessError]] = {}
+        self._held: dict[str, tuple[TranscriptFile, FolderAccessError]] = {}
         """Files that wait for access to themselves or to their project's folder."""
-        self._settle_after = 0.0
+        self._refold_after = 0.0
 
     @property
     def idle(self) -> bool:
@@ -67,7 +67,7 @@ class Capture:
     def files_known(self) -> int:
         return len(self._read_to_end)
 
-    def offer(self, files: Sequence[Found], *, again: bool = False) -> list[Job]:
+    def offer(self, files: Sequence[TranscriptFile], *, again: bool = False) -> list[Job]:
         """Queue those that have changed since they were read."""
         self._recent.note(files)
         return [
@@ -95,10 +95,10 @@ class Capture:
             del self._held[found.path]
         self.offer(freed)
 
-    def why_held(self, files: Sequence[Found]) -> list[str]:
+    def why_held(self, files: Sequence[TranscriptFile]) -> list[str]:
         return [str(self._held[file.path][1]) for file in files if file.path in self._held]
 
-    async def settle(self) -> None:
+    async def refold_pending(self) -> None:
         """Bring the facts up to all that is stored, as after a backfill that was cut short."""
         if await self._database.read(refold.postponed):
             await self._database.write(refold.refold_postponed, self._settings(), now())
@@ -156,7 +156,7 @@ class Capture:
         origins = await self._database.read(origins_of_folders, places, holders)
         projects = dict.fromkeys(seen) | origins
         pauses = await self._database.read(all_pauses)
-        gate = Gate(projects, exclusion(patterns) if patterns else None, pauses)
+        gate = AdmissionPolicy(projects, exclusion(patterns) if patterns else None, pauses)
         await self._compute(stages.redact, batch, gate)
 
     async def _distill(self, batch: Batch) -> None:
@@ -203,12 +203,12 @@ class Capture:
 
     async def _store(self, batch: Batch) -> None:
         began, is_last = time.monotonic(), len(self._backlog) == sum(part.last for part in batch)
-        settle = is_last or began > self._settle_after
+        refold_all = is_last or began > self._refold_after
         stored = await self._database.write(
-            stages.commit, batch, self._settings(), now(), settle=settle
+            stages.commit, batch, self._settings(), now(), refold_all=refold_all
         )
-        if settle:
-            self._settle_after = began + (time.monotonic() - began) / SHARE_FOR_SETTLING
+        if refold_all:
+            self._refold_after = began + (time.monotonic() - began) / MAX_REFOLD_SHARE
         for part, messages in stored:
             assert part.reading
             part.job.bytes_stored += part.reading.size
@@ -222,9 +222,9 @@ class Capture:
     async def _finish(self, job: Job) -> None:
         if isinstance(job.error, StoreError):
             self._problems.report(STORE_PROBLEM, f"capture is held up: {job.error}")
-            self._unstored[job.path] = Found(job.source, job.path, job.signature)
+            self._unstored[job.path] = TranscriptFile(job.source, job.path, job.signature)
         elif isinstance(job.error, FolderAccessError):
-            self._held[job.path] = Found(job.source, job.path, job.signature), job.error
+            self._held[job.path] = TranscriptFile(job.source, job.path, job.signature), job.error
         elif problem := describe_failure(job):
             self._problems.report(job.path, problem)
             if not isinstance(job.error, OSError):  # Only a change to the file can mend it.

@@ -11,17 +11,17 @@ from claude_memory.pipeline.capture import Capture
 from claude_memory.records.times import until_tick
 from claude_memory.settings import Settings
 from claude_memory.watchers.catalog import configured_sources
-from claude_memory.watchers.discovery import Found, scan
+from claude_memory.watchers.discovery import TranscriptFile, scan
 from claude_memory.watchers.events import watch
 from claude_memory.watchers.source import Source
 
 TICK_SECONDS = 0.5 if sys.platform == "darwin" else 1
 """Only macOS depends on polling for a file that is being written."""
 RETRY_SECONDS = 3
-SHORTEST_SWEEP_GAP = 10
-LONGEST_SWEEP_GAP = 120
-SWEEP_SHARE_OF_CPU = 0.001
-LONGEST_BACKOFF = 300
+MIN_RESCAN_SECONDS = 10
+MAX_RESCAN_SECONDS = 120
+RESCAN_SHARE_OF_CPU = 0.001
+MAX_BACKOFF = 300
 
 
 async def catch_up(settings: Settings, capture: Capture) -> None:
@@ -40,7 +40,7 @@ async def follow(settings: Callable[[], Settings], capture: Capture, problems: P
         follower = _Follower(configured_sources(used)[0], capture, problems)
         async with anyio.create_task_group() as tasks:
             for source in follower.sources:
-                tasks.start_soon(follower.sweep_now_and_then, source)
+                tasks.start_soon(follower.rescan_periodically, source)
                 tasks.start_soon(follower.keep_watching, source)
             retried = time.monotonic()
             while settings() is used:
@@ -59,23 +59,23 @@ class _Follower:
         self._capture = capture
         self._problems = problems
         self._awaited_roots: dict[str, tuple[Source, anyio.Event]] = {}
-        self._sweep_wanted = {source.name: anyio.Event() for source in sources}
+        self._rescan_wanted = {source.name: anyio.Event() for source in sources}
 
     def notice_new_roots(self) -> None:
         for source, appeared in self._awaited_roots.values():
             if source.root.is_dir():
                 appeared.set()
 
-    async def sweep_now_and_then(self, source: Source) -> None:
+    async def rescan_periodically(self, source: Source) -> None:
         while True:
-            wanted = self._sweep_wanted[source.name] = anyio.Event()
+            wanted = self._rescan_wanted[source.name] = anyio.Event()
             found, cost = await anyio.to_thread.run_sync(
                 _timed_scan, source, abandon_on_cancel=True
             )
             self._capture.offer(found)
             del found
-            gap = max(SHORTEST_SWEEP_GAP, cost / SWEEP_SHARE_OF_CPU)
-            with anyio.move_on_after(min(gap, LONGEST_SWEEP_GAP)):
+            gap = max(MIN_RESCAN_SECONDS, cost / RESCAN_SHARE_OF_CPU)
+            with anyio.move_on_after(min(gap, MAX_RESCAN_SECONDS)):
                 await wanted.wait()
 
     async def keep_watching(self, source: Source) -> None:
@@ -97,7 +97,7 @@ class _Follower:
                         key, f"{source.name}: no file events, so capture is slower ({cause})"
                     )
                     await anyio.sleep(backoff)
-                    backoff = min(2 * backoff, LONGEST_BACKOFF)
+                    backoff = min(2 * backoff, MAX_BACKOFF)
 
     async def _until_root_exists(self, source: Source) -> None:
         if not source.root.is_dir():
@@ -108,12 +108,12 @@ class _Follower:
 
     def _changed(self, source: Source, path: str | None) -> None:
         if path is None:
-            self._sweep_wanted[source.name].set()
+            self._rescan_wanted[source.name].set()
         elif signature := source.signature(path):
-            self._capture.offer([Found(source, path, signature)])
+            self._capture.offer([TranscriptFile(source, path, signature)])
 
 
-def _timed_scan(source: Source) -> tuple[list[Found], float]:
+def _timed_scan(source: Source) -> tuple[list[TranscriptFile], float]:
     start = time.thread_time()
     # What cannot be listed is not dropped silently: `status` scans too, and says so.
     return scan([source], []), time.thread_time() - start

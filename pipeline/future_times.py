@@ -1,14 +1,14 @@
 """Redates what a transcript says was said in the future. Nothing was said after it was read."""
 
 from claude_memory.records.times import Millis, in_order_before
-from claude_memory.records.transcripts import Reading, Signature
+from claude_memory.records.transcripts import Chunk, FileStat
 
 FILE_TIME_LAG = 50
 """How far a file's time may lag behind the clock, in milliseconds."""
 MIN_RECORD_BYTES = 100
 
 
-def redate_reading(reading: Reading, file: Signature, now: Millis) -> dict[Millis, Millis]:
+def redate_reading(reading: Chunk, file: FileStat, now: Millis) -> dict[Millis, Millis]:
     """Move entries from the future to just before their file was written, keeping their order.
 
     Returns the new time for each old one, those of the rewinds too.

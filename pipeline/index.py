@@ -7,11 +7,11 @@ from typing import TypeVar
 from claude_memory.pipeline.refold import (
     refold,
 )
-from claude_memory.pipeline.tombstone_filter import Erasures
+from claude_memory.pipeline.tombstone_filter import TombstoneFilter
 from claude_memory.records.claims import Claim, Origin
 from claude_memory.records.messages import Message, Rewind
 from claude_memory.records.times import Millis
-from claude_memory.records.tombstones import Erased, Tombstone
+from claude_memory.records.tombstones import Tombstone, TombstoneKind
 from claude_memory.settings import Settings
 from claude_memory.store import (
     claims,
@@ -38,7 +38,7 @@ def store_claims(db: Db, new: Sequence[Claim]) -> set[Fold]:
     if not new:
         return set()
     named = [id for claim in new for id in (claim.id, claim.message_id) if id]
-    purged = Erasures(db, named).purged
+    purged = TombstoneFilter(db, named).purged
     kept = [c for c in new if c.id not in purged and c.message_id not in purged]
     return claims.add(db, _past_merges(db, kept))
 
@@ -80,7 +80,7 @@ def store_rewinds(
 
 
 def withhold_titles(db: Db, session_ids: Iterable[str]) -> None:
-    tombstones.add(db, (Tombstone(Erased.TITLE, id, 0) for id in session_ids))
+    tombstones.add(db, (Tombstone(TombstoneKind.TITLE, id, 0) for id in session_ids))
 
 
 def keep_out(db: Db, message_ids: Sequence[str]) -> set[Fold]:
@@ -92,7 +92,7 @@ def keep_out(db: Db, message_ids: Sequence[str]) -> set[Fold]:
         return set()
     stored = messages.by_ids(db, message_ids)
     unstored = set(message_ids) - {m.id for m in stored if not m.replayed}
-    tombstones.add(db, (Tombstone(Erased.AGED, id, 0) for id in unstored))
+    tombstones.add(db, (Tombstone(TombstoneKind.AGED, id, 0) for id in unstored))
     if not (copies := {m.id: m.session_id for m in stored if m.replayed}):
         return set()
     withhold_titles(db, copies.values())
@@ -119,7 +119,7 @@ def _past_merges(db: Db, records: list[R]) -> list[R]:
 
 
 def _not_erased(db: Db, arrivals: Sequence[Message]) -> Sequence[Message]:
-    if not (erased := Erasures(db, (m.id for m in arrivals))):
+    if not (erased := TombstoneFilter(db, (m.id for m in arrivals))):
         return arrivals
     purged = {m.id: m.session_id for m in arrivals if m.id in erased.purged or erased.covers(m)}
     if purged:  # Reading them again has put their traces back into the cursors.

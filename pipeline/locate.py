@@ -9,7 +9,7 @@ from anyio.abc import TaskGroup
 
 from claude_memory.pipeline.stages import Batch, Part
 from claude_memory.projects.locator import Locator
-from claude_memory.records.projects import Place
+from claude_memory.records.projects import RepoLocation
 
 BATCH_WAIT_SECONDS = 0.5
 
@@ -20,7 +20,7 @@ class _Lookup:
 
     origin_hint: str | None = None
     done: anyio.Event = field(default_factory=anyio.Event)
-    place: Place | None = None
+    place: RepoLocation | None = None
     """None if the folder is excluded."""
     error: Exception | None = None
 

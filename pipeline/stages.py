@@ -10,14 +10,14 @@ from claude_memory.pipeline import index, refold
 from claude_memory.pipeline.backlog import Job
 from claude_memory.pipeline.distill.claims import local_claims
 from claude_memory.pipeline.future_times import redate_reading
-from claude_memory.pipeline.redact.entries import Evidence, Gate, admit
+from claude_memory.pipeline.redact.entries import AdmissionPolicy, Evidence, admit
 from claude_memory.records import times
 from claude_memory.records.claims import Claim
 from claude_memory.records.messages import Message
-from claude_memory.records.projects import Place
+from claude_memory.records.projects import RepoLocation
 from claude_memory.records.times import HOUR, MINUTE, Millis
 from claude_memory.records.tombstones import Pause
-from claude_memory.records.transcripts import Cursor, Failure, Reading, Stage
+from claude_memory.records.transcripts import Chunk, Cursor, Failure, Stage
 from claude_memory.settings import Settings
 from claude_memory.store import claims, cursors, failures, future_times, messages
 from claude_memory.store.connection import Db, StoreError
@@ -29,8 +29,8 @@ class Part:
 
     job: Job
     start: Cursor | None
-    reading: Reading | None = None
-    places: dict[str, Place | None] = field(default_factory=dict)
+    reading: Chunk | None = None
+    places: dict[str, RepoLocation | None] = field(default_factory=dict)
     """Of each folder that a session started in. None where it is excluded."""
     evidence: Evidence | None = None
     claims: list[Claim] = field(default_factory=list)
@@ -53,7 +53,7 @@ def failing(*jobs: Job) -> Iterator[None]:
 
 
 @contextmanager
-def skipping(reading: Reading, stage: Stage) -> Iterator[None]:
+def skipping(reading: Chunk, stage: Stage) -> Iterator[None]:
     """A bug costs what the block handles, and is noted. A full disk or the like is passed on."""
     try:
         yield
@@ -79,7 +79,7 @@ def read(jobs: Sequence[Job]) -> Batch:
     return batch
 
 
-def redact(batch: Batch, gate: Gate) -> None:
+def redact(batch: Batch, gate: AdmissionPolicy) -> None:
     for part in batch:
         if part.reading:
             with failing(part.job):
@@ -90,12 +90,12 @@ def redact(batch: Batch, gate: Gate) -> None:
             part.reading.entries.clear()
 
 
-def _redactable(reading: Reading, gate: Gate) -> Reading:
+def _redactable(reading: Chunk, gate: AdmissionPolicy) -> Chunk:
     """The reading without the entries, pending calls and titles that `admit` fails on."""
     cursor = replace(reading.cursor, pending={})
     empty = replace(reading, cursor=cursor, entries=[], titles=[])
 
-    def passes(alone: Reading) -> bool:
+    def passes(alone: Chunk) -> bool:
         with skipping(reading, Stage.REDACT):
             admit(alone, gate)
             return True
@@ -139,11 +139,11 @@ def try_storing(db: Db, message: Message, its_claims: Sequence[Claim]) -> None:
 
 
 def commit(
-    db: Db, batch: Batch, settings: Settings, now: Millis, *, settle: bool
+    db: Db, batch: Batch, settings: Settings, now: Millis, *, refold_all: bool
 ) -> list[tuple[Part, int]]:
     """Store a batch along with its cursors. Returns each stored part and its new messages.
 
-    What was said long ago becomes facts with the next commit that is told to `settle`.
+    What was said long ago becomes facts with the next commit that is told to `refold_all`.
     """
     refold.refold_if_rules_changed(db, settings, now)
     parts: list[tuple[Part, Evidence]] = []
@@ -173,7 +173,7 @@ def commit(
     messages.set_titles(db, [title for _, found in parts for title in found.titles])
     refold.refold(db, folds, settings, now)
     refold.postpone(db, of_history - folds)
-    if settle:
+    if refold_all:
         refold.refold_postponed(db, settings, now)
     return [
         (part, sum(sessions.pop(m.id, None) is not None for m in found.messages))

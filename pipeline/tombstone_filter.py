@@ -5,9 +5,9 @@ from collections.abc import Iterable, Mapping
 from claude_memory.projects.identity import tombstone_ids
 from claude_memory.records.claims import Claim
 from claude_memory.records.messages import Message
-from claude_memory.records.projects import Place
+from claude_memory.records.projects import RepoLocation
 from claude_memory.records.times import Millis
-from claude_memory.records.tombstones import Erased
+from claude_memory.records.tombstones import TombstoneKind
 from claude_memory.store import projects, provenance, tombstones
 from claude_memory.store.connection import Db
 
@@ -16,7 +16,7 @@ class ProjectPurges:
     """Until when each project is purged. A purge does not reach what a merge brought in."""
 
     def __init__(self, db: Db, stones: Mapping[str, Millis]) -> None:
-        self._origins = provenance.Origins(db) if stones else None
+        self._origins = provenance.Provenance(db) if stones else None
         self._own: dict[int, Millis] = {}
         self.by_holder: dict[int, list[Millis]] = {}
         """For each project, its own time and those of the projects that were merged into it."""
@@ -33,13 +33,15 @@ class ProjectPurges:
         return self._own.get(origin, -1)
 
 
-class Erasures:
+class TombstoneFilter:
     """The tombstones of some messages and claims, and those of all sessions and projects."""
 
     def __init__(self, db: Db, ids: Iterable[str]) -> None:
         kinds = tombstones.among(db, ids)
-        self.purged = {id for id, kind in kinds if kind in (Erased.MESSAGE, Erased.CLAIM)}
-        self.aged = {id for id, kind in kinds if kind is Erased.AGED}
+        self.purged = {
+            id for id, kind in kinds if kind in (TombstoneKind.MESSAGE, TombstoneKind.CLAIM)
+        }
+        self.aged = {id for id, kind in kinds if kind is TombstoneKind.AGED}
         self._until = tombstones.of_scopes(db)
         self._projects = ProjectPurges(db, self._until)
 
@@ -54,7 +56,7 @@ class Erasures:
 
 
 def origins_of_folders(
-    db: Db, places: Mapping[str, Place], holders: Mapping[str, int | None]
+    db: Db, places: Mapping[str, RepoLocation], holders: Mapping[str, int | None]
 ) -> dict[str, int | None]:
     """`holders`, but a folder of a project that was merged into another gets its own project."""
     merged = {

@@ -13,7 +13,7 @@ from claude_memory.pipeline.distill.english.prefilter import skim
 from claude_memory.pipeline.distill.likelihood import BIAS, WEIGHTS_FILE, features
 
 RAREST_FEATURE = 4
-SMALLEST_WEIGHT = 0.03
+MIN_WEIGHT = 0.03
 PENALTY = 10
 STEPS = 600
 STEP_SIZE = 0.5
@@ -51,9 +51,7 @@ def fit(lasting: list[set[str]], passing: list[set[str]]) -> dict[str, float]:
 
 def main() -> None:
     weights = fit(examples("lasting"), examples("passing"))
-    kept = (
-        f"{round(100 * w)}\t{name}\n" for name, w in weights.items() if abs(w) >= SMALLEST_WEIGHT
-    )
+    kept = (f"{round(100 * w)}\t{name}\n" for name, w in weights.items() if abs(w) >= MIN_WEIGHT)
     WEIGHTS_FILE.write_text("".join(kept), encoding="utf-8")
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from claude_memory.errors import UsageError, UserError
 from claude_memory.records.text import storable
-from claude_memory.records.transcripts import Signature
+from claude_memory.records.transcripts import FileStat
 from claude_memory.watchers.catalog import recognise
 from claude_memory.watchers.source import Source
 
@@ -16,31 +16,31 @@ RECENT_SECONDS = 3600
 RECENT_FILES = 32
 
 
-class Found(NamedTuple):
+class TranscriptFile(NamedTuple):
     source: Source
     path: str
-    signature: Signature
+    signature: FileStat
 
 
 class RecentFiles:
     """The few that were written to last."""
 
     def __init__(self) -> None:
-        self._files: dict[str, Found] = {}
+        self._files: dict[str, TranscriptFile] = {}
 
-    def note(self, files: Iterable[Found]) -> None:
+    def note(self, files: Iterable[TranscriptFile]) -> None:
         oldest = time.time_ns() - RECENT_SECONDS * 10**9
         known = self._files | {f.path: f for f in files if f.signature.modified_ns > oldest}
         latest = sorted(known.values(), key=lambda file: -file.signature.modified_ns)
         self._files = {f.path: f for f in latest[:RECENT_FILES] if f.signature.modified_ns > oldest}
 
-    def changed(self) -> list[Found]:
+    def changed(self) -> list[TranscriptFile]:
         now = ((file, file.source.signature(file.path)) for file in self._files.values())
         return [file._replace(signature=new) for file, new in now if new and new != file.signature]
 
 
-def scan(sources: Iterable[Source], problems: list[str]) -> list[Found]:
-    return [Found(source, *file) for source in sources for file in source.scan(problems)]
+def scan(sources: Iterable[Source], problems: list[str]) -> list[TranscriptFile]:
+    return [TranscriptFile(source, *file) for source in sources for file in source.scan(problems)]
 
 
 def source_named(name: str, sources: Sequence[Source]) -> list[Source]:
@@ -49,7 +49,7 @@ def source_named(name: str, sources: Sequence[Source]) -> list[Source]:
     raise UsageError(f"{name!r} is not a source: use {', '.join(s.name for s in sources)}")
 
 
-def of_session(files: Sequence[Found], session_id: str) -> list[Found]:
+def of_session(files: Sequence[TranscriptFile], session_id: str) -> list[TranscriptFile]:
     """Gemini CLI puts only the first eight characters of the id in a file's name."""
     for mark in (session_id, f"-{session_id[:8]}."):
         if own := [file for file in files if mark in file.path]:
@@ -57,7 +57,9 @@ def of_session(files: Sequence[Found], session_id: str) -> list[Found]:
     raise UserError(f"no transcript of session {session_id} was found")
 
 
-def transcripts_at(paths: list[str], sources: Sequence[Source], problems: list[str]) -> list[Found]:
+def transcripts_at(
+    paths: list[str], sources: Sequence[Source], problems: list[str]
+) -> list[TranscriptFile]:
     found = []
     for path in paths:
         if not os.path.exists(path):
@@ -78,7 +80,9 @@ def transcripts_at(paths: list[str], sources: Sequence[Source], problems: list[s
     return list({file.path: file for file in found}.values())
 
 
-def _transcripts_under(top: str, sources: Sequence[Source], problems: list[str]) -> Iterator[Found]:
+def _transcripts_under(
+    top: str, sources: Sequence[Source], problems: list[str]
+) -> Iterator[TranscriptFile]:
     def note(error: OSError) -> None:
         problems.append(f"cannot read {error.filename}: {error.strerror}")
 
@@ -95,11 +99,11 @@ def _transcripts_under(top: str, sources: Sequence[Source], problems: list[str])
 
 def _as_transcript(
     path: str, sources: Sequence[Source], owner: Source | None = None
-) -> Found | None:
+) -> TranscriptFile | None:
     if not os.path.isfile(path):
         return None
     source = owner or recognise(path, sources)
     if source is None and os.path.getsize(path) == 0:  # A session that has only just begun.
         source = next((source for source in sources if source.owns(path)), None)
     signature = source.signature(path) if source else None
-    return Found(source, path, signature) if source and signature else None
+    return TranscriptFile(source, path, signature) if source and signature else None

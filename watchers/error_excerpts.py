@@ -11,8 +11,8 @@ from claude_memory.records.pem import private_keys
 from claude_memory.records.private_spans import drop_private_spans, replace_spans
 from claude_memory.watchers.injected import without_memory
 
-EXCERPT_LIMIT = 600
-_LINE_LIMIT = 240
+MAX_EXCERPT = 600
+_MAX_LINE = 240
 _WINDOW = 4000
 """How much of each end of a long output is looked at."""
 
@@ -50,7 +50,7 @@ def failure_excerpt(output: str) -> str:
         head, tail = shorten(output, _WINDOW), output[-_WINDOW:].partition("\n")[2]
         output = f"{head}\n{tail}"
     lines = output.split("\n")
-    alarming = _alarming(output, lines) if len(output) > EXCERPT_LIMIT else []
+    alarming = _alarming(output, lines) if len(output) > MAX_EXCERPT else []
     return _fitting(alarming or lines) or "".join(_STATUS.findall(output)[:1])
 
 
@@ -67,7 +67,7 @@ def _alarming(output: str, lines: list[str]) -> list[str]:
 def _fitting(lines: list[str]) -> str:
     """The first line and as many of the last as fit: causes come first, verdicts last."""
     first = next(_telling(lines), "")
-    room = EXCERPT_LIMIT - len(first)
+    room = MAX_EXCERPT - len(first)
     last: list[str] = []
     for line in _telling(reversed(lines)):
         if line != first and line not in last:
@@ -80,4 +80,4 @@ def _fitting(lines: list[str]) -> str:
 def _telling(lines: Iterable[str]) -> Iterator[str]:
     for line in map(str.strip, lines):
         if not _FILLER.fullmatch(line):
-            yield shorten(line, _LINE_LIMIT)
+            yield shorten(line, _MAX_LINE)

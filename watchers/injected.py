@@ -39,12 +39,12 @@ _MACHINE_TURNS = ("Warmup", "Tool loaded.")
 _APPROVED_PLAN = "Implement the following plan:"
 
 
-class Words(NamedTuple):
+class OwnWords(NamedTuple):
     text: str
     pasted: tuple[str, ...] = ()
 
 
-def own_words(blocks: Iterable[str], *, vouched: bool = False) -> Words:
+def own_words(blocks: Iterable[str], *, vouched: bool = False) -> OwnWords:
     """What a person entered, of the text blocks of one turn.
 
     `vouched` says that the client marks the turn as typed. Text that only looks like a machine's
@@ -54,7 +54,7 @@ def own_words(blocks: Iterable[str], *, vouched: bool = False) -> Words:
     if len(kept) == 1:
         return kept[0]
     pasted = tuple(passage for words in kept for passage in words.pasted)
-    return Words("\n".join(words.text for words in kept), pasted)
+    return OwnWords("\n".join(words.text for words in kept), pasted)
 
 
 def without_memory(text: str) -> str:
@@ -69,24 +69,24 @@ def without_memory(text: str) -> str:
     return _MEMORY.sub(replacement, text)
 
 
-def _block_words(block: str, vouched: bool) -> Words:
+def _block_words(block: str, vouched: bool) -> OwnWords:
     block = without_memory(block).strip()
     if block.startswith(_MACHINE_OPENINGS) or (block in _MACHINE_TURNS and not vouched):
-        return Words("")
+        return OwnWords("")
     if block.startswith(_APPROVED_PLAN):
-        return Words(block, (block,)) if vouched else Words("")
+        return OwnWords(block, (block,)) if vouched else OwnWords("")
     if "<" not in block:
-        return Words(block)
+        return OwnWords(block)
     pieces = list(_pieces(block))
     text = "".join(piece for piece, _ in pieces).strip()
     pasted = tuple(piece.strip() for piece, is_paste in pieces if is_paste and piece.strip())
     if pasted:
-        return Words(text, pasted)
+        return OwnWords(text, pasted)
     wrapped = _leading_wrappers(text)
     suspect = wrapped == text or _KNOWN.match(text)
     if text.startswith(_MACHINE_OPENINGS) or (suspect and not vouched):
-        return Words("")
-    return Words(text, (wrapped,) if wrapped else ())
+        return OwnWords("")
+    return OwnWords(text, (wrapped,) if wrapped else ())
 
 
 def _pieces(block: str) -> Iterator[tuple[str, bool]]:

@@ -59,7 +59,7 @@ def prose(content: object) -> str:
     return "\n".join(texts(content))
 
 
-def moment(value: object) -> Millis | None:
+def timestamp(value: object) -> Millis | None:
     """A time in ISO 8601, or in seconds, milliseconds or finer since the epoch."""
     if type(value) is str:
         try:

@@ -14,14 +14,14 @@ from claude_memory.records.text import Json
 from claude_memory.records.times import DAY, MINUTE, SECOND, Millis
 from claude_memory.records.transcripts import Arguments, Entry, Failure, Stage
 from claude_memory.watchers.error_excerpts import failure_excerpt, shorten
-from claude_memory.watchers.injected import Words, own_words, without_memory
-from claude_memory.watchers.json_values import moment, remember
+from claude_memory.watchers.injected import OwnWords, own_words, without_memory
+from claude_memory.watchers.json_values import remember, timestamp
 from claude_memory.watchers.tool_calls import Call, describe
 
-PENDING_LIMIT = 200
-REWIND_LIMIT = 100
+MAX_PENDING = 200
+MAX_REWIND = 100
 """How many prompts back a rewind can reach."""
-TITLE_LIMIT = 300
+MAX_TITLE = 300
 
 INJECTED = "text that the client put there"
 NO_TEXT = "no text, only thinking or images"
@@ -110,7 +110,7 @@ class Parser:
         return self.last_time or self.file_time
 
     def set_time(self, value: object) -> None:
-        at = moment(value)
+        at = timestamp(value)
         self.time_guessed = at is None
         self.last_time = at or self.last_time
         if at:
@@ -129,7 +129,7 @@ class Parser:
         if scope != self.scope:
             self.scope, self.said = scope, {}
         digest = derive_id(*content)
-        remember(self.said, digest, count := self.said.get(digest, 0) + 1, REWIND_LIMIT)
+        remember(self.said, digest, count := self.said.get(digest, 0) + 1, MAX_REWIND)
         return f"{scope}:{digest}:{count}"
 
     def entry(self, role: Role, key: str, source_id: str, text: str) -> Entry:
@@ -157,7 +157,7 @@ class Parser:
             entry.latest = max(entry.at, min(entry.at + self._time_unit - 1, self.file_time))
         return entry
 
-    def prompt(self, key: str, source_id: str, words: Words) -> str:
+    def prompt(self, key: str, source_id: str, words: OwnWords) -> str:
         """A turn in the user's seat. In a sub-agent's session, that is another agent's."""
         if words.text:
             role = Role.ASSISTANT if self.subagent else Role.USER
@@ -184,7 +184,7 @@ class Parser:
         for tool in call.tools:
             entry = self.entry(Role.TOOL, f"{scope}:{call_id}", scope, "")
             entry.tool, entry.arguments = tool, call.arguments
-            remember(self.pending, call_id, entry, PENDING_LIMIT)
+            remember(self.pending, call_id, entry, MAX_PENDING)
             call_id += "+"
         return WAITING
 
@@ -218,11 +218,11 @@ class Parser:
         sibling, position = self.branches.get(parent, (child, 0))
         if sibling != child:
             self.rewind(position, self.now)
-        remember(self.branches, parent, (child, self.position), REWIND_LIMIT)
+        remember(self.branches, parent, (child, self.position), MAX_REWIND)
 
     def title(self, text: str) -> str:
         if (text := without_memory(text).strip()) and not self.subagent:
-            self.titles.append(Title(self.session, shorten(text, TITLE_LIMIT)))
+            self.titles.append(Title(self.session, shorten(text, MAX_TITLE)))
         return NOT_TALK
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from claude_memory.files.globs import Globs, has_wildcard
 from claude_memory.records.messages import ToolKind
-from claude_memory.records.transcripts import Cursor, Entry, Reading, Signature
+from claude_memory.records.transcripts import Chunk, Cursor, Entry, FileStat
 from claude_memory.watchers.parser import Format, Parser
 from claude_memory.watchers.tail import Line, Tail, read_file
 from claude_memory.watchers.transcript_files import file_signature, open_regular, signature_of
@@ -48,16 +48,16 @@ class Source:
             return [str(self.root)]
         return [self._prefix + top for top in sorted(tops)]
 
-    def scan(self, problems: list[str]) -> Iterator[tuple[str, Signature]]:
+    def scan(self, problems: list[str]) -> Iterator[tuple[str, FileStat]]:
         """All of its transcripts. What cannot be listed is added to `problems`."""
         for path, status in self._globs.find(str(self.root), problems):
             yield path, signature_of(status)
 
-    def signature(self, path: str) -> Signature | None:
+    def signature(self, path: str) -> FileStat | None:
         """None if the file is gone, or is no regular file."""
         return file_signature(path)
 
-    def read(self, path: str, cursor: Cursor | None) -> Generator[Reading, None, None]:
+    def read(self, path: str, cursor: Cursor | None) -> Generator[Chunk, None, None]:
         """What is new since `cursor`, or everything if that no longer applies. Blocks.
 
         There is always a reading, and only the last has a signature. Raises OSError or UserError,
@@ -87,7 +87,7 @@ class Source:
         folder, cwd = local_path(entry.folder, self.paths), local_path(entry.cwd, self.paths)
         return replace(entry, folder=folder, cwd=cwd, tool=tool)
 
-    def _read(self, path: str, cursor: Cursor | None) -> Generator[Reading, None, None]:
+    def _read(self, path: str, cursor: Cursor | None) -> Generator[Chunk, None, None]:
         return read_file(self.format, self.name, path, cursor)
 
     @cached_property

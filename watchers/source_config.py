@@ -11,7 +11,7 @@ from claude_memory.errors import UserError
 from claude_memory.files.globs import Globs, has_wildcard
 from claude_memory.records.text import Json
 from claude_memory.watchers.builtin import FORMATS, source_at, source_of
-from claude_memory.watchers.formats.mapped import Mapped, Mapping
+from claude_memory.watchers.formats.mapped import FieldMapping, Mapped
 from claude_memory.watchers.parser import Format
 from claude_memory.watchers.source import Source
 
@@ -109,12 +109,12 @@ def _paths(table: object) -> tuple[tuple[str, str], ...]:
     return tuple(sorted(pairs, key=lambda pair: -len(pair[0])))
 
 
-def _mapping(table: Json) -> Mapping:
+def _mapping(table: Json) -> FieldMapping:
     given: Json = {key: _place(table, key) for key in _PLACES if key in (*table, "role", "text")}
     given |= {key: _roles(table[key], key) for key in ("user", "assistant") if key in table}
     if "project" in table:
         given["project"] = _path(_text(table, "project"), "project")
-    mapping = Mapping(**given, skip=tuple(_skips(table.get("skip", {}), "")))
+    mapping = FieldMapping(**given, skip=tuple(_skips(table.get("skip", {}), "")))
     if both := set(mapping.user) & set(mapping.assistant):
         raise UserError(f"user and assistant both hold the role {min(both)!r}")
     return mapping

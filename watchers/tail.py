@@ -8,7 +8,7 @@ from typing import BinaryIO, TypeAlias
 from claude_memory.errors import UserError
 from claude_memory.records.messages import Role
 from claude_memory.records.text import Json, storable
-from claude_memory.records.transcripts import Cursor, Reading, Signature
+from claude_memory.records.transcripts import Chunk, Cursor, FileStat
 from claude_memory.watchers.bounded_json import decode_json
 from claude_memory.watchers.parser import Format, Parser
 from claude_memory.watchers.salvage import salvage
@@ -22,17 +22,17 @@ from claude_memory.watchers.transcript_files import (
 Line: TypeAlias = tuple[Sequence[Json], str]
 """A line's records, and what is wrong with it, if anything."""
 
-LINE_LIMIT = 64 << 20
+MAX_LINE = 64 << 20
 STRETCH = 2 << 20
 
 DAMAGED = "damaged"
-TOO_LONG = f"longer than {LINE_LIMIT >> 20} MB"
+TOO_LONG = f"longer than {MAX_LINE >> 20} MB"
 UNFINISHED = "half-written: it is read when its end arrives"
 
 
 def read_file(
     form: Format, source: str, path: str, cursor: Cursor | None
-) -> Generator[Reading, None, None]:
+) -> Generator[Chunk, None, None]:
     with open_regular(path) as file:
         tail = Tail(form, source, path, file, cursor)
         try:
@@ -70,8 +70,8 @@ class Tail:
 
     def lines(self) -> Iterator[Line]:
         read = self._stream.read if self._is_document else self._stream.readline
-        while line := read(LINE_LIMIT + 1):
-            if len(line) > LINE_LIMIT and not line.endswith(b"\n"):
+        while line := read(MAX_LINE + 1):
+            if len(line) > MAX_LINE and not line.endswith(b"\n"):
                 records, fault = self._pass_over(read_so_far=len(line))
             else:
                 try:
@@ -86,7 +86,7 @@ class Tail:
             if fault is UNFINISHED:
                 return
 
-    def reading(self, *, finished: bool) -> Reading:
+    def reading(self, *, finished: bool) -> Chunk:
         """Hand over all that was parsed since the last reading."""
         parser, before = self.parser, self.start
         self.start = Cursor(
@@ -102,7 +102,7 @@ class Tail:
         )
         entries, rewinds, titles = parser.take()
         failures, parser.failures = parser.failures, []
-        return Reading(
+        return Chunk(
             agent=self._form.agent,
             cursor=self.start,
             size=self.offset - before.offset,
@@ -167,7 +167,7 @@ class Tail:
         return (), TOO_LONG
 
 
-def _only_grew(before: Signature | None, now: Signature) -> bool:
+def _only_grew(before: FileStat | None, now: FileStat) -> bool:
     return before in (None, now) or bool(
         before and before.inode == now.inode and before.size < now.size
     )

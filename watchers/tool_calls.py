@@ -12,8 +12,8 @@ from claude_memory.records.transcripts import Arguments
 from claude_memory.watchers.error_excerpts import shorten
 from claude_memory.watchers.json_values import items, string
 
-TARGET_LIMIT = 1000
-FILES_LIMIT = 100
+MAX_TARGET = 1000
+MAX_FILES = 100
 """Of one patch."""
 
 _NAMES = {
@@ -62,14 +62,14 @@ def _tools(name: str, kind: ToolKind, given: Json, cwd: str) -> list[Tool]:
         command = command_line(given.get("command") or given.get("cmd"))
         if command.startswith("apply_patch") and (paths := _PATCHED_FILE.findall(command)):
             return _edits("apply_patch", paths, _absolute(string(given.get("workdir")), cwd) or cwd)
-        return [Tool(name, kind, shorten(_without_here_documents(command), TARGET_LIMIT))]
+        return [Tool(name, kind, shorten(_without_here_documents(command), MAX_TARGET))]
     if kind is ToolKind.READ or kind is ToolKind.EDIT:
         path = _first(given, _PATH_KEYS)
         patch = "" if path else _first(given, _PATCH_KEYS)
         if patch and (paths := _PATCHED_FILE.findall(patch)):
             return _edits(name, paths, cwd)
         return [Tool(name, kind, _absolute(path, cwd))]
-    subject = shorten(_first(given, _SUBJECT_KEYS), TARGET_LIMIT)
+    subject = shorten(_first(given, _SUBJECT_KEYS), MAX_TARGET)
     place = _absolute(_first(given, (*_PATH_KEYS, "dir_path")), cwd)
     return [Tool(name, kind, BEFORE_PLACE.join(filter(None, (subject, place))))]
 
@@ -110,7 +110,7 @@ def _strings(given: Json) -> Iterator[tuple[str, str]]:
 
 def _edits(name: str, paths: list[str], cwd: str) -> list[Tool]:
     targets = sorted({_absolute(string(path).strip(), cwd) for path in paths})
-    return [Tool(name, ToolKind.EDIT, target) for target in targets[:FILES_LIMIT]]
+    return [Tool(name, ToolKind.EDIT, target) for target in targets[:MAX_FILES]]
 
 
 def command_line(command: object) -> str:
@@ -133,7 +133,7 @@ def _first(arguments: Json, keys: tuple[str, ...]) -> str:
 def _absolute(path: str, cwd: str) -> str:
     if path and cwd.startswith("/") and not path.startswith(("/", "~")):
         path = posixpath.normpath(posixpath.join(cwd, path))
-    return shorten(path, TARGET_LIMIT)
+    return shorten(path, MAX_TARGET)
 
 
 def _without_here_documents(command: str) -> str:

@@ -9,7 +9,7 @@ from claude_memory.watchers.source import Source
 
 
 @dataclass(frozen=True, slots=True)
-class Step:
+class TraceStep:
     line: int
     """From 1. In a database, the number of the part."""
     entries: list[Entry]
@@ -20,10 +20,10 @@ class Step:
     """Why the line gives nothing, or what was wrong with it though it gives something."""
 
 
-def trace(source: Source, path: str) -> Iterator[Step]:
+def trace(source: Source, path: str) -> Iterator[TraceStep]:
     """Raises OSError or UserError, as reading does."""
     for number, (parser, (records, fault)) in enumerate(source.lines(path), 1):
         reasons = [parser.try_feed(record) for record in records] or ["blank"]
         entries, rewinds, titles = parser.take()
         skipped = fault or ("" if entries or rewinds or titles else reasons[-1])
-        yield Step(number, list(map(source.localise, entries)), rewinds, titles, skipped)
+        yield TraceStep(number, list(map(source.localise, entries)), rewinds, titles, skipped)

@@ -11,12 +11,12 @@ from typing import TYPE_CHECKING, BinaryIO
 
 from claude_memory.errors import UserError
 from claude_memory.records.text import encoding_of
-from claude_memory.records.transcripts import Signature
+from claude_memory.records.transcripts import FileStat
 
 if TYPE_CHECKING:
     from _typeshed import WriteableBuffer
 
-EXPANSION_LIMIT = 200
+MAX_EXPANSION = 200
 EXPANDED_FLOOR = 128 << 20
 """A `.zst` may expand to the larger of this and EXPANSION_LIMIT times its size."""
 
@@ -29,13 +29,13 @@ _ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 _WIDE_OPENINGS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, b'{\0"\0', b'\0{\0"')
 
 
-def signature_of(status: os.stat_result) -> Signature:
+def signature_of(status: os.stat_result) -> FileStat:
     # SQLite's integers are signed, and some file systems use all 64 bits of an inode number.
     inode = status.st_ino & (2**63 - 1)
-    return Signature(inode, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+    return FileStat(inode, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
 
 
-def file_signature(path: str) -> Signature | None:
+def file_signature(path: str) -> FileStat | None:
     try:
         status = os.stat(path)
     except OSError:
@@ -76,7 +76,7 @@ def plain_bytes(file: BinaryIO, path: str) -> BinaryIO:
 def _expanded(file: BinaryIO, path: str) -> Iterator[bytes]:
     import zstandard
 
-    room = limit = max(EXPANDED_FLOOR, EXPANSION_LIMIT * os.fstat(file.fileno()).st_size)
+    room = limit = max(EXPANDED_FLOOR, MAX_EXPANSION * os.fstat(file.fileno()).st_size)
     reader = zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True)
     try:
         while chunk := reader.read1(_BUFFER):

@@ -14,9 +14,9 @@ from claude_memory.instructions.blocks import BlockError, block_lines
 from claude_memory.instructions.claude_code import (
     AGENTS_FILES,
     SHADOWING_NAMES,
-    Loaded,
-    Loading,
-    Scope,
+    FileScope,
+    LoadedFile,
+    LoadResult,
 )
 
 _OTHER_AGENTS_FILES = ("AGENTS.md", "GEMINI.md")
@@ -33,17 +33,17 @@ class Audience(IntEnum):
 
 
 _AUDIENCES = {
-    Scope.MANAGED: Audience.ORGANISATION,
-    Scope.PROJECT: Audience.TEAM,
-    Scope.USER: Audience.ALL_MY_PROJECTS,
-    Scope.LOCAL: Audience.ME_HERE,
-    Scope.AUTO_MEMORY: Audience.AUTO_MEMORY,
+    FileScope.MANAGED: Audience.ORGANISATION,
+    FileScope.PROJECT: Audience.TEAM,
+    FileScope.USER: Audience.ALL_MY_PROJECTS,
+    FileScope.LOCAL: Audience.ME_HERE,
+    FileScope.AUTO_MEMORY: Audience.AUTO_MEMORY,
 }
 
 
 @dataclass(frozen=True, eq=False)
 class Audited:
-    file: Loaded
+    file: LoadedFile
     audience: Audience
     base: str
     """It loads in this folder and below."""
@@ -87,7 +87,7 @@ class Audited:
         return self.audience is not Audience.AUTO_MEMORY and is_within(other.base, self.base)
 
 
-def audited_files(loading: Loading, *groups: Sequence[Loaded]) -> list[list[Audited]]:
+def audited_files(loading: LoadResult, *groups: Sequence[LoadedFile]) -> list[list[Audited]]:
     """In each group, those whose copy is to be kept come first."""
     everything = (*loading.files, *loading.on_demand)
     by_real_path = {file.real_path: file for file in everything}
@@ -95,7 +95,7 @@ def audited_files(loading: Loading, *groups: Sequence[Loaded]) -> list[list[Audi
     tracked = tracked_among(loading.folder, by_real_path)
     holder = _holder(loading)
 
-    def audited(file: Loaded) -> Audited:
+    def audited(file: LoadedFile) -> Audited:
         chain = [*file.route.importers, file.real_path]
         audience = _AUDIENCES[file.route.scope]
         if audience is Audience.TEAM and not ignored.isdisjoint(chain):
@@ -109,17 +109,19 @@ def audited_files(loading: Loading, *groups: Sequence[Loaded]) -> list[list[Audi
     return [sorted(map(audited, files), key=precedence) for files in groups]
 
 
-def _holder(loading: Loading) -> Loaded | None:
+def _holder(loading: LoadResult) -> LoadedFile | None:
     paths = (f"{top}/{name}" for top in up_from(loading.folder) for name in AGENTS_FILES)
     if not any(map(os.path.isfile, paths)):
         return None
-    own = (file for file in loading.files if file.route.scope in (Scope.PROJECT, Scope.LOCAL))
+    own = (
+        file for file in loading.files if file.route.scope in (FileScope.PROJECT, FileScope.LOCAL)
+    )
     return next((f for f in own if os.path.basename(f.path) in SHADOWING_NAMES), None)
 
 
-def _base(file: Loaded, folder: str) -> str:
-    if file.route.scope in (Scope.MANAGED, Scope.USER):
+def _base(file: LoadedFile, folder: str) -> str:
+    if file.route.scope in (FileScope.MANAGED, FileScope.USER):
         return "/"
-    if file.route.scope is Scope.AUTO_MEMORY:
+    if file.route.scope is FileScope.AUTO_MEMORY:
         return project_root(folder)
     return re.sub(r"/\.claude(?:/rules(?:/.*)?)?$", "", os.path.dirname(file.path))

@@ -8,19 +8,19 @@ from contextlib import suppress
 from itertools import pairwise
 
 from claude_memory.audit.audience import Audited
-from claude_memory.audit.findings import Finding, Problem, Spot, shown
+from claude_memory.audit.findings import Finding, FindingKind, Location, shown
 from claude_memory.audit.passages import passages_of, words_of
-from claude_memory.audit.similarity import LEAST_WORDS, Likeness
+from claude_memory.audit.similarity import MIN_WORDS, SimilarityIndex
 from claude_memory.files.disk import read_text
-from claude_memory.files.markdown import Document, parse
+from claude_memory.files.markdown import MarkdownDocument, parse
 from claude_memory.instructions.claude_code import INDEX_BYTES, INDEX_LINES, INDEX_NAME
 from claude_memory.instructions.claude_settings import memory_folder, projects_folder, slug_of
 from claude_memory.records.text import count_tokens
 
-Notes = dict[str, Document]
+Notes = dict[str, MarkdownDocument]
 
-LONGEST_POINTER = 200
-LEAST_PAIRS_SHARED = 0.65
+MAX_POINTER = 200
+MIN_PAIRS_SHARED = 0.65
 PROJECT_NOTES = (INDEX_NAME, "NOTES.md", ".hermes-memory.md")
 
 
@@ -57,8 +57,8 @@ def _read_notes(folder: str) -> tuple[Notes, list[Finding]]:
 
 def unreadable_file(path: str, cause: str) -> Finding:
     return Finding(
-        kind=Problem.UNREADABLE,
-        at=Spot(path),
+        kind=FindingKind.UNREADABLE,
+        at=Location(path),
         message=f"It cannot be read: {cause}.",
         fix="Make it a readable text file, or remove it.",
     )
@@ -87,9 +87,9 @@ def _other_folders(own: str, root: str, aliases: Iterable[str]) -> list[str]:
 
 def _split(stranded: Notes, own: str) -> Finding:
     return Finding(
-        kind=Problem.SPLIT_MEMORY,
-        at=Spot(next(iter(stranded))),
-        other=Spot(f"{own}/{INDEX_NAME}"),
+        kind=FindingKind.SPLIT_MEMORY,
+        at=Location(next(iter(stranded))),
+        other=Location(f"{own}/{INDEX_NAME}"),
         tokens=sum(count_tokens(note.text) for note in stranded.values()),
         message="This folder holds more of the project's auto-memory, and is not loaded.",
         fix=f"Move its notes to {shown(own)}, or `claude-memory import` it.",
@@ -104,11 +104,11 @@ def _similar_notes(notes: Notes) -> Iterator[Finding]:
         sizes[path] = len(pairs)
         shared = Counter(other for pair in pairs for other in holders[pair])
         for other, count in shared.most_common(3):
-            if count >= max(LEAST_WORDS, LEAST_PAIRS_SHARED * (sizes[path] + sizes[other]) / 2):
+            if count >= max(MIN_WORDS, MIN_PAIRS_SHARED * (sizes[path] + sizes[other]) / 2):
                 yield Finding(
-                    kind=Problem.SIMILAR_NOTES,
-                    at=Spot(path),
-                    other=Spot(other),
+                    kind=FindingKind.SIMILAR_NOTES,
+                    at=Location(path),
+                    other=Location(other),
                     tokens=count_tokens(note.text),
                     message=f"It says much the same as {shown(other, os.path.dirname(path))}.",
                     fix=f"Merge the two, and keep one line for them in {INDEX_NAME}.",
@@ -121,8 +121,8 @@ def _similar_notes(notes: Notes) -> Iterator[Finding]:
 def _overflow(index: Audited) -> Iterator[Finding]:
     if (unsent := index.file.unsent) and unsent.text:
         yield Finding(
-            kind=Problem.INDEX_TOO_LONG,
-            at=Spot(index.path, unsent.lines[0].number),
+            kind=FindingKind.INDEX_TOO_LONG,
+            at=Location(index.path, unsent.lines[0].number),
             tokens=count_tokens(unsent.text),
             message=f"From here on it is not loaded: the limit is {INDEX_LINES} lines"
             f" or {INDEX_BYTES:,} bytes.",
@@ -131,26 +131,26 @@ def _overflow(index: Audited) -> Iterator[Finding]:
 
 
 def _index_repeats(index: Audited, notes: Notes) -> Iterator[Finding]:
-    seen: Likeness[str] = Likeness()
+    seen: SimilarityIndex[str] = SimilarityIndex()
     for path, note in notes.items():
         seen.add(path, passages_of(note))
     repeated: dict[str, list[tuple[Sequence[int], int, int]]] = defaultdict(list)
     for passage in index.passages:
-        if passage.level or len(passage.words) < LEAST_WORDS:
+        if passage.level or len(passage.words) < MIN_WORDS:
             continue
         parts = [seen.holders(sentence)[0] for sentence in seen.sentences_seen(passage)]
         held = seen.exact(passage) or seen.similar(passage) or next(iter(parts), None)
         # A short line that leads to its topic is what an index is for.
         if held and not (
-            os.path.basename(held.owner) in passage.text and len(passage.text) <= LONGEST_POINTER
+            os.path.basename(held.owner) in passage.text and len(passage.text) <= MAX_POINTER
         ):
             repeated[held.owner].append((passage.numbers, passage.tokens, held.passage.numbers[0]))
     for path, found in repeated.items():
         lines = [number for numbers, _, _ in found for number in numbers]
         yield Finding(
-            kind=Problem.INDEX_REPEATS,
-            at=Spot(index.path, lines[0]),
-            other=Spot(path, found[0][2]),
+            kind=FindingKind.INDEX_REPEATS,
+            at=Location(index.path, lines[0]),
+            other=Location(path, found[0][2]),
             tokens=sum(tokens for _, tokens, _ in found),
             message=f"It repeats {shown(path, os.path.dirname(index.path))}:{found[0][2]}.",
             fix="Keep one short line here that points to that file.",

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from claude_memory.files.disk import is_within
 
 
-class Problem(StrEnum):
+class FindingKind(StrEnum):
     IDENTICAL_FILE = "identical_file"
     REPEATED_PASSAGE = "repeated_passage"
     SIMILAR_PASSAGE = "similar_passage"
@@ -25,19 +25,19 @@ class Problem(StrEnum):
     SUPERSEDED = "superseded"
 
 
-class Spot(NamedTuple):
+class Location(NamedTuple):
     path: str
     line: int = 1
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Finding:
-    kind: Problem
-    at: Spot
+    kind: FindingKind
+    at: Location
     message: str
     fix: str
     tokens: int = 0
-    other: Spot | None = None
+    other: Location | None = None
     """Where the same thing is said."""
     wasted: Sequence[int] = ()
     """The lines whose tokens every conversation here pays for nothing."""
@@ -47,10 +47,10 @@ class Finding:
 
 def wasted_tokens(findings: Iterable[Finding]) -> int:
     """A line that has two things wrong with it is counted once."""
-    counted: set[Spot] = set()
+    counted: set[Location] = set()
     total = 0
     for finding in sorted(findings, key=lambda finding: -finding.tokens):
-        spots = {Spot(finding.at.path, line) for line in finding.wasted}
+        spots = {Location(finding.at.path, line) for line in finding.wasted}
         if spots and counted.isdisjoint(spots):
             counted |= spots
             total += finding.tokens

@@ -10,13 +10,13 @@ from pathlib import Path
 
 from claude_memory.audit.findings import Finding
 from claude_memory.files.disk import read_bytes, replace_file
-from claude_memory.files.encoding import Saved
+from claude_memory.files.encoding import TextFile
 from claude_memory.paths import make_private_folder
 from claude_memory.records.text import decode_saved
 
 
 @dataclass(frozen=True, slots=True)
-class Edit:
+class FileEdit:
     path: str
     old: bytes
     new: bytes | None
@@ -29,19 +29,19 @@ class Edit:
         return "\n".join(difflib.unified_diff(old, new, self.path, target, lineterm=""))
 
 
-def edits_for(findings: Iterable[Finding]) -> list[Edit]:
+def edits_for(findings: Iterable[Finding]) -> list[FileEdit]:
     going: dict[str, set[int]] = defaultdict(set)
     for finding in findings:
         going[finding.at.path].update(finding.removable)
     return [_edit(path, numbers) for path, numbers in going.items() if numbers]
 
 
-def digest_of(edits: Iterable[Edit]) -> str:
+def digest_of(edits: Iterable[FileEdit]) -> str:
     """Stands for the edits between showing them and making them."""
     return hashlib.sha256(ascii(list(edits)).encode()).hexdigest()
 
 
-def apply_edits(edits: Sequence[Edit], backups: Path) -> None:
+def apply_edits(edits: Sequence[FileEdit], backups: Path) -> None:
     """Every file is copied below `backups`, under its whole path, before any is changed."""
     make_private_folder(backups.parent)
     for edit in edits:
@@ -53,8 +53,8 @@ def apply_edits(edits: Sequence[Edit], backups: Path) -> None:
             replace_file(edit.path, edit.new)
 
 
-def _edit(path: str, numbers: set[int]) -> Edit:
-    saved = Saved.of(old := read_bytes(path))
+def _edit(path: str, numbers: set[int]) -> FileEdit:
+    saved = TextFile.of(old := read_bytes(path))
     kept: list[str] = []
     after_cut = False
     for number, line in enumerate(saved.lines, 1):
@@ -63,4 +63,4 @@ def _edit(path: str, numbers: set[int]) -> Edit:
             kept.append(line)
     while after_cut and kept and not kept[-1].strip():
         kept.pop()
-    return Edit(path, old, saved.encode(kept) if kept else None)
+    return FileEdit(path, old, saved.encode(kept) if kept else None)

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import groupby
 
 from claude_memory.audit.audience import Audience, Audited
-from claude_memory.audit.findings import Finding, Problem, Spot, shown
+from claude_memory.audit.findings import Finding, FindingKind, Location, shown
 from claude_memory.audit.passages import Passage
 from claude_memory.files.disk import is_within
 from claude_memory.records.projects import Project
@@ -27,7 +27,7 @@ models music news notes orders paper parser payments photos platform portal port
 research resume search setup shop skills store template templates website wiki worker"""
 
 
-def strays(
+def misplaced_lines(
     files: Iterable[Audited], projects: Sequence[Project], is_tool: Callable[[str], object]
 ) -> Iterator[Finding]:
     """`is_tool` knows the names, such as django, that say nothing of a project called so."""
@@ -79,8 +79,8 @@ def _uses_of_name(text: str, is_tool: bool) -> list[str]:
 
 def _finding(file: Audited, run: Sequence[Passage], project: Project) -> Finding:
     return Finding(
-        kind=Problem.ONE_PROJECT_ONLY,
-        at=Spot(file.path, run[0].numbers[0]),
+        kind=FindingKind.ONE_PROJECT_ONLY,
+        at=Location(file.path, run[0].numbers[0]),
         tokens=sum(passage.tokens for passage in run),
         message=f"It is about {project.name}, but loads in every project.",
         fix=f"Move it to {shown(project.root)}/CLAUDE.md, or to CLAUDE.local.md there.",

@@ -6,21 +6,21 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from claude_memory.audit.audience import Audience, Audited
-from claude_memory.audit.findings import Finding, Problem, Spot
+from claude_memory.audit.findings import Finding, FindingKind, Location
 from claude_memory.audit.passages import Passage
 from claude_memory.pipeline.distill.entities import find_entity, mentioned
 from claude_memory.pipeline.distill.local import distill_turn
-from claude_memory.pipeline.resolve.normalize import split_version, wording_of
+from claude_memory.pipeline.resolve.normalize import normalize_text, split_version
 from claude_memory.records.claims import Polarity, Statement, Trust
 from claude_memory.records.facts import Fact, Status
 from claude_memory.records.ids import SHORT_ID
-from claude_memory.records.predicates import POLICIES, RULE_PREDICATES, Policy
+from claude_memory.records.predicates import POLICIES, RULE_PREDICATES, PredicatePolicy
 from claude_memory.records.projects import GLOBAL
 from claude_memory.records.text import one_line
 from claude_memory.records.times import to_iso
 
-LONGEST_QUOTE = 120
-MOST_OTHER_WORDS = 4
+MAX_QUOTE = 120
+MAX_OTHER_WORDS = 4
 
 _NEGATION = re.compile(r"\b(?:not|no|never|avoid|without)\b|n['’]t\b", re.IGNORECASE)
 _HISTORY = re.compile(
@@ -33,7 +33,7 @@ _GLOBAL_AUDIENCES = (Audience.ORGANISATION, Audience.ALL_MY_PROJECTS)
 
 
 @dataclass(frozen=True, slots=True)
-class Change:
+class Replacement:
     old: Statement
     new: Fact
 
@@ -67,7 +67,7 @@ class Outdated:
         """What a person has said, where the line plainly gives the same seat to something else."""
         for said in distill_turn(sentence) if _mentioned(sentence) else ():
             name, _, is_positive = _value(said)
-            is_single = POLICIES.get(said.predicate, Policy()).values == "one"
+            is_single = POLICIES.get(said.predicate, PredicatePolicy()).values == "one"
             if is_single and is_positive and not said.proposed and name not in self._names_in_use:
                 yield from (
                     fact
@@ -76,7 +76,7 @@ class Outdated:
                 )
 
 
-def _changes(facts: Sequence[Fact]) -> Iterator[Change]:
+def _changes(facts: Sequence[Fact]) -> Iterator[Replacement]:
     by_id = {fact.id: fact for fact in facts}
     for fact in facts:
         latest, said = fact, fact.statement
@@ -85,23 +85,25 @@ def _changes(facts: Sequence[Fact]) -> Iterator[Change]:
                 break
             latest = by_id[latest.superseded_by]
         if latest.status is Status.ACTIVE and latest is not fact:
-            yield Change(said, latest)
+            yield Replacement(said, latest)
         if latest.status is Status.ACTIVE and said.replaces:
-            yield Change(replace(said, object=said.replaces, polarity=Polarity.POSITIVE), latest)
+            yield Replacement(
+                replace(said, object=said.replaces, polarity=Polarity.POSITIVE), latest
+            )
 
 
-def _still_says(sentence: str, change: Change) -> bool:
+def _still_says(sentence: str, change: Replacement) -> bool:
     old, new = change.old, change.new.statement
     is_positive = old.polarity is Polarity.POSITIVE
     if old.predicate not in RULE_PREDICATES or find_entity(old.object):
         is_affirmed = not _NEGATION.search(sentence) and not _HISTORY.search(sentence)
         gives_new = new.polarity is old.polarity and _names(sentence, new.object)
         return _names(sentence, old.object) and is_affirmed == is_positive and not gives_new
-    words, old_words = wording_of(sentence).words, wording_of(old.object).words
+    words, old_words = normalize_text(sentence).words, normalize_text(old.object).words
     if is_denied := bool(_NEGATION.search(sentence)) and not _NEGATION.search(old.object):
         words = frozenset(word.removeprefix("not:").removeprefix("no:") for word in words)
-    added = wording_of(new.object).words - old_words
-    has_old = old_words <= words and len(words - old_words) <= MOST_OTHER_WORDS
+    added = normalize_text(new.object).words - old_words
+    has_old = old_words <= words and len(words - old_words) <= MAX_OTHER_WORDS
     return has_old and is_denied != is_positive and not (added and added <= words)
 
 
@@ -127,11 +129,11 @@ def _seat(said: Statement) -> tuple[str, str, Polarity]:
 
 
 def _finding(file: Audited, passage: Passage, fact: Fact) -> Finding:
-    old, new = (one_line(text, LONGEST_QUOTE) for text in (passage.text, fact.statement.text))
+    old, new = (one_line(text, MAX_QUOTE) for text in (passage.text, fact.statement.text))
     is_published = passage.numbers[0] in file.generated
     return Finding(
-        kind=Problem.SUPERSEDED,
-        at=Spot(file.path, passage.numbers[0]),
+        kind=FindingKind.SUPERSEDED,
+        at=Location(file.path, passage.numbers[0]),
         tokens=passage.tokens,
         message=f"It still says “{old}”, but since {to_iso(fact.valid_from)[:10]}: “{new}”",
         fix="Run `claude-memory publish`."

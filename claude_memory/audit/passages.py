@@ -5,7 +5,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from claude_memory.files.markdown import BULLET, HEADING, WRAPPED_LINE, Document, Kind, Line
+from claude_memory.files.markdown import (
+    BULLET,
+    HEADING,
+    WRAPPED_LINE,
+    Line,
+    LineKind,
+    MarkdownDocument,
+)
 from claude_memory.records.text import count_tokens, one_line
 
 _ITEM = re.compile(rf"\s*{BULLET}")
@@ -36,7 +43,7 @@ class Passage:
 
     @property
     def is_code(self) -> bool:
-        return self.lines[0].kind is Kind.CODE
+        return self.lines[0].kind is LineKind.CODE
 
     @cached_property
     def level(self) -> int:
@@ -79,7 +86,7 @@ def words_of(text: str) -> list[str]:
     return _WORD.findall(text.casefold())
 
 
-def passages_of(document: Document) -> list[Passage]:
+def passages_of(document: MarkdownDocument) -> list[Passage]:
     found: list[Passage] = []
     for lines in _pieces(document.lines):
         passage = Passage(lines)
@@ -93,7 +100,9 @@ def passages_of(document: Document) -> list[Passage]:
 def _pieces(lines: Sequence[Line]) -> Iterator[list[Line]]:
     piece: list[Line] = []
     for line in lines:
-        is_gap = line.kind is Kind.HIDDEN or (line.kind is Kind.PROSE and _is_blank(line.text))
+        is_gap = line.kind is LineKind.HIDDEN or (
+            line.kind is LineKind.PROSE and _is_blank(line.text)
+        )
         if piece and (is_gap or not _continues(piece, line)):
             yield piece
             piece = []
@@ -109,7 +118,7 @@ def _is_blank(text: str) -> bool:
 
 def _continues(piece: Sequence[Line], line: Line) -> bool:
     first, last, text = piece[0], piece[-1].text.strip(), line.text.strip()
-    if Kind.CODE in (first.kind, line.kind):
+    if LineKind.CODE in (first.kind, line.kind):
         return first.kind is line.kind
     if HEADING.match(first.text) or HEADING.match(line.text) or _ITEM.match(line.text):
         return False

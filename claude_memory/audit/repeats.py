@@ -4,17 +4,17 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from claude_memory.audit.audience import Audience, Audited
-from claude_memory.audit.findings import Finding, Problem, Spot, shown
+from claude_memory.audit.findings import Finding, FindingKind, Location, shown
 from claude_memory.audit.passages import Passage
-from claude_memory.audit.similarity import LEAST_WORDS, Held, Likeness
+from claude_memory.audit.similarity import MIN_WORDS, IndexedPassage, SimilarityIndex
 from claude_memory.records.text import count_tokens
 
-Seen = Likeness[Audited]
+Seen = SimilarityIndex[Audited]
 
 
 def repeats(files: Sequence[Audited], folder: str) -> Iterator[Finding]:
     """Each is reported at the copy that should go. `files` has those to keep first."""
-    seen: Seen = Likeness()
+    seen: Seen = SimilarityIndex()
     wholes: dict[tuple[str, ...], Audited] = {}
     for file in files:
         own = [p for p in file.passages if p.numbers[0] not in file.generated]
@@ -37,9 +37,9 @@ class _Comparison:
     def identical(self, twin: Audited) -> Finding:
         removable = _lines(self._removable(set(self._passages)))
         return Finding(
-            kind=Problem.IDENTICAL_FILE,
-            at=Spot(self._file.path),
-            other=Spot(twin.path),
+            kind=FindingKind.IDENTICAL_FILE,
+            at=Location(self._file.path),
+            other=Location(twin.path),
             tokens=count_tokens(self._file.file.document.text),
             message=f"It says the same as {shown(twin.path, self._folder)}.",
             fix="Delete this file." if removable else self._advice(twin),
@@ -53,16 +53,18 @@ class _Comparison:
         removable = set(self._removable(repeated))
         for run, held in runs:
             lines = _lines([passage for passage in run if passage in removable])
-            yield self._finding(Problem.REPEATED_PASSAGE, "repeats", run, held, lines)
+            yield self._finding(FindingKind.REPEATED_PASSAGE, "repeats", run, held, lines)
         for passage in (passage for passage in self._passages if passage not in repeated):
             if alike := self._seen.similar(passage):
-                yield self._finding(Problem.SIMILAR_PASSAGE, "nearly repeats", [passage], alike)
+                yield self._finding(FindingKind.SIMILAR_PASSAGE, "nearly repeats", [passage], alike)
             elif parts := self._seen.sentences_seen(passage):
                 held, tokens = self._seen.holders(parts[0])[0], count_tokens(" ".join(parts))
                 verb = "repeats part of"
-                yield self._finding(Problem.REPEATED_PASSAGE, verb, [passage], held, tokens=tokens)
+                yield self._finding(
+                    FindingKind.REPEATED_PASSAGE, verb, [passage], held, tokens=tokens
+                )
 
-    def _exact_runs(self) -> Iterator[tuple[list[Passage], Held[Audited]]]:
+    def _exact_runs(self) -> Iterator[tuple[list[Passage], IndexedPassage[Audited]]]:
         """Neighbouring passages that one other file has, each with where the first of them is."""
         found = {p: held for p in self._passages if (held := self._seen.exact(p))}
         for passage in reversed(self._passages):
@@ -70,7 +72,7 @@ class _Comparison:
                 found.pop(passage.heading, None)
         for owner, group in groupby(self._passages, lambda p: p in found and found[p].owner):
             run = list(group)
-            if owner and sum(len(p.words) for p in run if not p.level) >= LEAST_WORDS:
+            if owner and sum(len(p.words) for p in run if not p.level) >= MIN_WORDS:
                 yield run, found[run[0]]
 
     def _removable(self, repeated: set[Passage]) -> list[Passage]:
@@ -85,7 +87,7 @@ class _Comparison:
         return [passage for passage in self._passages if passage in going]
 
     def _is_spare(self, passage: Passage) -> bool:
-        def stands_in(held: Held[Audited]) -> bool:
+        def stands_in(held: IndexedPassage[Audited]) -> bool:
             is_same_case = held.passage.condition == passage.condition
             return is_same_case and held.owner.reaches_all_of(self._file)
 
@@ -96,21 +98,21 @@ class _Comparison:
 
     def _finding(
         self,
-        kind: Problem,
+        kind: FindingKind,
         verb: str,
         run: Sequence[Passage],
-        held: Held[Audited],
+        held: IndexedPassage[Audited],
         removable: Sequence[int] = (),
         tokens: int = 0,
     ) -> Finding:
-        other = Spot(held.owner.path, held.passage.numbers[0])
+        other = Location(held.owner.path, held.passage.numbers[0])
         if run[0].numbers[0] in self._file.generated:
             fix = "`publish` wrote this one: delete the other, or forget the fact."
         else:
             fix = "Delete it here." if removable else self._advice(held.owner)
         return Finding(
-            kind=Problem.INDEX_REPEATS if self._file.audience is Audience.AUTO_MEMORY else kind,
-            at=Spot(self._file.path, run[0].numbers[0]),
+            kind=FindingKind.INDEX_REPEATS if self._file.audience is Audience.AUTO_MEMORY else kind,
+            at=Location(self._file.path, run[0].numbers[0]),
             other=other,
             tokens=tokens or sum(passage.tokens for passage in run),
             message=f"It {verb} {shown(other.path, self._folder)}:{other.line}.",

@@ -11,18 +11,18 @@ from claude_memory.audit import skipped
 from claude_memory.audit.audience import Audience, Audited, audited_files
 from claude_memory.audit.auto_memory import memory_findings
 from claude_memory.audit.findings import Finding
-from claude_memory.audit.misplaced import strays
+from claude_memory.audit.misplaced import misplaced_lines
 from claude_memory.audit.repeats import repeats
 from claude_memory.files.disk import checkout_of, read_text
 from claude_memory.files.git import project_root, worktrees_of
 from claude_memory.files.markdown import parse
-from claude_memory.instructions.claude_code import Loaded, Loading, Route, Scope
+from claude_memory.instructions.claude_code import FileScope, LoadedFile, LoadResult, LoadRoute
 from claude_memory.instructions.claude_settings import policy_folder, slug_of
 from claude_memory.records.projects import Project
 
-MOST_FOLDERS = 5000
+MAX_FOLDERS = 5000
 
-_NESTED_FILES = {"CLAUDE.md": Scope.PROJECT, "CLAUDE.local.md": Scope.LOCAL}
+_NESTED_FILES = {"CLAUDE.md": FileScope.PROJECT, "CLAUDE.local.md": FileScope.LOCAL}
 _NOT_OURS = frozenset(("node_modules", "vendor", "venv", "target", "dist", "build", "__pycache__"))
 
 
@@ -38,23 +38,23 @@ class Knowledge:
 
 
 @dataclass(frozen=True, slots=True)
-class Survey:
-    files: Sequence[Loaded]
-    on_demand: Sequence[Loaded]
+class AuditResult:
+    files: Sequence[LoadedFile]
+    on_demand: Sequence[LoadedFile]
     notes: Sequence[tuple[str, str]]
     findings: Sequence[Finding]
 
 
-def survey(folder: str, known: Knowledge) -> Survey:
-    loading = Loading(folder, policy_folder())
+def run_audit(folder: str, known: Knowledge) -> AuditResult:
+    loading = LoadResult(folder, policy_folder())
     root = project_root(loading.folder)
-    below = list(islice(_folders_under(loading.folder), MOST_FOLDERS))
+    below = list(islice(_folders_under(loading.folder), MAX_FOLDERS))
     on_demand = [*loading.on_demand, *_nested_files(loading, below)]
     files, later = audited_files(loading, loading.files, on_demand)
     findings = [
         *skipped.faults(loading),
         *repeats(files, loading.folder),
-        *strays(files, known.projects, known.is_tool),
+        *misplaced_lines(files, known.projects, known.is_tool),
         *(finding for file in files for finding in known.outdated(file)),
         *(replace(f, wasted=()) for file in later for f in known.outdated(file)),
     ]
@@ -63,7 +63,7 @@ def survey(folder: str, known: Knowledge) -> Survey:
         aliases = [folder, *_other_starts(root, below, known)]
         findings += memory_findings(own, index, root, aliases)
     findings.sort(key=lambda finding: finding.at)
-    return Survey(loading.files, on_demand, skipped.notes(loading.skipped), findings)
+    return AuditResult(loading.files, on_demand, skipped.notes(loading.skipped), findings)
 
 
 def _folders_under(top: str) -> Iterator[str]:
@@ -75,15 +75,15 @@ def _folders_under(top: str) -> Iterator[str]:
             yield folder
 
 
-def _nested_files(loading: Loading, folders: Sequence[str]) -> Iterator[Loaded]:
+def _nested_files(loading: LoadResult, folders: Sequence[str]) -> Iterator[LoadedFile]:
     loaded = {file.real_path for file in (*loading.files, *loading.on_demand)}
     for folder in folders:
         for name, scope in _NESTED_FILES.items():
-            route = Route(f"{folder}/{name}", scope, "when a file in its folder is read")
+            route = LoadRoute(f"{folder}/{name}", scope, "when a file in its folder is read")
             with suppress(OSError):
                 text, real = read_text(route.path), os.path.realpath(route.path)
                 if real not in loaded and not loading.settings.is_excluded(route.path):
-                    yield Loaded(route, real, parse(text))
+                    yield LoadedFile(route, real, parse(text))
 
 
 def _other_starts(root: str, below: Sequence[str], known: Knowledge) -> list[str]:

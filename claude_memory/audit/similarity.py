@@ -11,11 +11,11 @@ from claude_memory.audit.passages import Passage, words_of
 
 T = TypeVar("T")
 
-LEAST_WORDS = 4
-LEAST_WORDS_TO_DIFFER = 7
-LEAST_WORDS_IN_PART = 8
+MIN_WORDS = 4
+MIN_WORDS_TO_DIFFER = 7
+MIN_WORDS_IN_PART = 8
 SHORT_PASSAGE = 20
-LEAST_LIKENESS = 0.8
+MIN_SIMILARITY = 0.8
 CANDIDATES = 3
 COMMON_PAIR = 50
 """Two words that this many passages share lead to no candidate."""
@@ -24,17 +24,17 @@ _DECISIVE = re.compile(r".*[\d./_].*|no|not|never|without|avoid|before|after|.*n
 _ENDING = re.compile(r"(?<=\w{3})(?:ing|ed|es|e|s)$")
 
 
-class Held(NamedTuple, Generic[T]):
+class IndexedPassage(NamedTuple, Generic[T]):
     owner: T
     passage: Passage
 
 
-class Likeness(Generic[T]):
+class SimilarityIndex(Generic[T]):
     """The passages seen so far, each with its owner."""
 
     def __init__(self) -> None:
-        self._by_sentence: dict[str, list[Held[T]]] = defaultdict(list)
-        self._by_pair: dict[tuple[str, str], list[Held[T]]] = defaultdict(list)
+        self._by_sentence: dict[str, list[IndexedPassage[T]]] = defaultdict(list)
+        self._by_pair: dict[tuple[str, str], list[IndexedPassage[T]]] = defaultdict(list)
 
     def add(self, owner: T, passages: Iterable[Passage]) -> None:
         added: set[tuple[str, str]] = set()
@@ -42,21 +42,21 @@ class Likeness(Generic[T]):
             fresh = {(sentence, passage.condition) for sentence in passage.sentences} - added
             added |= fresh
             for sentence, _ in fresh:
-                self._by_sentence[sentence].append(Held(owner, passage))
+                self._by_sentence[sentence].append(IndexedPassage(owner, passage))
             for pair in _pairs(passage.words) if fresh and not passage.level else ():
-                self._by_pair[pair].append(Held(owner, passage))
+                self._by_pair[pair].append(IndexedPassage(owner, passage))
 
-    def holders(self, sentence: str) -> Sequence[Held[T]]:
+    def holders(self, sentence: str) -> Sequence[IndexedPassage[T]]:
         return self._by_sentence.get(sentence, ())
 
-    def exact(self, passage: Passage) -> Held[T] | None:
+    def exact(self, passage: Passage) -> IndexedPassage[T] | None:
         """Where its longest sentence is, if each of its sentences has been seen."""
         if passage.sentences and all(map(self.holders, passage.sentences)):
             return self.holders(max(passage.sentences, key=len))[0]
         return None
 
-    def similar(self, passage: Passage) -> Held[T] | None:
-        if passage.level or len(passage.words) < LEAST_WORDS:
+    def similar(self, passage: Passage) -> IndexedPassage[T] | None:
+        if passage.level or len(passage.words) < MIN_WORDS:
             return None
         lists = (self._by_pair.get(pair, ()) for pair in _pairs(passage.words))
         shared = Counter(held for found in lists if len(found) < COMMON_PAIR for held in found)
@@ -66,7 +66,7 @@ class Likeness(Generic[T]):
     def sentences_seen(self, passage: Passage) -> list[str]:
         """Those of its sentences that are too long to have been repeated by chance."""
         seen = filter(self.holders, passage.sentences)
-        return [sentence for sentence in seen if len(words_of(sentence)) >= LEAST_WORDS_IN_PART]
+        return [sentence for sentence in seen if len(words_of(sentence)) >= MIN_WORDS_IN_PART]
 
 
 def _stems(words: Iterable[str]) -> list[str]:
@@ -79,9 +79,9 @@ def _pairs(words: Iterable[str]) -> Iterable[tuple[str, str]]:
 
 def _are_alike(ours: list[str], theirs: list[str]) -> bool:
     shortest = min(len(ours), len(theirs))
-    if ours == theirs or shortest < LEAST_WORDS_TO_DIFFER:
+    if ours == theirs or shortest < MIN_WORDS_TO_DIFFER:
         return ours == theirs
     # In a short rule, another number, path or negation makes it another rule.
     if shortest < SHORT_PASSAGE and any(map(_DECISIVE.fullmatch, set(ours) ^ set(theirs))):
         return False
-    return SequenceMatcher(None, _stems(ours), _stems(theirs)).ratio() >= LEAST_LIKENESS
+    return SequenceMatcher(None, _stems(ours), _stems(theirs)).ratio() >= MIN_SIMILARITY

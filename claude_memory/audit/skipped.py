@@ -4,45 +4,61 @@ import os
 from collections.abc import Iterable, Iterator
 
 from claude_memory.audit.auto_memory import unreadable_file
-from claude_memory.audit.findings import Finding, Problem, Spot, shown
-from claude_memory.instructions.claude_code import IMPORT_HOPS, Loading, Skipped, Why
+from claude_memory.audit.findings import Finding, FindingKind, Location, shown
+from claude_memory.instructions.claude_code import IMPORT_HOPS, LoadResult, Omission, SkippedFile
 
 _FAULTS = {
-    Why.MISSING: (Problem.BROKEN_IMPORT, "does not exist", "Correct the path, or remove it."),
-    Why.NOT_TEXT: (Problem.BROKEN_IMPORT, "is no kind of text that loads", "Remove the import."),
-    Why.CYCLE: (Problem.IMPORT_CYCLE, "leads back to this file", "Remove the import."),
-    Why.TOO_DEEP: (
-        Problem.IMPORT_TOO_DEEP,
+    Omission.MISSING: (
+        FindingKind.BROKEN_IMPORT,
+        "does not exist",
+        "Correct the path, or remove it.",
+    ),
+    Omission.NOT_TEXT: (
+        FindingKind.BROKEN_IMPORT,
+        "is no kind of text that loads",
+        "Remove the import.",
+    ),
+    Omission.CYCLE: (FindingKind.IMPORT_CYCLE, "leads back to this file", "Remove the import."),
+    Omission.TOO_DEEP: (
+        FindingKind.IMPORT_TOO_DEEP,
         f"is more than {IMPORT_HOPS} imports deep, and is not loaded",
         "Import it from a file higher up.",
     ),
 }
 _NOTES = {
-    Why.AGAIN: "Reached a second time ({reason}). It loads once; older clients may load it twice.",
-    Why.EXCLUDED: "Not loaded: claudeMdExcludes matches it.",
-    Why.OUTSIDE: "Not loaded: it leads outside this folder ({reason}), which needs your approval.",
-    Why.SHADOWED: "Not loaded, because there is a CLAUDE.md. `@AGENTS.md` there would load it.",
+    Omission.AGAIN: (
+        "Reached a second time ({reason}). It loads once; older clients may load it twice."
+    ),
+    Omission.EXCLUDED: "Not loaded: claudeMdExcludes matches it.",
+    Omission.OUTSIDE: (
+        "Not loaded: it leads outside this folder ({reason}), which needs your approval."
+    ),
+    Omission.SHADOWED: (
+        "Not loaded, because there is a CLAUDE.md. `@AGENTS.md` there would load it."
+    ),
 }
 _DOCUMENT_SUFFIXES = (".md", ".txt", ".rst", ".json", ".toml", ".yaml", ".yml")
 
 
-def faults(loading: Loading) -> Iterator[Finding]:
+def faults(loading: LoadResult) -> Iterator[Finding]:
     paths = {file.real_path: file.path for file in (*loading.files, *loading.on_demand)}
     for skipped in loading.skipped:
         route = skipped.route
-        if skipped.why is Why.UNREADABLE:
+        if skipped.why is Omission.UNREADABLE:
             yield unreadable_file(route.path, skipped.detail)
-        elif skipped.why in _FAULTS and (skipped.why is not Why.MISSING or _means_a_file(skipped)):
+        elif skipped.why in _FAULTS and (
+            skipped.why is not Omission.MISSING or _means_a_file(skipped)
+        ):
             kind, what, fix = _FAULTS[skipped.why]
             yield Finding(
                 kind=kind,
-                at=Spot(paths[route.importers[-1]], route.line),
+                at=Location(paths[route.importers[-1]], route.line),
                 message=f"The import of {shown(route.path, loading.folder)} {what}.",
                 fix=fix,
             )
 
 
-def notes(skipped: Iterable[Skipped]) -> list[tuple[str, str]]:
+def notes(skipped: Iterable[SkippedFile]) -> list[tuple[str, str]]:
     """Each is a path, and what to know about it."""
     noted = (one for one in skipped if one.why in _NOTES)
     return list(
@@ -50,7 +66,7 @@ def notes(skipped: Iterable[Skipped]) -> list[tuple[str, str]]:
     )
 
 
-def _means_a_file(skipped: Skipped) -> bool:
+def _means_a_file(skipped: SkippedFile) -> bool:
     """People also write @types/node, @alice and @pytest.fixture."""
     written, path = skipped.route.written, skipped.route.path
     if written.startswith(("./", "../", "~/")) or path.lower().endswith(_DOCUMENT_SUFFIXES):

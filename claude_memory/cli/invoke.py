@@ -14,20 +14,20 @@ from claude_memory.records.text import Json
 
 Report = Callable[[int, int], None]
 
-LOCK_PATIENCE_SECONDS = 60
+LOCK_TIMEOUT_SECONDS = 60
 LOCK_RETRY_SECONDS = 0.05
 LOCK_SILENCE_SECONDS = 2
 
 
-def here(project: str | None = None, all_projects: bool = False) -> Json:
+def caller_here(project: str | None = None, all_projects: bool = False) -> Json:
     """The caller of a command that acts on the current folder's project unless told otherwise."""
     folder = absolute(".") if project is None else project_folder(project)
     return {"folder": folder, "all_projects": all_projects}
 
 
-def everywhere(project: str | None = None, all_projects: bool = False) -> Json:
+def caller_everywhere(project: str | None = None, all_projects: bool = False) -> Json:
     """The caller of a command that takes in every project unless it is given one."""
-    return {"all_projects": True} if project is None or all_projects else here(project)
+    return {"all_projects": True} if project is None or all_projects else caller_here(project)
 
 
 def project_folder(name: str) -> str:
@@ -69,7 +69,7 @@ def call(name: str, caller: Json | None = None, /, *, doing: str = "", **argumen
             try:
                 result = _call_alone(name, arguments, who, report)
             except LockedError as error:
-                if time.monotonic() > start + LOCK_PATIENCE_SECONDS:
+                if time.monotonic() > start + LOCK_TIMEOUT_SECONDS:
                     raise UserError(silence or str(error)) from error
             else:
                 if silence and "problems" in result:

@@ -9,7 +9,7 @@ import webbrowser
 from contextlib import suppress
 from typing import Self
 
-from claude_memory.cli.invoke import LOCK_PATIENCE_SECONDS, call
+from claude_memory.cli.invoke import LOCK_TIMEOUT_SECONDS, call
 from claude_memory.client.on_demand import start_service
 from claude_memory.client.operations import call_service
 from claude_memory.client.wire import NoServiceError
@@ -21,7 +21,7 @@ BROWSER_SECONDS = 3
 SIGNS_OF_A_SCREEN = ("BROWSER", "DISPLAY", "WAYLAND_DISPLAY", "WSL_DISTRO_NAME")
 
 
-class Visit:
+class UiServer:
     def __init__(self, port: int | None) -> None:
         self._port = port
         self._holder = os.urandom(8).hex()
@@ -45,7 +45,7 @@ class Visit:
 
     def open(self) -> str:
         """Returns the page's address. Starts a service if none answers."""
-        deadline, has_started = time.monotonic() + LOCK_PATIENCE_SECONDS, self._is_child_running()
+        deadline, has_started = time.monotonic() + LOCK_TIMEOUT_SECONDS, self._is_child_running()
         while time.monotonic() < deadline:
             asked = {"port": self._port, "holder": self._holder, "stay": self.must_stay}
             with suppress(NoServiceError):

@@ -11,7 +11,7 @@ from typing import Any
 from claude_memory.client.wire import MAX_REQUEST_BYTES, NoServiceError, post, too_large
 from claude_memory.errors import UsageError, UserError
 
-PATIENCE_SECONDS = 10
+TIMEOUT_SECONDS = 10
 
 
 def call_service(
@@ -19,13 +19,13 @@ def call_service(
     arguments: dict[str, Any] | None = None,
     caller: dict[str, Any] | None = None,
     report: Callable[[int, int], None] = lambda done, total: None,
-    patience: float = PATIENCE_SECONDS,
+    timeout: float = TIMEOUT_SECONDS,
 ) -> dict[str, Any]:
     """`caller` has the fields of `service.memory.Caller`. Raises NoServiceError or UserError."""
     body = json.dumps({"arguments": arguments or {}, "caller": caller or {}}).encode()
     if len(body) > MAX_REQUEST_BYTES:
         raise UserError(too_large(len(body)))
-    with closing(post(f"/operations/{name}", body, {}, patience)) as reply:
+    with closing(post(f"/operations/{name}", body, {}, timeout)) as reply:
         while reply.status == 200 and (line := reply.line()).endswith(b"\n"):
             event = json.loads(line)
             if "result" in event:

@@ -56,13 +56,13 @@ class Reply:
         return bool(received)
 
 
-def post(route: str, body: bytes, headers: dict[str, str], patience: float | None) -> Reply:
-    """`patience` is how many seconds of silence to bear. The caller closes the reply."""
+def post(route: str, body: bytes, headers: dict[str, str], timeout: float | None) -> Reply:
+    """`timeout` is how many seconds of silence to bear. The caller closes the reply."""
     fields = {"Host": "localhost:1", "Content-Length": str(len(body)), **headers}
     head = "".join(f"{name}: {value}\r\n" for name, value in fields.items())
     connection = _socket.socket(_socket.AF_UNIX, _socket.SOCK_STREAM)
     try:
-        connection.settimeout(patience)
+        connection.settimeout(timeout)
         connection.connect(socket_path(data_folder()))
         connection.sendall(f"POST {route} HTTP/1.0\r\n{head}\r\n".encode() + body)
         reply = Reply(connection)

@@ -19,7 +19,7 @@ _NO_STATEMENT = Statement(predicate="", object="", text="", quote="")
 
 
 @dataclass(frozen=True, slots=True)
-class Request:
+class ChangeRequest:
     """Who asks for a change, and on what authority."""
 
     action: str
@@ -45,17 +45,17 @@ class Request:
         )
 
 
-def stating(request: Request, said: Statement, project_id: int) -> Claim:
+def statement_claim(request: ChangeRequest, said: Statement, project_id: int) -> Claim:
     """A statement with no message behind it."""
     return request.claim(Act.STATE, said, home_of(said, project_id))
 
 
-def correct(db: Db, request: Request, act: Act, fact: Fact, settings: Settings) -> str:
+def correct(db: Db, request: ChangeRequest, act: Act, fact: Fact, settings: Settings) -> str:
     """Record a correction, once however often it is sent. Returns an id that finds the outcome."""
     if not claims.of_action(db, request.action):
         if obstacle := obstacle_to(db, act, fact):
             raise UserError(f"{fact.id} {obstacle}")
-        correction, *copies = correcting(db, request, act, fact)
+        correction, *copies = correction_claim(db, request, act, fact)
         index.record_claims(db, [correction, *copies], settings, request.at)
         if copies and (promoted := facts.find(db, fact.id)) and promoted.status not in _IN_PLAY:
             index.record_claims(db, [_said_anew(copies[-1], request)], settings, request.at)
@@ -90,7 +90,7 @@ def target_of(db: Db, correction: Claim) -> Fact | None:
     return next(filter(None, (facts.find(db, claim.id) for claim in stated)), None)
 
 
-def correcting(db: Db, request: Request, act: Act, fact: Fact) -> list[Claim]:
+def correction_claim(db: Db, request: ChangeRequest, act: Act, fact: Fact) -> list[Claim]:
     receipts = receipts_of(db, fact)
     # The latest receipt, because a backfill can split a fact, and the later part is the one meant.
     latest = receipts[-1]
@@ -105,8 +105,8 @@ def correcting(db: Db, request: Request, act: Act, fact: Fact) -> list[Claim]:
     return [correction, *(_global_copy(receipt, fact, request) for receipt in receipts)]
 
 
-def undoing(action: str, at: Millis) -> Claim:
-    return Request(action, at).claim(Act.UNDO, _NO_STATEMENT, GLOBAL)
+def undo_claim(action: str, at: Millis) -> Claim:
+    return ChangeRequest(action, at).claim(Act.UNDO, _NO_STATEMENT, GLOBAL)
 
 
 def receipts_of(db: Db, fact: Fact) -> list[Claim]:
@@ -115,7 +115,7 @@ def receipts_of(db: Db, fact: Fact) -> list[Claim]:
     return sorted((c for c in own if c.act is Act.STATE), key=lambda c: (c.said_at, c.id))
 
 
-def _global_copy(receipt: Claim, fact: Fact, request: Request) -> Claim:
+def _global_copy(receipt: Claim, fact: Fact, request: ChangeRequest) -> Claim:
     """It keeps its id, and so the fact keeps its own."""
     return replace(
         receipt,
@@ -126,7 +126,7 @@ def _global_copy(receipt: Claim, fact: Fact, request: Request) -> Claim:
     )
 
 
-def _said_anew(copy: Claim, request: Request) -> Claim:
+def _said_anew(copy: Claim, request: ChangeRequest) -> Claim:
     """A global twin that was retired after the fact was said would take the fact with it."""
     return replace(
         request.claim(Act.STATE, copy.statement, GLOBAL),

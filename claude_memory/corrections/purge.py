@@ -9,30 +9,30 @@ from claude_memory.pipeline.tombstone_filter import ProjectPurges
 from claude_memory.records.claims import Act, Claim
 from claude_memory.records.ids import derive_id
 from claude_memory.records.times import now
-from claude_memory.records.tombstones import Erased, Tombstone
+from claude_memory.records.tombstones import Tombstone, TombstoneKind
 from claude_memory.store import claims, cursors, facts, messages, provenance, tombstones
 from claude_memory.store.claims import Fold
 from claude_memory.store.connection import Db
 
 
 @dataclass(frozen=True, slots=True)
-class Doomed:
+class PurgeSet:
     message_ids: list[str]
     session_ids: set[str]
     """The sessions that lose a message."""
     claims: list[Claim]
 
 
-def covered_by(db: Db, stones: Sequence[Tombstone]) -> Doomed:
-    def named(kind: Erased) -> dict[str, int]:
+def covered_by(db: Db, stones: Sequence[Tombstone]) -> PurgeSet:
+    def named(kind: TombstoneKind) -> dict[str, int]:
         return {stone.id: stone.at for stone in stones if stone.kind is kind}
 
-    message_ids = list(messages.precedence(db, named(Erased.MESSAGE)))
-    doomed = claims.with_ids(db, named(Erased.CLAIM))
-    for session_id, until in named(Erased.SESSION).items():
+    message_ids = list(messages.precedence(db, named(TombstoneKind.MESSAGE)))
+    doomed = claims.with_ids(db, named(TombstoneKind.CLAIM))
+    for session_id, until in named(TombstoneKind.SESSION).items():
         message_ids += messages.message_ids(db, until, session_id=session_id)
         doomed += [c for c in claims.of_sessions(db, [session_id]) if c.said_at <= until]
-    purges = ProjectPurges(db, named(Erased.PROJECT))
+    purges = ProjectPurges(db, named(TombstoneKind.PROJECT))
     for project_id, times in purges.by_holder.items():
         if (latest := max(times)) >= 0:
             held = provenance.message_times(db, project_id, latest)
@@ -45,29 +45,29 @@ def covered_by(db: Db, stones: Sequence[Tombstone]) -> Doomed:
     session_ids = messages.sessions_of(db, message_ids)
     message_ids += messages.written_by_model(db, session_ids)
     # An import can bring a claim whose message has aged out here.
-    doomed += claims.of_messages(db, [*message_ids, *named(Erased.MESSAGE)])
+    doomed += claims.of_messages(db, [*message_ids, *named(TombstoneKind.MESSAGE)])
     # A correction repeats the statement that it corrects, and a promotion copies it.
     quotes = {c.statement.quote for c in doomed if c.message_id is None and c.act is Act.STATE}
     promotions = {c.action for c in doomed if c.act is Act.PROMOTE}
     repeats = (c for c in claims.quoting(db, quotes) if not c.message_id)
     doomed += [c for c in repeats if c.act is not Act.STATE or c.action in promotions]
     doomed += claims.with_ids(db, (claim.id for claim in doomed))
-    return Doomed(list(dict.fromkeys(message_ids)), session_ids, list(dict.fromkeys(doomed)))
+    return PurgeSet(list(dict.fromkeys(message_ids)), session_ids, list(dict.fromkeys(doomed)))
 
 
-def bury(db: Db, stones: Sequence[Tombstone]) -> set[Fold]:
+def apply_tombstones(db: Db, stones: Sequence[Tombstone]) -> set[Fold]:
     """Store tombstones and delete what they cover. Returns the folds to `refold`."""
     return erase(db, stones, covered_by(db, stones))
 
 
-def erase(db: Db, stones: Sequence[Tombstone], doomed: Doomed) -> set[Fold]:
+def erase(db: Db, stones: Sequence[Tombstone], doomed: PurgeSet) -> set[Fold]:
     """`bury`, for a caller that already has what the stones cover."""
     at = max((stone.at for stone in stones), default=0)
     kept_corrections = _corrections_of_survivors(db, doomed.claims)
     # A fork's copy of a message has another session, so each message gets a tombstone too.
     buried = {(stone.kind, stone.id) for stone in stones}
-    each = [(Erased.MESSAGE, id) for id in doomed.message_ids]
-    each += [(Erased.CLAIM, claim.id) for claim in doomed.claims if claim.message_id is None]
+    each = [(TombstoneKind.MESSAGE, id) for id in doomed.message_ids]
+    each += [(TombstoneKind.CLAIM, claim.id) for claim in doomed.claims if claim.message_id is None]
     tombstones.add(db, [*stones, *(Tombstone(*one, at) for one in each if one not in buried)])
     index.withhold_titles(db, doomed.session_ids)
     cursors.forget_sessions(db, doomed.session_ids)

@@ -11,7 +11,7 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 from claude_memory.pipeline import refold
 from claude_memory.pipeline.redact.entries import FAILED, SUCCEEDED, is_by_person
-from claude_memory.pipeline.redact.records import clean_claim, clean_message
+from claude_memory.pipeline.redact.records import redact_claim, redact_message
 from claude_memory.pipeline.redact.secrets import redact
 from claude_memory.pipeline.redact.value_checks import REDACTED
 from claude_memory.records.claims import Claim
@@ -28,7 +28,7 @@ _WORD = re.compile(r"\w{4,}")
 _WORDED_FIELDS = ("subject", "object", "text", "quote", "replaces", "time_hint")
 
 
-class Page(NamedTuple, Generic[R]):
+class RecordPage(NamedTuple, Generic[R]):
     """One stretch of a table, scanned."""
 
     changes: list[tuple[R, R]]
@@ -38,7 +38,7 @@ class Page(NamedTuple, Generic[R]):
 
 
 @dataclass(frozen=True)
-class Table(Generic[R]):
+class RedactableTable(Generic[R]):
     """One kind of record that holds text: how to read, redact and overwrite it."""
 
     name: str
@@ -47,16 +47,16 @@ class Table(Generic[R]):
     redacted: Callable[[Db, R], R]
     overwrite: Callable[[Db, Sequence[tuple[R, R]]], None]
 
-    def scan(self, db: Db, after: Key) -> Page[R]:
+    def scan(self, db: Db, after: Key) -> RecordPage[R]:
         rows = self.read_after(db, after)
         changes = [(old, new) for _, old in rows if (new := self.redacted(db, old)) != old]
-        return Page(changes, rows[-1][0] if rows else None)
+        return RecordPage(changes, rows[-1][0] if rows else None)
 
 
 def redacted_stored_message(message: Message) -> Message:
     if message.tool and message.text.startswith(_call(message.tool)):
         return _redacted_call(message, message.tool)
-    clean = clean_message(message)
+    clean = redact_message(message)
     if clean.text == message.text or not message.pasted:
         return clean
     # Unless a secret lies across the edge of a paste, the typed words can stay typed.
@@ -95,7 +95,7 @@ def _redacted_excerpt(text: str) -> str:
 
 def _redacted_claim(db: Db, claim: Claim) -> Claim:
     """A claim can hold a secret without the name that tells it, so its evidence is asked too."""
-    clean = clean_claim(claim)
+    clean = redact_claim(claim)
     said = claim.statement
     sources = [(said.quote, clean.statement.quote), (said.text, clean.statement.text)]
     sources += [(m.text, redacted_stored_message(m).text) for m in _evidence_of(db, claim)]
@@ -145,23 +145,25 @@ def _overwrite_cursors(db: Db, changes: Sequence[tuple[Cursor, Cursor]]) -> None
         redaction.overwrite_pending(db, cursor)
 
 
-CLAIMS = Table[Claim]("claims", "", redaction.claims_after, _redacted_claim, _overwrite_claims)
-CURSORS = Table[Cursor](
+CLAIMS = RedactableTable[Claim](
+    "claims", "", redaction.claims_after, _redacted_claim, _overwrite_claims
+)
+CURSORS = RedactableTable[Cursor](
     "cursors", "", redaction.cursors_after, _redacted_cursor, _overwrite_cursors
 )
-TITLES = Table[Title](
+TITLES = RedactableTable[Title](
     "titles",
     0,
     redaction.titles_after,
     lambda db, title: replace(title, text=redact(title.text)),
     lambda db, changes: messages.set_titles(db, [new for _, new in changes]),
 )
-MESSAGES = Table[Message](
+MESSAGES = RedactableTable[Message](
     "messages",
     0,
     redaction.messages_after,
     lambda db, message: redacted_stored_message(message),
     redaction.overwrite_messages,
 )
-TABLES: tuple[Table[Any], ...] = (CLAIMS, CURSORS, TITLES, MESSAGES)
+TABLES: tuple[RedactableTable[Any], ...] = (CLAIMS, CURSORS, TITLES, MESSAGES)
 """Claims come before messages, whose old text tells what to take out of them."""

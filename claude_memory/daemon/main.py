@@ -16,7 +16,7 @@ from claude_memory import __version__
 from claude_memory.client.operations import call_service
 from claude_memory.client.wire import NoServiceError
 from claude_memory.daemon.sd_notify import report_health
-from claude_memory.daemon.socket_app import Door
+from claude_memory.daemon.socket_app import SocketApp
 from claude_memory.errors import UserError
 from claude_memory.log import Event, describe_error, log, start_logging
 from claude_memory.paths import leave_working_folder, socket_path
@@ -26,18 +26,18 @@ from claude_memory.pipeline.follow import catch_up, follow
 from claude_memory.records.times import now, until_tick
 from claude_memory.service.context import Memory, open_memory
 from claude_memory.service.lifetime import Lifetime
-from claude_memory.service.tasks.embeddings import keep_embedding
-from claude_memory.service.tasks.llm import keep_distilling
-from claude_memory.service.tasks.sweep import keep_sweeping
+from claude_memory.service.tasks.embeddings import embed_in_background
+from claude_memory.service.tasks.llm import distill_in_background
+from claude_memory.service.tasks.sweep import sweep_periodically
 from claude_memory.store.lock import LockedError
 from claude_memory.watchers.catalog import configured_sources
 from claude_memory.web.asgi import serve_asgi
-from claude_memory.web.listener import keep_listening
+from claude_memory.web.listener import serve_requested_ports
 
-LOCK_PATIENCE_SECONDS = 60
+LOCK_TIMEOUT_SECONDS = 60
 HEAD_START_SECONDS = 0.8
 CHECK_SECONDS = 2
-LONGEST_BACKOFF = 300
+MAX_BACKOFF = 300
 
 
 def run_service(on_demand: bool = False) -> None:
@@ -46,7 +46,7 @@ def run_service(on_demand: bool = False) -> None:
     leave_working_folder()
     if on_demand:
         _part_from_client()
-    while anyio.run(_live, on_demand):
+    while anyio.run(_run_once, on_demand):
         pass
 
 
@@ -57,7 +57,7 @@ def _part_from_client() -> None:
         os.setsid()
 
 
-async def _live(on_demand: bool) -> bool:
+async def _run_once(on_demand: bool) -> bool:
     """Returns whether to start again, as after a restore."""
     async with open_memory() as memory:
         lifetime = memory.shared(Lifetime)
@@ -81,7 +81,7 @@ async def _serve(memory: Memory) -> None:
         return
     start_logging(memory.settings.log_file)
     capture = memory.capture = Capture(memory.live_settings, memory.database, memory.problems)
-    door, address = Door(memory), Path(socket_path(str(memory.settings.data)))
+    door, address = SocketApp(memory), Path(socket_path(str(memory.settings.data)))
     with _listening(address) as listener:
         async with anyio.create_task_group() as tasks:
             memory.tasks = tasks
@@ -90,22 +90,22 @@ async def _serve(memory: Memory) -> None:
             workers: dict[str, Callable[[], Awaitable[None]]] = {
                 "capture": partial(follow, memory.live_settings, capture, memory.problems),
                 "MCP": partial(_serve_mcp, memory, capture, door),
-                "settling": capture.settle,
+                "refold": capture.refold_pending,
                 "folder access": partial(_recheck_folders, memory, capture),
-                "sweeping": partial(keep_sweeping, memory),
+                "sweeping": partial(sweep_periodically, memory),
                 "settings": partial(_follow_settings, memory),
-                "semantic search": partial(keep_embedding, memory),
-                "model distillation": partial(keep_distilling, memory),
-                "the web page": partial(keep_listening, memory),
+                "semantic search": partial(embed_in_background, memory),
+                "model distillation": partial(distill_in_background, memory),
+                "the web page": partial(serve_requested_ports, memory),
                 "systemd": report_health,
             }
             for name, work in workers.items():
                 tasks.start_soon(_keep_running, memory, name, work)
             log(Event.SERVICE_STARTED, version=__version__, pid=os.getpid())
-            await _end_when_useless(memory, address)
+            await _stop_when_orphaned_or_idle(memory, address)
 
 
-async def _serve_mcp(memory: Memory, capture: Capture, door: Door) -> None:
+async def _serve_mcp(memory: Memory, capture: Capture, door: SocketApp) -> None:
     # Capture goes first: while the SDK loads, each system call has to win back the GIL.
     with anyio.move_on_after(HEAD_START_SECONDS):
         await catch_up(memory.settings, capture)
@@ -119,7 +119,7 @@ async def _recheck_folders(memory: Memory, capture: Capture) -> None:
         await capture.retry_held()
 
 
-async def _end_when_useless(memory: Memory, address: Path) -> None:
+async def _stop_when_orphaned_or_idle(memory: Memory, address: Path) -> None:
     """With its socket gone nothing can reach it, and with its database gone nothing is kept."""
     lifetime = memory.shared(Lifetime)
     own = {path: _identity(path) for path in (address, memory.database.path)}
@@ -143,7 +143,7 @@ async def _take_over(memory: Memory) -> bool:
     """Become the writer. A command soon lets go of the lock, and an on-demand service gives way."""
     on_demand = memory.shared(Lifetime).on_demand
     arguments = {"to_version": __version__} if on_demand else {}
-    deadline = time.monotonic() + LOCK_PATIENCE_SECONDS
+    deadline = time.monotonic() + LOCK_TIMEOUT_SECONDS
     while True:
         try:
             await memory.database.become_writer()
@@ -201,10 +201,10 @@ async def _keep_running(memory: Memory, name: str, work: Callable[[], Awaitable[
                 return await work()
         except Exception as error:
             memory.problems.report(name, f"{name} failed, and restarts: {describe_error(error)}")
-        if time.monotonic() - began > LONGEST_BACKOFF:
+        if time.monotonic() - began > MAX_BACKOFF:
             backoff = 1
         await anyio.sleep(backoff)
-        backoff = min(2 * backoff, LONGEST_BACKOFF)
+        backoff = min(2 * backoff, MAX_BACKOFF)
 
 
 async def _follow_settings(memory: Memory) -> None:

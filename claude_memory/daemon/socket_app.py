@@ -25,7 +25,7 @@ HEARTBEAT_SECONDS = 2
 CALLER_FIELDS = ("folder", "all_projects", "is_agent", "request_id")
 
 
-class Door:
+class SocketApp:
     def __init__(self, memory: Memory) -> None:
         self._memory = memory
         self._mcp: ASGIApp | None = None

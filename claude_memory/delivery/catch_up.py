@@ -11,7 +11,7 @@ from claude_memory.service.context import Caller, Memory
 from claude_memory.service.dispatch import perform
 from claude_memory.store.connection import StoreError
 
-PATIENCE_SECONDS = 0.25
+TIMEOUT_SECONDS = 0.25
 QUICK_SCAN_FILES = 300
 """With more, the service relies on its file events, and looks only at the active transcripts."""
 
@@ -48,5 +48,5 @@ async def catch_up_briefly(
             await then()
 
     memory.in_background(work)
-    with anyio.move_on_after(PATIENCE_SECONDS):
+    with anyio.move_on_after(TIMEOUT_SECONDS):
         await done.wait()

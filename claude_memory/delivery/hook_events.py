@@ -8,7 +8,7 @@ from enum import Enum, auto
 from claude_memory.records.text import Json, decode_saved, storable
 
 
-class Moment(Enum):
+class EventKind(Enum):
     START = auto()
     PROMPT = auto()
     FILE_READ = auto()
@@ -20,7 +20,7 @@ class Moment(Enum):
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class HookEvent:
-    moment: Moment
+    moment: EventKind
     name: str
     agent: str
     """As the event's own shape tells it."""
@@ -36,13 +36,13 @@ class HookEvent:
 
 
 _MOMENTS = {
-    "SessionStart": Moment.START,
-    "UserPromptSubmit": Moment.PROMPT,
-    "BeforeAgent": Moment.PROMPT,
-    "Stop": Moment.STOP,
-    "AfterAgent": Moment.STOP,
-    "PreCompact": Moment.WINDING_UP,
-    "SessionEnd": Moment.WINDING_UP,
+    "SessionStart": EventKind.START,
+    "UserPromptSubmit": EventKind.PROMPT,
+    "BeforeAgent": EventKind.PROMPT,
+    "Stop": EventKind.STOP,
+    "AfterAgent": EventKind.STOP,
+    "PreCompact": EventKind.WINDING_UP,
+    "SessionEnd": EventKind.WINDING_UP,
 }
 _TOOL_EVENTS = ("PreToolUse", "PostToolUse", "BeforeTool", "AfterTool")
 _READING_TOOLS = ("Read", "read_file")
@@ -71,14 +71,14 @@ def parse_event(body: bytes) -> HookEvent | None:
     )
 
 
-def _moment_of(payload: Json) -> Moment | None:
+def _moment_of(payload: Json) -> EventKind | None:
     name = _text(payload, "hook_event_name")
     if name in _TOOL_EVENTS and _text(payload, "tool_name") in _READING_TOOLS:
-        return Moment.FILE_READ
+        return EventKind.FILE_READ
     if name == "Notification" and _text(payload, "notification_type") == "idle_prompt":
-        return Moment.IDLE
+        return EventKind.IDLE
     if name == "PreCompress" and _text(payload, "trigger") == "manual":
-        return Moment.WINDING_UP  # The "auto" one fires on every call to the model.
+        return EventKind.WINDING_UP  # The "auto" one fires on every call to the model.
     return _MOMENTS.get(name)
 
 

@@ -11,7 +11,7 @@ import orjson
 
 from claude_memory.client.warn_once import forget_mention, is_first_mention
 from claude_memory.delivery.catch_up import catch_up, catch_up_briefly
-from claude_memory.delivery.hook_events import HookEvent, Moment, parse_event
+from claude_memory.delivery.hook_events import EventKind, HookEvent, parse_event
 from claude_memory.delivery.session_start import brief_at_start
 from claude_memory.errors import UserError
 from claude_memory.files.folder_access import FolderAccessError
@@ -25,7 +25,7 @@ from claude_memory.store.lock import LockedError
 SWEEP_SECONDS = 2
 
 _FAULT = "memory"
-_ONLY_READING = (Moment.PROMPT, Moment.FILE_READ)
+_ONLY_READING = (EventKind.PROMPT, EventKind.FILE_READ)
 
 
 async def handle_event(memory: Memory, body: bytes, agent: str | None) -> bytes:
@@ -55,7 +55,7 @@ def answer_alone(body: bytes, agent: str | None, pipe: int) -> None:
 async def _work_alone(event: HookEvent, agent: str | None, send: Callable[[bytes], None]) -> None:
     async with open_memory() as memory:
         early = b""
-        if event.moment is not Moment.STOP:  # In case catching up takes too long.
+        if event.moment is not EventKind.STOP:  # In case catching up takes too long.
             send(early := await _answer(memory, event, agent))
         if event.moment in _ONLY_READING:
             return
@@ -66,23 +66,23 @@ async def _work_alone(event: HookEvent, agent: str | None, send: Callable[[bytes
                 if early:
                     return
                 raise
-            if event.moment in (Moment.START, Moment.STOP):
+            if event.moment in (EventKind.START, EventKind.STOP):
                 send(await _answer(memory, event, agent))
             await _tidy_up(memory, event)
 
 
 def _transcript_to_read(event: HookEvent) -> str | None:
     """A new session needs what every other one said. Any other event flushes its own."""
-    return None if event.moment is Moment.START else event.transcript
+    return None if event.moment is EventKind.START else event.transcript
 
 
 async def _tidy_up(memory: Memory, event: HookEvent) -> None:
-    if event.moment not in (Moment.WINDING_UP, Moment.IDLE):
+    if event.moment not in (EventKind.WINDING_UP, EventKind.IDLE):
         return
     from claude_memory.service.publish import refresh_snapshots
     from claude_memory.service.tasks.llm import queue_session
 
-    if event.moment is Moment.WINDING_UP and event.session_id:
+    if event.moment is EventKind.WINDING_UP and event.session_id:
         await queue_session(memory, event.session_id)
     if event.folder:
         await refresh_snapshots(memory, event.folder)
@@ -100,14 +100,14 @@ async def _answer(memory: Memory, event: HookEvent, agent: str | None) -> bytes:
     except Exception as error:
         log(Event.OPERATION_FAILED, logging.ERROR, operation="hook", cause=describe_bug(error))
         return _warning(event, f"the hook met a bug: {describe_bug(error)}")
-    if event.moment is Moment.START:
+    if event.moment is EventKind.START:
         forget_mention(_FAULT)
     output = {"hookEventName": event.name, "additionalContext": context}
     return orjson.dumps({"hookSpecificOutput": output}) if context else b""
 
 
 async def _context(memory: Memory, event: HookEvent, agent: str | None) -> str:
-    if event.moment is Moment.START:
+    if event.moment is EventKind.START:
         return await brief_at_start(memory, event, agent)
     respond = _optional_response(memory, event)
     return await respond(memory, event) if respond and event.folder and event.session_id else ""
@@ -122,9 +122,9 @@ def _optional_response(
     from claude_memory.delivery import reminders
 
     return {
-        Moment.PROMPT: reminders.on_prompt if wanted.on_prompt else None,
-        Moment.FILE_READ: reminders.on_file_read if wanted.on_file_read else None,
-        Moment.STOP: reminders.on_stop if wanted.extract_on_stop else None,
+        EventKind.PROMPT: reminders.on_prompt if wanted.on_prompt else None,
+        EventKind.FILE_READ: reminders.on_file_read if wanted.on_file_read else None,
+        EventKind.STOP: reminders.on_stop if wanted.extract_on_stop else None,
     }.get(event.moment)
 
 

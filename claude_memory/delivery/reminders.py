@@ -9,16 +9,16 @@ from itertools import islice
 import anyio
 
 from claude_memory.delivery.hook_events import HookEvent
-from claude_memory.delivery.seen_state import Told, load_told, save_told
+from claude_memory.delivery.seen_state import SeenState, load_seen_state, save_seen_state
 from claude_memory.files.disk import checkout_of
 from claude_memory.instructions.loaded import instruction_texts
 from claude_memory.pipeline.distill.entities import mentioned
 from claude_memory.pipeline.distill.local import distill_turn
 from claude_memory.recall import fact_search, tool_history
 from claude_memory.recall.brief.compose import Brief
-from claude_memory.recall.brief.coverage import Known, telling_words
+from claude_memory.recall.brief.coverage import InstructionCoverage, telling_words
 from claude_memory.recall.brief.envelope import wrap
-from claude_memory.recall.presenter import Reader
+from claude_memory.recall.presenter import Presenter
 from claude_memory.recall.results import best_messages
 from claude_memory.recall.search.query import parse
 from claude_memory.records.facts import Fact, Status
@@ -32,8 +32,8 @@ from claude_memory.store import candidates, claims, fact_queries, facts, message
 from claude_memory.store.connection import Db
 from claude_memory.watchers.injected import own_words
 
-MOST_CHANGES = 8
-MOST_LINES = 3
+MAX_CHANGES = 8
+MAX_LINES = 3
 CANDIDATES = 10
 LINE_CHARS = 300
 PROMPT_CHARS = 1000
@@ -49,12 +49,12 @@ class _Conversation:
     db: Db
     view: View
     event: HookEvent
-    told: Told
+    told: SeenState
     instructions: list[str]
 
     def unheard(self, found: Iterable[Fact]) -> Iterator[Fact]:
         """Those that it was not shown, that were not said in it, and that it does not load."""
-        known = Known(self.instructions)
+        known = InstructionCoverage(self.instructions)
         own = {claim.id for claim in claims.of_sessions(self.db, [self.event.session_id])}
         for fact in found:
             is_new = fact.id not in self.told.shown and own.isdisjoint(fact.claim_ids)
@@ -70,7 +70,7 @@ class _Conversation:
                 yield message
 
 
-class _Turn(anyio.Lock):
+class _ConversationLock(anyio.Lock):
     """An agent reads several files at once, and each event rewrites the conversation's file."""
 
 
@@ -88,7 +88,7 @@ async def on_prompt(memory: Memory, event: HookEvent) -> str:
     prompt = own_words([event.prompt]).text[:PROMPT_CHARS]
 
     def lines(talk: _Conversation) -> list[str]:
-        changes = _section("Changed since this conversation began:", _changes(talk), MOST_CHANGES)
+        changes = _section("Changed since this conversation began:", _changes(talk), MAX_CHANGES)
         return changes + _section("From earlier conversations:", _related(talk, prompt))
 
     return await _say(memory, event, lines) if prompt else ""
@@ -145,19 +145,19 @@ async def _say(
     )
 
     def query(db: Db) -> list[str]:
-        told = load_told(data, event.session_id)
-        before = Told(told.active, set(told.shown))
+        told = load_seen_state(data, event.session_id)
+        before = SeenState(told.active, set(told.shown))
         lines = compose(_Conversation(db, view, event, told, loaded))
         if told != before:
-            save_told(data, event.session_id, told)
+            save_seen_state(data, event.session_id, told)
         return lines
 
-    async with memory.shared(_Turn):
+    async with memory.shared(_ConversationLock):
         lines = await memory.database.read(query)
     return wrap("\n".join(lines)) if lines else ""
 
 
-def _section(heading: str, lines: Iterable[str], most: int = MOST_LINES) -> list[str]:
+def _section(heading: str, lines: Iterable[str], most: int = MAX_LINES) -> list[str]:
     bullets = [f"- {line}" for line in islice(lines, most)]
     return [heading, *bullets] if bullets else []
 
@@ -188,7 +188,7 @@ def _related(talk: _Conversation, prompt: str) -> Iterator[str]:
     yield from map(_text, talk.unheard(strong))
     if len(asked) >= 3:
         quoted = {c.message_id for f in found for c in claims.by_ids(db, f.claim_ids)}
-        best = best_messages(Reader(db, view, True), query, candidates.Filters(), CANDIDATES)
+        best = best_messages(Presenter(db, view, True), query, candidates.Filters(), CANDIDATES)
         said = (m for m in candidates.messages_at(db, best) if m.role is not Role.TOOL)
         for message in talk.unseen(m for m in said if m.id not in quoted and _closest(m, asked)):
             yield f"{_origin(message)}, {message.role}: {_closest(message, asked)}"
@@ -219,7 +219,7 @@ def _naming(talk: _Conversation, path: str) -> Iterator[Fact]:
 
 
 def _history(talk: _Conversation, path: str) -> Iterator[str]:
-    latest = tool_history.edits_of(talk.db, talk.view, path)[:MOST_LINES]
+    latest = tool_history.edits_of(talk.db, talk.view, path)[:MAX_LINES]
     edits = sorted(messages.by_ids(talk.db, latest), key=lambda edit: -edit.at)
     for edit in talk.unseen(edits):
         request, answer = tool_history.talk_around(talk.db, edit)

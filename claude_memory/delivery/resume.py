@@ -28,7 +28,7 @@ def recalled_in(transcript: str) -> bytes:
         return b"".join(_RECALLED.findall(file.read().rpartition(_COMPACTION)[2]))
 
 
-def news(db: Db, fact_ids: Sequence[str], recalled: bytes) -> str:
+def changes_since_brief(db: Db, fact_ids: Sequence[str], recalled: bytes) -> str:
     active = (fact for fact in facts.by_ids(db, fact_ids) if fact.status is Status.ACTIVE)
     texts = (escaped(one_line(fact.statement.text, FACT_CHARS)) for fact in active)
     lines = [f"- {text}" for text in texts if orjson.dumps(text)[1:-1] not in recalled]

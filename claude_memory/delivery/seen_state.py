@@ -16,22 +16,22 @@ KEPT_SECONDS = 7 * 24 * 3600
 
 
 @dataclass(slots=True)
-class Told:
+class SeenState:
     active: set[str] | None = None
     """The facts that held when the conversation was last brought up to date."""
     shown: set[str] = field(default_factory=set)
     """The facts and messages that it has been shown, or asked about."""
 
 
-def load_told(data: Path, session_id: str) -> Told:
+def load_seen_state(data: Path, session_id: str) -> SeenState:
     try:
         active, shown = orjson.loads(_path(data, session_id).read_bytes())
-        return Told(None if active is None else set(active), set(shown))
+        return SeenState(None if active is None else set(active), set(shown))
     except (FileNotFoundError, ValueError, TypeError):
-        return Told()
+        return SeenState()
 
 
-def save_told(data: Path, session_id: str, told: Told) -> None:
+def save_seen_state(data: Path, session_id: str, told: SeenState) -> None:
     path = _path(data, session_id)
     if not path.exists():
         make_private_folder(data)

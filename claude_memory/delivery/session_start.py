@@ -7,7 +7,7 @@ from itertools import takewhile
 from claude_memory.delivery.catch_up import catch_up_briefly
 from claude_memory.delivery.channels import Channel, channel_of
 from claude_memory.delivery.hook_events import HookEvent
-from claude_memory.delivery.resume import news, recalled_in
+from claude_memory.delivery.resume import changes_since_brief, recalled_in
 from claude_memory.errors import UserError
 from claude_memory.recall.brief.compose import LAST_SESSIONS, Brief
 from claude_memory.service.context import Caller, Memory
@@ -55,7 +55,7 @@ async def brief_at_start(memory: Memory, event: HookEvent, agent: str | None) ->
         await note_brief(memory, event, brief)
     resumed = event.transcript if (event.agent, event.source) == ("claude_code", "resume") else None
     if resumed and (recalled := await memory.locator.read_or(b"", resumed, recalled_in, resumed)):
-        return await memory.database.read(news, brief.fact_ids, recalled)
+        return await memory.database.read(changes_since_brief, brief.fact_ids, recalled)
     return brief.text
 
 

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from claude_memory.errors import UserError
 from claude_memory.records.text import decode_saved
 
-LARGEST_FILE = 4 * 2**20
+MAX_FILE = 4 * 2**20
 
 
 @contextmanager
@@ -20,7 +20,7 @@ def explained_errors() -> Iterator[None]:
         raise UserError(f"{error.filename}: {error.strerror}") from error
 
 
-def read_bytes(path: str, limit: int = LARGEST_FILE) -> bytes:
+def read_bytes(path: str, limit: int = MAX_FILE) -> bytes:
     """Raises OSError for what is too large or no regular file: opening a pipe would hang."""
     found = os.stat(path)
     if not stat.S_ISREG(found.st_mode):
@@ -31,7 +31,7 @@ def read_bytes(path: str, limit: int = LARGEST_FILE) -> bytes:
         return file.read()
 
 
-def read_if_present(path: str, limit: int = LARGEST_FILE) -> bytes | None:
+def read_if_present(path: str, limit: int = MAX_FILE) -> bytes | None:
     try:
         return read_bytes(path, limit)
     except FileNotFoundError:

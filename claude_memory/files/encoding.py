@@ -34,7 +34,7 @@ class Encoding:
 
 
 @dataclass(frozen=True, slots=True)
-class Saved:
+class TextFile:
     lines: tuple[str, ...]
     """Each with its own line end."""
     newline: str

@@ -28,7 +28,7 @@ _PATHS_KEY = re.compile(r"^paths *:(.*(?:\n(?:[ \t-].*|))*)", re.MULTILINE)
 _PATTERN = re.compile(r""""([^"\n]*)"|'([^'\n]*)'|#.*|((?:\{[^}\n]*\}|[^\s,\[\]])+)""")
 
 
-class Kind(Enum):
+class LineKind(Enum):
     PROSE = auto()
     CODE = auto()
     HIDDEN = auto()
@@ -38,7 +38,7 @@ class Kind(Enum):
 class Line(NamedTuple):
     number: int
     text: str
-    kind: Kind
+    kind: LineKind
 
 
 class Import(NamedTuple):
@@ -47,7 +47,7 @@ class Import(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Document:
+class MarkdownDocument:
     lines: tuple[Line, ...] = ()
     paths: tuple[str, ...] = ()
     """The globs of its `paths:` key. A rule that has some loads when a matching file is read."""
@@ -55,21 +55,23 @@ class Document:
     @cached_property
     def text(self) -> str:
         """What the model is sent."""
-        return "\n".join(line.text for line in self.lines if line.kind is not Kind.HIDDEN).strip()
+        return "\n".join(
+            line.text for line in self.lines if line.kind is not LineKind.HIDDEN
+        ).strip()
 
     def imports(self) -> Iterator[Import]:
         for line in self.lines:
-            if line.kind is Kind.PROSE and "@" in line.text:
+            if line.kind is LineKind.PROSE and "@" in line.text:
                 for target in _IMPORT.findall(_COMMENT.sub(" ", _CODE_SPAN.sub(" ", line.text))):
                     yield Import(line.number, target.partition("#")[0].replace("\\ ", " "))
 
 
-def parse(text: str) -> Document:
+def parse(text: str) -> MarkdownDocument:
     """`text` has plain line ends, as `decode_saved` leaves them."""
     texts = text.removesuffix("\n").split("\n")
     start = _front_matter_length(texts)
-    hidden = (Line(n, line, Kind.HIDDEN) for n, line in enumerate(texts[:start], 1))
-    return Document((*hidden, *_body(texts, start)), _paths("\n".join(texts[:start][1:-1])))
+    hidden = (Line(n, line, LineKind.HIDDEN) for n, line in enumerate(texts[:start], 1))
+    return MarkdownDocument((*hidden, *_body(texts, start)), _paths("\n".join(texts[:start][1:-1])))
 
 
 def _front_matter_length(texts: Sequence[str]) -> int:
@@ -82,21 +84,21 @@ def _body(texts: Sequence[str], start: int) -> Iterator[Line]:
     last_closer = next((n for n in range(len(texts), 0, -1) if "-->" in texts[n - 1]), 0)
     fence, in_comment, in_paragraph, in_list = "", False, False, False
     for number, text in enumerate(texts[start:], start + 1):
-        kind, bare = Kind.PROSE, text.strip()
+        kind, bare = LineKind.PROSE, text.strip()
         if fence:
-            kind = Kind.CODE
+            kind = LineKind.CODE
             fence = "" if bare.startswith(fence) and not bare.strip(fence[0]) else fence
         elif in_comment or (number <= last_closer and _COMMENT_START.match(text)):
             _, closer, rest = text.partition("-->")
             in_comment = not closer
-            kind, text = (Kind.PROSE, rest) if rest.strip() else (Kind.HIDDEN, text)
+            kind, text = (LineKind.PROSE, rest) if rest.strip() else (LineKind.HIDDEN, text)
         elif bare and text.startswith(("    ", "\t")) and not (in_paragraph or in_list):
-            kind = Kind.CODE
+            kind = LineKind.CODE
         elif opener := _FENCE.match(text):
-            kind, fence = Kind.CODE, opener[1]
+            kind, fence = LineKind.CODE, opener[1]
         elif bare:
             in_list = bool(_LIST_ITEM.match(text)) or (in_list and (in_paragraph or text != bare))
-        in_paragraph = kind is Kind.PROSE and bool(bare) and not bare.startswith("#")
+        in_paragraph = kind is LineKind.PROSE and bool(bare) and not bare.startswith("#")
         yield Line(number, text, kind)
 
 

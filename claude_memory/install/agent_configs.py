@@ -9,8 +9,8 @@ from typing import NamedTuple
 from claude_memory import agents
 from claude_memory.errors import UsageError
 from claude_memory.install.bundled import bundled_folder
-from claude_memory.install.config_entries import Hook, Server, WholeFile
-from claude_memory.install.config_files.document import Document
+from claude_memory.install.config_entries import FileEntry, HookEntry, ServerEntry
+from claude_memory.install.config_files.document import ConfigFile
 from claude_memory.install.launch import Launch
 from claude_memory.paths import NAME
 from claude_memory.records.text import Json
@@ -28,20 +28,20 @@ _EXTRAS = {
 _MATCHERS = {"PostToolUse": "Read", "Notification": "idle_prompt"}
 
 
-class Files(NamedTuple):
+class ConfigFiles(NamedTuple):
     servers: str
     hooks: str = ""
 
 
 @dataclass(frozen=True)
-class Agent:
+class AgentConfig:
     name: str
     title: str
     commands: tuple[str, ...]
     folder: str
-    user_files: Files
+    user_files: ConfigFiles
     """Absolute, or relative to `folder`."""
-    project_files: Files
+    project_files: ConfigFiles
     table: str
     """The key that holds the servers."""
     shape: Callable[[str, list[str], dict[str, str]], Json]
@@ -53,29 +53,31 @@ class Agent:
         own_files = (self.folder, self.files(None).servers)
         return any(map(os.path.exists, own_files)) or any(map(shutil.which, self.commands))
 
-    def files(self, project: str | None) -> Files:
+    def files(self, project: str | None) -> ConfigFiles:
         names = self.project_files if project else self.user_files
-        return Files(*(name and os.path.join(project or self.folder, name) for name in names))
+        return ConfigFiles(*(name and os.path.join(project or self.folder, name) for name in names))
 
-    def server(self, launch: Launch, project: str | None, *, on_demand: bool = False) -> Server:
+    def server(
+        self, launch: Launch, project: str | None, *, on_demand: bool = False
+    ) -> ServerEntry:
         value = self.shape(launch.program, launch.server_arguments(self.name), launch.env)
         if self.name == "claude_code":
             # Else it does not wait for a service that must start first, and misses the brief.
             value["alwaysLoad"] = on_demand
-        return Server(self.files(project).servers, self.table, value)
+        return ServerEntry(self.files(project).servers, self.table, value)
 
-    def hooks(self, launch: Launch, project: str | None) -> list[Hook]:
+    def hooks(self, launch: Launch, project: str | None) -> list[HookEntry]:
         line, path = launch.hook_line(self.name), self.files(project).hooks
         handler = {"type": "command", "command": line, "timeout": self.hook_timeout}
-        return [Hook(path, event, _MATCHERS.get(event, ""), handler) for event in self.events]
+        return [HookEntry(path, event, _MATCHERS.get(event, ""), handler) for event in self.events]
 
-    def extras(self, project: str | None) -> list[WholeFile]:
+    def extras(self, project: str | None) -> list[FileEntry]:
         """The parts of the plugin that work without it."""
         if self.name != "claude_code":
             return []
         folder = f"{project}/.claude" if project else self.folder
         return [
-            WholeFile(f"{folder}/{name}", label, (_PLUGIN / name).read_text("utf-8"))
+            FileEntry(f"{folder}/{name}", label, (_PLUGIN / name).read_text("utf-8"))
             for label, name in _EXTRAS.items()
         ]
 
@@ -85,31 +87,31 @@ class Agent:
         own = [f"{project}/.claude/settings.json", self.files(project).hooks] if project else []
         enabled: Json = {}
         for path in (self.files(None).hooks, *own):
-            plugins = Document.read(path).get(("enabledPlugins",))
+            plugins = ConfigFile.read(path).get(("enabledPlugins",))
             enabled |= plugins if isinstance(plugins, dict) else {}
         return any(on and name.startswith(f"{PLUGIN_NAME}@") for name, on in enabled.items())
 
     def hooks_are_off(self, project: str | None) -> bool:
         paths = {self.files(scope).hooks for scope in (None, project)} if self.events else set()
-        return any(Document.read(path).get(("disableAllHooks",)) for path in paths)
+        return any(ConfigFile.read(path).get(("disableAllHooks",)) for path in paths)
 
     def server_ban(self, project: str | None) -> str | None:
         """Why the agent will not start the server, although it is registered."""
         for scope in dict.fromkeys((project, None)) if self.name == "gemini" else ():
-            lists = Document.read(path := self.files(scope).servers).get(("mcp",))
+            lists = ConfigFile.read(path := self.files(scope).servers).get(("mcp",))
             allowed, excluded = (items(table(lists).get(key)) for key in ("allowed", "excluded"))
             if NAME in excluded or (allowed and NAME not in allowed):
                 return f"mcp.allowed or mcp.excluded in {path} shuts {NAME} out"
         return None
 
 
-def known_agents() -> list[Agent]:
+def agent_configs() -> list[AgentConfig]:
     return [_claude_code(), _codex(), _gemini(), _copilot(), _cursor(), _opencode()]
 
 
-def choose_agents(names: list[str]) -> list[Agent]:
+def choose_agents(names: list[str]) -> list[AgentConfig]:
     """Those that are named, or else those that are installed."""
-    agents = {agent.name: agent for agent in known_agents()}
+    agents = {agent.name: agent for agent in agent_configs()}
     spellings = {"claude": "claude_code", "claude-code": "claude_code"}
     wanted = dict.fromkeys(spellings.get(name.lower(), name.lower()) for name in names)
     for name in wanted.keys() - agents.keys():
@@ -118,14 +120,14 @@ def choose_agents(names: list[str]) -> list[Agent]:
     return [agents[name] for name in wanted] or list(installed)
 
 
-def _claude_code() -> Agent:
-    return Agent(
+def _claude_code() -> AgentConfig:
+    return AgentConfig(
         name="claude_code",
         title="Claude Code",
         commands=("claude",),
         folder=agents.claude_code(),
-        user_files=Files(agents.claude_code_state(), "settings.json"),
-        project_files=Files(".mcp.json", ".claude/settings.local.json"),
+        user_files=ConfigFiles(agents.claude_code_state(), "settings.json"),
+        project_files=ConfigFiles(".mcp.json", ".claude/settings.local.json"),
         table="mcpServers",
         shape=lambda *parts: {"type": "stdio", **_usual(*parts)},
         events=(
@@ -135,28 +137,28 @@ def _claude_code() -> Agent:
     )
 
 
-def _codex() -> Agent:
-    return Agent(
+def _codex() -> AgentConfig:
+    return AgentConfig(
         name="codex",
         title="Codex",
         commands=("codex",),
         folder=agents.codex(),
-        user_files=Files("config.toml", "hooks.json"),
-        project_files=Files(".codex/config.toml", ".codex/hooks.json"),
+        user_files=ConfigFiles("config.toml", "hooks.json"),
+        project_files=ConfigFiles(".codex/config.toml", ".codex/hooks.json"),
         table="mcp_servers",
         shape=_usual,
         events=("SessionStart", "UserPromptSubmit", "Stop", "PreCompact", "SessionEnd"),
     )
 
 
-def _gemini() -> Agent:
-    return Agent(
+def _gemini() -> AgentConfig:
+    return AgentConfig(
         name="gemini",
         title="Gemini CLI",
         commands=("gemini",),
         folder=agents.gemini(),
-        user_files=Files("settings.json", "settings.json"),
-        project_files=Files(".gemini/settings.json", ".gemini/settings.json"),
+        user_files=ConfigFiles("settings.json", "settings.json"),
+        project_files=ConfigFiles(".gemini/settings.json", ".gemini/settings.json"),
         table="mcpServers",
         shape=_usual,
         # Not PreCompress, which fires before every call to the model.
@@ -165,49 +167,49 @@ def _gemini() -> Agent:
     )
 
 
-def _copilot() -> Agent:
-    return Agent(
+def _copilot() -> AgentConfig:
+    return AgentConfig(
         name="copilot",
         title="Copilot CLI",
         commands=("copilot",),
         folder=agents.copilot(),
-        user_files=Files("mcp-config.json"),
-        project_files=Files(".github/mcp.json"),
+        user_files=ConfigFiles("mcp-config.json"),
+        project_files=ConfigFiles(".github/mcp.json"),
         table="mcpServers",
         shape=lambda *parts: {"type": "local", **_usual(*parts), "tools": ["*"]},
     )
 
 
-def _cursor() -> Agent:
+def _cursor() -> AgentConfig:
     def shape(program: str, arguments: list[str], env: dict[str, str]) -> Json:
         # Cursor may start a server in the home folder, but it fills this variable in.
         here = ["--project", "${workspaceFolder}"]
         return {"type": "stdio", **_usual(program, [*arguments, *here], env)}
 
-    return Agent(
+    return AgentConfig(
         name="cursor",
         title="Cursor",
         commands=("cursor", "cursor-agent"),
         folder=agents.cursor(),
-        user_files=Files("mcp.json"),
-        project_files=Files(".cursor/mcp.json"),
+        user_files=ConfigFiles("mcp.json"),
+        project_files=ConfigFiles(".cursor/mcp.json"),
         table="mcpServers",
         shape=shape,
     )
 
 
-def _opencode() -> Agent:
+def _opencode() -> AgentConfig:
     def shape(program: str, arguments: list[str], env: dict[str, str]) -> Json:
         return {"type": "local", "command": [program, *arguments], "environment": env}
 
     # It merges opencode.json with opencode.jsonc, so either file will do.
-    return Agent(
+    return AgentConfig(
         name="opencode",
         title="opencode",
         commands=("opencode",),
         folder=agents.opencode_settings(),
-        user_files=Files("opencode.json"),
-        project_files=Files("opencode.json"),
+        user_files=ConfigFiles("opencode.json"),
+        project_files=ConfigFiles("opencode.json"),
         table="mcp",
         shape=shape,
     )

@@ -19,15 +19,15 @@ from claude_memory.watchers.source import Source
 TOP_LINES = 30
 
 
-class Stock(NamedTuple):
+class TranscriptCount(NamedTuple):
     source: Source
     files: list[str]
     size: int
 
 
 @dataclass(frozen=True)
-class Survey:
-    stocks: list[Stock]
+class BackfillPreview:
+    stocks: list[TranscriptCount]
 
     def projects(self, settings: Settings) -> list[tuple[str, int]]:
         """The roots that are not excluded, each with its count of sessions, the busiest first."""
@@ -37,13 +37,15 @@ class Survey:
         return Counter(root for root in roots if not is_excluded(root)).most_common()
 
 
-def survey(settings: Settings) -> Survey:
+def preview_backfill(settings: Settings) -> BackfillPreview:
     sources, problems = configured_sources(settings)
     stocks = []
     for source in sources:
         if found := dict(source.scan(problems)):
-            stocks.append(Stock(source, list(found), sum(file.size for file in found.values())))
-    return Survey(stocks)
+            stocks.append(
+                TranscriptCount(source, list(found), sum(file.size for file in found.values()))
+            )
+    return BackfillPreview(stocks)
 
 
 def _root_of(folder: str) -> str:

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Protocol
 
-from claude_memory.install.config_files.document import Document
+from claude_memory.install.config_files.document import ConfigFile
 from claude_memory.install.config_files.jsonc import Keys
 from claude_memory.paths import FOLDER_VARIABLES, HOME_VARIABLE, NAME
 from claude_memory.records.text import Json
@@ -13,7 +13,7 @@ _OUR_HOOK = re.compile(rf"""{NAME}['"]? hook(?: +(?:--agent|2>|\|\|)| *$)""")
 _HOOK_PROFILE = re.compile(rf"{HOME_VARIABLE}=('[^']*'|\S*)")
 
 
-class Entry(Protocol):
+class ConfigEntry(Protocol):
     kind: ClassVar[str]
 
     @property
@@ -23,12 +23,12 @@ class Entry(Protocol):
     def label(self) -> str:
         """What it is called in a plan. No two entries of one file have the same."""
 
-    def is_in(self, document: Document) -> bool:
+    def is_in(self, document: ConfigFile) -> bool:
         """Whether the document has it just as it would be written."""
 
-    def add_to(self, document: Document) -> Document: ...
+    def add_to(self, document: ConfigFile) -> ConfigFile: ...
 
-    def take_from(self, document: Document, original: Document) -> Document:
+    def take_from(self, document: ConfigFile, original: ConfigFile) -> ConfigFile:
         """`original` is the file before `init`: what this entry displaced there comes back.
 
         One that another profile has since taken over stays.
@@ -36,24 +36,24 @@ class Entry(Protocol):
 
 
 @dataclass(frozen=True)
-class Server:
+class ServerEntry:
     kind: ClassVar[str] = "server"
     label: ClassVar[str] = "MCP server"
     path: str
     table: str
     value: Json
 
-    def found_in(self, document: Document) -> Json | None:
+    def found_in(self, document: ConfigFile) -> Json | None:
         """Ours, though perhaps of another installation or changed by hand."""
         found = document.get(self._keys)
         return found if isinstance(found, dict) and "serve-mcp" in repr(found) else None
 
-    def is_in(self, document: Document) -> bool:
+    def is_in(self, document: ConfigFile) -> bool:
         found = self.found_in(document) or {}
         wanted = self._with_their_variables(found)
         return all((found.get(key) or None) == (want or None) for key, want in wanted.items())
 
-    def add_to(self, document: Document) -> Document:
+    def add_to(self, document: ConfigFile) -> ConfigFile:
         """Keys that the person or the client added to it, such as approvals, stay."""
         if self.is_in(document):
             return document
@@ -62,7 +62,7 @@ class Server:
         merged, unset = found | wanted, [key for key, value in wanted.items() if not value]
         return document.put(self._keys, {k: v for k, v in merged.items() if k not in unset})
 
-    def take_from(self, document: Document, original: Document) -> Document:
+    def take_from(self, document: ConfigFile, original: ConfigFile) -> ConfigFile:
         found = self.found_in(document)
         if not found or profile_of(found) != profile_of(self.value):
             return document
@@ -82,7 +82,7 @@ class Server:
 
 
 @dataclass(frozen=True)
-class Hook:
+class HookEntry:
     kind: ClassVar[str] = "hook"
     path: str
     event: str
@@ -93,25 +93,25 @@ class Hook:
     def label(self) -> str:
         return f"{self.event} hook"
 
-    def found_in(self, document: Document) -> Json | None:
+    def found_in(self, document: ConfigFile) -> Json | None:
         """Ours, though perhaps of another installation or written by hand."""
         place = self._place(document)
         return document.get(place) if place else None
 
-    def is_in(self, document: Document) -> bool:
+    def is_in(self, document: ConfigFile) -> bool:
         return self.found_in(document) == self.handler
 
-    def is_another_profiles(self, document: Document) -> bool:
+    def is_another_profiles(self, document: ConfigFile) -> bool:
         theirs, ours = (self.found_in(document) or self.handler)["command"], self.handler["command"]
         return _HOOK_PROFILE.findall(theirs) != _HOOK_PROFILE.findall(ours)
 
-    def add_to(self, document: Document) -> Document:
+    def add_to(self, document: ConfigFile) -> ConfigFile:
         if place := self._place(document):
             return document.put(place, self.handler)
         group = ({"matcher": self.matcher} if self.matcher else {}) | {"hooks": [self.handler]}
         return document.put((*self._keys, len(self._groups(document))), group)
 
-    def take_from(self, document: Document, original: Document) -> Document:
+    def take_from(self, document: ConfigFile, original: ConfigFile) -> ConfigFile:
         if not (place := self._place(document)) or self.is_another_profiles(document):
             return document
         if (displaced := self.found_in(original)) and not self.is_in(original):
@@ -123,11 +123,11 @@ class Hook:
     def _keys(self) -> Keys:
         return "hooks", self.event
 
-    def _groups(self, document: Document) -> list[Any]:
+    def _groups(self, document: ConfigFile) -> list[Any]:
         document.get((*self._keys, 0))  # Refuses what is not a list.
         return document.get(self._keys) or []
 
-    def _place(self, document: Document) -> Keys | None:
+    def _place(self, document: ConfigFile) -> Keys | None:
         for g, group in enumerate(self._groups(document)):
             handlers = group.get("hooks") if isinstance(group, dict) else None
             for h, handler in enumerate(handlers if isinstance(handlers, list) else []):
@@ -137,7 +137,7 @@ class Hook:
 
 
 @dataclass(frozen=True)
-class WholeFile:
+class FileEntry:
     """A file that is all ours. One that somebody else wrote or changed is left alone."""
 
     kind: ClassVar[str] = "file"
@@ -145,13 +145,13 @@ class WholeFile:
     label: str
     text: str
 
-    def is_in(self, document: Document) -> bool:
+    def is_in(self, document: ConfigFile) -> bool:
         return document.text == self.text
 
-    def add_to(self, document: Document) -> Document:
+    def add_to(self, document: ConfigFile) -> ConfigFile:
         return document if document.text else replace(document, text=self.text)
 
-    def take_from(self, document: Document, original: Document) -> Document:
+    def take_from(self, document: ConfigFile, original: ConfigFile) -> ConfigFile:
         return replace(document, text="") if self.is_in(document) else document
 
 
@@ -164,21 +164,21 @@ def profile_of(server: Json) -> str | None:
     return environment_of(server).get(HOME_VARIABLE)
 
 
-def entry_from(record: Json) -> Entry:
+def entry_from(record: Json) -> ConfigEntry:
     fields = {key: value for key, value in record.items() if key != "kind"}
-    entry: Entry = _KINDS[record["kind"]](**fields)
+    entry: ConfigEntry = _KINDS[record["kind"]](**fields)
     return entry
 
 
-def record_of(entry: Entry) -> Json:
+def record_of(entry: ConfigEntry) -> Json:
     return {"kind": entry.kind, **vars(entry)}
 
 
-def _pruned(document: Document, original: Document, keys: Keys) -> Document:
+def _pruned(document: ConfigFile, original: ConfigFile, keys: Keys) -> ConfigFile:
     """Without the containers that are left empty, unless they were so before."""
     while keys and document.get(keys) in ({}, []) and original.get(keys) not in ({}, []):
         document, keys = document.remove(keys), keys[:-1]
     return document
 
 
-_KINDS: dict[str, Any] = {kind.kind: kind for kind in (Server, Hook, WholeFile)}
+_KINDS: dict[str, Any] = {kind.kind: kind for kind in (ServerEntry, HookEntry, FileEntry)}

@@ -8,16 +8,16 @@ from typing import NamedTuple
 from claude_memory.delivery.channels import record_channel
 from claude_memory.errors import UserError
 from claude_memory.files.disk import replace_file, up_from
-from claude_memory.install.agent_configs import Agent
-from claude_memory.install.config_entries import Entry
-from claude_memory.install.config_files.document import Document, contents
-from claude_memory.install.journal import Ledger, Placed
+from claude_memory.install.agent_configs import AgentConfig
+from claude_memory.install.config_entries import ConfigEntry
+from claude_memory.install.config_files.document import ConfigFile, contents
+from claude_memory.install.journal import InstalledEntry, InstallJournal
 from claude_memory.install.launch import Launch
 
 
 @dataclass(frozen=True)
-class Wishes:
-    agents: list[Agent]
+class ConnectOptions:
+    agents: list[AgentConfig]
     project: str | None = None
     hooks: frozenset[str] = frozenset()
     """The names of the agents that are to get hooks."""
@@ -25,94 +25,96 @@ class Wishes:
     on_demand: bool = False
 
 
-class Change(NamedTuple):
+class FileChange(NamedTuple):
     path: str
     labels: list[str]
 
 
 @dataclass
-class Connection:
+class ConnectPlan:
     """Making one reads the files, and raises UserError if any of them cannot be changed."""
 
-    wishes: Wishes
+    options: ConnectOptions
     launch: Launch
-    ledger: Ledger
-    changes: list[Change] = field(default_factory=list)
+    journal: InstallJournal
+    changes: list[FileChange] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
-        self._placed = [item for agent in self.wishes.agents for item in self._wanted(agent)]
+        self._placed = [item for agent in self.options.agents for item in self._wanted(agent)]
         for path, entries in by_file(self._placed).items():
-            document = Document.read(path)
+            document = ConfigFile.read(path)
             if missing := [entry.label for entry in entries if not entry.is_in(document)]:
                 with_entries(document, entries).encode()
                 require_writable(path)
-                self.changes.append(Change(path, missing))
+                self.changes.append(FileChange(path, missing))
 
-    def has_hooks(self, agent: Agent) -> bool:
+    def has_hooks(self, agent: AgentConfig) -> bool:
         """Whether it will have the hook that gives the brief, whoever put that there."""
-        if agent.hooks_are_off(self.wishes.project):
+        if agent.hooks_are_off(self.options.project):
             return False
-        if agent.name in self.wishes.hooks and agent.events:
+        if agent.name in self.options.hooks and agent.events:
             return True
-        scopes = {None, self.wishes.project}
+        scopes = {None, self.options.project}
         starts = (hook for scope in scopes for hook in agent.hooks(self.launch, scope)[:1])
-        return any(hook.found_in(Document.read(hook.path)) for hook in starts)
+        return any(hook.found_in(ConfigFile.read(hook.path)) for hook in starts)
 
     def apply(self) -> None:
         for path, entries in by_file(self._placed).items():
             self._write(path, entries)
-        project = self.wishes.project
-        for agent in self.wishes.agents:
+        project = self.options.project
+        for agent in self.options.agents:
             if any(item.agent == agent.name for item in self._placed):
                 hooked = self.has_hooks(agent)
                 record_channel(
-                    self.ledger.data, agent.name, "hook" if hooked else "instructions", project
+                    self.journal.data, agent.name, "hook" if hooked else "instructions", project
                 )
 
-    def _write(self, path: str, entries: list[Entry]) -> None:
-        """The ledger goes first, so that `uninstall` knows of whatever a crash leaves behind."""
+    def _write(self, path: str, entries: list[ConfigEntry]) -> None:
+        """The journal goes first, so that `uninstall` knows of whatever a crash leaves behind."""
         saved = contents(path)
-        changed = with_entries(Document.of(path, saved), entries).encode() != saved
-        if changed or path not in self.ledger.originals:
-            self.ledger.remember_original(path, saved)
-        self.ledger.note([item for item in self._placed if item.entry.path == path])
-        self.ledger.save()
+        changed = with_entries(ConfigFile.of(path, saved), entries).encode() != saved
+        if changed or path not in self.journal.originals:
+            self.journal.remember_original(path, saved)
+        self.journal.note([item for item in self._placed if item.entry.path == path])
+        self.journal.save()
         if changed:  # Read once more: a running client may just have written to it.
-            edited = with_entries(Document.read(path), entries)
-            replace_file(path, edited.encode(), 0o666 if self.wishes.project else 0o600)
+            edited = with_entries(ConfigFile.read(path), entries)
+            replace_file(path, edited.encode(), 0o666 if self.options.project else 0o600)
 
-    def _wanted(self, agent: Agent) -> list[Placed]:
-        wishes, project = self.wishes, self.wishes.project
+    def _wanted(self, agent: AgentConfig) -> list[InstalledEntry]:
+        options, project = self.options, self.options.project
         if agent.has_plugin(project):
             self.notes.append(f"{agent.title} has the plugin, so its settings are left alone.")
             return []
-        entries: list[Entry] = [agent.server(self.launch, project, on_demand=wishes.on_demand)]
+        entries: list[ConfigEntry] = [
+            agent.server(self.launch, project, on_demand=options.on_demand)
+        ]
         hooks = agent.hooks(self.launch, project)
-        if agent.name in wishes.hooks or self.ledger.has(agent.name, project, "hook"):
+        if agent.name in options.hooks or self.journal.has(agent.name, project, "hook"):
             entries += hooks
             if agent.hooks_are_off(project):
                 self.notes.append(f"disableAllHooks is set, so {agent.title} will run no hook.")
         else:
-            entries += [h for h in hooks if h.is_another_profiles(Document.read(h.path))]
+            entries += [h for h in hooks if h.is_another_profiles(ConfigFile.read(h.path))]
         if ban := agent.server_ban(project):
             self.notes.append(f"{agent.title} will not connect: {ban}.")
-        for extra in agent.extras(project) if wishes.skill else []:
-            if Document.read(extra.path).text in ("", extra.text):
+        for extra in agent.extras(project) if options.skill else []:
+            if ConfigFile.read(extra.path).text in ("", extra.text):
                 entries.append(extra)
             else:
                 self.notes.append(f"{extra.path} exists already, and is left alone.")
-        return [Placed(agent.name, project, entry) for entry in entries]
+        return [InstalledEntry(agent.name, project, entry) for entry in entries]
 
 
-def by_file(placed: Iterable[Placed]) -> dict[str, list[Entry]]:
-    files: dict[str, list[Entry]] = {}
+def by_file(placed: Iterable[InstalledEntry]) -> dict[str, list[ConfigEntry]]:
+    files: dict[str, list[ConfigEntry]] = {}
     for item in placed:
         files.setdefault(item.entry.path, []).append(item.entry)
     return files
 
 
-def with_entries(document: Document, entries: Iterable[Entry]) -> Document:
+def with_entries(document: ConfigFile, entries: Iterable[ConfigEntry]) -> ConfigFile:
     for entry in entries:
         document = entry.add_to(document)
     return document

@@ -14,7 +14,7 @@ from claude_memory.errors import UserError
 from claude_memory.paths import HOME_VARIABLE
 from claude_memory.store.lock import LockedError, writer_lock
 
-LOCK_PATIENCE_SECONDS = 30
+LOCK_TIMEOUT_SECONDS = 30
 LOCK_RETRY_SECONDS = 0.05
 
 _OURS = (
@@ -27,7 +27,7 @@ _OURS = (
 _SHARED_FOLDERS = ("backups", "logs", "setup", "setup/backups", "conversations")
 
 
-def purge(data: Path, config_file: Path) -> list[str]:
+def delete_profile(data: Path, config_file: Path) -> list[str]:
     """Returns what it left: a folder that the person named may hold files of theirs too."""
     left: list[str] = []
     if data.is_dir():
@@ -56,7 +56,7 @@ def _delete(folder: Path, data: Path, patterns: Sequence[str]) -> Iterator[str]:
 
 def _as_writer(data: Path) -> ExitStack:
     """An on-demand service is asked to end. One that a person started is theirs to stop."""
-    held, deadline = ExitStack(), time.monotonic() + LOCK_PATIENCE_SECONDS
+    held, deadline = ExitStack(), time.monotonic() + LOCK_TIMEOUT_SECONDS
     while True:
         try:
             held.enter_context(writer_lock(data))

@@ -7,22 +7,22 @@ from contextlib import suppress
 from claude_memory.delivery.channels import record_channel
 from claude_memory.errors import UserError
 from claude_memory.files.disk import replace_file
-from claude_memory.install.agent_configs import known_agents
-from claude_memory.install.config_entries import Entry
-from claude_memory.install.config_files.document import Document, contents
-from claude_memory.install.connect import Change, by_file, require_writable, with_entries
-from claude_memory.install.journal import Ledger, Placed
+from claude_memory.install.agent_configs import agent_configs
+from claude_memory.install.config_entries import ConfigEntry
+from claude_memory.install.config_files.document import ConfigFile, contents
+from claude_memory.install.connect import FileChange, by_file, require_writable, with_entries
+from claude_memory.install.journal import InstalledEntry, InstallJournal
 from claude_memory.install.launch import Launch
 
 
-class Disconnection:
-    def __init__(self, launch: Launch, ledger: Ledger) -> None:
-        self._ledger = ledger
-        recorded = {item.slot for item in ledger.placed}
+class DisconnectPlan:
+    def __init__(self, launch: Launch, journal: InstallJournal) -> None:
+        self._journal = journal
+        recorded = {item.slot for item in journal.placed}
         strays = [item for item in _strays(launch) if item.slot not in recorded]
-        self._placed = [*ledger.placed, *strays]
+        self._placed = [*journal.placed, *strays]
         self.changes = [
-            Change(path, [entry.label for entry in entries])
+            FileChange(path, [entry.label for entry in entries])
             for path, entries in by_file(self._placed).items()
             if os.path.exists(path)
         ]
@@ -36,32 +36,32 @@ class Disconnection:
             except UserError as error:
                 problems.append(str(error))
             else:
-                self._ledger.forget(path)
+                self._journal.forget(path)
         for agent, project in {(item.agent, item.project) for item in self._placed}:
-            record_channel(self._ledger.data, agent, None, project)
-        for folder in self._ledger.folders:
+            record_channel(self._journal.data, agent, None, project)
+        for folder in self._journal.folders:
             if os.path.isdir(folder) and not os.listdir(folder):
                 os.rmdir(folder)
-        self._ledger.save()
+        self._journal.save()
         return problems
 
-    def _clean(self, path: str, entries: list[Entry]) -> None:
+    def _clean(self, path: str, entries: list[ConfigEntry]) -> None:
         if (saved := contents(path)) is None:
             return
-        before = self._ledger.original(path)
-        cleaned = _without(Document.of(path, saved), Document.of(path, before), entries)
+        before = self._journal.original(path)
+        cleaned = _without(ConfigFile.of(path, saved), ConfigFile.of(path, before), entries)
         if cleaned.encode() == saved:
             return
         require_writable(path)
-        self._ledger.back_up(path, saved)
+        self._journal.back_up(path, saved)
         is_empty = "".join(cleaned.text.split()) in ("", "{}")
-        if is_empty and before is None and (path in self._ledger.originals or not cleaned.text):
+        if is_empty and before is None and (path in self._journal.originals or not cleaned.text):
             os.unlink(os.path.realpath(path))
         else:
             replace_file(path, cleaned.encode())
 
 
-def _without(document: Document, original: Document, entries: list[Entry]) -> Document:
+def _without(document: ConfigFile, original: ConfigFile, entries: list[ConfigEntry]) -> ConfigFile:
     was_clean = not any(entry.is_in(original) for entry in entries)
     if was_clean and with_entries(original, entries) == document:
         return original
@@ -70,17 +70,17 @@ def _without(document: Document, original: Document, entries: list[Entry]) -> Do
     return document
 
 
-def _strays(launch: Launch) -> Iterator[Placed]:
-    """Entries just as this profile's `init` writes them, for when its ledger has been deleted."""
-    for agent in known_agents():
+def _strays(launch: Launch) -> Iterator[InstalledEntry]:
+    """Entries just as this profile's `init` writes them, for when its journal has been deleted."""
+    for agent in agent_configs():
         servers = [agent.server(launch, None, on_demand=choice) for choice in (False, True)]
-        candidates: list[Entry] = [*servers, *agent.hooks(launch, None)]
+        candidates: list[ConfigEntry] = [*servers, *agent.hooks(launch, None)]
         found = {}
         for entry in candidates:
             with suppress(UserError):  # A file that cannot be read, and that no record names.
-                if entry.is_in(Document.read(entry.path)):
-                    found[entry.label] = Placed(agent.name, None, entry)
+                if entry.is_in(ConfigFile.read(entry.path)):
+                    found[entry.label] = InstalledEntry(agent.name, None, entry)
         yield from found.values()
         for extra in agent.extras(None) if found else []:  # These name no profile themselves.
-            if extra.is_in(Document.read(extra.path)):
-                yield Placed(agent.name, None, extra)
+            if extra.is_in(ConfigFile.read(extra.path)):
+                yield InstalledEntry(agent.name, None, extra)

@@ -9,17 +9,17 @@ from typing import NamedTuple, Self
 
 from claude_memory.errors import UserError
 from claude_memory.files.disk import replace_file, up_from
-from claude_memory.install.config_entries import Entry, entry_from, record_of
+from claude_memory.install.config_entries import ConfigEntry, entry_from, record_of
 from claude_memory.install.config_files.document import contents
 from claude_memory.paths import make_private_folder
 
 FOLDER = "setup"
 
 
-class Placed(NamedTuple):
+class InstalledEntry(NamedTuple):
     agent: str
     project: str | None
-    entry: Entry
+    entry: ConfigEntry
 
     @property
     def slot(self) -> tuple[str, str]:
@@ -27,9 +27,9 @@ class Placed(NamedTuple):
 
 
 @dataclass
-class Ledger:
+class InstallJournal:
     data: Path
-    placed: list[Placed] = field(default_factory=list)
+    placed: list[InstalledEntry] = field(default_factory=list)
     originals: dict[str, str | None] = field(default_factory=dict)
     """For each file, the backup from before its first change; None if it did not exist."""
     folders: list[str] = field(default_factory=list)
@@ -39,18 +39,18 @@ class Ledger:
 
     @classmethod
     def load(cls, data: Path) -> Self:
-        ledger = cls(data)
-        if (saved := contents(str(ledger._file))) is None:
-            return ledger
+        journal = cls(data)
+        if (saved := contents(str(journal._file))) is None:
+            return journal
         try:
             stored = json.loads(saved)
             placed = [
-                Placed(item["agent"], item["project"], entry_from(item["entry"]))
+                InstalledEntry(item["agent"], item["project"], entry_from(item["entry"]))
                 for item in stored["placed"]
             ]
             return cls(data, **stored | {"placed": placed})
         except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
-            raise UserError(f"{ledger._file} is damaged: delete it, and run this again") from error
+            raise UserError(f"{journal._file} is damaged: delete it, and run this again") from error
 
     @property
     def backups(self) -> Path:
@@ -72,7 +72,7 @@ class Ledger:
             (p.agent, p.project, p.entry.kind) == (agent, project, kind) for p in self.placed
         )
 
-    def note(self, items: list[Placed]) -> None:
+    def note(self, items: list[InstalledEntry]) -> None:
         self.placed = list({item.slot: item for item in (*self.placed, *items)}.values())
 
     def forget(self, path: str) -> None:

@@ -1,8 +1,8 @@
 """Our marked block in a file that may hold other text."""
 
 from claude_memory.errors import UserError
-from claude_memory.files.encoding import Saved
-from claude_memory.files.markdown import Document, Kind, parse
+from claude_memory.files.encoding import TextFile
+from claude_memory.files.markdown import LineKind, MarkdownDocument, parse
 
 BEGIN = "<!-- claude-memory:begin (written by `claude-memory publish`: edits here are lost) -->"
 END = "<!-- claude-memory:end -->"
@@ -14,9 +14,9 @@ class BlockError(UserError):
     """It is not certain where the block is, so the file is left alone."""
 
 
-def block_lines(document: Document) -> range:
+def block_lines(document: MarkdownDocument) -> range:
     """The numbers of the block's lines, with its markers. Empty if there is no block."""
-    lines = [(n, text.strip()) for n, text, kind in document.lines if kind is not Kind.CODE]
+    lines = [(n, text.strip()) for n, text, kind in document.lines if kind is not LineKind.CODE]
     begins = [n for n, text in lines if text.startswith(_BEGINNING) and text.endswith("-->")]
     ends = [n for n, text in lines if text == END]
     if not begins and not ends:
@@ -28,17 +28,17 @@ def block_lines(document: Document) -> range:
 
 
 def has_block(data: bytes) -> bool:
-    return bool(block_lines(parse(Saved.of(data).text)))
+    return bool(block_lines(parse(TextFile.of(data).text)))
 
 
 def block_body(data: bytes) -> list[str]:
-    saved = Saved.of(data)
+    saved = TextFile.of(data)
     return [saved.lines[n - 1].rstrip("\r\n") for n in block_lines(parse(saved.text))[1:-1]]
 
 
 def with_block(data: bytes, body: str) -> bytes:
     """The file with this text in its block. A new block goes at the end."""
-    saved = Saved.of(data)
+    saved = TextFile.of(data)
     lines, newline = saved.lines, saved.newline
     block = f"{BEGIN}\n{body}\n{END}".replace("\n", newline)
     if old := block_lines(parse(saved.text)):
@@ -54,7 +54,7 @@ def with_block(data: bytes, body: str) -> bytes:
 
 
 def without_block(data: bytes) -> bytes:
-    saved = Saved.of(data)
+    saved = TextFile.of(data)
     if not (old := block_lines(parse(saved.text))):
         return data
     before, after = list(saved.lines[: old[0] - 1]), saved.lines[old[-1] :]

@@ -9,7 +9,7 @@ from functools import cached_property
 from claude_memory import agents
 from claude_memory.files.disk import checkout_of, is_within, read_text, up_from
 from claude_memory.files.git import main_checkout
-from claude_memory.files.markdown import Document, parse
+from claude_memory.files.markdown import MarkdownDocument, parse
 from claude_memory.instructions import claude_settings
 
 IMPORT_HOPS = 4
@@ -27,7 +27,7 @@ TEXT_SUFFIXES = frozenset(["", *(f".{kind}" for kind in _TEXT_KINDS.split())])
 """The client imports only the kinds of file that it knows to be text."""
 
 
-class Scope(StrEnum):
+class FileScope(StrEnum):
     MANAGED = "managed"
     USER = "user"
     PROJECT = "project"
@@ -35,15 +35,15 @@ class Scope(StrEnum):
     AUTO_MEMORY = "auto-memory"
 
 
-_UNRESTRICTED = (Scope.MANAGED, Scope.AUTO_MEMORY)
+_UNRESTRICTED = (FileScope.MANAGED, FileScope.AUTO_MEMORY)
 
 
 @dataclass(frozen=True, slots=True)
-class Route:
+class LoadRoute:
     """One way in which a file is reached."""
 
     path: str
-    scope: Scope
+    scope: FileScope
     reason: str
     importers: tuple[str, ...] = ()
     """The real paths of the files that lead to it, the last of which has it on `line`."""
@@ -53,11 +53,11 @@ class Route:
 
 
 @dataclass(frozen=True, slots=True)
-class Loaded:
-    route: Route
+class LoadedFile:
+    route: LoadRoute
     real_path: str
-    document: Document
-    unsent: Document | None = None
+    document: MarkdownDocument
+    unsent: MarkdownDocument | None = None
     """The end of an index that is too long."""
 
     @property
@@ -65,7 +65,7 @@ class Loaded:
         return self.route.path
 
 
-class Why(Enum):
+class Omission(Enum):
     AGAIN = auto()
     CYCLE = auto()
     TOO_DEEP = auto()
@@ -78,32 +78,34 @@ class Why(Enum):
 
 
 @dataclass(frozen=True, slots=True)
-class Skipped:
-    route: Route
-    why: Why
+class SkippedFile:
+    route: LoadRoute
+    why: Omission
     detail: str = ""
 
 
-class Loading:
+class LoadResult:
     """What a session that starts in `folder` is given. `policy` is the organisation's folder."""
 
     def __init__(self, folder: str, policy: str | None = None) -> None:
         self.folder = os.path.realpath(folder)
         self.settings = claude_settings.load_claude_settings(self.folder, policy)
-        self.files: list[Loaded] = []
-        self.on_demand: list[Loaded] = []
+        self.files: list[LoadedFile] = []
+        self.on_demand: list[LoadedFile] = []
         """Rules with `paths:`, which load once a matching file is read."""
-        self.skipped: list[Skipped] = []
+        self.skipped: list[SkippedFile] = []
         self._seen: set[str] = set()
         if policy:
-            self._load(Route(f"{policy}/CLAUDE.md", Scope.MANAGED, "managed policy"))
-            self._load_rules(f"{policy}/.claude/rules", Scope.MANAGED)
+            self._load(LoadRoute(f"{policy}/CLAUDE.md", FileScope.MANAGED, "managed policy"))
+            self._load_rules(f"{policy}/.claude/rules", FileScope.MANAGED)
         config = agents.claude_code()
-        self._load(Route(f"{config}/CLAUDE.md", Scope.USER, "your global file"))
-        self._load_rules(f"{config}/rules", Scope.USER)
+        self._load(LoadRoute(f"{config}/CLAUDE.md", FileScope.USER, "your global file"))
+        self._load_rules(f"{config}/rules", FileScope.USER)
         self._load_project()
         if notes := self.settings.auto_memory:
-            self._load(Route(f"{notes}/{INDEX_NAME}", Scope.AUTO_MEMORY, "auto-memory's index"))
+            self._load(
+                LoadRoute(f"{notes}/{INDEX_NAME}", FileScope.AUTO_MEMORY, "auto-memory's index")
+            )
 
     def _load_project(self) -> None:
         checkout = checkout_of(self.folder) or self.folder
@@ -115,34 +117,34 @@ class Loading:
         for folder in levels:
             where = self._where(folder)
             if folder in shared:
-                self._load(Route(f"{folder}/CLAUDE.md", Scope.PROJECT, where))
-                self._load(Route(f"{folder}/.claude/CLAUDE.md", Scope.PROJECT, where))
-                self._load_rules(f"{folder}/.claude/rules", Scope.PROJECT)
-            self._load(Route(f"{folder}/CLAUDE.local.md", Scope.LOCAL, where))
+                self._load(LoadRoute(f"{folder}/CLAUDE.md", FileScope.PROJECT, where))
+                self._load(LoadRoute(f"{folder}/.claude/CLAUDE.md", FileScope.PROJECT, where))
+                self._load_rules(f"{folder}/.claude/rules", FileScope.PROJECT)
+            self._load(LoadRoute(f"{folder}/CLAUDE.local.md", FileScope.LOCAL, where))
         names = {os.path.basename(file.path) for file in self.files[start:]}
         for folder in shared:
             for name in AGENTS_FILES:
-                route = Route(f"{folder}/{name}", Scope.PROJECT, "there is no CLAUDE.md")
+                route = LoadRoute(f"{folder}/{name}", FileScope.PROJECT, "there is no CLAUDE.md")
                 if names.isdisjoint(SHADOWING_NAMES):
                     self._load(route)
                 elif os.path.isfile(route.path) and os.path.realpath(route.path) not in self._seen:
-                    self.skipped.append(Skipped(route, Why.SHADOWED))
+                    self.skipped.append(SkippedFile(route, Omission.SHADOWED))
 
     def _where(self, folder: str) -> str:
         return "in this folder" if folder == self.folder else "in a folder above"
 
-    def _load_rules(self, folder: str, scope: Scope) -> None:
-        for path in self._rule_files(Route(folder, scope, "a rule"), set()):
-            self._load(Route(path, scope, "a rule"), rules=folder)
+    def _load_rules(self, folder: str, scope: FileScope) -> None:
+        for path in self._rule_files(LoadRoute(folder, scope, "a rule"), set()):
+            self._load(LoadRoute(path, scope, "a rule"), rules=folder)
 
-    def _rule_files(self, folder: Route, visited: set[str]) -> Iterator[str]:
+    def _rule_files(self, folder: LoadRoute, visited: set[str]) -> Iterator[str]:
         if not os.path.isdir(folder.path) or (real := os.path.realpath(folder.path)) in visited:
             return
         visited.add(real)
         try:
             names = sorted(os.listdir(folder.path))
         except OSError as error:
-            self.skipped.append(Skipped(folder, Why.UNREADABLE, error.strerror or ""))
+            self.skipped.append(SkippedFile(folder, Omission.UNREADABLE, error.strerror or ""))
             return
         for path in (f"{folder.path}/{name}" for name in names):
             if os.path.isdir(path):
@@ -150,45 +152,45 @@ class Loading:
             elif path.endswith(".md"):
                 yield path
 
-    def _load(self, route: Route, rules: str | None = None) -> None:
+    def _load(self, route: LoadRoute, rules: str | None = None) -> None:
         """`rules` is the folder of rules in which the file, or its first importer, was found."""
         if not route.importers and not os.path.lexists(route.path):
             return
         real = os.path.realpath(route.path)
         if why := self._objection(route, real, rules):
-            self.skipped.append(Skipped(route, why))
+            self.skipped.append(SkippedFile(route, why))
             return
         try:
             text = read_text(real)
         except OSError as error:
-            self.skipped.append(Skipped(route, Why.UNREADABLE, error.strerror or ""))
+            self.skipped.append(SkippedFile(route, Omission.UNREADABLE, error.strerror or ""))
             return
         self._seen.add(real)
-        file = Loaded(route, real, parse(text))
-        if route.scope is Scope.AUTO_MEMORY:
+        file = LoadedFile(route, real, parse(text))
+        if route.scope is FileScope.AUTO_MEMORY:
             self.files += [_cut_index(file)] if file.document.text else []
         elif file.document.text:
             (self.on_demand if rules and file.document.paths else self.files).append(file)
             for imported in _imports_of(file):
                 self._load(imported, rules)
 
-    def _objection(self, route: Route, real: str, rules: str | None) -> Why | None:
+    def _objection(self, route: LoadRoute, real: str, rules: str | None) -> Omission | None:
         if real in self._seen:
-            return Why.CYCLE if real in route.importers else Why.AGAIN
+            return Omission.CYCLE if real in route.importers else Omission.AGAIN
         if route.importers and not os.path.exists(real):
-            return Why.MISSING
+            return Omission.MISSING
         if route.importers and os.path.splitext(route.path)[1].lower() not in TEXT_SUFFIXES:
-            return Why.NOT_TEXT
+            return Omission.NOT_TEXT
         if len(route.importers) > IMPORT_HOPS:
-            return Why.TOO_DEEP
+            return Omission.TOO_DEEP
         return None if route.scope in _UNRESTRICTED else self._restriction(route, real, rules)
 
-    def _restriction(self, route: Route, real: str, rules: str | None) -> Why | None:
+    def _restriction(self, route: LoadRoute, real: str, rules: str | None) -> Omission | None:
         if self.settings.is_excluded(route.path) or self.settings.is_excluded(real):
-            return Why.EXCLUDED
+            return Omission.EXCLUDED
         led_away = route.importers or (rules and real != route.path)
-        if route.scope is not Scope.USER and led_away and not is_within(real, self.folder):
-            return None if self._outside_is_allowed else Why.OUTSIDE
+        if route.scope is not FileScope.USER and led_away and not is_within(real, self.folder):
+            return None if self._outside_is_allowed else Omission.OUTSIDE
         return None
 
     @cached_property
@@ -196,7 +198,7 @@ class Loading:
         return claude_settings.allows_outside_imports(self.folder)
 
 
-def _imports_of(file: Loaded) -> Iterator[Route]:
+def _imports_of(file: LoadedFile) -> Iterator[LoadRoute]:
     importers = (*file.route.importers, file.real_path)
     reason = f"imported by {os.path.basename(file.path)}"
     for line, target in file.document.imports():
@@ -204,14 +206,18 @@ def _imports_of(file: Loaded) -> Iterator[Route]:
         if (bare := path.rstrip(".,;:!?)")).lower().endswith(".md") and not os.path.exists(path):
             path = bare  # For Markdown files alone, the client sees past a sentence's punctuation.
         if not os.path.isdir(path):
-            yield Route(os.path.normpath(path), file.route.scope, reason, importers, line, target)
+            yield LoadRoute(
+                os.path.normpath(path), file.route.scope, reason, importers, line, target
+            )
 
 
-def _cut_index(file: Loaded) -> Loaded:
+def _cut_index(file: LoadedFile) -> LoadedFile:
     lines, size, kept = file.document.lines, 0, 0
     for line in lines[:INDEX_LINES]:
         size += len(line.text.encode()) + 1
         if size > INDEX_BYTES + 1 and kept:
             break
         kept += 1
-    return replace(file, document=Document(lines[:kept]), unsent=Document(lines[kept:]))
+    return replace(
+        file, document=MarkdownDocument(lines[:kept]), unsent=MarkdownDocument(lines[kept:])
+    )

@@ -15,8 +15,8 @@ from claude_memory.files.git import project_root
 from claude_memory.records.text import Json, decode_saved
 
 POLICY_VARIABLE = "CLAUDE_MEMORY_POLICY_DIR"
-LONGEST_SLUG = 200
-LARGEST_SETTINGS = 64 * 2**20
+MAX_SLUG = 200
+MAX_SETTINGS = 64 * 2**20
 
 _GLOB_TOKEN = re.compile(r"\*\*/?|\{[^{}]*\}|\[[^\]/]{1,255}\]|.", re.DOTALL)
 _WILDCARDS = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
@@ -68,9 +68,9 @@ def projects_folder() -> str:
 
 def memory_folder(folder: str) -> str:
     projects, slug = projects_folder(), slug_of(folder)
-    if len(slug) > LONGEST_SLUG and os.access(projects, os.R_OK):  # It is cut, and given a hash.
+    if len(slug) > MAX_SLUG and os.access(projects, os.R_OK):  # It is cut, and given a hash.
         names = sorted(os.listdir(projects))
-        slug = next((name for name in names if name.startswith(slug[:LONGEST_SLUG])), slug)
+        slug = next((name for name in names if name.startswith(slug[:MAX_SLUG])), slug)
     return f"{projects}/{slug}/memory"
 
 
@@ -86,7 +86,7 @@ def _auto_memory(root: str, settings: Json) -> str | None:
 def _read_json(path: str) -> Json:
     """The client carries on without a settings file that it cannot read, and so do we."""
     try:
-        document = orjson.loads(decode_saved(read_bytes(path, LARGEST_SETTINGS)))
+        document = orjson.loads(decode_saved(read_bytes(path, MAX_SETTINGS)))
     except (OSError, ValueError):
         return {}
     return document if isinstance(document, dict) else {}

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from claude_memory import agents
 from claude_memory.files.disk import checkout_of, is_within, read_text, up_from
-from claude_memory.instructions.claude_code import Loading
+from claude_memory.instructions.claude_code import LoadResult
 from claude_memory.instructions.targets import CURSOR_RULE
 
 
@@ -16,7 +16,7 @@ def instruction_texts(folder: str, agent: str | None = None) -> list[str]:
     is_claude = agent is not None and agent.startswith("claude")
     texts = []
     if is_claude or agent is None:
-        texts += [file.document.text for file in Loading(folder).files]
+        texts += [file.document.text for file in LoadResult(folder).files]
     for name in [] if is_claude else [agent] if agent else ["codex", "gemini", "cursor"]:
         for path in _files_of(name, folder):
             with suppress(OSError):  # What we cannot read, the agent cannot.

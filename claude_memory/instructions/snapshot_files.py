@@ -52,7 +52,7 @@ class Publication:
         return targets.LOCAL_FILE if self.mode == "local" else targets.SHARED_FILES[self.target]
 
 
-class Page(NamedTuple):
+class SnapshotFile(NamedTuple):
     path: str
     body: str | None
     """None takes our block out."""
@@ -61,7 +61,7 @@ class Page(NamedTuple):
 
 def pages_of(
     publication: Publication, root: str, facts: Sequence[Fact], conflicts: Sequence[Conflict]
-) -> list[Page]:
+) -> list[SnapshotFile]:
     if publication.mode == "local":
         return [_local_page(root, facts, conflicts)]
     by_folder: dict[str | None, list[Fact]] = {}
@@ -71,22 +71,26 @@ def pages_of(
         by_folder.setdefault(folder_named(fact, root) if apart else None, []).append(fact)
     front_matter = _CURSOR_FRONT_MATTER if publication.target == "cursor" else ""
     pages = [
-        Page(publication.path, render(TITLE, by_folder.pop(None, []), conflicts), front_matter)
+        SnapshotFile(
+            publication.path, render(TITLE, by_folder.pop(None, []), conflicts), front_matter
+        )
     ]
     pages += [_folder_page(folder, own) for folder, own in by_folder.items() if folder]
     if publication.add_import:
         imports = [f"@{targets.CLAUDE_RULE.removeprefix('.claude/')}"]
         imports += _agents_import(root, targets.IMPORTING_FILE)
-        pages.append(Page(targets.IMPORTING_FILE, "\n".join(imports)))
+        pages.append(SnapshotFile(targets.IMPORTING_FILE, "\n".join(imports)))
     written = {page.path for page in pages}
     return pages + [page for page in _rule_removals(publication, root) if page.path not in written]
 
 
-def removals_of(publication: Publication, root: str) -> list[Page]:
+def removals_of(publication: Publication, root: str) -> list[SnapshotFile]:
     imports = (
-        [Page(targets.IMPORTING_FILE, None)] if publication.path == targets.CLAUDE_RULE else []
+        [SnapshotFile(targets.IMPORTING_FILE, None)]
+        if publication.path == targets.CLAUDE_RULE
+        else []
     )
-    return [Page(publication.path, None), *_rule_removals(publication, root), *imports]
+    return [SnapshotFile(publication.path, None), *_rule_removals(publication, root), *imports]
 
 
 def is_in_place(publication: Publication, root: str) -> bool:
@@ -102,12 +106,12 @@ def snapshot_files(root: str) -> list[str]:
     return [f"{root}/{name}" for name in names]
 
 
-def digests_of(pages: Iterable[Page]) -> set[str]:
+def digests_of(pages: Iterable[SnapshotFile]) -> set[str]:
     """Of the facts on them, by which they are later known as ours."""
     return {derive_id(line) for page in pages for line in _bullets((page.body or "").split("\n"))}
 
 
-def sparing_others(root: str, pages: list[Page], published: Set[str]) -> list[Page]:
+def sparing_others(root: str, pages: list[SnapshotFile], published: Set[str]) -> list[SnapshotFile]:
     """If the files hold facts that somebody else published, only our outdated ones go."""
     try:
         held = {page: block_body(read_if_present(f"{root}/{page.path}") or b"") for page in pages}
@@ -125,7 +129,7 @@ def sparing_others(root: str, pages: list[Page], published: Set[str]) -> list[Pa
     ]
 
 
-def write_pages(root: str, pages: Iterable[Page]) -> dict[str, Outcome]:
+def write_pages(root: str, pages: Iterable[SnapshotFile]) -> dict[str, Outcome]:
     """Nothing is written unless every file can be read and has its block in order."""
     changes = []
     for page in pages:
@@ -141,7 +145,7 @@ def _bullets(lines: Iterable[str]) -> list[str]:
     return [line for line in lines if line.startswith("- ")]
 
 
-def _local_page(root: str, facts: Sequence[Fact], conflicts: Sequence[Conflict]) -> Page:
+def _local_page(root: str, facts: Sequence[Fact], conflicts: Sequence[Conflict]) -> SnapshotFile:
     """It leaves out what the shared snapshot says."""
     shared = ""
     for name in (targets.CLAUDE_RULE, *_folder_rules(root)):
@@ -149,15 +153,17 @@ def _local_page(root: str, facts: Sequence[Fact], conflicts: Sequence[Conflict])
             shared += read_text(f"{root}/{name}")
     rest = [fact for fact in facts if bullet(fact) not in shared]
     body = render(TITLE, rest, [pair for pair in conflicts if pair[0] in rest])
-    return Page(targets.LOCAL_FILE, "\n\n".join([*_agents_import(root, targets.LOCAL_FILE), body]))
+    return SnapshotFile(
+        targets.LOCAL_FILE, "\n\n".join([*_agents_import(root, targets.LOCAL_FILE), body])
+    )
 
 
-def _folder_page(folder: str, facts: Sequence[Fact]) -> Page:
+def _folder_page(folder: str, facts: Sequence[Fact]) -> SnapshotFile:
     name = re.sub("[^a-z0-9_]", "-", folder.lower())
     if name.replace("-", "/") != folder:
         name += f"-{derive_id(folder)[:6]}"
     front_matter = f'---\npaths:\n  - "{folder}/**"\n---\n'
-    return Page(
+    return SnapshotFile(
         targets.FOLDER_RULE.format(name), render(f"{TITLE}: {folder}/", facts), front_matter
     )
 
@@ -166,9 +172,9 @@ def _folder_rules(root: str) -> list[str]:
     return sorted(glob.glob(targets.FOLDER_RULE.format("*"), root_dir=root))
 
 
-def _rule_removals(publication: Publication, root: str) -> list[Page]:
+def _rule_removals(publication: Publication, root: str) -> list[SnapshotFile]:
     names = _folder_rules(root) if publication.path == targets.CLAUDE_RULE else []
-    return [Page(name, None) for name in names]
+    return [SnapshotFile(name, None) for name in names]
 
 
 def _agents_import(root: str, host: str) -> list[str]:
@@ -183,7 +189,7 @@ def _agents_import(root: str, host: str) -> list[str]:
     return []
 
 
-def _changed(path: str, old: bytes | None, page: Page) -> bytes | None:
+def _changed(path: str, old: bytes | None, page: SnapshotFile) -> bytes | None:
     """None is no file."""
     is_ours = ".generated." in page.path and not os.path.islink(path)
     if page.body is not None:

@@ -13,9 +13,9 @@ from claude_memory.records.text import count_tokens, one_line, without_invisible
 Conflict = tuple[Fact, Fact]
 """The active fact, and the one that disputes it."""
 
-MOST_TOKENS = 1500
-MOST_CONFLICTS = 5
-LONGEST_FACT = 400
+MAX_TOKENS = 1500
+MAX_CONFLICTS = 5
+MAX_FACT = 400
 DECISIONS, CONVENTIONS, CONSTRAINTS = "Current Decisions", "Conventions", "Known Constraints"
 CONFLICTS = "Open Conflicts"
 
@@ -30,11 +30,11 @@ _PATH = re.compile(r"(?<![\w./~@-])(?:\./)?(\w[\w.-]*/[\w./-]*)")
 
 def render(title: str, facts: Iterable[Fact], conflicts: Sequence[Conflict] = ()) -> str:
     """When not all fit, the most trusted and then the newest are kept."""
-    shown = sorted(conflicts, key=lambda pair: (-pair[1].valid_from, pair[1].id))[:MOST_CONFLICTS]
+    shown = sorted(conflicts, key=lambda pair: (-pair[1].valid_from, pair[1].id))[:MAX_CONFLICTS]
     disputed = {fact.id for pair in shown for fact in pair}
     sections: dict[str, set[str]] = {DECISIONS: set(), CONVENTIONS: set(), CONSTRAINTS: set()}
     sections[CONFLICTS] = {f"{bullet(held)}{_DISPUTED_BY}{_text(rival)}" for held, rival in shown}
-    room = MOST_TOKENS - sum(map(count_tokens, sections[CONFLICTS]))
+    room = MAX_TOKENS - sum(map(count_tokens, sections[CONFLICTS]))
     for fact in sorted(facts, key=lambda fact: (-fact.trust, -fact.valid_from, fact.id)):
         if fact.id in disputed:
             continue
@@ -62,7 +62,7 @@ def stated_in(page: str) -> set[str]:
 
 def inert(text: str) -> str:
     """One line that no client takes for an import, a comment, a marker or a fence."""
-    line = one_line(without_invisible(one_line(text)), LONGEST_FACT)
+    line = one_line(without_invisible(one_line(text)), MAX_FACT)
     line = line.replace("<!--", r"<\!--").replace("-->", r"--\>")
     outside = _PLAIN_CODE.sub("", line)
     # Code spans shield an @ only where every Markdown reader agrees on where they are.

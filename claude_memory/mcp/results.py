@@ -5,7 +5,7 @@ from typing import Any
 
 from claude_memory.records.text import Json, storable
 
-LONGEST_RESULT = 40_000
+MAX_RESULT = 40_000
 """Claude Code puts a result of 50,000 characters in a file, and shows the model only its start."""
 MAX_ECHO_CHARS = 2_000
 
@@ -13,9 +13,9 @@ MAX_ECHO_CHARS = 2_000
 def bounded(result: Json, for_more: str) -> str:
     """Halves the longest list until it fits, and says what that left out."""
     omitted: dict[str, int] = {}
-    if len(_compact(result)) > LONGEST_RESULT:  # An echoed argument must not crowd out the lists.
+    if len(_compact(result)) > MAX_RESULT:  # An echoed argument must not crowd out the lists.
         result = {k: shortened(v) if isinstance(v, str) else v for k, v in result.items()}
-    while len(text := _compact(result)) > LONGEST_RESULT:
+    while len(text := _compact(result)) > MAX_RESULT:
         lists = _lists_in(result)
         if not lists:
             return _compact(_with_short_texts(result, MAX_ECHO_CHARS))

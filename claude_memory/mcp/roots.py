@@ -22,7 +22,7 @@ from claude_memory.projects.locate import is_gone
 
 Context = ServerRequestContext[Any, Any]
 
-PATIENCE_SECONDS = 3
+TIMEOUT_SECONDS = 3
 
 
 async def ask_for_roots(ctx: Context, call_next: CallNext) -> HandlerResult:
@@ -55,7 +55,7 @@ async def _listed_roots(ctx: Context) -> types.ListRootsResult:
     return await ctx.session.send_request(
         types.ListRootsRequest(),
         types.ListRootsResult,
-        PATIENCE_SECONDS,
+        TIMEOUT_SECONDS,
         ServerMessageMetadata(related_request_id=ctx.request_id),
     )
 

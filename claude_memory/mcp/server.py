@@ -17,7 +17,7 @@ from claude_memory.client.wire import AGENT_HEADER, FOLDER_HEADER, REQUEST_HEADE
 from claude_memory.errors import UserError
 from claude_memory.log import Event, describe_error, log
 from claude_memory.mcp.results import bounded, shortened
-from claude_memory.mcp.tools import TOOLS, Tool
+from claude_memory.mcp.tools import TOOLS, McpTool
 from claude_memory.records.ids import derive_id
 from claude_memory.records.text import storable
 from claude_memory.service.context import Caller, Memory
@@ -115,7 +115,7 @@ def _header(context: Context, name: str) -> str | None:
     )
 
 
-def _listed(tool: Tool) -> types.Tool:
+def _listed(tool: McpTool) -> types.Tool:
     return types.Tool(
         name=tool.name,
         description=tool.description,

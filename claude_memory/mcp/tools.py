@@ -30,7 +30,7 @@ _FACT = {
 
 
 @dataclass(frozen=True)
-class Tool:
+class McpTool:
     name: str
     operation: str
     description: str
@@ -47,13 +47,13 @@ class Tool:
         return {"type": "object", "properties": self.arguments, **required}
 
 
-def _correction(name: str, description: str) -> Tool:
+def _correction(name: str, description: str) -> McpTool:
     arguments = {"id": _TEXT, "quote": _QUOTE}
-    return Tool(f"memory_{name}", f"corrections.{name}", description, arguments, ("id",), True)
+    return McpTool(f"memory_{name}", f"corrections.{name}", description, arguments, ("id",), True)
 
 
 TOOLS = (
-    Tool(
+    McpTool(
         "memory_recall",
         "search.recall",
         "Facts with receipts, then the best messages, from past sessions in this project. Use it "
@@ -61,7 +61,7 @@ TOOLS = (
         {"query": _TEXT, "limit": _COUNT},
         ("query",),
     ),
-    Tool(
+    McpTool(
         "memory_search",
         "search.search",
         "Search past conversations. An error text finds how it was fixed; a path, who changed it "
@@ -75,21 +75,21 @@ TOOLS = (
         },
         ("query",),
     ),
-    Tool(
+    McpTool(
         "memory_timeline",
         "history.timeline",
         "What surrounds a message id, or a whole session, or a file's history.",
         dict.fromkeys(("id", "session", "file"), _TEXT)
         | dict.fromkeys(("limit", "offset"), _COUNT),
     ),
-    Tool(
+    McpTool(
         "memory_get",
         "history.get",
         "The full text of messages.",
         {"ids": {"type": "array", "items": _TEXT}, "offset": _COUNT},
         ("ids",),
     ),
-    Tool(
+    McpTool(
         "memory_explain",
         "facts.explain",
         "A fact's receipts, what it replaced and what replaced it.",
@@ -97,20 +97,20 @@ TOOLS = (
         ("id",),
         for_more="run `claude-memory explain ID`",
     ),
-    Tool(
+    McpTool(
         "memory_changes",
         "facts.changes",
         "Facts that began or ceased to hold.",
         {"since": _TIME},
         for_more="run `claude-memory changes`",
     ),
-    Tool(
+    McpTool(
         "memory_conflicts",
         "facts.conflicts",
         "Facts that contradict each other.",
         for_more="settle these, or run `claude-memory conflicts`",
     ),
-    Tool(
+    McpTool(
         "memory_remember",
         "corrections.remember",
         "Store one lasting rule, decision or preference, as a sentence. Not task details.",
@@ -121,7 +121,7 @@ TOOLS = (
     _correction("forget", "Retire a wrong fact. It can be undone."),
     _correction("promote", "Make a fact hold in all projects."),
     _correction("resolve", "Settle a conflict: this fact wins."),
-    Tool(
+    McpTool(
         "memory_store_extraction",
         "corrections.store_extraction",
         'Store lasting facts from this conversation. The signal {"kind":"supersession"} says that '
@@ -133,8 +133,8 @@ TOOLS = (
         writes=True,
         for_more="they are stored all the same",
     ),
-    Tool("memory_status", "status.status", "Health and size of the memory."),
-    Tool(
+    McpTool("memory_status", "status.status", "Health and size of the memory."),
+    McpTool(
         "memory_sweep_now",
         "maintenance.sweep",
         "Expire stale proposals and tidy the store.",

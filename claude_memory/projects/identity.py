@@ -7,7 +7,7 @@ from claude_memory.errors import UserError
 from claude_memory.files.folder_access import FolderAccessError, in_folder_sync
 from claude_memory.projects.locate import is_gone, locate
 from claude_memory.records.ids import derive_id
-from claude_memory.records.projects import Place, Project
+from claude_memory.records.projects import Project, RepoLocation
 from claude_memory.records.text import storable
 from claude_memory.store import projects
 from claude_memory.store.connection import Db
@@ -20,18 +20,18 @@ def _is_gone_now(path: str) -> bool:
 
 
 def find_project(
-    db: Db, folder: str, place: Place, gone: PathTest = _is_gone_now
+    db: Db, folder: str, place: RepoLocation, gone: PathTest = _is_gone_now
 ) -> Project | None:
     """A task answers `gone` ahead of the transaction, for the `paths_to_check`."""
     return _find(db, projects.load(db), folder, place, gone)
 
 
-def remembered_place(db: Db, folder: str) -> Place | None:
+def remembered_place(db: Db, folder: str) -> RepoLocation | None:
     id = projects.of_folder(db, storable(folder))
     return projects.load(db)[id].place if id else None
 
 
-def paths_to_check(db: Db, places: Mapping[str, Place]) -> set[str]:
+def paths_to_check(db: Db, places: Mapping[str, RepoLocation]) -> set[str]:
     """Every path whose absence bears on the projects of these folders."""
     known = projects.load(db)
     paths = {*places, *(place.root for place in places.values())}
@@ -62,12 +62,14 @@ def project_named(db: Db, folder: str) -> Project | None:
     )
 
 
-def ensure_project(db: Db, folder: str, place: Place, gone: PathTest = _is_gone_now) -> Project:
+def ensure_project(
+    db: Db, folder: str, place: RepoLocation, gone: PathTest = _is_gone_now
+) -> Project:
     return _ensure(db, projects.load(db), folder, place, gone)
 
 
 def ensure_projects(
-    db: Db, places: Mapping[str, Place], is_excluded: PathTest, gone: PathTest = _is_gone_now
+    db: Db, places: Mapping[str, RepoLocation], is_excluded: PathTest, gone: PathTest = _is_gone_now
 ) -> dict[str, int | None]:
     """The project id of each folder, or None if it is excluded."""
     known = projects.load(db)
@@ -79,7 +81,7 @@ def ensure_projects(
     return ids
 
 
-def tombstone_ids(place: Place) -> list[str]:
+def tombstone_ids(place: RepoLocation) -> list[str]:
     """Names a project without naming its path, on this machine and on others."""
     return [derive_id("project", name) for name in (place.root, place.origin) if name]
 
@@ -89,7 +91,7 @@ def _is_a_root(folder: str, roots: set[str]) -> bool:
 
 
 def _ensure(
-    db: Db, known: dict[int, Project], folder: str, place: Place, gone: PathTest
+    db: Db, known: dict[int, Project], folder: str, place: RepoLocation, gone: PathTest
 ) -> Project:
     project = _find(db, known, folder, place, gone)
     if project is None:
@@ -106,7 +108,7 @@ def _ensure(
 
 
 def _find(
-    db: Db, known: Mapping[int, Project], folder: str, place: Place, gone: PathTest
+    db: Db, known: Mapping[int, Project], folder: str, place: RepoLocation, gone: PathTest
 ) -> Project | None:
     for project in _candidates(db, known, folder, place, gone):
         if not _is_another_repository(project.place, place):
@@ -115,7 +117,7 @@ def _find(
 
 
 def _candidates(
-    db: Db, known: Mapping[int, Project], folder: str, place: Place, gone: PathTest
+    db: Db, known: Mapping[int, Project], folder: str, place: RepoLocation, gone: PathTest
 ) -> Iterator[Project]:
     """Strongest evidence first."""
 
@@ -136,16 +138,16 @@ def _candidates(
         yield from sorted((p for p in parents if p.root != home), key=lambda p: -len(p.root))
 
 
-def _is_another_repository(known: Place, seen: Place) -> bool:
+def _is_another_repository(known: RepoLocation, seen: RepoLocation) -> bool:
     """A folder can be emptied and used again. A remote alone can change, and so can a reflog."""
     if known.git_dir != seen.git_dir or not seen.git_dir:
         return known.has_other_origin(seen) and known.root != seen.root
     return known.has_other_origin(seen) and not known.shares_history(seen)
 
 
-def _brought_up_to_date(known: Place, seen: Place, gone: PathTest) -> Place:
+def _brought_up_to_date(known: RepoLocation, seen: RepoLocation, gone: PathTest) -> RepoLocation:
     if seen.git_dir and (known.root == seen.root or gone(known.root)):
-        return Place(seen.root, seen.git_dir, seen.origin or known.origin, seen.first_commit)
+        return RepoLocation(seen.root, seen.git_dir, seen.origin or known.origin, seen.first_commit)
     if known.origin is None and known.root == seen.root:
-        return Place(known.root, known.git_dir, seen.origin, known.first_commit)
+        return RepoLocation(known.root, known.git_dir, seen.origin, known.first_commit)
     return known

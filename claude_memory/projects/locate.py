@@ -7,11 +7,11 @@ import stat
 from pathlib import Path
 
 from claude_memory.files.folder_access import in_folder_sync
-from claude_memory.records.projects import Place
+from claude_memory.records.projects import RepoLocation
 from claude_memory.records.text import storable
 
 MARKERS = ("AGENTS.md", "CLAUDE.md", ".hermes-memory.md")
-UNKNOWN = Place("(unknown)")
+UNKNOWN = RepoLocation("(unknown)")
 
 _WORKTREE = re.compile(r"/\.(?:claude/|gemini/)?worktrees/.*")
 _ORIGIN = re.compile(r'^\s*\[remote "origin"\][^\[]*?^\s*url\s*=\s*"?([^"\n]+)', re.MULTILINE)
@@ -20,15 +20,15 @@ _REMOTE = re.compile(
 )
 
 
-def locate(folder: str, origin_hint: str | None = None) -> Place:
+def locate(folder: str, origin_hint: str | None = None) -> RepoLocation:
     """Raises FolderAccessError. It can wait for seconds, so tasks use a `Locator`."""
     return in_folder_sync(folder, read_place, folder, origin_hint)
 
 
-def read_place(folder: str, origin_hint: str | None = None) -> Place:
+def read_place(folder: str, origin_hint: str | None = None) -> RepoLocation:
     """Blocks for as long as the folder does. Raises PermissionError, as a denial is no absence."""
     if not os.path.isabs(folder):
-        return Place(storable(folder)) if folder else UNKNOWN
+        return RepoLocation(storable(folder)) if folder else UNKNOWN
     start = Path(os.path.realpath(folder))
     gone = not stat.S_ISDIR(_mode(start))
     if gone:
@@ -39,7 +39,7 @@ def read_place(folder: str, origin_hint: str | None = None) -> Place:
         if (place := _repository_at(candidate)) and hint in (None, place.origin):
             return place
     marked = (c for c in candidates if any(_is_file(c / name) for name in MARKERS))
-    return Place(storable(str(start if hint else next(marked, start))), origin=hint)
+    return RepoLocation(storable(str(start if hint else next(marked, start))), origin=hint)
 
 
 def is_gone(folder: str) -> bool:
@@ -65,7 +65,7 @@ def _up_to_home(start: Path) -> list[Path]:
     return [start, *(p for p in start.parents if p != home and p not in home.parents)]
 
 
-def _repository_at(folder: Path) -> Place | None:
+def _repository_at(folder: Path) -> RepoLocation | None:
     git_dir = folder / ".git"
     if pointer := _first_line(git_dir).removeprefix("gitdir:").strip():
         git_dir = folder / pointer
@@ -77,7 +77,7 @@ def _repository_at(folder: Path) -> Place | None:
     origin = _ORIGIN.search(_read(common / "config"))
     # The reflog starts with the root commit, or with the one that was cloned.
     first_entry = _first_line(common / "logs" / "HEAD").split()
-    return Place(
+    return RepoLocation(
         root=storable(str(main if is_worktree else folder)),
         git_dir=storable(str(common)),
         origin=normalise_origin(storable(origin[1])) if origin else None,

@@ -12,7 +12,7 @@ from claude_memory.log import Problems
 from claude_memory.projects import identity
 from claude_memory.projects.exclusion import exclusion
 from claude_memory.projects.locate import is_gone, read_place
-from claude_memory.records.projects import Place, Project
+from claude_memory.records.projects import Project, RepoLocation
 from claude_memory.store.database import Database
 
 T = TypeVar("T")
@@ -62,7 +62,7 @@ class Locator:
             for again in self._failed.values():
                 tasks.start_soon(attempt, again)
 
-    async def place_of(self, folder: str, origin_hint: str | None = None) -> Place:
+    async def place_of(self, folder: str, origin_hint: str | None = None) -> RepoLocation:
         """With no access, a known folder stays in its project, and a new one is not guessed at."""
         try:
             return await self.read(folder, read_place, folder, origin_hint)
@@ -77,18 +77,20 @@ class Locator:
             with suppress(FolderAccessError):
                 await self.read(folder, read_place, folder)
 
-    async def project_of(self, folder: str, place: Place) -> Project | None:
+    async def project_of(self, folder: str, place: RepoLocation) -> Project | None:
         gone = await self.gone_paths({folder: place})
         return await self._database.read(identity.find_project, folder, place, gone.__contains__)
 
-    async def is_excluded(self, folder: str, place: Place, patterns: tuple[str, ...]) -> bool:
+    async def is_excluded(
+        self, folder: str, place: RepoLocation, patterns: tuple[str, ...]
+    ) -> bool:
         if not patterns:
             return False
         known = await self.project_of(folder, place)
         paths = (folder, place.root, known.root if known else "")
         return await self.read(folder, _any_excluded, patterns, paths)
 
-    async def gone_paths(self, places: Mapping[str, Place]) -> set[str]:
+    async def gone_paths(self, places: Mapping[str, RepoLocation]) -> set[str]:
         """Those that are gone, of the paths that matching these folders to projects asks about."""
         gone = set()
 

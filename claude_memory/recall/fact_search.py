@@ -11,7 +11,7 @@ from claude_memory.records.facts import Fact, Status
 from claude_memory.records.projects import GLOBAL, View
 from claude_memory.store import fact_queries, facts
 from claude_memory.store.connection import Db
-from claude_memory.store.fact_queries import Wording
+from claude_memory.store.fact_queries import FactText
 
 CLOSE_TO_BEST = 0.5
 REPLACED_SHOWN = 3
@@ -50,7 +50,7 @@ _IN_ANY_FACT = {"use", "uses", "used", "using", "project", "repo", "know", "reme
 
 def answering(db: Db, view: View, query: Query) -> list[str]:
     """The ids of those that hold or are disputed, best first."""
-    wordings = fact_queries.wordings(db, view)
+    wordings = fact_queries.fact_texts(db, view)
     texts = list(map(_searchable, wordings))
     plain = list(map(aligned, texts))
     telling = [term for term in query.terms if term.match.strip('"') not in _IN_ANY_FACT]
@@ -89,7 +89,7 @@ def replaced_by(db: Db, found: Sequence[Fact]) -> list[Fact]:
     return list(distinct.values())[:REPLACED_SHOWN]
 
 
-def _searchable(fact: Wording) -> str:
+def _searchable(fact: FactText) -> str:
     subject = "" if fact.subject == WHOLE_PROJECT else fact.subject
     job = _JOB_OF.get(fact.object.partition(" ")[0].lower(), "") if "uses" in fact.predicate else ""
     asked_as = _ASKED_AS.get(fact.predicate, fact.predicate)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from claude_memory.errors import UserError
 from claude_memory.recall import tool_history
-from claude_memory.recall.presenter import AGENT_CHARS, Reader, noted, size_of
+from claude_memory.recall.presenter import AGENT_CHARS, Presenter, noted, size_of
 from claude_memory.recall.serialize import facts_json
 from claude_memory.records.messages import Message
 from claude_memory.records.text import Json, one_line, storable
@@ -23,14 +23,14 @@ AGENT_RECEIPTS = 3
 AGENT_IDS = 20
 
 
-def list_sessions(reader: Reader, limit: int, offset: int) -> Json:
+def list_sessions(reader: Presenter, limit: int, offset: int) -> Json:
     found = sessions.sessions(reader.db, reader.view, limit, offset)
     shown = reader.fitting(_session(reader, session) for session in found)
     total = sessions.count_sessions(reader.db, reader.view)
     return _paged(reader, {"sessions": shown}, "sessions", offset, offset + len(shown), total)
 
 
-def around(reader: Reader, id: str, limit: int | None, offset: int | None) -> Json:
+def around(reader: Presenter, id: str, limit: int | None, offset: int | None) -> Json:
     """The stretch of a session that has this message, or a fact's latest receipt, in its middle."""
     message = messages.find(reader.db, id.lower()) or _evidence(reader.db, id)
     if message is None:
@@ -42,7 +42,7 @@ def around(reader: Reader, id: str, limit: int | None, offset: int | None) -> Js
     return {"anchor": message.id} | of_session(reader, message.session_id, limit, offset)
 
 
-def of_session(reader: Reader, id: str, limit: int, offset: int) -> Json:
+def of_session(reader: Presenter, id: str, limit: int, offset: int) -> Json:
     session = sessions.session_named(reader.db, require_session(reader.db, id))
     page = sessions.page(reader.db, session, limit, offset)
     shown = reader.fitting(reader.lean(_line(reader, m), "session_id", "branch") for m in page)
@@ -51,7 +51,7 @@ def of_session(reader: Reader, id: str, limit: int, offset: int) -> Json:
     return _paged(reader, result, "messages", offset, offset + len(shown), total)
 
 
-def of_file(reader: Reader, path: str, limit: int, offset: int) -> Json:
+def of_file(reader: Presenter, path: str, limit: int, offset: int) -> Json:
     """Each session's last edit of it with the talk around it, the newest session first."""
     ids = tool_history.edits_of(reader.db, reader.view, path)
     edits = sorted(messages.by_ids(reader.db, ids[offset:][:limit]), key=lambda m: ids.index(m.id))
@@ -61,7 +61,7 @@ def of_file(reader: Reader, path: str, limit: int, offset: int) -> Json:
     return paged if ids else noted(paged, "No session changed this file.")
 
 
-def get(reader: Reader, ids: Sequence[str], offset: int) -> Json:
+def get(reader: Presenter, ids: Sequence[str], offset: int) -> Json:
     """Whole messages and facts. `offset` skips that many characters of the first message."""
     result: Json = {"messages": [], "facts": []}
     missing, notes = [], []
@@ -95,7 +95,7 @@ def require_session(db: Db, id: str) -> str:
     )
 
 
-def _whole(reader: Reader, message: Message, offset: int, room: int) -> Json:
+def _whole(reader: Presenter, message: Message, offset: int, room: int) -> Json:
     text = message.text[offset:]
     if reader.is_agent:
         text = text[:room]
@@ -116,16 +116,16 @@ def _evidence(db: Db, id: str) -> Message | None:
     return max(found, key=lambda message: message.at)
 
 
-def _with_talk(reader: Reader, edit: Message) -> Iterator[Json]:
+def _with_talk(reader: Presenter, edit: Message) -> Iterator[Json]:
     request, answer = tool_history.talk_around(reader.db, edit)
     return (_line(reader, message) for message in (request, edit, answer) if message)
 
 
-def _line(reader: Reader, message: Message) -> Json:
+def _line(reader: Presenter, message: Message) -> Json:
     return reader.message(message, one_line(message.text, LINE_CHARS))
 
 
-def _session(reader: Reader, session: Session) -> Json:
+def _session(reader: Presenter, session: Session) -> Json:
     db = reader.db
     talk = {
         "first_request": next(iter(sessions.opening_requests(db, session, 1)), None),
@@ -152,7 +152,7 @@ def _session(reader: Reader, session: Session) -> Json:
     return reader.lean(shaped | ({"files_omitted": omitted} if omitted else {}))
 
 
-def _paged(reader: Reader, result: Json, things: str, start: int, end: int, total: int) -> Json:
+def _paged(reader: Presenter, result: Json, things: str, start: int, end: int, total: int) -> Json:
     result |= {"offset": start, "total": total}
     if end >= total:
         return result

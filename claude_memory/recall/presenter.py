@@ -16,7 +16,7 @@ AGENT_CHARS = 12_000
 
 
 @dataclass(frozen=True)
-class Reader:
+class Presenter:
     db: Db
     view: View
     is_agent: bool

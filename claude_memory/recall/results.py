@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from claude_memory.recall import fact_search, tool_history
-from claude_memory.recall.presenter import AGENT_CHARS, Reader, noted, size_of
+from claude_memory.recall.presenter import AGENT_CHARS, Presenter, noted, size_of
 from claude_memory.recall.search.query import Query
 from claude_memory.recall.search.snippets import excerpt, highlights
 from claude_memory.recall.serialize import conflicts_among, conflicts_json, facts_json
@@ -16,7 +16,7 @@ AGENT_QUOTE_CHARS = 300
 AGENT_FACT_CHARS = 600
 
 
-def best_messages(reader: Reader, query: Query, filters: Filters, depth: int) -> list[int]:
+def best_messages(reader: Presenter, query: Query, filters: Filters, depth: int) -> list[int]:
     if not query.terms or not (reader.view.project or reader.view.everything):
         return []
     from claude_memory.recall.search.ranking import (
@@ -26,7 +26,7 @@ def best_messages(reader: Reader, query: Query, filters: Filters, depth: int) ->
     return list(islice(ranked(reader.db, reader.view, query, filters), depth))
 
 
-def search(reader: Reader, query: Query, filters: Filters, limit: int, offset: int) -> Json:
+def search(reader: Presenter, query: Query, filters: Filters, limit: int, offset: int) -> Json:
     end = offset + limit
     order = best_messages(reader, query, filters, end + 1)
     results = reader.fitting(_hits(reader, query, order[offset:end]))
@@ -41,7 +41,7 @@ def search(reader: Reader, query: Query, filters: Filters, limit: int, offset: i
     return noted(result, None if results else _nothing(reader, query, filters))
 
 
-def recall(reader: Reader, query: Query, for_facts: Query, limit: int) -> Json:
+def recall(reader: Presenter, query: Query, for_facts: Query, limit: int) -> Json:
     db, view = reader.db, reader.view
     fact_ids = fact_search.answering(db, view, for_facts)
     found = fact_search.load(db, view, fact_ids[:limit])
@@ -68,7 +68,7 @@ def recall(reader: Reader, query: Query, for_facts: Query, limit: int) -> Json:
     )
 
 
-def _hits(reader: Reader, query: Query, seqs: Sequence[int]) -> Iterator[Json]:
+def _hits(reader: Presenter, query: Query, seqs: Sequence[int]) -> Iterator[Json]:
     for message in candidates.messages_at(reader.db, seqs):
         hit = reader.message(message, excerpt(message.text, query))
         if not reader.is_agent:
@@ -78,12 +78,12 @@ def _hits(reader: Reader, query: Query, seqs: Sequence[int]) -> Iterator[Json]:
         yield hit
 
 
-def _file_history(reader: Reader, query: Query) -> Json:
+def _file_history(reader: Presenter, query: Query) -> Json:
     found = tool_history.file_history(reader, query.text)
     return {"file_history": found} if found else {}
 
 
-def _fact(reader: Reader, fact: Json) -> Json:
+def _fact(reader: Presenter, fact: Json) -> Json:
     if not reader.is_agent:
         return fact
     receipts = [
@@ -94,7 +94,7 @@ def _fact(reader: Reader, fact: Json) -> Json:
     return reader.lean(fact | cut | {"receipts": receipts}, "confidence", "conflicts_with")
 
 
-def _nothing(reader: Reader, query: Query, filters: Filters) -> str:
+def _nothing(reader: Presenter, query: Query, filters: Filters) -> str:
     if not query.terms:
         return "Nothing matches: the query has no words to look for."
     if not (reader.view.project or reader.view.everything):

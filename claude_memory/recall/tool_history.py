@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from claude_memory.files.disk import checkout_of
 from claude_memory.files.folder_access import in_folder_sync
-from claude_memory.recall.presenter import Reader
+from claude_memory.recall.presenter import Presenter
 from claude_memory.recall.search.query import phrase
 from claude_memory.records.messages import Message, Tool, ToolKind
 from claude_memory.records.projects import View
@@ -29,7 +29,7 @@ _LOOKING = re.compile(
 )
 
 
-def fix_for(reader: Reader, failure: Message) -> Json | None:
+def fix_for(reader: Presenter, failure: Message) -> Json | None:
     """What was changed and run between a failed command and its next passing, in that session."""
     if not (failure.tool and failure.tool.failed and failure.tool.kind is ToolKind.RUN):
         return None
@@ -43,7 +43,7 @@ def fix_for(reader: Reader, failure: Message) -> Json | None:
     return None
 
 
-def file_history(reader: Reader, text: str) -> Json | None:
+def file_history(reader: Presenter, text: str) -> Json | None:
     """For the first path in the text that any session changed."""
     words = (word.rstrip("./") for word in _PATH.findall(text))
     for path in [word for word in words if _FILE_NAME.search(word)][:SHOWN_SESSIONS]:
@@ -88,7 +88,7 @@ def _command(tool: Tool) -> str:
     return _OUTPUT_HANDLING.sub("", one_line(tool.target))
 
 
-def _fix(reader: Reader, steps: Sequence[Tool], passed: Message) -> Json:
+def _fix(reader: Presenter, steps: Sequence[Tool], passed: Message) -> Json:
     changed = [
         reader.relative(t.target, passed.project_id) for t in steps if t.kind is ToolKind.EDIT
     ]
@@ -105,7 +105,7 @@ def _fix(reader: Reader, steps: Sequence[Tool], passed: Message) -> Json:
     return reader.lean(fix | ({"steps_omitted": omitted} if omitted else {}))
 
 
-def _change(reader: Reader, edit: Message) -> Json:
+def _change(reader: Presenter, edit: Message) -> Json:
     request, answer = talk_around(reader.db, edit)
     return reader.lean(
         {

@@ -6,28 +6,28 @@ from typing import Literal
 
 
 @dataclass(frozen=True, slots=True)
-class Policy:
+class PredicatePolicy:
     values: Literal["one", "many"] = "many"
     """How many values a subject holds at a time."""
     match: Literal["name", "wording", "exact"] = "wording"
     """What makes two objects the same: a name and version, their words, or every character."""
 
 
-_ONE_NAME = Policy("one", "name")
-_NAMES = Policy("many", "name")
+_ONE_NAME = PredicatePolicy("one", "name")
+_NAMES = PredicatePolicy("many", "name")
 
 RULE_PREDICATES = ("convention", "decision", "constraint", "preference", "context")
 COMMAND_PREDICATES = ("test_command", "build_command", "lint_command", "run_command")
 
-POLICIES: Mapping[str, Policy] = {
+POLICIES: Mapping[str, PredicatePolicy] = {
     "uses_database": _ONE_NAME,
     "auth_method": _ONE_NAME,
     "deployment_platform": _ONE_NAME,
     "uses_framework": _NAMES,
     "uses_language": _NAMES,
     "uses_tool": _NAMES,
-    **dict.fromkeys(RULE_PREDICATES, Policy()),
-    **dict.fromkeys(COMMAND_PREDICATES, Policy("many", "exact")),
+    **dict.fromkeys(RULE_PREDICATES, PredicatePolicy()),
+    **dict.fromkeys(COMMAND_PREDICATES, PredicatePolicy("many", "exact")),
 }
 
 Family = Literal["statements", "commands"]

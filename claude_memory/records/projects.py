@@ -7,7 +7,7 @@ GLOBAL = 0
 
 
 @dataclass(frozen=True, slots=True)
-class Place:
+class RepoLocation:
     """What the disk says about the project of a folder."""
 
     root: str
@@ -15,17 +15,17 @@ class Place:
     origin: str | None = None
     first_commit: str | None = None
 
-    def shares_history(self, other: "Place") -> bool:
+    def shares_history(self, other: "RepoLocation") -> bool:
         return self.first_commit is not None and self.first_commit == other.first_commit
 
-    def has_other_origin(self, other: "Place") -> bool:
+    def has_other_origin(self, other: "RepoLocation") -> bool:
         return bool(self.origin and other.origin and self.origin != other.origin)
 
 
 @dataclass(frozen=True, slots=True)
 class Project:
     id: int
-    place: Place
+    place: RepoLocation
     merged_into: int | None = None
 
     @property

@@ -6,7 +6,7 @@ from enum import StrEnum
 from claude_memory.records.times import Millis
 
 
-class Erased(StrEnum):
+class TombstoneKind(StrEnum):
     MESSAGE = "message"
     CLAIM = "claim"
     SESSION = "session"
@@ -20,7 +20,7 @@ class Erased(StrEnum):
 class Tombstone:
     """Keeps what was erased from coming back. For a session or project: what was said by `at`."""
 
-    kind: Erased
+    kind: TombstoneKind
     id: str
     at: Millis
 

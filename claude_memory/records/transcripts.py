@@ -61,7 +61,7 @@ class Entry:
         return self.at if self.earliest is None else self.earliest, self.latest or self.at
 
 
-class Signature(NamedTuple):
+class FileStat(NamedTuple):
     """What `stat` says of a file. While it stays the same, the file is not opened."""
 
     inode: int
@@ -76,7 +76,7 @@ class Cursor:
 
     path: str
     source: str
-    signature: Signature | None = None
+    signature: FileStat | None = None
     """The file as it was when read to its end; None while there is more to read."""
     offset: int = 0
     fingerprint: str = ""
@@ -111,7 +111,7 @@ class Failure(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Reading:
+class Chunk:
     """One stretch of one file."""
 
     agent: str

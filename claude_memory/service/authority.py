@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import anyio
 
-from claude_memory.corrections.apply import Request, receipts_of
+from claude_memory.corrections.apply import ChangeRequest, receipts_of
 from claude_memory.pipeline.distill.quotes import holds_quote, turns_quoted
 from claude_memory.records.claims import Act, By, Origin, Trust
 from claude_memory.records.facts import Fact
@@ -31,13 +31,15 @@ TO_CORRECT = Reach(3 * DAY, 20)
 TO_STATE = Reach(30 * DAY, 500)
 
 
-def request_of(caller: Caller) -> Request:
+def request_of(caller: Caller) -> ChangeRequest:
     if caller.is_agent:
-        return Request(caller.request_id, now(), By.AGENT, Trust.AGENT, Origin.TOOL)
-    return Request(caller.request_id, now())
+        return ChangeRequest(caller.request_id, now(), By.AGENT, Trust.AGENT, Origin.TOOL)
+    return ChangeRequest(caller.request_id, now())
 
 
-def authorised(db: Db, request: Request, act: Act, fact: Fact, quote: str | None) -> Request:
+def authorised(
+    db: Db, request: ChangeRequest, act: Act, fact: Fact, quote: str | None
+) -> ChangeRequest:
     """An agent corrects its own facts freely, and a person's only with that person's words."""
     if request.by is By.USER:
         return request

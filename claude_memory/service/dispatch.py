@@ -31,7 +31,7 @@ _TYPE_NAMES = {
     dict: "an object",
     NoneType: "null",
 }
-_LARGEST_NUMBER = 2**53
+_MAX_NUMBER = 2**53
 
 
 def operation(function: F) -> F:
@@ -92,7 +92,7 @@ def _fits(value: object, kind: Any) -> bool:
         return isinstance(value, list) and all(_fits(item, options[0]) for item in value)
     if kind in (int, float):
         is_number = type(value) in (int, kind)
-        return is_number and isinstance(value, int | float) and 0 <= value <= _LARGEST_NUMBER
+        return is_number and isinstance(value, int | float) and 0 <= value <= _MAX_NUMBER
     return kind in (Any, object) or isinstance(value, origin or kind)
 
 

@@ -12,7 +12,7 @@ from claude_memory.records.text import Json
 from claude_memory.service.context import Caller, open_memory
 from claude_memory.store import dump, llm_queue, pauses, projects
 from claude_memory.store.connection import Db
-from claude_memory.store.provenance import Origins
+from claude_memory.store.provenance import Provenance
 from claude_memory.transfer import export_writer
 
 
@@ -46,7 +46,7 @@ def _records(db: Db, project_id: int | None) -> Iterator[Json]:
     """Whatever a record depends on comes before it, so that an import can stream too."""
     known, roots = projects.load(db), projects.roots(db)
     keys = {id: export_writer.key_of(project.place) for id, project in known.items()}
-    origins = Origins(db)
+    origins = Provenance(db)
     for id in dump.projects_in_use(db, project_id):
         yield export_writer.project_record(known[id].place, keys.get(known[id].merged_into or 0))
     yield from map(export_writer.tombstone_record, dump.all_tombstones(db))

@@ -9,7 +9,14 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from claude_memory import __version__
-from claude_memory.corrections.stored_secrets import CLAIMS, MESSAGES, TABLES, Key, Page, Table
+from claude_memory.corrections.stored_secrets import (
+    CLAIMS,
+    MESSAGES,
+    TABLES,
+    Key,
+    RecordPage,
+    RedactableTable,
+)
 from claude_memory.pipeline.redact.value_checks import REDACTED
 from claude_memory.records.claims import Claim
 from claude_memory.records.messages import Message
@@ -111,7 +118,9 @@ async def check_redaction(memory: Memory, budget_seconds: float) -> Verdict:
     return verdict
 
 
-async def _pages(database: Database, start: Position) -> AsyncIterator[tuple[Position, Page[Any]]]:
+async def _pages(
+    database: Database, start: Position
+) -> AsyncIterator[tuple[Position, RecordPage[Any]]]:
     """Each page with the position that it starts at. A table's last page is empty."""
     for number, table in enumerate(TABLES[start.table :], start.table):
         after: Key | None = start.after if number == start.table else table.start
@@ -121,7 +130,7 @@ async def _pages(database: Database, start: Position) -> AsyncIterator[tuple[Pos
             after = page.last
 
 
-def _overwrite_page(db: Db, table: Table[Any], after: Key) -> list[tuple[Any, Any]]:
+def _overwrite_page(db: Db, table: RedactableTable[Any], after: Key) -> list[tuple[Any, Any]]:
     """It is scanned again, since capture or a purge may have changed it."""
     if changes := table.scan(db, after).changes:
         table.overwrite(db, changes)

@@ -68,7 +68,7 @@ async def try_emptying_log(database: Database) -> bool:
     with anyio.CancelScope(shield=True):
         if await database.read(state.get, UNSCRUBBED) == _LOG_LEFT:
             if not await database.maintain(
-                lambda db: maintenance.empty_log(db, CHECKPOINT_TIMEOUT)
+                lambda db: maintenance.checkpoint_wal(db, CHECKPOINT_TIMEOUT)
             ):
                 return False
             await database.write(_advance, _LOG_LEFT, None)
@@ -117,7 +117,7 @@ async def _rewrite_database(database: Database) -> None:
         await database.write(state.put, UNSCRUBBED, _REWRITING)
         await anyio.to_thread.run_sync(backups.remove_automatic, database.backup_folder)
         await database.write(search_index.erase_removed)
-        await database.maintain(maintenance.rewrite_file)
+        await database.maintain(maintenance.vacuum)
         await database.write(_advance, _REWRITING, _LOG_LEFT)
 
 

@@ -122,7 +122,7 @@ def _free_companions(path: Path) -> None:
 
 
 @contextmanager
-def rehearsal(db: Db) -> Iterator[None]:
+def dry_run(db: Db) -> Iterator[None]:
     """Take back all that the block writes. If it fails, the transaction around it does that."""
     db.execute("SAVEPOINT rehearsal")
     yield

@@ -9,15 +9,15 @@ import orjson
 from claude_memory.records.messages import Role, Tool, ToolKind, Via
 from claude_memory.records.text import Json
 from claude_memory.records.times import Millis
-from claude_memory.records.transcripts import Cursor, Entry, Signature
+from claude_memory.records.transcripts import Cursor, Entry, FileStat
 from claude_memory.store.connection import Db, as_json
 
 
-class Progress(NamedTuple):
+class CursorProgress(NamedTuple):
     """The part of a cursor that sweeps and `status` need."""
 
     source: str
-    signature: Signature | None
+    signature: FileStat | None
     offset: int
     skipped: int
     typed: int
@@ -26,12 +26,12 @@ class Progress(NamedTuple):
     """It is a sub-agent's transcript."""
 
 
-def progress(db: Db) -> dict[str, Progress]:
+def progress(db: Db) -> dict[str, CursorProgress]:
     rows = db.execute(
         "SELECT path, source, signature, offset, skipped, typed, read_at, delegated FROM cursors"
     )
     return {
-        os.fsdecode(path): Progress(source, _signature(signature), *counts)
+        os.fsdecode(path): CursorProgress(source, _signature(signature), *counts)
         for path, source, signature, *counts in rows
     }
 
@@ -95,8 +95,8 @@ def forget_sessions(db: Db, session_ids: Iterable[str]) -> None:
     )
 
 
-def _signature(text: str | None) -> Signature | None:
-    return Signature(*orjson.loads(text)) if text else None
+def _signature(text: str | None) -> FileStat | None:
+    return FileStat(*orjson.loads(text)) if text else None
 
 
 def _entry(kept: Json) -> Entry:

@@ -10,7 +10,7 @@ from pathlib import Path
 from claude_memory.records.claims import Claim
 from claude_memory.records.facts import Fact
 from claude_memory.records.messages import Message, Rewind, Title
-from claude_memory.records.tombstones import Erased, Tombstone
+from claude_memory.records.tombstones import Tombstone, TombstoneKind
 from claude_memory.store import claims, facts, messages
 from claude_memory.store.connection import Db, connect_to_read, explained_errors, transaction
 from claude_memory.store.database import empty_store, stored_version
@@ -47,7 +47,7 @@ def projects_in_use(db: Db, project_id: int | None = None) -> list[int]:
 
 def all_tombstones(db: Db) -> Iterator[Tombstone]:
     rows = db.execute("SELECT kind, id, at FROM tombstones ORDER BY id, kind")
-    return (Tombstone(Erased(kind), id, at) for kind, id, at in rows)
+    return (Tombstone(TombstoneKind(kind), id, at) for kind, id, at in rows)
 
 
 def all_messages(db: Db, project_id: int | None) -> Iterator[Message]:

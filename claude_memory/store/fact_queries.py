@@ -20,7 +20,7 @@ _TOPIC = """CASE WHEN family = 'commands' THEN 'commands'
 _STANDING = "f.status = 'active' AND f.family = 'statements'"
 
 
-class Note(NamedTuple):
+class BriefFact(NamedTuple):
     """An active fact."""
 
     id: str
@@ -34,7 +34,7 @@ class Note(NamedTuple):
     last_said: Millis
 
 
-class Wording(NamedTuple):
+class FactText(NamedTuple):
     id: str
     subject: str
     predicate: str
@@ -43,7 +43,7 @@ class Wording(NamedTuple):
     replaces: str
 
 
-def notes(db: Db, view: View, topic: Topic, limit: int) -> list[Note]:
+def brief_facts(db: Db, view: View, topic: Topic, limit: int) -> list[BriefFact]:
     """The project's and the global ones: the most trusted first, then the most recently said."""
     query = f"""SELECT id, project_id, subject, object,
                        json_extract(statement, '$.polarity') = 'negative',
@@ -52,7 +52,7 @@ def notes(db: Db, view: View, topic: Topic, limit: int) -> list[Note]:
                 AND {facts.in_view(view)} ORDER BY trust DESC, last_said DESC LIMIT :limit"""
     values = {"project": view.project_id, "topic": topic, "limit": limit}
     found = [
-        Note._make(row)
+        BriefFact._make(row)
         for owner in {GLOBAL, view.project_id}
         for row in db.execute(query, values | {"owner": owner})
     ]
@@ -70,7 +70,7 @@ def count(db: Db, view: View, status: str) -> int:
     return int(row[0])
 
 
-def change_behind(db: Db, note: Note) -> tuple[str | None, str] | None:
+def change_behind(db: Db, note: BriefFact) -> tuple[str | None, str] | None:
     """If it replaced another fact: the branch that it was first stated on, and the old fact."""
     row = db.execute(
         """SELECT (SELECT branch FROM claims WHERE id = ?1), text FROM facts
@@ -97,15 +97,15 @@ def withdrawn(db: Db, view: View, since: Millis, limit: int) -> list[str]:
     return [row[0] for row in rows]
 
 
-def wordings(db: Db, view: View) -> list[Wording]:
+def fact_texts(db: Db, view: View) -> list[FactText]:
     """Of every fact that holds or is disputed, the most recently said first."""
     rows = db.execute(
-        f"""SELECT {", ".join(Wording._fields)} FROM facts f
+        f"""SELECT {", ".join(FactText._fields)} FROM facts f
             WHERE {facts.in_view(view)} AND status IN ('active', 'disputed')
             ORDER BY last_said DESC""",
         {"project": view.project_id},
     )
-    return list(map(Wording._make, rows))
+    return list(map(FactText._make, rows))
 
 
 @dataclass(frozen=True, slots=True)

@@ -39,7 +39,7 @@ class Row(dict[str, object]):
         return None
 
 
-class Peer:
+class ForeignDb:
     def __init__(self, db: Db, path: Path) -> None:
         self.path = path
         self._db = db
@@ -67,7 +67,7 @@ class Peer:
 
 
 @contextmanager
-def opened(path: Path) -> Iterator[Peer]:
+def opened(path: Path) -> Iterator[ForeignDb]:
     real = path.resolve()
     logged, shared = (os.path.exists(f"{real}-{suffix}") for suffix in ("wal", "shm"))
     # Left to itself, SQLite makes a log and its index even to read, and writes to the index.
@@ -81,7 +81,7 @@ def opened(path: Path) -> Iterator[Peer]:
             if logged and not shared:
                 db.execute("PRAGMA locking_mode = EXCLUSIVE")  # Keeps the log's index in memory.
             db.execute("BEGIN")
-        yield Peer(db, path)
+        yield ForeignDb(db, path)
     if not (logged and shared) and real.stat().st_mtime_ns != before:
         raise UserError(f"{path} changed while it was being read: import it again")
 

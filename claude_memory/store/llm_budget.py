@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from claude_memory.records.ids import derive_id
 from claude_memory.records.times import DAY, Millis
-from claude_memory.settings import Model
+from claude_memory.settings import ModelSettings
 from claude_memory.store import state
 from claude_memory.store.connection import Db
 
@@ -34,13 +34,13 @@ def spend(db: Db, tokens: int, at: Millis) -> None:
     state.put(db, _SPEND, (at // DAY, max(spent(db, at) + tokens, 0)))
 
 
-def hold(db: Db, model: Model) -> Hold | None:
+def hold(db: Db, model: ModelSettings) -> Hold | None:
     """A hold ends when the settings name another model, address or key."""
     held_for, fields = state.get(db, _HOLD, ("", {}))
     return Hold(**fields) if held_for == _identity(model) else None
 
 
-def put_hold(db: Db, model: Model, new: Hold) -> None:
+def put_hold(db: Db, model: ModelSettings, new: Hold) -> None:
     state.put(db, _HOLD, (_identity(model), new))
 
 
@@ -48,5 +48,5 @@ def lift_hold(db: Db) -> None:
     state.remove(db, _HOLD)
 
 
-def _identity(model: Model) -> str:
+def _identity(model: ModelSettings) -> str:
     return derive_id(model.backend, model.name, model.base_url, model.api_key_env, model.command)

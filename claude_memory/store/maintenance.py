@@ -37,24 +37,24 @@ def folders_of(db: Db, project_ids: Iterable[int]) -> dict[str, int]:
     return dict(map(tuple, rows))
 
 
-def give_back_space(db: Db) -> bool:
+def incremental_vacuum(db: Db) -> bool:
     """Outside a transaction. Frees some pages, and says whether there are more."""
     before = db.execute("PRAGMA freelist_count").fetchone()[0]
     db.executescript(f"PRAGMA incremental_vacuum({PAGES_AT_ONCE})")
     return bool(0 < db.execute("PRAGMA freelist_count").fetchone()[0] < before)
 
 
-def empty_log(db: Db, patience: Millis) -> bool:
-    """Outside a transaction. Fails if a reader holds an old snapshot for longer than `patience`."""
+def checkpoint_wal(db: Db, timeout: Millis) -> bool:
+    """Outside a transaction. Fails if a reader holds an old snapshot for longer than `timeout`."""
     usual = db.execute("PRAGMA busy_timeout").fetchone()[0]
-    db.execute(f"PRAGMA busy_timeout = {int(patience)}")
+    db.execute(f"PRAGMA busy_timeout = {int(timeout)}")
     try:
         return not db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
     finally:
         db.execute(f"PRAGMA busy_timeout = {usual}")
 
 
-def rewrite_file(db: Db) -> None:
+def vacuum(db: Db) -> None:
     """Outside a transaction. Moving rows can leave copies in a page that deleting never zeroes."""
     db.execute("PRAGMA temp_store = FILE")
     try:

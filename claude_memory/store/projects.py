@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import astuple
 
-from claude_memory.records.projects import Place, Project
+from claude_memory.records.projects import Project, RepoLocation
 from claude_memory.store import messages, provenance
 from claude_memory.store.connection import Db, as_json
 
@@ -11,7 +11,7 @@ from claude_memory.store.connection import Db, as_json
 def load(db: Db) -> dict[int, Project]:
     """Every project by id, those that were merged into another too."""
     rows = db.execute("SELECT id, root, git_dir, origin, first_commit, merged_into FROM projects")
-    return {row[0]: Project(row[0], Place(*row[1:5]), row[5]) for row in rows}
+    return {row[0]: Project(row[0], RepoLocation(*row[1:5]), row[5]) for row in rows}
 
 
 def roots(db: Db) -> dict[int, str]:
@@ -28,7 +28,7 @@ def of_folder(db: Db, folder: str) -> int | None:
     return int(row[0]) if row else None
 
 
-def add(db: Db, place: Place) -> Project:
+def add(db: Db, place: RepoLocation) -> Project:
     row = db.execute(
         """INSERT INTO projects (root, git_dir, origin, first_commit)
            VALUES (?, ?, ?, ?) RETURNING id""",
@@ -37,7 +37,7 @@ def add(db: Db, place: Place) -> Project:
     return Project(row[0], place)
 
 
-def move(db: Db, project_id: int, place: Place) -> None:
+def move(db: Db, project_id: int, place: RepoLocation) -> None:
     db.execute(
         "UPDATE projects SET root = ?, git_dir = ?, origin = ?, first_commit = ? WHERE id = ?",
         [*astuple(place), project_id],

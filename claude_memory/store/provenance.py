@@ -11,7 +11,7 @@ from claude_memory.records.messages import Message
 from claude_memory.store.connection import Db
 
 
-class Origins:
+class Provenance:
     """The stored origins, read once."""
 
     def __init__(self, db: Db) -> None:

@@ -10,7 +10,7 @@ import unicodedata
 from collections.abc import Callable
 from functools import lru_cache
 
-LONGEST_NAME = 80
+MAX_NAME = 80
 """What is longer is encoded data, and its parts are no words."""
 
 _HAN = "\u3005\u3400-\u4dbf\u4e00-\u9fff\U00020000-\U0002a6df"
@@ -34,9 +34,9 @@ def indexed(text: str) -> str:
     text = _replace_runs(spelled(text), lambda run: " ".join([*pairs(run), run[-1]]))
     parts = []
     for rest in _FROM_FIRST_HUMP.finditer(text):
-        if len(rest[0]) > LONGEST_NAME:
+        if len(rest[0]) > MAX_NAME:
             continue
-        before = text[max(rest.start() - LONGEST_NAME, 0) : rest.start()]
+        before = text[max(rest.start() - MAX_NAME, 0) : rest.start()]
         parts += [before[len(before.rstrip(_NAME_LETTERS)) :], split_humps(rest[0])]
     return " ".join([text, *parts]) if parts else text
 

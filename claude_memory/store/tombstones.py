@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from claude_memory.records.times import Millis
-from claude_memory.records.tombstones import Erased, Tombstone
+from claude_memory.records.tombstones import Tombstone, TombstoneKind
 from claude_memory.store.connection import Db, as_json
 
 
@@ -14,16 +14,16 @@ def add(db: Db, tombstones: Iterable[Tombstone]) -> None:
            ON CONFLICT DO UPDATE SET at = max(at, excluded.at)""",
         rows,
     )
-    untitled = [(id,) for id, kind, _ in rows if kind == Erased.TITLE]
+    untitled = [(id,) for id, kind, _ in rows if kind == TombstoneKind.TITLE]
     db.executemany("UPDATE sessions SET title = NULL WHERE id = ?", untitled)
 
 
-def among(db: Db, ids: Iterable[str]) -> list[tuple[str, Erased]]:
+def among(db: Db, ids: Iterable[str]) -> list[tuple[str, TombstoneKind]]:
     rows = db.execute(
         "SELECT id, kind FROM tombstones WHERE id IN (SELECT value FROM json_each(?))",
         [as_json(list(ids))],
     )
-    return [(id, Erased(kind)) for id, kind in rows]
+    return [(id, TombstoneKind(kind)) for id, kind in rows]
 
 
 def of_scopes(db: Db) -> dict[str, Millis]:
@@ -34,7 +34,7 @@ def of_scopes(db: Db) -> dict[str, Millis]:
 
 def purges(db: Db) -> list[Tombstone]:
     rows = db.execute("SELECT kind, id, at FROM tombstones WHERE kind != 'aged'")
-    return [Tombstone(Erased(kind), id, at) for kind, id, at in rows]
+    return [Tombstone(TombstoneKind(kind), id, at) for kind, id, at in rows]
 
 
 def new_tombstones(db: Db, stones: Sequence[Tombstone]) -> list[Tombstone]:

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Sequence
 
-from claude_memory.pipeline.redact.records import clean_claim, clean_message
+from claude_memory.pipeline.redact.records import redact_claim, redact_message
 from claude_memory.pipeline.redact.tool_paths import stored_call_is_excluded
-from claude_memory.pipeline.tombstone_filter import Erasures
+from claude_memory.pipeline.tombstone_filter import TombstoneFilter
 from claude_memory.records.claims import Act, Claim
 from claude_memory.records.messages import Message, Via
 from claude_memory.records.times import Millis
@@ -12,14 +12,18 @@ from claude_memory.records.tombstones import Pause
 from claude_memory.store import projects
 from claude_memory.store.connection import Db
 from claude_memory.transfer.project_matching import EXCLUDED
-from claude_memory.transfer.report import Report, Skip
+from claude_memory.transfer.report import ImportReport, SkipReason
 
 
-class Admission:
+class ImportFilter:
     """Ask about messages before their claims, and about statements before their corrections."""
 
     def __init__(
-        self, db: Db, is_excluded: Callable[[str], bool], pauses: Sequence[Pause], report: Report
+        self,
+        db: Db,
+        is_excluded: Callable[[str], bool],
+        pauses: Sequence[Pause],
+        report: ImportReport,
     ) -> None:
         self.incomplete_sessions: set[str] = set()
         """Those that a message was kept out of. Their titles may have been made from it."""
@@ -29,22 +33,22 @@ class Admission:
         self._is_excluded = is_excluded
         self._pauses = pauses
         self._report = report
-        self._refused: dict[str, Skip] = {}
+        self._refused: dict[str, SkipReason] = {}
         self._roots: dict[int, str] = {}
 
     def messages(self, batch: Sequence[Message]) -> list[Message]:
         """Those that may be kept, redacted."""
         ids = [message.id for message in batch]
-        erased = Erasures(self._db, ids)
+        erased = TombstoneFilter(self._db, ids)
         admitted = []
-        for message in map(clean_message, batch):
+        for message in map(redact_message, batch):
             if why := self._against_message(message, erased):
                 self._refused[message.id] = why
                 self.incomplete_sessions.add(message.session_id)
-                if why is Skip.PURGED:
+                if why is SkipReason.PURGED:
                     self.purged_sessions.add(message.session_id)
             elif message.id in erased.aged:  # Its facts outlive it.
-                why = Skip.AGED
+                why = SkipReason.AGED
             else:
                 admitted.append(message)
                 continue
@@ -52,7 +56,7 @@ class Admission:
         return admitted
 
     def claims(self, batch: Sequence[Claim]) -> list[Claim]:
-        erased = Erasures(self._db, (id for c in batch for id in (c.id, c.message_id) if id))
+        erased = TombstoneFilter(self._db, (id for c in batch for id in (c.id, c.message_id) if id))
         admitted = []
         for claim in batch:
             if why := self._against_claim(claim, erased):
@@ -60,22 +64,22 @@ class Admission:
                 if claim.act is Act.STATE and not claim.message_id:
                     self._refused[_evidence(claim)] = why
             else:
-                admitted.append(clean_claim(claim))
+                admitted.append(redact_claim(claim))
         return admitted
 
     def has_refused(self, message_id: str) -> bool:
         return message_id in self._refused
 
-    def _against_message(self, m: Message, erased: Erasures) -> Skip | None:
+    def _against_message(self, m: Message, erased: TombstoneFilter) -> SkipReason | None:
         if m.project_id == EXCLUDED or self._names_excluded(m):
-            return Skip.EXCLUDED
+            return SkipReason.EXCLUDED
         if m.id in erased.purged or erased.covers(m):
-            return Skip.PURGED
+            return SkipReason.PURGED
         if m.via in (Via.SUMMARY, Via.OBSERVATION) and m.session_id in self.purged_sessions:
-            return Skip.PURGED
+            return SkipReason.PURGED
         if self._paused(m.at):
-            return Skip.PAUSED
-        return None if m.text.strip() else Skip.EMPTY
+            return SkipReason.PAUSED
+        return None if m.text.strip() else SkipReason.EMPTY
 
     def _names_excluded(self, m: Message) -> bool:
         if m.tool is None:
@@ -84,14 +88,14 @@ class Admission:
             self._roots = {id: project.root for id, project in projects.load(self._db).items()}
         return stored_call_is_excluded(m.tool, self._roots.get(m.project_id, ""), self._is_excluded)
 
-    def _against_claim(self, c: Claim, erased: Erasures) -> Skip | None:
+    def _against_claim(self, c: Claim, erased: TombstoneFilter) -> SkipReason | None:
         if c.project_id == EXCLUDED:
-            return Skip.EXCLUDED
+            return SkipReason.EXCLUDED
         named = c.id in erased.purged or c.message_id in erased.purged
         if named or erased.covers(c):
-            return Skip.PURGED
+            return SkipReason.PURGED
         if c.message_id and c.act is Act.STATE and not c.action and self._paused(c.said_at):
-            return Skip.PAUSED
+            return SkipReason.PAUSED
         quotes_another = c.message_id or c.act is not Act.STATE
         return self._refused.get(_evidence(c)) if quotes_another else None
 

@@ -18,16 +18,16 @@ from claude_memory.transfer.importers.markdown import import_markdown
 from claude_memory.transfer.importers.markdown_entries import looks_like_notes
 from claude_memory.transfer.importers.markdown_files import memory_files_under
 from claude_memory.transfer.merge import Merge
-from claude_memory.transfer.report import Report
+from claude_memory.transfer.report import ImportReport
 from claude_memory.watchers.transcript_files import open_regular, plain_bytes
 
 OPENING_BYTES = 8192
-LONGEST_LINE = 100_000_000
+MAX_LINE = 100_000_000
 LFS_POINTER = "version https://git-lfs"
 
 
 @dataclass(frozen=True, slots=True)
-class Request:
+class ImportRequest:
     path: Path
     here: str | None = None
     """The folder that the person is in."""
@@ -37,7 +37,7 @@ class Request:
     """Shows progress, and may raise to call the import off."""
 
 
-def import_path(db: Db, request: Request, settings: Settings, now: Millis) -> Report:
+def import_path(db: Db, request: ImportRequest, settings: Settings, now: Millis) -> ImportReport:
     """All or nothing, provided that it runs in a transaction."""
     try:
         report = _import(db, request, settings, now)
@@ -51,7 +51,7 @@ def import_path(db: Db, request: Request, settings: Settings, now: Millis) -> Re
     return report
 
 
-def _import(db: Db, request: Request, settings: Settings, now: Millis) -> Report:
+def _import(db: Db, request: ImportRequest, settings: Settings, now: Millis) -> ImportReport:
     path = request.path
     if path.is_dir():
         merge = Merge(db, settings, now, request.here, lambda: request.report(0, 0))
@@ -67,14 +67,14 @@ def _import(db: Db, request: Request, settings: Settings, now: Millis) -> Report
         return merge.finish()
 
 
-def _import_folder(merge: Merge, request: Request) -> None:
+def _import_folder(merge: Merge, request: ImportRequest) -> None:
     if not (files := memory_files_under(request.path)):
         raise UserError(f"{request.path} holds no MEMORY.md, USER.md or memory folder: name a file")
     merge.report.format = "markdown"
     import_markdown(merge, files, request.here, request.project)
 
 
-def _import_file(merge: Merge, request: Request, file: BinaryIO) -> None:
+def _import_file(merge: Merge, request: ImportRequest, file: BinaryIO) -> None:
     path = request.path
     start = os.pread(file.fileno(), OPENING_BYTES, 0)
     opening = decode_saved(start).lstrip()
@@ -90,7 +90,7 @@ def _import_file(merge: Merge, request: Request, file: BinaryIO) -> None:
             raise UserError("an export names its own projects: leave out --project")
         merge.report.format = "export"
         content = plain_bytes(file, str(path))
-        import_export(merge, iter(lambda: content.readline(LONGEST_LINE), b""), str(path))
+        import_export(merge, iter(lambda: content.readline(MAX_LINE), b""), str(path))
     else:
         raise UserError(
             f"{path} is not an export, Markdown memory, or a database of claude-mem or of the "
@@ -98,7 +98,7 @@ def _import_file(merge: Merge, request: Request, file: BinaryIO) -> None:
         )
 
 
-def _import_database(merge: Merge, request: Request) -> None:
+def _import_database(merge: Merge, request: ImportRequest) -> None:
     with foreign_db.opened(request.path) as peer:
         if claude_mem.is_claude_mem(peer):
             if request.project:

@@ -10,21 +10,21 @@ import orjson
 from claude_memory.errors import UserError
 from claude_memory.records.claims import Act, By, Claim, Origin, Polarity, Scope, Statement, Trust
 from claude_memory.records.messages import Message, Rewind, Role, Title, Tool, ToolKind, Via
-from claude_memory.records.projects import GLOBAL, Place
+from claude_memory.records.projects import GLOBAL, RepoLocation
 from claude_memory.records.text import storable
 from claude_memory.records.times import Millis, from_iso
-from claude_memory.records.tombstones import Erased, Pause, Tombstone
+from claude_memory.records.tombstones import Pause, Tombstone, TombstoneKind
 from claude_memory.transfer.export_writer import FORMAT, VERSION
 from claude_memory.watchers.bounded_json import TooManyValuesError, decode_json
 
 E = TypeVar("E", bound=Enum)
 
-_LARGEST_NUMBER = 2**63 - 1
+_MAX_NUMBER = 2**63 - 1
 
 
 class ExportedProject(NamedTuple):
     key: str
-    place: Place
+    place: RepoLocation
     merged_into: str | None
 
 
@@ -84,7 +84,7 @@ class _Fields:
         return self.text_or_none(name) if name in self._values else None
 
     def whole(self, name: str) -> int:
-        if abs(number := int(self.get(name, "a whole number", int))) > _LARGEST_NUMBER:
+        if abs(number := int(self.get(name, "a whole number", int))) > _MAX_NUMBER:
             raise _DamageError(f"{name} is too large")
         return number
 
@@ -106,7 +106,7 @@ class _Fields:
 
 def read_export(lines: Iterable[bytes], name: str) -> Iterator[Record]:
     """Projects come first. A message's or claim's `project_id` counts them from 1."""
-    reader, number = _Reader(), 1
+    reader, number = _ExportReader(), 1
     try:
         for number, line in enumerate(lines, 1):
             content = line.removeprefix(codecs.BOM_UTF8) if number == 1 else line
@@ -118,7 +118,7 @@ def read_export(lines: Iterable[bytes], name: str) -> Iterator[Record]:
         raise UserError(f"{name}, line {number}: {damage}; nothing was imported") from None
 
 
-class _Reader:
+class _ExportReader:
     def __init__(self) -> None:
         self.ended = False
         self._begun = False
@@ -171,7 +171,7 @@ class _Reader:
         details = map(fields.text_or_none, ("git_dir", "origin", "first_commit"))
         if target := fields.text_or_none("merged_into"):
             self._merge_targets.add(target)
-        return ExportedProject(key, Place(fields.name("root"), *details), target)
+        return ExportedProject(key, RepoLocation(fields.name("root"), *details), target)
 
     def _project_of(self, fields: _Fields) -> int:
         if (key := fields.text_or_none("project_key")) is None:
@@ -209,7 +209,7 @@ def _check_header(value: object) -> None:
 
 
 def _tombstone(fields: _Fields) -> Tombstone:
-    return Tombstone(fields.choice("kind", Erased), fields.name("id"), fields.time("at"))
+    return Tombstone(fields.choice("kind", TombstoneKind), fields.name("id"), fields.time("at"))
 
 
 def _pause(fields: _Fields) -> Pause:

@@ -8,7 +8,7 @@ from dataclasses import astuple
 from claude_memory.records.claims import Claim, Statement
 from claude_memory.records.ids import derive_id
 from claude_memory.records.messages import Message, Rewind, Title
-from claude_memory.records.projects import Place
+from claude_memory.records.projects import RepoLocation
 from claude_memory.records.text import Json
 from claude_memory.records.times import to_iso
 from claude_memory.records.tombstones import Pause, Tombstone
@@ -17,7 +17,7 @@ FORMAT = "claude-memory"
 VERSION = 1
 
 
-def key_of(place: Place) -> str:
+def key_of(place: RepoLocation) -> str:
     """Names a project within one export. Its root cannot: a folder may be used again."""
     return derive_id(*astuple(place))
 
@@ -30,7 +30,7 @@ def end_record(records: int) -> Json:
     return {"type": "end", "records": records}
 
 
-def project_record(place: Place, merged_into: str | None) -> Json:
+def project_record(place: RepoLocation, merged_into: str | None) -> Json:
     return {
         "type": "project",
         "key": key_of(place),

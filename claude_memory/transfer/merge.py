@@ -12,12 +12,12 @@ from typing import TypeVar
 from claude_memory.corrections.purge import covered_by, erase
 from claude_memory.pipeline import index, refold
 from claude_memory.pipeline.rebuild import redistill
-from claude_memory.pipeline.redact.records import clean_title
+from claude_memory.pipeline.redact.records import redact_title
 from claude_memory.projects.exclusion import exclusion
 from claude_memory.records.claims import Act, Claim
 from claude_memory.records.messages import Message, Rewind, Title
 from claude_memory.records.times import Millis
-from claude_memory.records.tombstones import Erased, Pause, Tombstone
+from claude_memory.records.tombstones import Pause, Tombstone, TombstoneKind
 from claude_memory.settings import Settings
 from claude_memory.store import (
     claims,
@@ -33,9 +33,9 @@ from claude_memory.store import (
 from claude_memory.store.claims import Fold
 from claude_memory.store.connection import Db
 from claude_memory.store.pauses import all_pauses, put_pause
-from claude_memory.transfer.admission import Admission
-from claude_memory.transfer.project_matching import Homes
-from claude_memory.transfer.report import Report, Skip
+from claude_memory.transfer.admission import ImportFilter
+from claude_memory.transfer.project_matching import ProjectMatcher
+from claude_memory.transfer.report import ImportReport, SkipReason
 
 T = TypeVar("T")
 
@@ -52,8 +52,8 @@ class Merge:
         """`tick` is called between batches, and may raise to call the import off."""
         is_excluded = exclusion(settings.capture.exclude)
         self.db, self.settings, self.now = db, settings, now
-        self.report = Report()
-        self.homes = Homes(db, settings.capture.exclude, here)
+        self.report = ImportReport()
+        self.matcher = ProjectMatcher(db, settings.capture.exclude, here)
         self._tick = tick
         self._folds: set[Fold] = set()
         self._corrections: list[Claim] = []
@@ -61,9 +61,9 @@ class Merge:
         # Another machine's pause says nothing about what a third one may keep.
         imported = set(state.get(db, IMPORTED_PAUSES, []))
         pauses = [pause for pause in all_pauses(db) if pause.start not in imported]
-        self._admission = Admission(db, is_excluded, pauses, self.report)
+        self._admission = ImportFilter(db, is_excluded, pauses, self.report)
 
-    def skip(self, why: Skip, count: int = 1) -> None:
+    def skip(self, why: SkipReason, count: int = 1) -> None:
         self.report.skipped[why] += count
 
     def add_tombstones(self, stones: Iterable[Tombstone]) -> None:
@@ -72,8 +72,8 @@ class Merge:
                 self.db, future_times.tombstones_as_first_seen(self.db, batch, self.now)
             )
             # Retention elsewhere removes nothing here.
-            held = messages.precedence(self.db, (s.id for s in new if s.kind is Erased.AGED))
-            if wanted := [s for s in new if s.kind is not Erased.AGED or s.id not in held]:
+            held = messages.precedence(self.db, (s.id for s in new if s.kind is TombstoneKind.AGED))
+            if wanted := [s for s in new if s.kind is not TombstoneKind.AGED or s.id not in held]:
                 doomed = covered_by(self.db, wanted)
                 self.report.erased += len(doomed.message_ids) + len(doomed.claims)
                 self._folds |= erase(self.db, wanted, doomed)
@@ -84,7 +84,7 @@ class Merge:
         seen = {*imported, *(pause.start for pause in all_pauses(self.db))}
         for pause in pauses:
             if pause.end is None:
-                self.skip(Skip.OPEN_PAUSE)
+                self.skip(SkipReason.OPEN_PAUSE)
             elif pause.start not in seen:
                 seen.add(pause.start)
                 imported.append(pause.start)
@@ -98,7 +98,7 @@ class Merge:
             new, folds = index.store_messages(self.db, admitted)
             self._folds |= folds
             self.report.messages += len(new)
-            self.skip(Skip.ALREADY_HELD, len(admitted) - len(new))
+            self.skip(SkipReason.ALREADY_HELD, len(admitted) - len(new))
 
     def add_turns_read(self, ids: Iterable[str]) -> None:
         """A model's findings come with the turns that it read, so those are not paid for again."""
@@ -107,7 +107,7 @@ class Merge:
     def add_titles(self, titles: Iterable[Title]) -> None:
         incomplete = self._admission.incomplete_sessions
         for batch in self._batches(titles):
-            whole = [clean_title(t) for t in batch if t.session_id not in incomplete]
+            whole = [redact_title(t) for t in batch if t.session_id not in incomplete]
             held = sessions.titles_of(self.db, (title.session_id for title in whole))
             longest_last = sorted(whole + held, key=lambda title: (len(title.text), title.text))
             chosen = {title.session_id: title for title in longest_last}
@@ -122,21 +122,21 @@ class Merge:
             self._corrections += [claim for claim in batch if claim.act is not Act.STATE]
             self._store_claims([claim for claim in batch if claim.act is Act.STATE])
 
-    def finish(self) -> Report:
+    def finish(self) -> ImportReport:
         # Corrections go last: only now is it known whether what they quote was kept out.
         for batch in self._batches(self._corrections):
             self._store_claims(batch)
         # "Yes, do that" may have taken its fact from a reply that is purged here.
         self._folds |= redistill(self.db, self._admission.purged_sessions, self.now)
         self._folds |= future_times.redate_future(self.db, self.now)
-        for project_id in self.homes.grown:
+        for project_id in self.matcher.grown:
             self._folds |= claims.all_folds(self.db, project_id)
-        for fold in {Fold(self.homes.current(id), family) for id, family in self._folds}:
+        for fold in {Fold(self.matcher.current(id), family) for id, family in self._folds}:
             self._tick()
             refold.refold(self.db, [fold], self.settings, self.now)
             new = (f for f in facts.of_fold(self.db, fold) if self._new_claims >= {*f.claim_ids})
             self.report.facts.update(fact.status.value for fact in new)
-        self.report.projects = [project.root for project in self.homes.settle()]
+        self.report.projects = [project.root for project in self.matcher.drop_empty()]
         return self.report
 
     def _batches(self, records: Iterable[T]) -> Iterator[list[T]]:
@@ -160,7 +160,7 @@ class Merge:
         self._folds |= index.store_claims(self.db, list(changed.values()))
         new = changed.keys() - held.keys()
         self._new_claims.update(id for id, _, _ in new)
-        self.skip(Skip.ALREADY_HELD, len(arrivals) - len(new))
+        self.skip(SkipReason.ALREADY_HELD, len(arrivals) - len(new))
 
     def _of_originals(self, batch: Sequence[Claim]) -> list[Claim]:
         """Less what was distilled from a fork's copy of a message whose original we hold."""
@@ -170,7 +170,7 @@ class Merge:
         copies = {
             c for c in distilled if sessions.get(c.message_id or "", c.session_id) != c.session_id
         }
-        self.skip(Skip.ALREADY_HELD, len(copies))
+        self.skip(SkipReason.ALREADY_HELD, len(copies))
         return [claim for claim in batch if claim not in copies]
 
 

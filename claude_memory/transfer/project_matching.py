@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable
 from claude_memory.projects.exclusion import excludes_slug, exclusion
 from claude_memory.projects.identity import ensure_projects, find_project
 from claude_memory.projects.locate import UNKNOWN, locate
-from claude_memory.records.projects import GLOBAL, Place, Project
+from claude_memory.records.projects import GLOBAL, Project, RepoLocation
 from claude_memory.records.text import one_line
 from claude_memory.store import dump, projects
 from claude_memory.store.connection import Db
@@ -17,7 +17,7 @@ EXCLUDED = -1
 """Stands for the id of a project that `capture.exclude` shuts out."""
 
 
-class Homes:
+class ProjectMatcher:
     def __init__(self, db: Db, exclude: tuple[str, ...], here: str | None) -> None:
         """The project of the folder `here` counts as known, even if nothing of it is stored."""
         self.grown: set[int] = set()
@@ -83,7 +83,7 @@ class Homes:
             self.merge(stand_in.id, home)
         return home
 
-    def of_place(self, place: Place) -> int:
+    def of_place(self, place: RepoLocation) -> int:
         """For a project of another profile. Two of one export are never taken for each other.
 
         It may have been merged into another: see `current`.
@@ -106,14 +106,14 @@ class Homes:
     def current(self, project_id: int) -> int:
         return projects.merged(self._db).get(project_id, project_id)
 
-    def settle(self) -> list[Project]:
+    def drop_empty(self) -> list[Project]:
         """Drop the new projects that were given nothing, and return the others that were used."""
         known, in_use = projects.load(self._db), set(dump.projects_in_use(self._db))
         projects.remove_projects(self._db, known.keys() - self._before.keys() - in_use)
         used = {self.current(id) for id in self._used} & in_use - {GLOBAL}
         return sorted((known[id] for id in used), key=lambda project: project.root)
 
-    def _places(self) -> list[Place]:
+    def _places(self) -> list[RepoLocation]:
         stored = [project.place for project in projects.load(self._db).values()]
         return [p for p in (*stored, self._here) if p and os.path.isabs(p.root)]
 
@@ -135,20 +135,22 @@ def name_key(name: str) -> str:
     return re.sub(r"[ _-]+", "-", one_line(name).casefold())
 
 
-def _excluded_places(patterns: Iterable[str]) -> list[Place]:
+def _excluded_places(patterns: Iterable[str]) -> list[RepoLocation]:
     """An excluded project is not stored, so only the disk can tell that a name is one's."""
     tops = [os.path.expandvars(os.path.expanduser(p)).rstrip("/*") for p in patterns]
     found = (path for top in filter(os.path.isabs, tops) for path in glob.glob(top))
-    return [Place(path) for top in found for path in (top, *glob.glob(f"{glob.escape(top)}/*"))]
+    return [
+        RepoLocation(path) for top in found for path in (top, *glob.glob(f"{glob.escape(top)}/*"))
+    ]
 
 
-def _same_repository(place: Place, known: list[Project]) -> Project | None:
+def _same_repository(place: RepoLocation, known: list[Project]) -> Project | None:
     """Strongest evidence first. Templates share a first commit, so the name must agree as well."""
 
-    def same_name(other: Place) -> bool:
+    def same_name(other: RepoLocation) -> bool:
         return os.path.basename(place.root) == os.path.basename(other.root)
 
-    tests: list[Callable[[Place], bool]] = [
+    tests: list[Callable[[RepoLocation], bool]] = [
         lambda other: place == other,
         lambda other: (
             place.root == other.root
@@ -163,8 +165,8 @@ def _same_repository(place: Place, known: list[Project]) -> Project | None:
     return next((project for test in tests for project in known if test(project.place)), None)
 
 
-def _completed(own: Place, other: Place) -> Place:
-    return Place(
+def _completed(own: RepoLocation, other: RepoLocation) -> RepoLocation:
+    return RepoLocation(
         own.root,
         own.git_dir or other.git_dir,
         own.origin or other.origin,

@@ -7,7 +7,7 @@ from enum import StrEnum
 from claude_memory.records.text import Json
 
 
-class Skip(StrEnum):
+class SkipReason(StrEnum):
     """Why something was left out. The names are public, as the keys of `skipped`."""
 
     ALREADY_HELD = "already_held"
@@ -27,7 +27,7 @@ class Skip(StrEnum):
 
 
 @dataclass(slots=True)
-class Report:
+class ImportReport:
     format: str = ""
     found: Counter[str] = field(default_factory=Counter)
     """What the source holds, in its own terms."""
@@ -36,7 +36,7 @@ class Report:
     """The new ones, by status."""
     erased: int = 0
     """Messages and claims that this store held, and the other had purged."""
-    skipped: Counter[Skip] = field(default_factory=Counter)
+    skipped: Counter[SkipReason] = field(default_factory=Counter)
     projects: list[str] = field(default_factory=list)
     unmatched_projects: list[str] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)

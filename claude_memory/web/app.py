@@ -20,8 +20,8 @@ from claude_memory.web.api import call_operation, stream_changes
 from claude_memory.web.asgi import serve_asgi, size_limited
 from claude_memory.web.guard import Guard, admit_to_files
 
-LARGEST_BODY = 1024 * 1024
-MOST_SESSIONS = 1000
+MAX_BODY = 1024 * 1024
+MAX_SESSIONS = 1000
 STATIC = Path(__file__).with_name("static")
 MEDIA_TYPES = {
     ".css": "text/css",
@@ -35,7 +35,7 @@ async def serve_port(memory: Memory, port: Port) -> None:
     """Until cancelled."""
     ports, files = memory.shared(Ports), _read_files()
     # With sessions, since before 2026-07-28 a client's roots can be asked for only within one.
-    sessions = StreamableHTTPSessionManager(_mcp_server(memory), max_sessions=MOST_SESSIONS)
+    sessions = StreamableHTTPSessionManager(_mcp_server(memory), max_sessions=MAX_SESSIONS)
 
     async def health(request: Request) -> Response:
         return JSONResponse({"status": "ok"})
@@ -63,7 +63,7 @@ async def serve_port(memory: Memory, port: Port) -> None:
         ]
     )
     # The inner limit is for a chunked body, which declares no size.
-    bounded = size_limited(RequestBodyLimitMiddleware(router, LARGEST_BODY), LARGEST_BODY)
+    bounded = size_limited(RequestBodyLimitMiddleware(router, MAX_BODY), MAX_BODY)
     async with sessions.run():
         await serve_asgi(Guard(bounded, lambda: ports.token, port.note_use), port.socket)
 

@@ -16,7 +16,7 @@ SETTINGS = "http"
 """Names both the hold that `[http]` has on a port, and the problem if it cannot have it."""
 
 
-async def keep_listening(memory: Memory) -> None:
+async def serve_requested_ports(memory: Memory) -> None:
     ports = memory.shared(Ports)
     served: list[Port] = []
     async with anyio.create_task_group() as tasks:

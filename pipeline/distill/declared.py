@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from claude_memory.pipeline.distill.alternatives import read_together
 from claude_memory.pipeline.distill.english.clauses import Clause, clauses_of
-from claude_memory.pipeline.distill.english.cues import UNSETTLED, Mark, lead_of
+from claude_memory.pipeline.distill.english.cues import UNCERTAIN, Cue, lead_of
 from claude_memory.pipeline.distill.english.prose import MAX_SENTENCE_CHARS, split_sentences
 from claude_memory.pipeline.distill.english.span import Span
 from claude_memory.pipeline.distill.english.wording import (
@@ -22,7 +22,7 @@ from claude_memory.records.text import one_line
 
 _SAYS_NOTHING = (
     *("filler", "link", "auxiliary", "adverb", "use", "adopt", "when", "kind", "pronoun"),
-    *("determiner", "dismiss", Mark.NOTED, Mark.BACKGROUND, Mark.EVERYWHERE, Mark.LASTING),
+    *("determiner", "dismiss", Cue.NOTED, Cue.BACKGROUND, Cue.EVERYWHERE, Cue.LASTING),
 )
 
 
@@ -66,7 +66,7 @@ def _read(clause: Clause) -> list[Statement]:
 
 
 def _recognised(clause: Clause) -> list[Statement]:
-    names = [] if clause.marks & (UNSETTLED - {Mark.PASSING}) else read_stack(clause)
+    names = [] if clause.marks & (UNCERTAIN - {Cue.PASSING}) else read_stack(clause)
     statements = names or filter(None, [read_as_rule(clause)])
     return [replace(statement, proposed=False, confidence=PLAIN) for statement in statements]
 

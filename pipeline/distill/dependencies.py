@@ -11,7 +11,7 @@ from claude_memory.records.text import Json
 
 
 @dataclass(frozen=True, slots=True)
-class Declared:
+class Dependencies:
     name: str
     needed: bool = True
     """The project runs on it. False for what is optional or serves development only."""
@@ -20,34 +20,34 @@ class Declared:
     """What to look for in the file, where that is not the name."""
 
 
-Reader: TypeAlias = Callable[[str], Iterable[Declared]]
+Reader: TypeAlias = Callable[[str], Iterable[Dependencies]]
 
 _REQUIREMENT = re.compile(r"\s*([A-Za-z][\w.-]*)")
 
 
-def _package_json(text: str) -> Iterator[Declared]:
+def _package_json(text: str) -> Iterator[Dependencies]:
     data = json.loads(text)
     needed, optional = data.get("dependencies") or {}, data.get("devDependencies") or {}
     if "typescript" not in {*needed, *optional}:
-        yield Declared("Node.js", key='"name"')
+        yield Dependencies("Node.js", key='"name"')
     if manager := data.get("packageManager"):
-        yield Declared(manager.partition("@")[0], key="packageManager")
-    yield from (Declared(name, key=f'"{name}":') for name in needed)
-    yield from (Declared(name, needed=False, key=f'"{name}":') for name in optional)
+        yield Dependencies(manager.partition("@")[0], key="packageManager")
+    yield from (Dependencies(name, key=f'"{name}":') for name in needed)
+    yield from (Dependencies(name, needed=False, key=f'"{name}":') for name in optional)
 
 
-def _composer_json(text: str) -> Iterator[Declared]:
+def _composer_json(text: str) -> Iterator[Dependencies]:
     data = json.loads(text)
-    yield Declared("PHP")
-    yield from map(Declared, data.get("require") or {})
-    yield from (Declared(name, needed=False) for name in data.get("require-dev") or {})
+    yield Dependencies("PHP")
+    yield from map(Dependencies, data.get("require") or {})
+    yield from (Dependencies(name, needed=False) for name in data.get("require-dev") or {})
 
 
-def _pyproject(text: str) -> Iterator[Declared]:
+def _pyproject(text: str) -> Iterator[Dependencies]:
     data = tomllib.loads(text)
     project, tools = data.get("project", {}), data.get("tool", {})
     poetry = tools.get("poetry", {})
-    yield Declared("Python")
+    yield Dependencies("Python")
     yield from _requirements([*project.get("dependencies", ()), *poetry.get("dependencies", ())])
     groups = [
         *project.get("optional-dependencies", {}).values(),
@@ -56,52 +56,52 @@ def _pyproject(text: str) -> Iterator[Declared]:
     ]
     for group in groups:
         yield from _requirements(group, needed=False)
-    yield from (Declared(name, needed=False, key=f"tool.{name}") for name in tools)
+    yield from (Dependencies(name, needed=False, key=f"tool.{name}") for name in tools)
 
 
-def _pipfile(text: str) -> Iterator[Declared]:
+def _pipfile(text: str) -> Iterator[Dependencies]:
     data = tomllib.loads(text)
-    yield Declared("Python")
+    yield Dependencies("Python")
     yield from _requirements(data.get("packages", ()))
     yield from _requirements(data.get("dev-packages", ()), needed=False)
 
 
-def _requirements_txt(text: str) -> Iterator[Declared]:
-    yield Declared("Python")
+def _requirements_txt(text: str) -> Iterator[Dependencies]:
+    yield Dependencies("Python")
     yield from _requirements(line for line in text.splitlines() if "# via" not in line)
 
 
-def _requirements(lines: Iterable[object], needed: bool = True) -> Iterator[Declared]:
+def _requirements(lines: Iterable[object], needed: bool = True) -> Iterator[Dependencies]:
     for line in lines:
         if isinstance(line, str) and (requirement := _REQUIREMENT.match(line)):
-            yield Declared(requirement[1], needed)
+            yield Dependencies(requirement[1], needed)
 
 
-def _cargo(text: str) -> Iterator[Declared]:
+def _cargo(text: str) -> Iterator[Dependencies]:
     data = tomllib.loads(text)
     crates: Json = data.get("workspace", {}).get("dependencies", {}) | data.get("dependencies", {})
-    yield Declared("Rust", key="edition")
+    yield Dependencies("Rust", key="edition")
     for name, crate in crates.items():
-        yield Declared(name, needed=not (isinstance(crate, dict) and crate.get("optional")))
+        yield Dependencies(name, needed=not (isinstance(crate, dict) and crate.get("optional")))
 
 
-def _go_mod(text: str) -> Iterator[Declared]:
+def _go_mod(text: str) -> Iterator[Dependencies]:
     version = re.search(r"^go (\d+\.\d+)", text, re.MULTILINE)
-    yield Declared("Go", version=version[1], key=version[0]) if version else Declared("Go")
+    yield Dependencies("Go", version=version[1], key=version[0]) if version else Dependencies("Go")
     for line in text.splitlines():
         if "// indirect" not in line and (module := re.match(r"\s*(?:require )?(\S+) v\d", line)):
             path = re.sub(r"/v\d+$", "", module[1])
-            yield Declared(path.rpartition("/")[2], key=path)
+            yield Dependencies(path.rpartition("/")[2], key=path)
 
 
 def _by_pattern(implied: str, pattern: str) -> Reader:
     """For formats that need a program to read in full: each match outside a comment is a name."""
 
-    def read(text: str) -> Iterator[Declared]:
-        yield from map(Declared, filter(None, implied.split(",")))
+    def read(text: str) -> Iterator[Dependencies]:
+        yield from map(Dependencies, filter(None, implied.split(",")))
         for line in map(str.strip, text.splitlines()):
             if not line.startswith(("#", "//", "<!--")) and (found := re.match(pattern, line)):
-                yield Declared(found[1], key=line)
+                yield Dependencies(found[1], key=line)
 
     return read
 

@@ -12,8 +12,8 @@ from claude_memory.records.claims import WHOLE_PROJECT, Polarity, Scope, Stateme
 from claude_memory.records.predicates import COMMAND_PREDICATES, RULE_PREDICATES
 from claude_memory.records.text import Json, one_line
 
-MOST_ITEMS = 200
-LONGEST_TEXT = 2000
+MAX_ITEMS = 200
+MAX_TEXT = 2000
 
 # A field is text, a share from 0 to 1, a list of some type, or one of a few words.
 _FIELDS: Mapping[str, Mapping[str, Any]] = {
@@ -140,8 +140,8 @@ def _checked(document: object) -> dict[str, list[Json]]:
     tables = {}
     for table in _FIELDS:
         items = [] if document.get(table) is None else document[table]
-        if not isinstance(items, list) or len(items) > MOST_ITEMS:
-            raise UsageError(f"{table} must be a list of at most {MOST_ITEMS} objects")
+        if not isinstance(items, list) or len(items) > MAX_ITEMS:
+            raise UsageError(f"{table} must be a list of at most {MAX_ITEMS} objects")
         tables[table] = [_checked_item(item, table, number) for number, item in enumerate(items)]
     return tables
 
@@ -172,6 +172,6 @@ def _misfit(value: object, kind: Any) -> str | None:
     if kind is float:
         fits = isinstance(value, int | float) and not isinstance(value, bool) and 0 <= value <= 1
         return None if fits else "a number from 0 to 1"
-    if isinstance(value, str) and len(value) > LONGEST_TEXT:
-        return f"at most {LONGEST_TEXT} characters long"
+    if isinstance(value, str) and len(value) > MAX_TEXT:
+        return f"at most {MAX_TEXT} characters long"
     return None if isinstance(value, kind) else "a string"

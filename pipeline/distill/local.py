@@ -9,8 +9,8 @@ from claude_memory.pipeline.distill.alternatives import is_undone, last_changes,
 from claude_memory.pipeline.distill.english.clauses import Clause, clauses_of, premise_of
 from claude_memory.pipeline.distill.english.cues import (
     STANDING,
-    UNSETTLED,
-    Mark,
+    UNCERTAIN,
+    Cue,
     heading_marks,
     lead_of,
 )
@@ -36,7 +36,7 @@ _RELATIVE_TIME = re.compile(
     r"(?:night|morning|week|month|sprint|year)|(?:a few|a couple of|\w+) (?:day|week|month)s? ago)"
     r"(?=[.,]| because)"
 )
-_NO_CUE = UNSETTLED | {Mark.HERE}
+_NO_CUE = UNCERTAIN | {Cue.HERE}
 
 
 def distill_turn(text: str, previous_reply: str = "") -> list[Statement]:
@@ -63,18 +63,18 @@ def _clauses(sentences: list[Sentence], reply: str) -> Iterator[tuple[int, list[
     sentences = [_after_lead(sentence, leads[sentence.heading]) for sentence in sentences]
     worth = [*map(_worth_parsing, sentences), False]
     for position, sentence in enumerate(sentences):
-        if Mark.RULED in headings.get(sentence.text, ()) or leads.get(sentence.text):
+        if Cue.RULED in headings.get(sentence.text, ()) or leads.get(sentence.text):
             continue
         marks = headings[sentence.heading]
         if worth[position + 1]:
-            marks |= _framing(sentences[position + 1]) & (STANDING | {Mark.DOUBT})
+            marks |= _framing(sentences[position + 1]) & (STANDING | {Cue.DOUBT})
         if position == 1 and (worth[0] or worth[1]):
             marks |= _framing(sentences[0])
         if worth[position] or not marks <= _NO_CUE:
             if position == 0 and _overrules(sentence.text, reply):
-                marks |= {Mark.CORRECTING}
+                marks |= {Cue.CORRECTING}
             if _sets_an_errand(sentences[max(position - 1, 0) : position + 1]):
-                marks |= {Mark.ERRAND}
+                marks |= {Cue.ERRAND}
             yield position, [c for c in clauses_of(sentence.text, marks) if c.core]
 
 
@@ -93,7 +93,7 @@ def _after_lead(item: Sentence, lead: str) -> Sentence:
 def _sets_an_errand(sentences: list[Sentence]) -> bool:
     """After "write a script that ...", an order is about that script."""
     openings = (Span.of(sentence.text[:_MAX_FRAME_CHARS]) for sentence in sentences)
-    return any(words.after("filler", "polite").opens(Mark.ERRAND) for words in openings)
+    return any(words.after("filler", "polite").opens(Cue.ERRAND) for words in openings)
 
 
 def _worth_parsing(sentence: Sentence) -> bool:
@@ -102,14 +102,14 @@ def _worth_parsing(sentence: Sentence) -> bool:
     return "cue" in glance.lists if sentence.doubtful else may_state(glance) or may_hint(glance)
 
 
-def _framing(sentence: Sentence) -> frozenset[Mark]:
+def _framing(sentence: Sentence) -> frozenset[Cue]:
     """The marks of a sentence that says nothing itself, such as "Remember that." """
     if len(sentence.text) > _MAX_FRAME_CHARS or sentence.text.endswith(":"):
         return frozenset()
     clauses = clauses_of(sentence.text)
     if any(clause.core for clause in clauses):
         return frozenset()
-    return frozenset(mark for clause in clauses for mark in clause.marks) - {Mark.QUESTION}
+    return frozenset(mark for clause in clauses for mark in clause.marks) - {Cue.QUESTION}
 
 
 def _overrules(sentence: str, reply: str) -> bool:
@@ -123,10 +123,10 @@ def _read(clause: Clause) -> list[Statement]:
 
 
 def _stated(clause: Clause) -> list[Statement]:
-    doubts = clause.marks & UNSETTLED
+    doubts = clause.marks & UNCERTAIN
     if not doubts:
         return read_stack(clause) or list(filter(None, [read_rule(clause)]))
-    if doubts == {Mark.PASSING} and clause.core.first == "we":
+    if doubts == {Cue.PASSING} and clause.core.first == "we":
         return list(map(as_proposed, read_stack(clause)))
     return []
 
@@ -134,7 +134,7 @@ def _stated(clause: Clause) -> list[Statement]:
 def _presupposed(clause: Clause) -> list[Statement]:
     """What "since we use Postgres, make it JSONB" takes for granted."""
     premise = premise_of(clause)
-    return read_stack(premise) if premise and not premise.marks & UNSETTLED else []
+    return read_stack(premise) if premise and not premise.marks & UNCERTAIN else []
 
 
 def _undated(statement: Statement) -> Statement:

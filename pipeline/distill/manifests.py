@@ -5,7 +5,7 @@ from functools import cache
 
 from claude_memory.errors import UserError
 from claude_memory.pipeline.distill.data import table
-from claude_memory.pipeline.distill.dependencies import READERS, Declared
+from claude_memory.pipeline.distill.dependencies import READERS, Dependencies
 from claude_memory.pipeline.distill.entities import Entity, find_entity
 from claude_memory.records.claims import WHOLE_PROJECT, Statement
 from claude_memory.records.text import one_line
@@ -45,17 +45,17 @@ def statements_from_manifest(name: str, text: str) -> list[Statement]:
     return statements
 
 
-def _entities(name: str, kind: str, text: str) -> dict[Entity, Declared]:
-    found: dict[Entity, Declared] = {}
+def _entities(name: str, kind: str, text: str) -> dict[Entity, Dependencies]:
+    found: dict[Entity, Dependencies] = {}
     for declared in _read(name, kind, text):
         if entity := find_entity(_packages().get(declared.name.lower(), declared.name)):
             found.setdefault(entity, declared)
     return found
 
 
-def _read(name: str, kind: str, text: str) -> list[Declared]:
+def _read(name: str, kind: str, text: str) -> list[Dependencies]:
     if kind not in READERS:
-        return [Declared(table("manifests")["markers"][kind])]
+        return [Dependencies(table("manifests")["markers"][kind])]
     try:
         declared = list(READERS[kind](text))
     except (ValueError, RecursionError) as error:
@@ -65,7 +65,7 @@ def _read(name: str, kind: str, text: str) -> list[Declared]:
     return [entry for entry in declared if isinstance(entry.name, str)]
 
 
-def _predicate(entity: Entity, found: dict[Entity, Declared], is_marker: bool) -> str:
+def _predicate(entity: Entity, found: dict[Entity, Dependencies], is_marker: bool) -> str:
     """A slot is filled only when the file leaves no doubt."""
     match entity.predicate:
         case "uses_database":

@@ -7,7 +7,7 @@ from claude_memory.pipeline.distill.data import table
 from claude_memory.records.claims import Statement
 
 MAX_COMMAND_CHARS = 400
-LONGEST_PROGRAM = 3
+MAX_PROGRAM = 3
 """In words."""
 CONFIDENCE = 0.8
 
@@ -74,7 +74,7 @@ def _kind(step: str) -> str | None:
 
 def _program_kind(call: str) -> str | None:
     words = call.split()
-    for length in range(min(len(words), LONGEST_PROGRAM), 0, -1):
+    for length in range(min(len(words), MAX_PROGRAM), 0, -1):
         if kind := _kinds_by("programs").get(" ".join(words[:length])):
             return kind if _covers_project(words[length:]) else None
     return None

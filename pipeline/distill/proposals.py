@@ -3,7 +3,7 @@
 from math import tanh
 
 from claude_memory.pipeline.distill.english.clauses import Clause, as_one
-from claude_memory.pipeline.distill.english.cues import STANDING, Mark
+from claude_memory.pipeline.distill.english.cues import STANDING, Cue
 from claude_memory.pipeline.distill.english.prefilter import Glance, skim
 from claude_memory.pipeline.distill.english.wording import as_sentence, scope_of
 from claude_memory.pipeline.distill.likelihood import log_odds
@@ -15,7 +15,7 @@ MAX_WORDS = 50
 
 _SAID_TO_STAND = 1
 """Added to the log odds where words such as "remember" frame the clause."""
-_LOWEST_CONFIDENCE = 0.3
+_MIN_CONFIDENCE = 0.3
 _CONFIDENCE_RANGE = 0.25
 
 
@@ -32,11 +32,11 @@ def hinted(clauses: list[Clause]) -> list[Statement]:
 
 
 def _is_eligible(clause: Clause) -> bool:
-    return MIN_WORDS <= len(clause.said) <= MAX_WORDS and Mark.FOREIGN not in clause.marks
+    return MIN_WORDS <= len(clause.said) <= MAX_WORDS and Cue.FOREIGN not in clause.marks
 
 
 def _score(clause: Clause) -> float:
-    glance = skim(clause.whole.verbatim)._replace(asks=Mark.QUESTION in clause.marks)
+    glance = skim(clause.whole.verbatim)._replace(asks=Cue.QUESTION in clause.marks)
     return log_odds(glance) + _SAID_TO_STAND * bool(clause.marks & STANDING)
 
 
@@ -45,9 +45,9 @@ def _proposal(clause: Clause, margin: float) -> Statement:
     return Statement(
         predicate="context",
         object=said.spelled,
-        text=as_sentence(said.verbatim + "?" * (Mark.QUESTION in clause.marks)),
+        text=as_sentence(said.verbatim + "?" * (Cue.QUESTION in clause.marks)),
         quote=said.verbatim,
         scope=scope_of(clause),
         proposed=True,
-        confidence=round(_LOWEST_CONFIDENCE + _CONFIDENCE_RANGE * tanh(margin / 2), 2),
+        confidence=round(_MIN_CONFIDENCE + _CONFIDENCE_RANGE * tanh(margin / 2), 2),
     )

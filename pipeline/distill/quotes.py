@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from claude_memory.records.messages import Message
 
-SHORTEST_QUOTE = 8
+MIN_QUOTE = 8
 
 _PLAIN_MARKS = str.maketrans("‘’“”–—", "''\"\"--")
 
@@ -28,7 +28,7 @@ def turns_quoted(turns: Iterable[Message], quotes: Iterable[str]) -> dict[str, M
 
 
 def _holds(whole: str, part: str) -> bool:
-    long_enough = len(part.encode()) >= SHORTEST_QUOTE
+    long_enough = len(part.encode()) >= MIN_QUOTE
     return bool(part) and (part in whole if long_enough else part == whole)
 
 

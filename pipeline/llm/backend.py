@@ -7,13 +7,13 @@ from typing import Protocol
 import orjson
 
 from claude_memory.records.text import Json, count_tokens
-from claude_memory.settings import Model
+from claude_memory.settings import ModelSettings
 
-LONGEST_REPLY_TOKENS = 4096
+MAX_REPLY_TOKENS = 4096
 
 
 @dataclass(frozen=True, slots=True)
-class Request:
+class LlmRequest:
     instructions: str
     schema: Json
     text: str
@@ -26,7 +26,7 @@ class Request:
 
 
 @dataclass(frozen=True, slots=True)
-class Reply:
+class LlmReply:
     text: str
     tokens: int | None
     """Read and written, if the server says."""
@@ -34,11 +34,11 @@ class Reply:
 
 
 class Backend(Protocol):
-    async def ask(self, request: Request) -> Reply:
+    async def ask(self, request: LlmRequest) -> LlmReply:
         """Raises ModelError. When cancelled, it leaves nothing running."""
 
 
-class ModelError(Exception):
+class LlmError(Exception):
     """The message is shown and logged, so it never quotes a request or a reply."""
 
     def __init__(self, problem: str, *, tokens: int | None = 0) -> None:
@@ -47,21 +47,21 @@ class ModelError(Exception):
         """What the call cost all the same. None if that is not known."""
 
 
-class RefusedError(ModelError):
+class RefusedError(LlmError):
     """No call will work until a person has mended something."""
 
 
-class BusyError(ModelError):
+class BusyError(LlmError):
     """The same call may well work later."""
 
     retry_after_seconds: float = 0
 
 
-class UnusableError(ModelError):
+class UnusableError(LlmError):
     """This request led to nothing. Others may do better."""
 
 
-def error_for_status(status: int, who: str) -> ModelError:
+def error_for_status(status: int, who: str) -> LlmError:
     answer = f"{who} answered HTTP {status}"
     if status in (401, 403):
         return RefusedError(f"{answer}: check the key that model.api_key_env names, or the login")
@@ -74,7 +74,7 @@ def error_for_status(status: int, who: str) -> ModelError:
     return UnusableError(f"{answer}: check model.name, and that its context holds 8,000 tokens")
 
 
-def api_key(model: Model) -> str:
+def api_key(model: ModelSettings) -> str:
     """Read from the one variable that the settings name, if they name one."""
     if not model.api_key_env:
         return ""

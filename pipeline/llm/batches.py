@@ -3,11 +3,11 @@
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from claude_memory.pipeline.resolve.normalize import wording_of
+from claude_memory.pipeline.resolve.normalize import normalize_text
 from claude_memory.records.claims import WHOLE_PROJECT, Polarity, Statement
 from claude_memory.records.facts import Fact
 from claude_memory.records.messages import Message, Role, Via
-from claude_memory.records.predicates import Policy, family_of
+from claude_memory.records.predicates import PredicatePolicy, family_of
 from claude_memory.records.text import count_tokens, one_line
 
 BATCH_TOKENS = 3000
@@ -32,7 +32,7 @@ class Excerpt:
 
 
 @dataclass(frozen=True, slots=True)
-class Batch:
+class LlmBatch:
     """A stretch of one session."""
 
     excerpts: tuple[Excerpt, ...]
@@ -46,27 +46,29 @@ class Batch:
 
 def batches_of(
     talk: Sequence[Message], wanted: Collection[str], *, outcomes: bool, tokens: int = BATCH_TOKENS
-) -> Iterator[Batch]:
+) -> Iterator[LlmBatch]:
     """Each wanted turn comes with the reply before it; with `outcomes`, the one after it too."""
     taken: dict[str, Excerpt] = {}
     for exchange in _exchanges(talk, wanted, outcomes):
         excerpts = {message.id: _excerpt(message) for message in exchange}
         if taken and sum(e.tokens for e in (taken | excerpts).values()) > tokens:
-            yield Batch(tuple(taken.values()))
+            yield LlmBatch(tuple(taken.values()))
             taken = {}
         taken |= excerpts
     if taken:
-        yield Batch(tuple(taken.values()))
+        yield LlmBatch(tuple(taken.values()))
 
 
-def with_related(batch: Batch, facts: Iterable[Fact], policies: Mapping[str, Policy]) -> Batch:
+def with_related(
+    batch: LlmBatch, facts: Iterable[Fact], policies: Mapping[str, PredicatePolicy]
+) -> LlmBatch:
     """Add the facts that its turns are likeliest to change, of those said before they end."""
-    words = {w for e in batch.excerpts if e.message.typed for w in wording_of(e.text).affirmed}
+    words = {w for e in batch.excerpts if e.message.typed for w in normalize_text(e.text).affirmed}
 
     def likelihood(fact: Fact) -> tuple[bool, float]:
         # "We moved to Fly" shares no word with the one host that it replaces.
-        single = policies.get(fact.statement.predicate, Policy()).values == "one"
-        own = wording_of(fact.statement.object).affirmed
+        single = policies.get(fact.statement.predicate, PredicatePolicy()).values == "one"
+        own = normalize_text(fact.statement.object).affirmed
         return single, len(own & words) / (len(own) + 1)
 
     end = batch.turns[-1].at

@@ -13,19 +13,19 @@ import anyio
 import orjson
 
 from claude_memory.pipeline.llm.backend import (
-    LONGEST_REPLY_TOKENS,
+    MAX_REPLY_TOKENS,
     BusyError,
-    ModelError,
+    LlmError,
+    LlmReply,
+    LlmRequest,
     RefusedError,
-    Reply,
-    Request,
     UnusableError,
     anthropic_tokens,
     api_key,
     error_for_status,
 )
 from claude_memory.records.text import Json
-from claude_memory.settings import Model
+from claude_memory.settings import ModelSettings
 
 DEFAULT_MODEL = "haiku"
 USUAL_FOLDERS = (
@@ -48,7 +48,7 @@ _INHERITED = re.compile(
 _SWITCHES = {
     "CLAUDE_CODE_DISABLE_ATTACHMENTS": "1",  # Or `@file` in a turn would read that file.
     "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
-    "CLAUDE_CODE_MAX_OUTPUT_TOKENS": str(LONGEST_REPLY_TOKENS),
+    "CLAUDE_CODE_MAX_OUTPUT_TOKENS": str(MAX_REPLY_TOKENS),
     "CLAUDE_CODE_MAX_RETRIES": "0",
     "MAX_THINKING_TOKENS": "0",
 }
@@ -66,13 +66,13 @@ def find_claude(command: str) -> str:
     return found
 
 
-class ClaudeCode:
-    def __init__(self, model: Model) -> None:
+class ClaudeBackend:
+    def __init__(self, model: ModelSettings) -> None:
         self._program = find_claude(model.command)
         self._name = model.name or DEFAULT_MODEL
         self._environment = _environment(model, self._program)
 
-    async def ask(self, request: Request) -> Reply:
+    async def ask(self, request: LlmRequest) -> LlmReply:
         command = [
             *(self._program, "-p", "--safe-mode", "--no-session-persistence", "--tools", ""),
             *("--model", self._name, "--system-prompt", request.instructions),
@@ -85,10 +85,10 @@ class ClaudeCode:
         result = _result_in(output)
         tokens = anthropic_tokens(result.get("usage"))
         if (structured := result.get("structured_output")) is not None:
-            return Reply(orjson.dumps(structured).decode(), tokens)
+            return LlmReply(orjson.dumps(structured).decode(), tokens)
         if status or not result or result.get("is_error"):
             raise _failure(status, result, str(result.get("result", output)), tokens)
-        return Reply(str(result.get("result", "")), tokens)
+        return LlmReply(str(result.get("result", "")), tokens)
 
     async def _run(self, command: list[str], prompt: bytes) -> tuple[int, str]:
         """It runs in an empty folder, so no project's settings apply."""
@@ -116,7 +116,7 @@ class ClaudeCode:
                     await process.aclose()
 
 
-def _environment(model: Model, program: str) -> dict[str, str]:
+def _environment(model: ModelSettings, program: str) -> dict[str, str]:
     variables = {name: value for name, value in os.environ.items() if _INHERITED.fullmatch(name)}
     # An npm install starts with `env node`, and node is beside it.
     variables["PATH"] = os.pathsep.join([os.path.dirname(program), *os.get_exec_path()])
@@ -138,8 +138,8 @@ def _result_in(output: str) -> Json:
     return {}
 
 
-def _failure(status: int, result: Json, said: str, tokens: int | None) -> ModelError:
-    error: ModelError
+def _failure(status: int, result: Json, said: str, tokens: int | None) -> LlmError:
+    error: LlmError
     if isinstance(http_status := result.get("api_error_status"), int):
         error = error_for_status(http_status, "Claude Code's server")
     elif _NO_LOGIN.search(said):

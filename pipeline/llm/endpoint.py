@@ -10,14 +10,14 @@ import orjson
 
 from claude_memory.pipeline.llm.backend import (
     BusyError,
-    ModelError,
+    LlmError,
     RefusedError,
     UnusableError,
     error_for_status,
 )
 from claude_memory.records.text import Json
 
-LONGEST_BODY = 2_000_000
+MAX_BODY = 2_000_000
 
 _LOOPBACK = re.compile(r"localhost|127\.[\d.]+|::1")
 # Gemini reports a bad key as 400; Anthropic and OpenAI, an empty account as 400 and 429.
@@ -68,7 +68,7 @@ class Endpoint:
         ):
             async for piece in response.aiter_bytes():
                 content += piece
-                if len(content) > LONGEST_BODY:
+                if len(content) > MAX_BODY:
                     raise UnusableError(f"{self._host} answered at too great length", tokens=None)
         return response, bytes(content)
 
@@ -80,7 +80,7 @@ class Endpoint:
         except (ImportError, OSError, ValueError) as error:
             raise RefusedError("the proxy or certificate variables cannot be used") from error
 
-    def _failure(self, status: int, headers: httpx2.Headers, body: bytes) -> ModelError:
+    def _failure(self, status: int, headers: httpx2.Headers, body: bytes) -> LlmError:
         error = error_for_status(status, self._host)
         if status < 500 and _BAD_KEY.search(body):
             return RefusedError(f"{self._host} refused the key that model.api_key_env names")

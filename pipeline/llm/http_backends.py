@@ -1,17 +1,17 @@
 """The `openai` and `anthropic` back ends. Each asks for structured output until it is refused."""
 
 from claude_memory.pipeline.llm.backend import (
-    LONGEST_REPLY_TOKENS,
+    MAX_REPLY_TOKENS,
+    LlmReply,
+    LlmRequest,
     RefusedError,
-    Reply,
-    Request,
     anthropic_tokens,
     api_key,
     tokens_in,
 )
 from claude_memory.pipeline.llm.endpoint import Endpoint, RejectedError
 from claude_memory.records.text import Json
-from claude_memory.settings import Model
+from claude_memory.settings import ModelSettings
 
 ANTHROPIC_URL = "https://api.anthropic.com"
 ANTHROPIC_MODEL = "claude-haiku-4-5"
@@ -35,15 +35,15 @@ class _Structured:
             return answer
 
 
-class OpenAi:
-    def __init__(self, model: Model) -> None:
+class OpenAiBackend:
+    def __init__(self, model: ModelSettings) -> None:
         key = api_key(model)
         headers = {"authorization": f"Bearer {key}"} if key else {}
         self._server = _Structured(Endpoint(model.base_url, "/chat/completions", headers))
         self._name = model.name
         self._limit = "max_tokens"
 
-    async def ask(self, request: Request) -> Reply:
+    async def ask(self, request: LlmRequest) -> LlmReply:
         try:
             answer = await self._post(request)
         except RejectedError as error:
@@ -58,23 +58,23 @@ class OpenAi:
         )
         match answer:
             case {"choices": [{"message": {"content": content}} as choice, *_]}:
-                return Reply(_text_of(content), tokens, choice.get("finish_reason") == "length")
-        return Reply("", tokens)
+                return LlmReply(_text_of(content), tokens, choice.get("finish_reason") == "length")
+        return LlmReply("", tokens)
 
-    async def _post(self, request: Request) -> Json:
+    async def _post(self, request: LlmRequest) -> Json:
         messages = [
             {"role": "system", "content": request.instructions},
             {"role": "user", "content": request.text},
         ]
         schema = {"name": "extraction", "strict": True, "schema": request.schema}
         return await self._server.post(
-            {"model": self._name, "messages": messages, self._limit: LONGEST_REPLY_TOKENS},
+            {"model": self._name, "messages": messages, self._limit: MAX_REPLY_TOKENS},
             {"response_format": {"type": "json_schema", "json_schema": schema}},
         )
 
 
-class Anthropic:
-    def __init__(self, model: Model) -> None:
+class AnthropicBackend:
+    def __init__(self, model: ModelSettings) -> None:
         key = api_key(model)
         if not key and not model.base_url:
             raise RefusedError("set model.api_key_env to the name of the variable with your key")
@@ -83,17 +83,17 @@ class Anthropic:
         self._server = _Structured(Endpoint(f"{root.removesuffix('/v1')}/v1", "/messages", headers))
         self._name = model.name or ANTHROPIC_MODEL
 
-    async def ask(self, request: Request) -> Reply:
+    async def ask(self, request: LlmRequest) -> LlmReply:
         answer = await self._server.post(
             {
                 "model": self._name,
-                "max_tokens": LONGEST_REPLY_TOKENS,
+                "max_tokens": MAX_REPLY_TOKENS,
                 "system": request.instructions,
                 "messages": [{"role": "user", "content": request.text}],
             },
             {"output_config": {"format": {"type": "json_schema", "schema": request.schema}}},
         )
-        return Reply(
+        return LlmReply(
             _text_of(answer.get("content")),
             anthropic_tokens(answer.get("usage")),
             cut_off=answer.get("stop_reason") == "max_tokens",

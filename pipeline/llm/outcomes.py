@@ -3,23 +3,23 @@
 from dataclasses import replace
 
 from claude_memory.pipeline import index, refold
-from claude_memory.pipeline.llm.backend import BusyError, ModelError, RefusedError, UnusableError
-from claude_memory.pipeline.llm.batches import Batch
+from claude_memory.pipeline.llm.backend import BusyError, LlmError, RefusedError, UnusableError
+from claude_memory.pipeline.llm.batches import LlmBatch
 from claude_memory.pipeline.llm.parse_reply import Findings
 from claude_memory.projects.exclusion import exclusion
 from claude_memory.records.times import DAY, HOUR, MINUTE, SECOND, Millis
-from claude_memory.settings import Model, Settings
+from claude_memory.settings import ModelSettings, Settings
 from claude_memory.store import facts, llm_budget, llm_queue, messages
 from claude_memory.store.connection import Db
 from claude_memory.store.llm_budget import Hold
 
 FIRST_BACKOFF = SECOND
-LONGEST_BACKOFF = 30 * MINUTE
-MOST_UNUSABLE_IN_A_ROW = 10
+MAX_BACKOFF = 30 * MINUTE
+MAX_UNUSABLE_IN_A_ROW = 10
 
 
 def store_findings(
-    db: Db, batch: Batch, findings: Findings, settings: Settings, now: Millis
+    db: Db, batch: LlmBatch, findings: Findings, settings: Settings, now: Millis
 ) -> bool:
     """Returns False, and stores nothing, if any of what was sent has since been taken away.
 
@@ -34,7 +34,9 @@ def store_findings(
     return True
 
 
-def store_failure(db: Db, batch: Batch, error: ModelError, model: Model, now: Millis) -> None:
+def store_failure(
+    db: Db, batch: LlmBatch, error: LlmError, model: ModelSettings, now: Millis
+) -> None:
     if not isinstance(error, RefusedError):
         # A call that may have been paid for is a try, or one slow request could use up every day.
         is_try = isinstance(error, UnusableError) or error.tokens != 0
@@ -42,20 +44,20 @@ def store_failure(db: Db, batch: Batch, error: ModelError, model: Model, now: Mi
     llm_budget.put_hold(db, model, _hold_after(error, llm_budget.hold(db, model), now))
 
 
-def _hold_after(error: ModelError, previous: Hold | None, now: Millis) -> Hold:
+def _hold_after(error: LlmError, previous: Hold | None, now: Millis) -> Hold:
     hold = Hold(str(error), failures=previous.failures + 1 if previous else 1)
     if isinstance(error, BusyError):
         asked = min(round(error.retry_after_seconds * SECOND), DAY)
-        backoff = min(FIRST_BACKOFF << min(hold.failures - 1, 20), LONGEST_BACKOFF)
+        backoff = min(FIRST_BACKOFF << min(hold.failures - 1, 20), MAX_BACKOFF)
         return replace(hold, until=now + max(asked, backoff), retry_at=now + asked)
     if isinstance(error, UnusableError):
         # A model that can do none of the work must not be paid for all of it.
-        rest = 0 if hold.failures % MOST_UNUSABLE_IN_A_ROW else HOUR
+        rest = 0 if hold.failures % MAX_UNUSABLE_IN_A_ROW else HOUR
         return replace(hold, until=now + rest)
     return hold
 
 
-def _still_stands(db: Db, batch: Batch, settings: Settings) -> bool:
+def _still_stands(db: Db, batch: LlmBatch, settings: Settings) -> bool:
     sent = {excerpt.message.id: excerpt.message.text for excerpt in batch.excerpts}
     stored = messages.by_ids(db, sent)
     shut_out = llm_queue.excluded_projects(db, exclusion(settings.capture.exclude))

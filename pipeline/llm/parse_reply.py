@@ -10,8 +10,8 @@ from claude_memory.pipeline.distill.claims import claim_from
 from claude_memory.pipeline.distill.extraction import TABLES, parse_extraction
 from claude_memory.pipeline.distill.local import MIN_PASSAGE_CHARS
 from claude_memory.pipeline.distill.quotes import holds_quote
-from claude_memory.pipeline.llm.backend import Reply, UnusableError
-from claude_memory.pipeline.llm.batches import Batch
+from claude_memory.pipeline.llm.backend import LlmReply, UnusableError
+from claude_memory.pipeline.llm.batches import LlmBatch
 from claude_memory.pipeline.llm.prompt import OBSERVATION_TYPES, SUMMARY_PARTS
 from claude_memory.pipeline.redact.secrets import redact
 from claude_memory.records.claims import By, Claim, Origin, Scope, Statement, Trust
@@ -21,9 +21,9 @@ from claude_memory.records.predicates import RULE_PREDICATES
 from claude_memory.records.text import Json, count_tokens, one_line, storable
 from claude_memory.records.times import Millis
 
-LONGEST_NOTE = 500
-MOST_OBSERVATIONS = 5
-LEAST_QUOTE_TOKENS = 2
+MAX_NOTE = 500
+MAX_OBSERVATIONS = 5
+MIN_QUOTE_TOKENS = 2
 """A bare "yes" or "ok" could stand behind any fact."""
 
 _FENCED = re.compile(r"^```(?:json)?\s*\n(.*)\n```", re.DOTALL | re.MULTILINE | re.IGNORECASE)
@@ -37,7 +37,7 @@ class Findings:
     """The summary and the observations."""
 
 
-def read_reply(reply: Reply, batch: Batch, now: Millis, *, notes: bool) -> Findings:
+def read_reply(reply: LlmReply, batch: LlmBatch, now: Millis, *, notes: bool) -> Findings:
     """Raises UnusableError."""
     if reply.cut_off:
         raise UnusableError("the model's reply was cut off", tokens=reply.tokens)
@@ -80,7 +80,7 @@ def _statements(document: Json) -> list[Statement]:
     return statements
 
 
-def _borne_out(said: Statement, batch: Batch, now: Millis) -> Claim | None:
+def _borne_out(said: Statement, batch: LlmBatch, now: Millis) -> Claim | None:
     holders = [
         excerpt.message
         for excerpt in reversed(batch.excerpts)
@@ -96,12 +96,12 @@ def _borne_out(said: Statement, batch: Batch, now: Millis) -> Claim | None:
 
 
 def _typed_in(message: Message, quote: str) -> bool:
-    if not message.typed or count_tokens(quote.strip()) < LEAST_QUOTE_TOKENS:
+    if not message.typed or count_tokens(quote.strip()) < MIN_QUOTE_TOKENS:
         return False
     return any(holds_quote(part, quote) for part in _CITED.split(message.own_words()))
 
 
-def _old_value(said: Statement, turn: Message, batch: Batch) -> str:
+def _old_value(said: Statement, turn: Message, batch: LlmBatch) -> str:
     """One that the turn names, or a known one of the same kind. The resolver does the rest."""
     old = said.replaces.casefold()
     kind = RULE_PREDICATES if said.predicate in RULE_PREDICATES else (said.predicate,)
@@ -117,12 +117,12 @@ def _passage(turn: Message) -> str:
     return derive_id(words) if len(words) >= MIN_PASSAGE_CHARS else ""
 
 
-def _notes(document: Json, batch: Batch) -> list[Message]:
+def _notes(document: Json, batch: LlmBatch) -> list[Message]:
     """These are extras: one in the wrong shape is left out, and not worth a second call."""
     last = batch.turns[-1]
     texts = [(Via.SUMMARY, _summary(document.get("summary")))]
     if isinstance(observations := document.get("observations"), list):
-        texts += [(Via.OBSERVATION, _observation(o)) for o in observations[:MOST_OBSERVATIONS]]
+        texts += [(Via.OBSERVATION, _observation(o)) for o in observations[:MAX_OBSERVATIONS]]
     return [
         Message(
             id=(id := derive_id(last.id, via, number)),
@@ -158,4 +158,4 @@ def _observation(observation: object) -> str:
 def _line(value: object) -> str:
     sentences = value if isinstance(value, list) else [value]
     text = "; ".join(sentence for sentence in sentences if isinstance(sentence, str))
-    return one_line(redact(storable(text)), LONGEST_NOTE)
+    return one_line(redact(storable(text)), MAX_NOTE)

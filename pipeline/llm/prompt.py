@@ -1,7 +1,7 @@
 """What a model is asked to do, and the shape of its answer."""
 
-from claude_memory.pipeline.llm.backend import Request
-from claude_memory.pipeline.llm.batches import Batch, known_line
+from claude_memory.pipeline.llm.backend import LlmRequest
+from claude_memory.pipeline.llm.batches import LlmBatch, known_line
 from claude_memory.records.messages import Role
 from claude_memory.records.text import Json
 from claude_memory.settings import Settings
@@ -39,7 +39,7 @@ _SUMMARY = f"""
 "observations": up to 3 notable outcomes, each {{type: {"|".join(OBSERVATION_TYPES)}, text}}."""
 
 
-def request_for(batch: Batch, settings: Settings) -> Request:
+def request_for(batch: LlmBatch, settings: Settings) -> LlmRequest:
     instructions = _TASK.format(predicates="|".join(settings.predicates))
     answer = {"facts": _list_of(_fact())}
     if settings.model.summaries:
@@ -47,10 +47,10 @@ def request_for(batch: Batch, settings: Settings) -> Request:
         answer["summary"] = _record({part: _text() for part in SUMMARY_PARTS})
         observation = _record({"type": _text(*OBSERVATION_TYPES), "text": _text()})
         answer["observations"] = _list_of(observation)
-    return Request(instructions, _record(answer), _conversation(batch))
+    return LlmRequest(instructions, _record(answer), _conversation(batch))
 
 
-def _conversation(batch: Batch) -> str:
+def _conversation(batch: LlmBatch) -> str:
     """Text can forge these tags, to no gain: who said a quote is checked against the store."""
     known = "\n".join(map(known_line, batch.known.values()))
     elements = [("known", known)] if known else []

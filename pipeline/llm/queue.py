@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from claude_memory.pipeline.llm.batches import (
     BATCH_TOKENS,
     KNOWN_TOKENS,
-    Batch,
+    LlmBatch,
     batches_of,
     with_related,
 )
@@ -19,7 +19,7 @@ from claude_memory.store import facts, llm_queue
 from claude_memory.store.connection import Db
 from claude_memory.store.llm_queue import Thread, Turn
 
-MOST_TRIES = 3
+MAX_TRIES = 3
 USUAL_REPLY_TOKENS = 250
 FACTS_CONSIDERED = 500
 WEEK = 7 * DAY
@@ -47,13 +47,13 @@ class Estimate:
 def count_unread(db: Db, settings: Settings, selection: Selection) -> tuple[int, int]:
     """How many turns are waiting, and how many are parked."""
     turns = [turn for thread in _unread(db, settings, selection) for turn in thread.turns]
-    parked = sum(turn.tries >= MOST_TRIES for turn in turns)
+    parked = sum(turn.tries >= MAX_TRIES for turn in turns)
     return len(turns) - parked, parked
 
 
 def next_batch(
     db: Db, settings: Settings, selection: Selection, now: Millis
-) -> tuple[Batch | None, int]:
+) -> tuple[LlmBatch | None, int]:
     """The batch to send now, and how many turns are due in all."""
     threads = _due(db, settings, selection, now)
     if not threads:
@@ -90,14 +90,14 @@ def estimate(db: Db, settings: Settings, selection: Selection, now: Millis) -> E
     )
 
 
-def _cost(batch: Batch, settings: Settings) -> int:
+def _cost(batch: LlmBatch, settings: Settings) -> int:
     return request_for(batch, settings).tokens + KNOWN_TOKENS + USUAL_REPLY_TOKENS
 
 
-def _batches(talk: list[Message], thread: Thread, settings: Settings) -> Iterator[Batch]:
+def _batches(talk: list[Message], thread: Thread, settings: Settings) -> Iterator[LlmBatch]:
     """Each failure halves the size: the request or its reply may have been too long."""
     # One that no day could pay for would stop the queue for good.
-    affordable = settings.model.daily_tokens - _cost(Batch(()), settings)
+    affordable = settings.model.daily_tokens - _cost(LlmBatch(()), settings)
     for tries in sorted({turn.tries for turn in thread.turns}):
         wanted = {turn.id for turn in thread.turns if turn.tries == tries}
         size = min(BATCH_TOKENS, affordable) >> tries
@@ -119,10 +119,10 @@ def _due(db: Db, settings: Settings, selection: Selection, now: Millis) -> list[
 
     def is_due(thread: Thread, turn: Turn) -> bool:
         if (asked_at := selection.asked_at) is not None:
-            untried = turn.tries < MOST_TRIES or turn.failed_at < asked_at
+            untried = turn.tries < MAX_TRIES or turn.failed_at < asked_at
             return untried and not asked_at < turn.at <= now
         ready = thread.ended_at <= quiet_since or turn.at <= hurried.get(thread.session_id, -1)
-        return ready and turn.tries < MOST_TRIES
+        return ready and turn.tries < MAX_TRIES
 
     return _keeping(_unread(db, settings, selection), is_due)
 

@@ -13,12 +13,12 @@ from claude_memory.settings import LiveSettings, Settings
 from claude_memory.store import llm_budget
 from claude_memory.store.database import Database
 
-PATIENCE = 20 * SECOND
+TIMEOUT = 20 * SECOND
 """The longest that `distill` waits for a busy server."""
-MOST_BUSY_IN_A_ROW = 3
+MAX_BUSY_IN_A_ROW = 3
 
 
-async def run_unasked(
+async def run_in_background(
     database: Database, settings: LiveSettings, sending: anyio.Lock
 ) -> Millis | None:
     """Read what is due. Returns when a hold or the cap ends, if that is what stopped it."""
@@ -37,7 +37,7 @@ async def run_unasked(
     return (now() // DAY + 1) * DAY
 
 
-async def run_asked(
+async def run_on_request(
     database: Database,
     settings: LiveSettings,
     selection: Selection,
@@ -46,7 +46,7 @@ async def run_asked(
     """Read the selection now, whatever failed before, unless a server has said to wait."""
     worker, busy, total = Worker(database, settings), 0, 0
     hold = await database.read(llm_budget.hold, settings().model)
-    if hold and hold.retry_at > now() + PATIENCE:
+    if hold and hold.retry_at > now() + TIMEOUT:
         return Tally(
             problem=f"{hold.problem}, and asked for no call before {to_iso(hold.retry_at)}"
         )
@@ -63,7 +63,7 @@ async def run_asked(
             failed |= {turn.id: str(error or "") for turn in batch.turns}
         busy = busy + 1 if isinstance(error, BusyError) else 0
         if hold := await database.read(llm_budget.hold, current.model):
-            if hold.until is None or hold.until > now() + PATIENCE or busy == MOST_BUSY_IN_A_ROW:
+            if hold.until is None or hold.until > now() + TIMEOUT or busy == MAX_BUSY_IN_A_ROW:
                 return replace(worker.tally, problem=hold.problem)
             await _sleep_until(hold.until)
     return replace(

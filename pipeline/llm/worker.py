@@ -6,14 +6,14 @@ import anyio
 
 from claude_memory.log import Event, log
 from claude_memory.pipeline.llm import outcomes
-from claude_memory.pipeline.llm.backend import Backend, BusyError, ModelError, Reply, Request
-from claude_memory.pipeline.llm.batches import Batch
+from claude_memory.pipeline.llm.backend import Backend, BusyError, LlmError, LlmReply, LlmRequest
+from claude_memory.pipeline.llm.batches import LlmBatch
 from claude_memory.pipeline.llm.parse_reply import read_reply
 from claude_memory.pipeline.llm.prompt import request_for
 from claude_memory.pipeline.llm.queue import USUAL_REPLY_TOKENS
 from claude_memory.records.text import count_tokens
 from claude_memory.records.times import DAY, Millis, now
-from claude_memory.settings import LiveSettings, Model
+from claude_memory.settings import LiveSettings, ModelSettings
 from claude_memory.store import llm_budget
 from claude_memory.store.database import Database
 
@@ -37,9 +37,9 @@ class Worker:
         self.tally = Tally()
         self._database = database
         self._settings = settings
-        self._backends: dict[Model, Backend] = {}
+        self._backends: dict[ModelSettings, Backend] = {}
 
-    async def send(self, batch: Batch, model: Model) -> ModelError | None:
+    async def send(self, batch: LlmBatch, model: ModelSettings) -> LlmError | None:
         """Ask about a batch and store the outcome. Returns the failure, if it was one."""
         request = request_for(batch, self._settings())
         try:
@@ -47,12 +47,12 @@ class Worker:
                 self._backends[model] = _open_backend(model)
             if reply := await self._pay_for(request, model):
                 await self._keep(reply, batch, model)
-        except ModelError as error:
+        except LlmError as error:
             await self._database.write(outcomes.store_failure, batch, error, model, now())
             return error
         return None
 
-    async def _pay_for(self, request: Request, model: Model) -> Reply | None:
+    async def _pay_for(self, request: LlmRequest, model: ModelSettings) -> LlmReply | None:
         """The expected cost is spent first, so a crash in the call cannot make it free."""
         started, expected = now(), request.tokens + USUAL_REPLY_TOKENS
         if await self._database.read(llm_budget.spent, started) + expected > model.daily_tokens:
@@ -62,15 +62,15 @@ class Worker:
         self.tally.requests += 1
         try:
             reply = await self._ask(request, model)
-        except ModelError as error:
+        except LlmError as error:
             cost = expected if error.tokens is None else error.tokens
-            await self._settle(started, expected, cost, problem=str(error))
+            await self._record_spend(started, expected, cost, problem=str(error))
             raise
         cost = reply.tokens or request.tokens + count_tokens(reply.text)
-        await self._settle(started, expected, cost)
+        await self._record_spend(started, expected, cost)
         return reply
 
-    async def _ask(self, request: Request, model: Model) -> Reply:
+    async def _ask(self, request: LlmRequest, model: ModelSettings) -> LlmReply:
         with anyio.move_on_after(model.timeout_seconds):
             return await self._backends[model].ask(request)
         raise BusyError(
@@ -78,7 +78,7 @@ class Worker:
             tokens=None,
         )
 
-    async def _settle(
+    async def _record_spend(
         self, started: Millis, expected: int, cost: int, problem: str | None = None
     ) -> None:
         ended = now()
@@ -87,7 +87,7 @@ class Worker:
         self.tally.tokens += cost
         log(Event.MODEL_CALLED, tokens=cost, ms=ended - started, problem=problem)
 
-    async def _keep(self, reply: Reply, batch: Batch, model: Model) -> None:
+    async def _keep(self, reply: LlmReply, batch: LlmBatch, model: ModelSettings) -> None:
         findings = await anyio.to_thread.run_sync(
             lambda: read_reply(reply, batch, now(), notes=model.summaries)
         )
@@ -97,11 +97,11 @@ class Worker:
             self.tally.facts += len({claim.id for claim in findings.claims})
 
 
-def _open_backend(model: Model) -> Backend:
+def _open_backend(model: ModelSettings) -> Backend:
     if model.backend == "claude":
-        from claude_memory.pipeline.llm.claude_backend import ClaudeCode
+        from claude_memory.pipeline.llm.claude_backend import ClaudeBackend
 
-        return ClaudeCode(model)
-    from claude_memory.pipeline.llm.http_backends import Anthropic, OpenAi
+        return ClaudeBackend(model)
+    from claude_memory.pipeline.llm.http_backends import AnthropicBackend, OpenAiBackend
 
-    return Anthropic(model) if model.backend == "anthropic" else OpenAi(model)
+    return AnthropicBackend(model) if model.backend == "anthropic" else OpenAiBackend(model)

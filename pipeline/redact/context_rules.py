@@ -11,7 +11,7 @@ from typing import NamedTuple, TypeAlias
 
 from claude_memory.pipeline.redact.value_checks import (
     VALUE,
-    Found,
+    SecretMatch,
     is_jumbled,
     is_literal,
     looks_like_password,
@@ -20,7 +20,7 @@ from claude_memory.pipeline.redact.value_checks import (
 )
 from claude_memory.records.private_spans import Span
 
-Check: TypeAlias = Callable[[Found], bool]
+Check: TypeAlias = Callable[[SecretMatch], bool]
 
 _TELLING = {
     "pass": r"""pass(?<!/etc/pass)(?=w|phrase|["']?[=:])""",
@@ -56,7 +56,7 @@ def placed_secrets(text: str, lowered: str, cues: Collection[str]) -> Iterator[S
     for cue in cues:
         for pattern, is_secret in _rules_for(cue):
             for match in pattern.finditer(lowered):
-                if is_secret(found := Found.of(match, text)):
+                if is_secret(found := SecretMatch.of(match, text)):
                     yield found.span
     for cue, header in _COOKIE_HEADERS.items():
         if cue in cues:
@@ -66,14 +66,14 @@ def placed_secrets(text: str, lowered: str, cues: Collection[str]) -> Iterator[S
 
 def _secret_cookies(cookies: re.Match[str], text: str) -> Iterator[Span]:
     for match in re.compile(_COOKIE).finditer(cookies.string, *cookies.span("list")):
-        found = Found.of(match, text)
+        found = SecretMatch.of(match, text)
         is_session = re.search(_SESSION_COOKIE, match["name"]) and is_literal(found)
         is_analytics = match["name"].startswith(("_g", "_fb"))
         if is_session or (looks_like_password(found) and not is_analytics):
             yield found.span
 
 
-def _fills_a_line(found: Found) -> bool:
+def _fills_a_line(found: SecretMatch) -> bool:
     """As in an .env file, where a generated password may hold quotes and brackets."""
     start = found.match.start()
     before = found.match.string[max(start - 80, 0) : start].rpartition("\n")[2]

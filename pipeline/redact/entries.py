@@ -12,12 +12,12 @@ from claude_memory.records.messages import Message, Rewind, Role, Title, Tool, T
 from claude_memory.records.private_spans import drop_private_spans
 from claude_memory.records.text import one_line
 from claude_memory.records.tombstones import Pause
-from claude_memory.records.transcripts import Cursor, Entry, Reading
+from claude_memory.records.transcripts import Chunk, Cursor, Entry
 
-LONGEST_MESSAGE = 100_000
-LONGEST_TARGET = 300
-LONGEST_EXCERPT = 400
-LONGEST_TITLE = 200
+MAX_MESSAGE = 100_000
+MAX_TARGET = 300
+MAX_EXCERPT = 400
+MAX_TITLE = 200
 CUT_NOTICE = "\n[cut by claude-memory: {} more characters]"
 PRIVATE_NOTICE = "[cut by claude-memory: a private tag was not closed]"
 FAILED = " -> failed"
@@ -27,7 +27,7 @@ _OUR_TOOL = re.compile(r"memory[._](?:recall|search)$")
 
 
 @dataclass(frozen=True, slots=True)
-class Gate:
+class AdmissionPolicy:
     projects: Mapping[str, int | None]
     """The project of each starting folder; None where it is excluded."""
     is_excluded: Callable[[str], bool] | None
@@ -59,7 +59,7 @@ class Evidence:
     """It is from a sub-agent's transcript, where nobody types."""
 
 
-def admit(reading: Reading, gate: Gate) -> Evidence:
+def admit(reading: Chunk, gate: AdmissionPolicy) -> Evidence:
     messages, withheld, unheard = [], set(), []
     for entry in reading.entries:
         if not gate.admits(entry):
@@ -82,7 +82,7 @@ def admit(reading: Reading, gate: Gate) -> Evidence:
         for key, entry in reading.cursor.pending.items()
         if gate.admits(entry)
     }
-    titles = [Title(t.session_id, one_line(redact(t.text), LONGEST_TITLE)) for t in reading.titles]
+    titles = [Title(t.session_id, one_line(redact(t.text), MAX_TITLE)) for t in reading.titles]
     cursor = replace(reading.cursor, pending=pending)
     if gate.projects.get(cursor.state.get("folder", ""), 0) is None:
         cursor = replace(cursor, state=cursor.state | {"branch": "", "origin": ""})
@@ -122,13 +122,13 @@ def is_by_person(said: Entry | Message) -> bool:
 
 
 def redacted_message(text: str, *, by_person: bool = True) -> str:
-    if len(text) <= LONGEST_MESSAGE:
+    if len(text) <= MAX_MESSAGE:
         return redact(text, by_person=by_person, marker=PRIVATE_NOTICE)
     # Cut twice, so that a secret across the last cut is seen whole and a huge text costs little.
     public = drop_private_spans(text, by_person=by_person, marker=PRIVATE_NOTICE)
-    clean = redact(public[: 2 * LONGEST_MESSAGE], by_person=by_person)
-    lost = len(clean) - LONGEST_MESSAGE + max(len(public) - 2 * LONGEST_MESSAGE, 0)
-    return clean[:LONGEST_MESSAGE] + CUT_NOTICE.format(lost) if lost > 0 else clean
+    clean = redact(public[: 2 * MAX_MESSAGE], by_person=by_person)
+    lost = len(clean) - MAX_MESSAGE + max(len(public) - 2 * MAX_MESSAGE, 0)
+    return clean[:MAX_MESSAGE] + CUT_NOTICE.format(lost) if lost > 0 else clean
 
 
 @lru_cache(maxsize=512)
@@ -136,8 +136,8 @@ def _redacted(tool: Tool) -> Tool:
     if _OUR_TOOL.search(tool.name):  # Or each search would find the ones before it.
         return replace(tool, target="")
     target = redact(tool.target, by_person=False).strip()
-    if len(target) > LONGEST_TARGET and tool.kind is not ToolKind.EDIT:
-        target = target[: LONGEST_TARGET - 1] + "…"
+    if len(target) > MAX_TARGET and tool.kind is not ToolKind.EDIT:
+        target = target[: MAX_TARGET - 1] + "…"
     return tool if target == tool.target else replace(tool, target=target)
 
 
@@ -145,7 +145,7 @@ def _tool_line(tool: Tool, output: str) -> str:
     call = f"{tool.name}: {one_line(tool.target)}" if tool.target else tool.name
     if not tool.failed:
         return call + SUCCEEDED
-    excerpt = one_line(redact(output, by_person=False), LONGEST_EXCERPT)
+    excerpt = one_line(redact(output, by_person=False), MAX_EXCERPT)
     return f"{call}{FAILED}: {excerpt}" if excerpt else call + FAILED
 
 
@@ -154,7 +154,7 @@ def _spans_of(pastes: Sequence[str], text: str) -> tuple[tuple[int, int], ...]:
     spans: list[tuple[int, int]] = []
     start = 0
     for paste in pastes:
-        clean = redact(paste[:LONGEST_MESSAGE]).strip()
+        clean = redact(paste[:MAX_MESSAGE]).strip()
         found = text.find(clean, start)
         if found < 0:
             return (*spans, (start, len(text)))

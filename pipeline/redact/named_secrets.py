@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from claude_memory.pipeline.redact.value_checks import (
     VALUE,
-    Found,
+    SecretMatch,
     is_jumbled,
     is_literal,
     looks_generated,
@@ -20,8 +20,8 @@ from claude_memory.pipeline.redact.value_checks import (
 )
 from claude_memory.pipeline.redact.vocabulary import (
     CUES,
-    Kind,
-    Meaning,
+    NameMeaning,
+    SecretKind,
     is_about_a_secret,
     meaning_of,
     words_of,
@@ -69,9 +69,9 @@ class _Named(NamedTuple):
     """A value after a telling name."""
 
     name: str
-    meaning: Meaning
+    meaning: NameMeaning
     link: str
-    found: Found
+    found: SecretMatch
     before: str
     """The end of the line before the name, in lower case."""
     after: str
@@ -79,7 +79,7 @@ class _Named(NamedTuple):
 
     @property
     def is_password(self) -> bool:
-        return self.meaning.kind is Kind.PASSWORD
+        return self.meaning.kind is SecretKind.PASSWORD
 
 
 def named_secrets(text: str, lowered: str, cues: Collection[str]) -> Iterator[Span]:
@@ -121,7 +121,7 @@ def _read(head: re.Match[str], text: str) -> _Named | None:
     return _Named(name, meaning, link, found, before, head.string[end : end + 12])
 
 
-def _value_after(head: re.Match[str], text: str, before: str, limit: int) -> Found | None:
+def _value_after(head: re.Match[str], text: str, before: str, limit: int) -> SecretMatch | None:
     if head["element"]:
         pattern = r"(?P<secret>(?:(?!\]\]>)[^<\n])+)"
     elif before.endswith(("?", "&")) and not before.endswith("&&"):
@@ -129,17 +129,19 @@ def _value_after(head: re.Match[str], text: str, before: str, limit: int) -> Fou
     else:
         pattern = VALUE
     match = re.compile(pattern, re.VERBOSE).match(head.string, head.end(), limit)
-    return Found.of(match, text) if match else None
+    return SecretMatch.of(match, text) if match else None
 
 
 def _is_given(named: _Named) -> bool:
     """The check for a link that surely gives the name its value."""
     found, (kind, goes_on) = named.found, named.meaning
     value = found.bare.lower().rstrip(")")
-    if kind is Kind.VAGUE:
+    if kind is SecretKind.VAGUE:
         return _is_vague_secret(named)
     if goes_on:
-        is_setting = kind is Kind.PASSWORD or (kind is Kind.SECRET and named.name.isupper())
+        is_setting = kind is SecretKind.PASSWORD or (
+            kind is SecretKind.SECRET and named.name.isupper()
+        )
         is_setting &= named.name.isupper() or found.quoted
         if not is_setting or not re.fullmatch(r"(?!\d{1,5}\w?$|en|dis)\S{6,}", value):
             return looks_like_password(found) or _is_mixed_setting(named)
@@ -180,7 +182,7 @@ def _is_assigned(named: _Named) -> bool:
         return False
     if named.link == "=":
         return True
-    if named.meaning.kind is Kind.SHORT and len(words_of(named.name)) == 1:
+    if named.meaning.kind is SecretKind.SHORT and len(words_of(named.name)) == 1:
         fills_line = not named.before.strip() and named.after[:1] in "\r\n"
         return named.name.islower() and (fills_line or named.link == ":")
     if not re.fullmatch("[A-Za-z][a-z]{0,14}", found.bare):
@@ -207,7 +209,11 @@ def _is_variable(named: _Named) -> bool:
         return is_argument and (is_telling or "(" in named.before or not named.before.strip())
     is_code = is_argument or "=" in named.link or named.after.startswith(";")
     is_compound = len(words_of(value)) > 1
-    if named.meaning.kind is Kind.TOKEN and not named.name.isupper() and not is_jumbled(value):
+    if (
+        named.meaning.kind is SecretKind.TOKEN
+        and not named.name.isupper()
+        and not is_jumbled(value)
+    ):
         return is_code or is_telling  # Nobody chooses a word for a token.
     if named.is_password and not is_argument:
         return is_telling and (is_code or "." in value)
@@ -237,9 +243,9 @@ def _is_suggested(named: _Named) -> bool:
 
 
 def _is_said(named: _Named) -> bool:
-    if named.meaning.kind is Kind.VAGUE:
+    if named.meaning.kind is SecretKind.VAGUE:
         return (named.name.isupper() or named.name == "cookie") and _is_suggested(named)
-    if named.meaning.goes_on or named.meaning.kind is Kind.SHORT:
+    if named.meaning.goes_on or named.meaning.kind is SecretKind.SHORT:
         return _is_suggested(named)
     return looks_unlikely(named.found) and _is_given(named)
 
@@ -253,11 +259,11 @@ def _is_next_word(named: _Named) -> bool:
     is_config = re.search(r"config(?:ure)? set +$", before)
     if re.match(r"--?\w", name) or is_setting or is_config:
         return _is_given(named)
-    if named.meaning.kind is Kind.VAGUE or named.meaning.goes_on:
+    if named.meaning.kind is SecretKind.VAGUE or named.meaning.goes_on:
         return name.isupper() and "_" in name and _is_suggested(named)
     if named.is_password:
         return _follows_password(named) or _is_suggested(named)
-    if named.meaning.kind is Kind.SHORT:
+    if named.meaning.kind is SecretKind.SHORT:
         is_verb = name.lower() == "pass" and not re.search(r"\b(?:user|login)|with $", before)
         return not is_verb and _is_suggested(named)
     return (looks_generated(found) or "_" in name) and _is_suggested(named)

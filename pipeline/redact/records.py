@@ -5,8 +5,8 @@ from functools import partial
 
 from claude_memory.pipeline.redact.entries import (
     CUT_NOTICE,
-    LONGEST_MESSAGE,
-    LONGEST_TITLE,
+    MAX_MESSAGE,
+    MAX_TITLE,
     is_by_person,
     redacted_message,
 )
@@ -15,13 +15,13 @@ from claude_memory.records.claims import Claim
 from claude_memory.records.messages import Message, Title
 from claude_memory.records.text import one_line
 
-_LONGEST_CUT_MESSAGE = LONGEST_MESSAGE + len(CUT_NOTICE.format(10**12))
+_MAX_CUT_MESSAGE = MAX_MESSAGE + len(CUT_NOTICE.format(10**12))
 _redact = partial(redact, by_person=False)
 """For tool calls and claims, which may quote an assistant's `<secret>` placeholder."""
 
 
-def clean_message(message: Message) -> Message:
-    cut = redact if len(message.text) <= _LONGEST_CUT_MESSAGE else redacted_message
+def redact_message(message: Message) -> Message:
+    cut = redact if len(message.text) <= _MAX_CUT_MESSAGE else redacted_message
     text = cut(message.text, by_person=is_by_person(message))
     tool = message.tool and replace(message.tool, target=_redact(message.tool.target))
     if text == message.text and tool == message.tool:
@@ -31,11 +31,11 @@ def clean_message(message: Message) -> Message:
     return replace(message, text=text, tool=tool, pasted=pasted)
 
 
-def clean_title(title: Title) -> Title:
-    return Title(title.session_id, one_line(redact(title.text), LONGEST_TITLE))
+def redact_title(title: Title) -> Title:
+    return Title(title.session_id, one_line(redact(title.text), MAX_TITLE))
 
 
-def clean_claim(claim: Claim) -> Claim:
+def redact_claim(claim: Claim) -> Claim:
     said = claim.statement
     clean = replace(
         said,

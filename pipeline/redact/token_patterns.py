@@ -21,14 +21,14 @@ _PROVIDER_TOKEN = re.compile(
 )
 _TOKEN_LETTERS = (string.ascii_letters + string.digits + "_.:-").encode()
 _AS_RUNS = bytes(ord("x" if byte in _TOKEN_LETTERS else " ") for byte in range(256))
-_SHORTEST_TOKEN = b"x" * 20
-_LONG_RUN = re.compile(_SHORTEST_TOKEN + b"+")
+_MIN_TOKEN = b"x" * 20
+_LONG_RUN = re.compile(_MIN_TOKEN + b"+")
 
 
 def provider_tokens(text: str, plain: bytes) -> list[tuple[int, int]]:
     """Their spans. `plain` is the text with one byte for each character."""
     runs = plain.translate(_AS_RUNS)
-    if _SHORTEST_TOKEN not in runs:
+    if _MIN_TOKEN not in runs:
         return []
     return [
         token.span()

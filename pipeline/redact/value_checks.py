@@ -44,7 +44,7 @@ _MIN_SYLLABLES = 6
 _MIN_PASSWORD_LENGTH = 6
 
 
-class Found(NamedTuple):
+class SecretMatch(NamedTuple):
     """A value that may be a secret, and its place in the text."""
 
     match: re.Match[str]
@@ -53,7 +53,7 @@ class Found(NamedTuple):
     """As it was written, quotes and all."""
 
     @classmethod
-    def of(cls, match: re.Match[str], text: str) -> "Found":
+    def of(cls, match: re.Match[str], text: str) -> "SecretMatch":
         return cls(match, text[match.start("secret") : match.end("secret")])
 
     @property
@@ -74,7 +74,7 @@ class Found(NamedTuple):
         return start, start + len(self.value.rstrip(".,;)}") or self.value)
 
 
-def is_literal(found: Found) -> bool:
+def is_literal(found: SecretMatch) -> bool:
     """Whether it is no placeholder, expression, path or address."""
     value = found.bare
     shapes = (_PLACEHOLDER, _LOCATION) if found.quoted else (_PLACEHOLDER, _LOCATION, _CODE)
@@ -85,7 +85,7 @@ def is_literal(found: Found) -> bool:
     )
 
 
-def looks_unlikely(found: Found) -> bool:
+def looks_unlikely(found: SecretMatch) -> bool:
     """Whether it is quoted or no ordinary word, unlike the last of "the password is wrong"."""
     value = found.bare
     mixed = any(c.isdigit() for c in value) and any(c.isalpha() for c in value)
@@ -94,7 +94,7 @@ def looks_unlikely(found: Found) -> bool:
     return len(value) >= _MIN_PASSWORD_LENGTH and unlikely and is_literal(found)
 
 
-def looks_like_password(found: Found) -> bool:
+def looks_like_password(found: SecretMatch) -> bool:
     """Whether it is generated, or a word with digits or symbols that is no name in code."""
     value = found.bare.rstrip(")}:?")
     if len(value) < _MIN_PASSWORD_LENGTH or not re.search("[A-Za-z]", value):
@@ -109,13 +109,13 @@ def looks_like_password(found: Found) -> bool:
     return (chosen and is_literal(found)) or looks_generated(found)
 
 
-def looks_generated(found: Found) -> bool:
+def looks_generated(found: SecretMatch) -> bool:
     """Whether it is random, a long hexadecimal number or a UUID."""
     is_hex = re.fullmatch(rf"(?i)(?:0x)?(?!\d+$)[\da-f]{{16,}}|{_UUID}", found.bare.rstrip(")}"))
     return bool(is_hex) or (looks_random(found) and is_literal(found))
 
 
-def looks_random(found: Found) -> bool:
+def looks_random(found: SecretMatch) -> bool:
     """Whether it is a jumble of letters and digits, other than a path, a UUID or a commit."""
     value = found.bare
     if value.startswith(("/", ".", "~")) or re.fullmatch(_PUBLIC_ID, value):

@@ -9,7 +9,7 @@ CUES = ("pass", "pw", "psk", "secret", "token", "cred", "key", "auth", "salt", "
 """Every telling name holds one of these."""
 
 
-class Kind(Enum):
+class SecretKind(Enum):
     """The kind of secret that a name speaks of."""
 
     PASSWORD = auto()
@@ -21,10 +21,10 @@ class Kind(Enum):
     """A key of no known sort, `auth` and the like: mostly harmless."""
 
 
-class Meaning(NamedTuple):
+class NameMeaning(NamedTuple):
     """What a telling name says."""
 
-    kind: Kind
+    kind: SecretKind
     goes_on: bool
     """More words follow the telling one, so the value may be something else."""
 
@@ -33,11 +33,14 @@ _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _SECRET_KEYS = "api|access|account|private|secret|signing|encryption|master|license|auth"
 _OWNERS = "db|pg|my|sql|user|admin|root|ssh|smtp|mail|ftp|key|store|require|master|bind"
 _KINDS = (
-    (Kind.PASSWORD, rf"\w*pass(?:word|wd|phrase|code)|(?:{_OWNERS})(?:pass|pwd?)|psk"),
-    (Kind.SHORT, "pass|pwd?"),
-    (Kind.SECRET, r"\w*secret"),
-    (Kind.TOKEN, rf"\w*token|credentials?|\w*(?:{_SECRET_KEYS})key"),
-    (Kind.VAGUE, r"(?:app)?keys?|(?:password|secret|token)s|creds?|auth|authorization|salt|cookie"),
+    (SecretKind.PASSWORD, rf"\w*pass(?:word|wd|phrase|code)|(?:{_OWNERS})(?:pass|pwd?)|psk"),
+    (SecretKind.SHORT, "pass|pwd?"),
+    (SecretKind.SECRET, r"\w*secret"),
+    (SecretKind.TOKEN, rf"\w*token|credentials?|\w*(?:{_SECRET_KEYS})key"),
+    (
+        SecretKind.VAGUE,
+        r"(?:app)?keys?|(?:password|secret|token)s|creds?|auth|authorization|salt|cookie",
+    ),
 )
 _HARMLESS = re.compile(
     r"""(?x)
@@ -67,7 +70,7 @@ def words_of(name: str) -> list[str]:
 
 
 @lru_cache(maxsize=1024)
-def meaning_of(name: str) -> Meaning | None:
+def meaning_of(name: str) -> NameMeaning | None:
     """What the name says, or None if it tells of no secret."""
     words = words_of(name)
     if _HARMLESS.fullmatch(" ".join(words[-2:])):
@@ -78,25 +81,25 @@ def meaning_of(name: str) -> Meaning | None:
         if (kind := _kind_of(word, words[at - 1] if at else ""))
         and (meaning := _qualified(kind, words[at + 1 :], name.isupper()))
     ]
-    return min(meanings, key=lambda m: (m.kind is Kind.VAGUE, m.goes_on), default=None)
+    return min(meanings, key=lambda m: (m.kind is SecretKind.VAGUE, m.goes_on), default=None)
 
 
-def _kind_of(word: str, previous: str) -> Kind | None:
+def _kind_of(word: str, previous: str) -> SecretKind | None:
     if word == "key" and re.fullmatch(_SECRET_KEYS, previous):
-        return Kind.TOKEN
+        return SecretKind.TOKEN
     if word in ("pass", "pw", "pwd") and re.fullmatch(_OWNERS, previous):
-        return Kind.PASSWORD
+        return SecretKind.PASSWORD
     return next((kind for kind, pattern in _KINDS if re.fullmatch(pattern, word)), None)
 
 
-def _qualified(kind: Kind, rest: list[str], is_constant: bool) -> Meaning | None:
+def _qualified(kind: SecretKind, rest: list[str], is_constant: bool) -> NameMeaning | None:
     if all(map(_SUFFIXES.fullmatch, rest)):
-        return Meaning(kind, goes_on=False)
+        return NameMeaning(kind, goes_on=False)
     if rest[-1] == "id":  # Vault's secret ID is a password.
-        return Meaning(Kind.VAGUE, goes_on=True) if kind is Kind.SECRET else None
+        return NameMeaning(SecretKind.VAGUE, goes_on=True) if kind is SecretKind.SECRET else None
     if rest[-1] in (*_ACCOUNTS, "reset", "only") and is_constant:  # As in JWT_SECRET_EMAIL.
-        return Meaning(Kind.TOKEN, goes_on=True) if kind is not Kind.VAGUE else None
-    return None if is_about_a_secret(rest[-1]) else Meaning(kind, goes_on=True)
+        return NameMeaning(SecretKind.TOKEN, goes_on=True) if kind is not SecretKind.VAGUE else None
+    return None if is_about_a_secret(rest[-1]) else NameMeaning(kind, goes_on=True)
 
 
 def is_about_a_secret(word: str) -> bool:

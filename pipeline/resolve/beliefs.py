@@ -5,22 +5,22 @@ from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
 
 from claude_memory.pipeline.distill.entities import find_entity
-from claude_memory.pipeline.resolve.match_keys import Meaning
-from claude_memory.pipeline.resolve.normalize import split_version, wording_of
+from claude_memory.pipeline.resolve.match_keys import MatchKeys
+from claude_memory.pipeline.resolve.normalize import normalize_text, split_version
 from claude_memory.pipeline.resolve.roles import SIDE_SUBJECTS
 from claude_memory.records.claims import WHOLE_PROJECT, Claim, Statement, Trust
 from claude_memory.records.facts import Status
 from claude_memory.records.times import Millis
 
 STANDING = (Status.ACTIVE, Status.DISPUTED)
-MOST_ALTERNATIVES = 20
+MAX_ALTERNATIVES = 20
 """Among more, none is plainly the one that a change means."""
 
 
 @dataclass(eq=False, slots=True)
 class Belief:
     statement: Statement
-    meaning: Meaning
+    meaning: MatchKeys
     claims: list[Claim] = field(default_factory=list)
     status: Status = Status.PROPOSED
     trust: Trust = Trust.PROSE
@@ -59,7 +59,7 @@ class CurrentBeliefs:
         if belief.meaning.seat and self.seats.get(belief.meaning.seat) is belief:
             del self.seats[belief.meaning.seat]
 
-    def same_as(self, meaning: Meaning) -> Belief | None:
+    def same_as(self, meaning: MatchKeys) -> Belief | None:
         return next((b for b in self._alike(meaning) if b.meaning.agrees_with(meaning)), None)
 
     def contradicting(self, belief: Belief, *, loosely: bool) -> list[Belief]:
@@ -88,7 +88,7 @@ class CurrentBeliefs:
         if newcomer.meaning.seat in self.seats:
             return []
         buckets = (self._by_role[role] for role in newcomer.meaning.roles)
-        peers = {b: None for bucket in buckets if len(bucket) <= MOST_ALTERNATIVES for b in bucket}
+        peers = {b: None for bucket in buckets if len(bucket) <= MAX_ALTERNATIVES for b in bucket}
         found = [b for b in peers if b.status is Status.ACTIVE and _gives_way(b, newcomer)]
         found = [b for b in found if b.statement.subject == newcomer.statement.subject] or found
         return found if len(found) == 1 else []
@@ -97,25 +97,25 @@ class CurrentBeliefs:
         entity = find_entity(value)
         found: dict[Belief, None] = {}
         for spelling in (value, *(entity.aliases if entity else ())):
-            words = wording_of(spelling).affirmed
+            words = normalize_text(spelling).affirmed
             rarest = min((self._by_word.get(word, {}) for word in words), key=len, default={})
             found |= {b: None for b in rarest if words <= b.meaning.words}
         return [b for b in found if b.status in STANDING and b.meaning.positive]
 
-    def _alike(self, meaning: Meaning) -> Iterator[Belief]:
+    def _alike(self, meaning: MatchKeys) -> Iterator[Belief]:
         yield from self._by_key.get(meaning.key, ())
         yield from self._by_near_key.get(meaning.key, ())
         for key in meaning.near_keys:
             yield from self._by_key.get(key, ())
 
-    def _buckets(self, meaning: Meaning) -> Iterator[dict[Belief, None]]:
+    def _buckets(self, meaning: MatchKeys) -> Iterator[dict[Belief, None]]:
         yield self._by_key[meaning.key]
         yield from (self._by_near_key[key] for key in meaning.near_keys)
         yield from (self._by_word[word] for word in meaning.words)
         yield from (self._by_role[role] for role in meaning.roles)
 
 
-def _within_reach(named: list[Belief], change: Meaning) -> list[Belief]:
+def _within_reach(named: list[Belief], change: MatchKeys) -> list[Belief]:
     """To move the cache off Postgres leaves the database, and Redis may have several jobs."""
     named = [b for b in named if not (change.aside and b.meaning.seat and not b.meaning.aside)]
     fitting = [b for b in named if b.meaning.purpose_fits(change)]
@@ -138,6 +138,6 @@ def _gives_way(old: Belief, new: Belief) -> bool:
     return covers or after.subject in (before.subject, WHOLE_PROJECT)
 
 
-def opposed(one: Meaning, other: Meaning) -> bool:
+def opposed(one: MatchKeys, other: MatchKeys) -> bool:
     """For two meanings with matching keys."""
     return one.positive != other.positive and one.same_matter(other)

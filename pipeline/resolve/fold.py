@@ -6,25 +6,28 @@ from dataclasses import replace
 from functools import partial
 
 from claude_memory.pipeline.resolve.beliefs import Belief
-from claude_memory.pipeline.resolve.resolver import Ledger
+from claude_memory.pipeline.resolve.resolver import Resolver
 from claude_memory.records.claims import Act, By, Claim, Origin, Trust
 from claude_memory.records.facts import Fact, Status
-from claude_memory.records.predicates import Policy
+from claude_memory.records.predicates import PredicatePolicy
 from claude_memory.records.times import DAY, Millis
-from claude_memory.settings import Retention
+from claude_memory.settings import RetentionSettings
 
 BOILERPLATE_SESSIONS = 3
 OBSERVED_SESSIONS = 2
 
 
 def resolve(
-    claims: Iterable[Claim], policies: Mapping[str, Policy], retention: Retention, now: Millis
+    claims: Iterable[Claim],
+    policies: Mapping[str, PredicatePolicy],
+    retention: RetentionSettings,
+    now: Millis,
 ) -> list[Fact]:
     """The facts that the claims of one project add up to at `now`, oldest first."""
-    ledger = Ledger(policies, partial(_expiry, retention))
+    resolver = Resolver(policies, partial(_expiry, retention))
     for claim in _in_order(_without_one_offs(_with_boilerplate_demoted(_in_force(claims)))):
-        ledger.apply(claim)
-    return [_fact(belief, retention, now) for belief in ledger.beliefs if not belief.promoted]
+        resolver.apply(claim)
+    return [_fact(belief, retention, now) for belief in resolver.beliefs if not belief.promoted]
 
 
 def _in_force(claims: Iterable[Claim]) -> list[Claim]:
@@ -69,7 +72,7 @@ def _in_order(claims: list[Claim]) -> list[Claim]:
     )
 
 
-def _expiry(retention: Retention, belief: Belief) -> Millis | None:
+def _expiry(retention: RetentionSettings, belief: Belief) -> Millis | None:
     """A person's own contradiction never lapses: the older statement would win unseen."""
     if belief.status is Status.PROPOSED:
         days = retention.proposed_days
@@ -80,7 +83,7 @@ def _expiry(retention: Retention, belief: Belief) -> Millis | None:
     return max(claim.learned_at for claim in belief.claims) + days * DAY if days else None
 
 
-def _fact(belief: Belief, retention: Retention, now: Millis) -> Fact:
+def _fact(belief: Belief, retention: RetentionSettings, now: Millis) -> Fact:
     first = belief.claims[0]
     expiry = _expiry(retention, belief)
     lapsed = expiry is not None and expiry <= now

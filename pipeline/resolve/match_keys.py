@@ -5,18 +5,18 @@ from dataclasses import dataclass
 
 from claude_memory.pipeline.distill.english.span import NOTHING
 from claude_memory.pipeline.distill.entities import find_entity
-from claude_memory.pipeline.resolve.normalize import is_converse, split_version, wording_of
+from claude_memory.pipeline.resolve.normalize import is_converse, normalize_text, split_version
 from claude_memory.pipeline.resolve.roles import is_aside, purpose_of, roles_of_name, roles_of_rule
 from claude_memory.records.claims import Polarity, Statement
 from claude_memory.records.ids import derive_id
-from claude_memory.records.predicates import RULE_PREDICATES, Policy
+from claude_memory.records.predicates import RULE_PREDICATES, PredicatePolicy
 
-LEAST_WORDS_SHARED = 3
-LONGEST_LOOSE_WORDING = 16
+MIN_WORDS_SHARED = 3
+MAX_LOOSE_WORDING = 16
 
 
 @dataclass(frozen=True, slots=True)
-class Meaning:
+class MatchKeys:
     key: tuple[Hashable, Hashable]
     """Equal for statements about the same value, whatever their polarity or version."""
     near_keys: tuple[Hashable, ...]
@@ -39,34 +39,34 @@ class Meaning:
     aside: bool
     """It is about the tests, the cache or the like, and not about the project as a whole."""
 
-    def agrees_with(self, other: "Meaning") -> bool:
+    def agrees_with(self, other: "MatchKeys") -> bool:
         """For two meanings with matching keys."""
         return self.positive == other.positive and self.same_matter(other)
 
-    def same_matter(self, other: "Meaning") -> bool:
+    def same_matter(self, other: "MatchKeys") -> bool:
         """For two meanings with matching keys."""
         fits = self.version_fits(other.version) and self.purpose_fits(other)
         return fits and not is_converse(self.order, other.order)
 
-    def purpose_fits(self, other: "Meaning") -> bool:
+    def purpose_fits(self, other: "MatchKeys") -> bool:
         return not (self.purpose and other.purpose and self.purpose.isdisjoint(other.purpose))
 
     def version_fits(self, version: str) -> bool:
         return not version or not self.version or version == self.version
 
 
-def meaning_of(statement: Statement, policies: Mapping[str, Policy]) -> Meaning:
-    policy = policies.get(statement.predicate, Policy())
+def match_keys_of(statement: Statement, policies: Mapping[str, PredicatePolicy]) -> MatchKeys:
+    policy = policies.get(statement.predicate, PredicatePolicy())
     # Whether a rule is called a convention, a constraint or a decision is a matter of taste.
-    is_rule = statement.predicate in RULE_PREDICATES and policy == Policy()
+    is_rule = statement.predicate in RULE_PREDICATES and policy == PredicatePolicy()
     topic = ("rule" if is_rule else statement.predicate, statement.subject)
-    wording = wording_of(statement.object)
+    wording = normalize_text(statement.object)
     name, version = split_version(statement.object) if policy.match == "name" else ("", "")
     near: list[Hashable] = []
     if policy.match == "wording":
         core: Hashable = wording.words
         matter = sorted(word for word in wording.words if not word.isdecimal())
-        if LEAST_WORDS_SHARED < len(wording.words) <= LONGEST_LOOSE_WORDING:
+        if MIN_WORDS_SHARED < len(wording.words) <= MAX_LOOSE_WORDING:
             loose = (word for word in sorted(wording.loose) if not find_entity(word))
             near = [(topic, wording.words - {word}) for word in loose]
     else:
@@ -75,8 +75,8 @@ def meaning_of(statement: Statement, policies: Mapping[str, Policy]) -> Meaning:
     positive = statement.polarity is Polarity.POSITIVE
     single = policy.values == "one"
     said_for = purpose_of(statement) if name else NOTHING
-    purpose = wording_of(said_for.verbatim).words if said_for and not single else frozenset()
-    return Meaning(
+    purpose = normalize_text(said_for.verbatim).words if said_for and not single else frozenset()
+    return MatchKeys(
         key=(topic, core),
         near_keys=tuple(near),
         positive=positive,
@@ -93,10 +93,10 @@ def meaning_of(statement: Statement, policies: Mapping[str, Policy]) -> Meaning:
 
 
 def _roles(
-    statement: Statement, policy: Policy, name: str, purpose: frozenset[str]
+    statement: Statement, policy: PredicatePolicy, name: str, purpose: frozenset[str]
 ) -> Iterable[Hashable]:
     if policy.values == "one":
         return [("seat", statement.predicate)]
     if policy.match == "wording":
-        return roles_of_rule(wording_of(statement.object).words)
+        return roles_of_rule(normalize_text(statement.object).words)
     return roles_of_name(statement, name, purpose) if name else ()

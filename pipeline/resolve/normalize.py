@@ -147,7 +147,7 @@ _DIRECTIONS = ("from", "to", "into", "onto")
 _JOINTS = ("and", "or", ",")
 
 
-class Wording(NamedTuple):
+class NormalizedText(NamedTuple):
     words: frozenset[str]
     """The stems that carry the meaning."""
     loose: frozenset[str]
@@ -161,7 +161,7 @@ class Wording(NamedTuple):
 
 
 @lru_cache(maxsize=4096)
-def wording_of(text: str) -> Wording:
+def normalize_text(text: str) -> NormalizedText:
     words, loose = set(), set()
     order: list[str] = []
     pivot, previous = "", ""
@@ -182,7 +182,7 @@ def wording_of(text: str) -> Wording:
                 if ordinary and not pivot and previous not in _JOINTS:
                     loose.add(kept)
             previous = word
-    return Wording(frozenset(words or [text.casefold()]), frozenset(loose), tuple(order))
+    return NormalizedText(frozenset(words or [text.casefold()]), frozenset(loose), tuple(order))
 
 
 def is_converse(one: tuple[str, ...], other: tuple[str, ...]) -> bool:

@@ -4,18 +4,18 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 
 from claude_memory.pipeline.resolve.beliefs import STANDING, Belief, CurrentBeliefs, opposed
-from claude_memory.pipeline.resolve.match_keys import Meaning, meaning_of
+from claude_memory.pipeline.resolve.match_keys import MatchKeys, match_keys_of
 from claude_memory.records.claims import Act, By, Claim, Statement, Trust
 from claude_memory.records.facts import Status
-from claude_memory.records.predicates import Policy
+from claude_memory.records.predicates import PredicatePolicy
 from claude_memory.records.times import Millis
 
-LEAST_QUOTE_SHARED = 0.6
+MIN_QUOTE_SHARED = 0.6
 
 
-class Ledger:
+class Resolver:
     def __init__(
-        self, policies: Mapping[str, Policy], expiry: Callable[[Belief], Millis | None]
+        self, policies: Mapping[str, PredicatePolicy], expiry: Callable[[Belief], Millis | None]
     ) -> None:
         self.beliefs: list[Belief] = []
         self._policies = policies
@@ -24,7 +24,7 @@ class Ledger:
         self._by_evidence: defaultdict[str, list[tuple[Claim, Belief]]] = defaultdict(list)
 
     def apply(self, claim: Claim) -> None:
-        meaning = meaning_of(claim.statement, self._policies)
+        meaning = match_keys_of(claim.statement, self._policies)
         if claim.act is Act.STATE:
             self._state(claim, meaning)
         elif (belief := self._corrected_by(claim, meaning)) and claim.trust >= min(
@@ -33,7 +33,7 @@ class Ledger:
             belief.claims.append(claim)
             self._correct(belief, claim)
 
-    def _state(self, claim: Claim, meaning: Meaning) -> None:
+    def _state(self, claim: Claim, meaning: MatchKeys) -> None:
         said = claim.statement
         belief = self._current.same_as(meaning) or self._distilled_twice(claim, meaning)
         if belief and belief.status is Status.FORGOTTEN and _said_anew(claim):
@@ -147,13 +147,13 @@ class Ledger:
             holder.challengers[belief] = None
             belief.status = Status.DISPUTED
 
-    def _reword(self, belief: Belief, said: Statement, meaning: Meaning) -> None:
+    def _reword(self, belief: Belief, said: Statement, meaning: MatchKeys) -> None:
         if belief.meaning is not meaning:
             self._current.remove(belief)
             belief.statement, belief.meaning = said, meaning
             self._current.add(belief)
 
-    def _distilled_twice(self, claim: Claim, meaning: Meaning) -> Belief | None:
+    def _distilled_twice(self, claim: Claim, meaning: MatchKeys) -> Belief | None:
         """A rule that another distiller took from the same words is the same rule."""
         earlier = self._by_evidence.get(claim.message_id or "", [])
         taken = {belief for other, belief in earlier if other.origin is claim.origin}
@@ -163,12 +163,12 @@ class Ledger:
                 both_rules
                 and belief not in taken
                 and belief.valid_to is None
-                and _quote_shared(other, claim) >= LEAST_QUOTE_SHARED
+                and _quote_shared(other, claim) >= MIN_QUOTE_SHARED
             ):
                 return belief
         return None
 
-    def _corrected_by(self, correction: Claim, meaning: Meaning) -> Belief | None:
+    def _corrected_by(self, correction: Claim, meaning: MatchKeys) -> Belief | None:
         """By its evidence and meaning; by its meaning; or by its evidence, distilled anew."""
         said = correction.statement
         evidenced = self._by_evidence.get(correction.message_id or said.quote, [])[::-1]
@@ -187,7 +187,7 @@ def _said_anew(claim: Claim) -> bool:
     return claim.by is not By.IMPORT and claim.trust >= Trust.TYPED and not claim.statement.proposed
 
 
-def _clash(one: Meaning, other: Meaning) -> bool:
+def _clash(one: MatchKeys, other: MatchKeys) -> bool:
     same_seat = one.seat is not None and one.seat == other.seat
     return same_seat or (one.key == other.key and opposed(one, other))
 

@@ -6,7 +6,7 @@ from functools import cache
 
 from claude_memory.pipeline.distill.data import table
 from claude_memory.pipeline.distill.english.span import NOTHING, Span
-from claude_memory.pipeline.resolve.normalize import wording_of
+from claude_memory.pipeline.resolve.normalize import normalize_text
 from claude_memory.records.claims import WHOLE_PROJECT, Statement
 
 SIDE_SUBJECTS = ("tests", "ci", "development", "staging", "preview", "previews", "analytics")
@@ -45,7 +45,7 @@ def roles_of_rule(words: frozenset[str]) -> Iterator[Hashable]:
         yield "number", words - numbers
     for word in sorted(words & _groups().keys()):
         for group in _groups()[word]:
-            yield group, words - {word} - numbers - wording_of(group).words
+            yield group, words - {word} - numbers - normalize_text(group).words
 
 
 @cache
@@ -54,7 +54,7 @@ def _groups() -> dict[str, list[str]]:
     groups: dict[str, list[str]] = {}
     for group, values in table("entities")["alternatives"].items():
         for value in values:
-            stems = wording_of(value).words
+            stems = normalize_text(value).words
             for key in {value.casefold(), *(stems if len(stems) == 1 else ())}:
                 groups.setdefault(key, []).append(group)
     return groups

@@ -7,7 +7,7 @@ import pytest
 from claude_memory.pipeline import index
 from claude_memory.records.messages import Rewind
 from claude_memory.records.times import DAY, now
-from claude_memory.records.tombstones import Erased, Pause, Tombstone
+from claude_memory.records.tombstones import Pause, Tombstone, TombstoneKind
 from claude_memory.store import future_times, messages, pauses, tombstones
 from tests.support.in_memory_profile import NOW, SHOP, Machine
 from tests.support.in_process import ingest, operate, stored_messages, typed
@@ -62,7 +62,7 @@ def ahead_of_time(home):
     machine.hear("We switched to MongoDB.", 2, at=AHEAD + 1, learned=NOW - DAY)
     machine.hear("We switched to PostgreSQL.", 3, at=NOW - 1000, session_id="two")
     machine.refold(index.store_rewinds(machine.db, [Rewind("one", 2, AHEAD + 2)]))
-    tombstones.add(machine.db, [Tombstone(Erased.SESSION, "purged", AHEAD)])
+    tombstones.add(machine.db, [Tombstone(TombstoneKind.SESSION, "purged", AHEAD)])
     pauses.put_pause(machine.db, Pause(AHEAD, AHEAD + DAY))
     return machine
 

@@ -5,7 +5,7 @@ import json
 from dataclasses import replace
 from itertools import count
 
-from claude_memory.corrections.purge import bury
+from claude_memory.corrections.purge import apply_tombstones
 from claude_memory.pipeline import index, refold
 from claude_memory.pipeline.distill.claims import local_claims
 from claude_memory.pipeline.tombstone_filter import origins_of_folders
@@ -13,19 +13,19 @@ from claude_memory.projects.identity import ensure_project, tombstone_ids
 from claude_memory.records.facts import Status
 from claude_memory.records.ids import derive_id
 from claude_memory.records.messages import Message, Role
-from claude_memory.records.projects import Place, View
+from claude_memory.records.projects import RepoLocation, View
 from claude_memory.records.times import DAY, now
-from claude_memory.records.tombstones import Erased, Tombstone
+from claude_memory.records.tombstones import Tombstone, TombstoneKind
 from claude_memory.service.export import write_export
-from claude_memory.settings import Capture, load_settings
+from claude_memory.settings import CaptureSettings, load_settings
 from claude_memory.store import claims, facts, messages, projects
 from claude_memory.store.connection import transaction
 from claude_memory.store.database import empty_store
-from claude_memory.transfer.detect import Request, import_path
+from claude_memory.transfer.detect import ImportRequest, import_path
 
 NOW = now() + DAY
 START = NOW - 5 * DAY
-SHOP = Place("/elsewhere/shop", "/elsewhere/shop/.git", "example.com/team/shop", "c0ffee")
+SHOP = RepoLocation("/elsewhere/shop", "/elsewhere/shop/.git", "example.com/team/shop", "c0ffee")
 
 _numbers = count()
 
@@ -34,7 +34,7 @@ class Machine:
     def __init__(self, home, exclude=()):
         self.home = home
         self.db = empty_store()
-        self.settings = replace(load_settings(), capture=Capture(tuple(exclude)))
+        self.settings = replace(load_settings(), capture=CaptureSettings(tuple(exclude)))
 
     def project(self, place):
         return ensure_project(self.db, place.root, place).id
@@ -59,13 +59,13 @@ class Machine:
         return message
 
     def bury(self, *stones):
-        self.refold(bury(self.db, stones))
+        self.refold(apply_tombstones(self.db, stones))
 
     def purge(self, place, at):
         holder = self.project(place)
         parts = [p for p in projects.load(self.db).values() if holder in (p.id, p.merged_into)]
         names = {name for part in parts for name in tombstone_ids(part.place)}
-        self.bury(*(Tombstone(Erased.PROJECT, name, at) for name in names))
+        self.bury(*(Tombstone(TombstoneKind.PROJECT, name, at) for name in names))
 
     def merge(self, source, target):
         source, target = self.project(source), self.project(target)
@@ -92,7 +92,7 @@ class Machine:
         if isinstance(source, bytes):
             (path := self.home / f"export-{next(_numbers)}.jsonl").write_bytes(source)
             source = path
-        request = Request(source, here and str(here), project and str(project))
+        request = ImportRequest(source, here and str(here), project and str(project))
         with transaction(self.db):
             return import_path(self.db, request, self.settings, now).as_json()
 

@@ -94,7 +94,7 @@ def test_no_bytes_hide_the_next_line(session, memory, junk):
 
 
 def test_an_over_long_line_is_skipped_and_counted(session, memory, monkeypatch):
-    monkeypatch.setattr(tail, "LINE_LIMIT", 1000)
+    monkeypatch.setattr(tail, "MAX_LINE", 1000)
     session.say("one").say("x" * 5000).say("two")
     assert (memory.read(session.path).typed, memory.skipped) == (["one", "two"], 1)
 

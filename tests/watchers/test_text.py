@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from claude_memory.watchers.error_excerpts import EXCERPT_LIMIT, failure_excerpt
+from claude_memory.watchers.error_excerpts import MAX_EXCERPT, failure_excerpt
 from claude_memory.watchers.injected import own_words
-from claude_memory.watchers.json_values import moment
-from claude_memory.watchers.tool_calls import TARGET_LIMIT, describe
+from claude_memory.watchers.json_values import timestamp
+from claude_memory.watchers.tool_calls import MAX_TARGET, describe
 
 
 @pytest.mark.parametrize("vouched", [False, True])
@@ -68,7 +68,7 @@ PIECES += ["<recalled-memory>", "</recalled-memory>", "\n", "error ", "x" * 300,
 def test_pastes_are_passages_of_the_text_and_excerpts_are_bounded(text):
     words = own_words([text], vouched=True)
     assert all(passage in words.text for passage in words.pasted)
-    assert len(failure_excerpt(text)) <= EXCERPT_LIMIT
+    assert len(failure_excerpt(text)) <= MAX_EXCERPT
 
 
 def test_the_excerpt_of_a_long_output_is_its_error_lines():
@@ -120,7 +120,7 @@ def test_a_call_has_a_kind_and_a_target(name, arguments, kind, targets):
 
 def test_a_long_command_is_cut_after_a_word():
     [tool] = describe("Bash", {"command": "echo " + "abcdefg " * 500}, "").tools
-    assert len(tool.target) <= TARGET_LIMIT
+    assert len(tool.target) <= MAX_TARGET
     assert tool.target.endswith(" abcdefg…")
 
 
@@ -135,4 +135,4 @@ def test_a_long_command_is_cut_after_a_word():
     ],
 )
 def test_a_time_is_read_in_any_usual_form(value):
-    assert moment(value) == 1767225600_000
+    assert timestamp(value) == 1767225600_000

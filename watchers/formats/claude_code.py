@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from claude_memory.records.ids import derive_id
 from claude_memory.records.messages import Role
 from claude_memory.records.text import Json
-from claude_memory.watchers.injected import Words, own_words
+from claude_memory.watchers.injected import OwnWords, own_words
 from claude_memory.watchers.json_values import (
     embedded,
     items,
@@ -18,9 +18,9 @@ from claude_memory.watchers.json_values import (
 )
 from claude_memory.watchers.parser import (
     INJECTED,
+    MAX_PENDING,
     NO_TEXT,
     NOT_TALK,
-    PENDING_LIMIT,
     REPEATED,
     WAITING,
     Format,
@@ -124,7 +124,7 @@ class ClaudeCode(Parser):
             entrypoint = string(record.get("entrypoint")) or string(written_by)
             self.headless = origin is None and entrypoint.startswith("sdk")
         words = own_words(texts(content), vouched=origin == "human" or written_by == "typed")
-        if words.text and not self.marks_prompts and self._settle_queue(words):
+        if words.text and not self.marks_prompts and self._take_from_queue(words):
             return REPEATED
         self.prompt(uuid, uuid, words)
         if words.text and not self.subagent and "parentUuid" in record:
@@ -202,10 +202,10 @@ class ClaudeCode(Parser):
         self._release([_QUEUED + digest])
         entry = self.entry(Role.USER, f"{_QUEUED}{self.last_time}:{digest}", "", words.text)
         entry.pasted = words.pasted
-        remember(self.pending, _QUEUED + digest, entry, PENDING_LIMIT)
+        remember(self.pending, _QUEUED + digest, entry, MAX_PENDING)
         return WAITING
 
-    def _settle_queue(self, words: Words) -> bool:
+    def _take_from_queue(self, words: OwnWords) -> bool:
         """Returns whether a new prompt is a copy. One typed afresh ends the wait of the rest."""
         digest = derive_id(words.text)
         given = self.record_may_follow and self.from_queue.pop(digest, False)

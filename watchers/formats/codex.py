@@ -12,22 +12,15 @@ from claude_memory.records.times import SECOND, Millis
 from claude_memory.watchers.injected import own_words
 from claude_memory.watchers.json_values import (
     embedded,
-    moment,
     prose,
     remember,
     string,
     table,
     tables,
+    timestamp,
     whole,
 )
-from claude_memory.watchers.parser import (
-    NOT_TALK,
-    REPEATED,
-    REWIND_LIMIT,
-    WAITING,
-    Format,
-    Parser,
-)
+from claude_memory.watchers.parser import MAX_REWIND, NOT_TALK, REPEATED, WAITING, Format, Parser
 from claude_memory.watchers.tool_calls import describe, describe_changes
 
 _TIME_ORDERED_ID = re.compile(r"[0-9a-f]{8}-[0-9a-f]{4}-7")
@@ -106,7 +99,7 @@ class Codex(Parser):
 
     def _start_turn(self, event: Json) -> None:
         self.turn = string(event.get("turn_id"))
-        self.turn_started = moment(event.get("started_at")) or 0
+        self.turn_started = timestamp(event.get("started_at")) or 0
         if trigger := table(event.get("turn_attribution")).get("turn_trigger"):
             self.headless = trigger == "exec"
 
@@ -187,7 +180,7 @@ class Codex(Parser):
         words = own_words([text], vouched=True)
         if not self.turn:
             self.turns += 1
-        self.prompts = [*self.prompts[1 - REWIND_LIMIT :], self.ordinal]
+        self.prompts = [*self.prompts[1 - MAX_REWIND :], self.ordinal]
         return self.prompt(self.content_key(self._scope(), "user", words.text), item_id, words)
 
     def _agent(self, item_id: str, text: str) -> str:
@@ -207,7 +200,7 @@ class Codex(Parser):
             return REPEATED
         if name == "write_stdin":
             if started_by := self.running.get(str(whole(arguments.get("session_id")))):
-                remember(self.running, call_id, started_by, REWIND_LIMIT)
+                remember(self.running, call_id, started_by, MAX_REWIND)
                 self.add_input(started_by, string(arguments.get("chars")))
             return WAITING
         if name == _QUESTION_TOOL:
@@ -226,7 +219,7 @@ class Codex(Parser):
             return self.finish(call_id, string(wrapped.get("output")) if failed else None)
         header, _, body = output.partition("\nOutput:\n")
         if process := _RUNNING.search(header, 0, 500):
-            remember(self.running, process[1], call_id, REWIND_LIMIT)
+            remember(self.running, process[1], call_id, MAX_REWIND)
             return WAITING
         if code := _EXIT_CODE.search(header, 0, 500):
             return self.finish(call_id, None if code[1] == "0" else body or code[0])

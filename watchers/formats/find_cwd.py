@@ -7,7 +7,7 @@ from pathlib import Path
 from claude_memory.records.text import decode_saved
 from claude_memory.watchers.transcript_files import open_regular
 
-_READ_LIMIT = 1 << 20
+_MAX_READ = 1 << 20
 _ABSOLUTE_PATH = re.compile(r'(?<![\w/.])/[^\s"\\:]{2,300}')
 
 
@@ -15,7 +15,7 @@ def saved_text(path: Path) -> str:
     """The start of a file that may well be missing."""
     try:
         with open_regular(str(path)) as file:
-            return decode_saved(file.read(_READ_LIMIT))
+            return decode_saved(file.read(_MAX_READ))
     except OSError:
         return ""
 

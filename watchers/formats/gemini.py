@@ -22,10 +22,10 @@ from claude_memory.watchers.json_values import (
 )
 from claude_memory.watchers.parser import (
     INJECTED,
+    MAX_REWIND,
     NO_TEXT,
     NOT_TALK,
     REPEATED,
-    REWIND_LIMIT,
     Clues,
     Format,
     Parser,
@@ -118,7 +118,7 @@ class Gemini(Parser):
             return INJECTED
         if key in self.prompts:
             return REPEATED
-        remember(self.prompts, key, max(self.position + 1, self.last_time), REWIND_LIMIT)
+        remember(self.prompts, key, max(self.position + 1, self.last_time), MAX_REWIND)
         return self.prompt(key, key, own_words([text.partition(_REFERENCED_FILES)[0]]))
 
     def _model(self, key: str, message: Json) -> str:
@@ -135,7 +135,7 @@ class Gemini(Parser):
 
     def _is_new(self, part: str) -> bool:
         known = part in self.given
-        remember(self.given, part, True, REWIND_LIMIT)
+        remember(self.given, part, True, MAX_REWIND)
         return not known
 
 

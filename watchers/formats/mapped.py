@@ -8,11 +8,11 @@ from claude_memory.watchers.injected import own_words
 from claude_memory.watchers.json_values import prose, remember, string, texts
 from claude_memory.watchers.parser import Parser
 
-_SESSIONS_LIMIT = 100
+_MAX_SESSIONS = 100
 
 
 @dataclass(frozen=True, kw_only=True)
-class Mapping:
+class FieldMapping:
     """Where a record keeps each thing, as a path of keys such as `message.content`."""
 
     role: str
@@ -32,14 +32,14 @@ class Mapping:
 class Mapped(Parser):
     """The file's name is no part of any key, so a rotated log holds the same turns."""
 
-    mapping: InitVar[Mapping]
+    mapping: InitVar[FieldMapping]
     named_session: str = ""
     folders: dict[str, str] = field(default_factory=dict)
     """By session, for logs that name a session's folder once."""
     history: str = ""
     """A digest of all the turns so far, which stands in for a missing time."""
 
-    def __post_init__(self, mapping: Mapping) -> None:
+    def __post_init__(self, mapping: FieldMapping) -> None:
         super().__post_init__()
         self._mapping = mapping
 
@@ -75,7 +75,7 @@ class Mapped(Parser):
         if session := _label(_find(record, mapping.session)):
             self.session = self.named_session = session
         if folder := string(_find(record, mapping.folder)):
-            remember(self.folders, self.named_session, folder, _SESSIONS_LIMIT)
+            remember(self.folders, self.named_session, folder, _MAX_SESSIONS)
         known = self.folders.get(self.named_session) or self.folders.get("")
         self.folder = self.cwd = known or mapping.project
 

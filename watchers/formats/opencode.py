@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from claude_memory.records.ids import derive_id
 from claude_memory.records.text import Json
 from claude_memory.watchers.injected import own_words
-from claude_memory.watchers.json_values import items, moment, string, table, tables, texts, whole
+from claude_memory.watchers.json_values import items, string, table, tables, texts, timestamp, whole
 from claude_memory.watchers.parser import INJECTED, NO_TEXT, NOT_TALK, WAITING, Format, Parser
 
 _QUOTED_ARGUMENT = re.compile(r'"([^"\\]*(?:\\.[^"\\]*)*)"', re.S)
@@ -35,7 +35,7 @@ class Opencode(Parser):
         self.folder = string(record.get("directory"))
         self.cwd = string(table(message.get("path")).get("cwd")) or self.folder
         self.set_time(table(message.get("time")).get("created") or record.get("created"))
-        self.replayed = self.now < (moment(record.get("session_created")) or 0)
+        self.replayed = self.now < (timestamp(record.get("session_created")) or 0)
         self.headless = False
         if part.get("type") == "tool":
             return self._tool(string(record.get("id")), part)
@@ -46,8 +46,8 @@ class Opencode(Parser):
         return self._text(string(record.get("id")), message, part)
 
     def _session(self, record: Json) -> str:
-        if undone := moment(record.get("undone_from")):
-            self.rewind(undone, moment(record.get("updated")) or undone)
+        if undone := timestamp(record.get("undone_from")):
+            self.rewind(undone, timestamp(record.get("updated")) or undone)
         title = string(record.get("title"))
         return NOT_TALK if title.startswith(_UNTITLED) else self.title(title)
 

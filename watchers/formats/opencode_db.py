@@ -16,13 +16,13 @@ from urllib.parse import quote
 from claude_memory.errors import UserError
 from claude_memory.records.messages import Role
 from claude_memory.records.text import Json
-from claude_memory.records.transcripts import Cursor, Reading, Signature
+from claude_memory.records.transcripts import Chunk, Cursor, FileStat
 from claude_memory.watchers.bounded_json import decode_json
 from claude_memory.watchers.json_values import items, string, table, whole
-from claude_memory.watchers.parser import PENDING_LIMIT, WAITING, Parser
+from claude_memory.watchers.parser import MAX_PENDING, WAITING, Parser
 from claude_memory.watchers.salvage import salvage
 from claude_memory.watchers.source import Source
-from claude_memory.watchers.tail import DAMAGED, LINE_LIMIT, STRETCH, Line
+from claude_memory.watchers.tail import DAMAGED, MAX_LINE, STRETCH, Line
 from claude_memory.watchers.transcript_files import file_signature, open_regular
 
 if TYPE_CHECKING:
@@ -38,8 +38,8 @@ _COMMIT_NS = 25_000_000
 _PARTS = f"""
     SELECT part.rowid, part.id, part.time_created, part.session_id, session.parent_id,
         session.directory, session.time_created, message.time_created,
-        substr(CAST(message.data AS BLOB), 1, {LINE_LIMIT}),
-        substr(CAST(part.data AS BLOB), 1, {LINE_LIMIT})
+        substr(CAST(message.data AS BLOB), 1, {MAX_LINE}),
+        substr(CAST(part.data AS BLOB), 1, {MAX_LINE})
     FROM part
     LEFT JOIN message ON message.id = part.message_id
     LEFT JOIN session ON session.id = part.session_id
@@ -66,14 +66,14 @@ class DatabaseSource(Source):
     def changed_by(self, path: str) -> str | None:
         return super().changed_by(path.removesuffix("-wal"))
 
-    def signature(self, path: str) -> Signature | None:
+    def signature(self, path: str) -> FileStat | None:
         main, log = file_signature(path), file_signature(path + "-wal")
         if not (main and log):
             return main
         modified = max(main.modified_ns, log.modified_ns)
         return main._replace(size=main.size + log.size, modified_ns=modified)
 
-    def scan(self, problems: list[str]) -> Generator[tuple[str, Signature], None, None]:
+    def scan(self, problems: list[str]) -> Generator[tuple[str, FileStat], None, None]:
         for path, main in super().scan(problems):
             yield path, self.signature(path) or main
 
@@ -90,14 +90,14 @@ class DatabaseSource(Source):
             after = rows[-1].rowid
             yield from ((parser, row.line) for row in rows)
 
-    def _read(self, path: str, cursor: Cursor | None) -> Generator[Reading, None, None]:
+    def _read(self, path: str, cursor: Cursor | None) -> Generator[Chunk, None, None]:
         open_regular(path).close()  # for its errors, which say more than SQLite's
         signature = self.signature(path)
         if signature and abs(time.time_ns() - signature.modified_ns) < _COMMIT_NS:
             time.sleep(_COMMIT_NS / 1e9)
         start = cursor or Cursor(path=path, source=self.name)
 
-        def step(database: "Connection") -> Reading:
+        def step(database: "Connection") -> Chunk:
             return self._step(database, _applicable(database, start))
 
         while (reading := self._visit(path, step)).size >= STRETCH:
@@ -105,7 +105,7 @@ class DatabaseSource(Source):
             yield reading
         yield replace(reading, cursor=replace(reading.cursor, signature=signature))
 
-    def _step(self, database: "Connection", cursor: Cursor) -> Reading:
+    def _step(self, database: "Connection", cursor: Cursor) -> Chunk:
         parser, state = self.format.parser(), dict(cursor.state)
         again = [
             _row(*values)
@@ -119,7 +119,7 @@ class DatabaseSource(Source):
             for part in row.line[0]
             if parser.try_feed(part) is WAITING
         ]
-        state["unfinished"] = list(dict.fromkeys(unfinished))[-PENDING_LIMIT:]
+        state["unfinished"] = list(dict.fromkeys(unfinished))[-MAX_PENDING:]
         size = sum(row.size for row in new)
         if size < STRETCH:
             state["updated"] = _feed_sessions(database, parser, whole(state.get("updated")) or 0)
@@ -134,7 +134,7 @@ class DatabaseSource(Source):
             skipped=cursor.skipped + sum(bool(row.line[1]) for row in new),
             typed=cursor.typed + sum(entry.role is Role.USER for entry in parser.entries),
         )
-        return Reading(
+        return Chunk(
             agent=self.format.agent,
             cursor=cursor,
             size=size,

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from claude_memory.cli.invoke import call, here
+from claude_memory.cli.invoke import call, caller_here
 from claude_memory.cli.options import AsJson, ProjectFolder, Yes, examples
 from claude_memory.cli.output import (
     confirm,
@@ -56,8 +56,8 @@ def audit(
             raise UsageError("--filter reads a JSON list of files on standard input: pipe one in")
         _filter()
         return
-    fixed = _fix(here(project), yes, as_json) if fix else {}
-    result = call("audit.report", here(project)) | fixed
+    fixed = _fix(caller_here(project), yes, as_json) if fix else {}
+    result = call("audit.report", caller_here(project)) | fixed
     emit(result, as_json, _show)
     if max_tokens is not None and result["tokens"] > max_tokens:
         raise UserError(f"{result['tokens']:,} tokens are loaded, over the limit of {max_tokens:,}")

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from claude_memory.cli.invoke import absolute, call, everywhere, project_folder
+from claude_memory.cli.invoke import absolute, call, caller_everywhere, project_folder
 from claude_memory.cli.options import AllAsUsual, AsJson, OnlyProject, examples
 from claude_memory.cli.output import day, emit, fail_if_any, plural, say, size, table, tilde
 from claude_memory.cli.views.sources import NO_TRANSCRIPTS, show_problems, show_sources, show_trace
@@ -53,7 +53,7 @@ def ingest(
 
     result = call(
         "capture.ingest",
-        everywhere(project, all_projects),
+        caller_everywhere(project, all_projects),
         doing="Reading transcripts",
         paths=[absolute(path) for path in (*(paths or ()), transcript_path) if path],
         source=source,

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from claude_memory.cli.invoke import absolute, call, here
+from claude_memory.cli.invoke import absolute, call, caller_here
 from claude_memory.cli.options import AllProjects, AsJson, FactId, ProjectFolder, Yes, examples
 from claude_memory.cli.output import (
     BELOW_ID,
@@ -58,7 +58,9 @@ def remember(
         raise UsageError("the text has no words, so there is nothing to remember")
     scope = "global" if everywhere else None
     emit(
-        call("corrections.remember", here(project), text=" ".join(text), scope=scope), as_json, show
+        call("corrections.remember", caller_here(project), text=" ".join(text), scope=scope),
+        as_json,
+        show,
     )
 
 
@@ -105,7 +107,7 @@ def review(
     """Approve, edit or reject proposed facts, a key press each."""
     from claude_memory.cli.review import review_inbox
 
-    emit(call("corrections.inbox", here(project, all_projects)), as_json, review_inbox)
+    emit(call("corrections.inbox", caller_here(project, all_projects)), as_json, review_inbox)
 
 
 @commands.command(epilog=examples("analyze"))
@@ -118,7 +120,7 @@ def analyze(project: ProjectFolder = None, as_json: AsJson = False) -> None:
         if not result["facts"]:
             say("No manifest here names a stack.")
 
-    emit(result := call("projects.analyze", here(project)), as_json, show)
+    emit(result := call("projects.analyze", caller_here(project)), as_json, show)
     fail_if_any(result["problems"])
 
 

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from claude_memory.cli.invoke import call, everywhere
+from claude_memory.cli.invoke import call, caller_everywhere
 from claude_memory.cli.options import AllAsUsual, AsJson, OnlyProject, examples
 from claude_memory.cli.output import dim, emit, plural, say
 from claude_memory.errors import UserError
@@ -28,12 +28,14 @@ def distill(
     """Have a model read the turns it has not seen."""
     if dry_run:
         emit(
-            call("distill.estimate", everywhere(project, all_projects), since=since),
+            call("distill.estimate", caller_everywhere(project, all_projects), since=since),
             as_json,
             _show_estimate,
         )
         return
-    result = call("distill.run", everywhere(project, all_projects), doing="Distilling", since=since)
+    result = call(
+        "distill.run", caller_everywhere(project, all_projects), doing="Distilling", since=since
+    )
     emit(result, as_json, _show_run)
     if result["problem"]:
         raise UserError(result["problem"])

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from claude_memory.cli.invoke import call, here
+from claude_memory.cli.invoke import call, caller_here
 from claude_memory.cli.options import AllProjects, AsJson, FactId, ProjectFolder, examples
 from claude_memory.cli.output import (
     BELOW_ID,
@@ -54,7 +54,7 @@ def facts(
                 show_fact(fact, indent=2)
 
     emit(
-        call("facts.listing", here(project, all_projects), status=status, as_of=as_of),
+        call("facts.listing", caller_here(project, all_projects), status=status, as_of=as_of),
         as_json,
         show,
     )
@@ -98,7 +98,7 @@ def conflicts(
         hint = dim("`claude-memory resolve ID` keeps the fact that you name.")
         say(hint if result["conflicts"] else "No open conflicts.")
 
-    emit(call("facts.conflicts", here(project, all_projects)), as_json, show)
+    emit(call("facts.conflicts", caller_here(project, all_projects)), as_json, show)
 
 
 @commands.command(epilog=examples("changes", "changes --since yesterday"))
@@ -124,4 +124,4 @@ def changes(
                 hang=2,
             )
 
-    emit(call("facts.changes", here(project, all_projects), since=since), as_json, show)
+    emit(call("facts.changes", caller_here(project, all_projects), since=since), as_json, show)

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from claude_memory.cli.invoke import absolute, call, everywhere
+from claude_memory.cli.invoke import absolute, call, caller_everywhere
 from claude_memory.cli.options import AllAsUsual, AsJson, DryRun, OnlyProject, Yes, examples
 from claude_memory.cli.output import confirm, emit, fail_if_any, plural, say, size, tilde, warn
 from claude_memory.errors import UsageError, UserError
@@ -15,7 +15,7 @@ from claude_memory.records.text import Json
 
 commands = typer.Typer()
 
-RESTORE_PATIENCE_SECONDS = 60
+RESTORE_TIMEOUT_SECONDS = 60
 NO_SECRETS = "Today's rules find no secret in what is stored."
 
 
@@ -37,7 +37,7 @@ def sweep(
 
     seconds = parse_duration(f"{budget}s" if budget[-1:].isdecimal() else budget) / SECOND
     emit(
-        call("maintenance.sweep", everywhere(project, all_projects), budget_seconds=seconds),
+        call("maintenance.sweep", caller_everywhere(project, all_projects), budget_seconds=seconds),
         as_json,
         show,
     )
@@ -63,7 +63,7 @@ def rebuild(
     if dry_run:
         raise UsageError("--dry-run goes with --redact")
     emit(
-        call("maintenance.rebuild", everywhere(project, all_projects), doing="Rebuilding"),
+        call("maintenance.rebuild", caller_everywhere(project, all_projects), doing="Rebuilding"),
         as_json,
         lambda r: say(
             f"Read {plural(r['sessions'], 'session')}: {plural(r['facts'], 'active fact')}."
@@ -109,7 +109,9 @@ def restore(
 def db_init(as_json: AsJson = False) -> None:
     """Create the database, or bring it up to date. Other commands do so as needed."""
     emit(
-        call("maintenance.initialise"), as_json, lambda r: say(f"{tilde(r['database'])} is ready.")
+        call("maintenance.init_database"),
+        as_json,
+        lambda r: say(f"{tilde(r['database'])} is ready."),
     )
 
 
@@ -154,7 +156,7 @@ def _show_redaction(report: Json) -> None:
 
 def _wait_until_gone(staged: Path) -> None:
     """A running service takes the restored database up as it starts again."""
-    deadline = time.monotonic() + RESTORE_PATIENCE_SECONDS
+    deadline = time.monotonic() + RESTORE_TIMEOUT_SECONDS
     while staged.exists():
         if time.monotonic() > deadline:
             raise UserError("the backup is ready, but the service has not taken it up: restart it")

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from claude_memory.cli.invoke import call, here
+from claude_memory.cli.invoke import call, caller_here
 from claude_memory.cli.options import AsJson, ProjectFolder, examples
 from claude_memory.cli.output import dim, emit, say, tilde
 from claude_memory.records.text import Json
@@ -60,6 +60,6 @@ def publish(
 
     options: Json = {"granularity": granularity, "since": since, "add_import": add_import}
     result = call(
-        "publish.publish", here(project), mode=mode, target=target, remove=remove, **options
+        "publish.publish", caller_here(project), mode=mode, target=target, remove=remove, **options
     )
     emit(result, as_json, show)

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from claude_memory.cli.invoke import call, here
+from claude_memory.cli.invoke import call, caller_here
 from claude_memory.cli.options import AllProjects, AsJson, ProjectFolder, examples
 from claude_memory.cli.output import aside, emit, heading, say, say_unbroken, warn
 from claude_memory.cli.views.facts import show_fact
@@ -47,7 +47,7 @@ def recall(
             show_fact(fact, receipts=1)
         _show_matches(result, "messages", all_projects)
 
-    caller = here(project, all_projects)
+    caller = caller_here(project, all_projects)
     emit(call("search.recall", caller, query=" ".join(query), limit=limit), as_json, show)
 
 
@@ -81,7 +81,7 @@ def search(
     """Find messages in past conversations."""
     result = call(
         "search.search",
-        here(project, all_projects),
+        caller_here(project, all_projects),
         query=" ".join(query),
         limit=limit,
         offset=offset,
@@ -118,7 +118,7 @@ def sessions(
             show_session(session, with_project=all_projects)
         show_note(result)
 
-    caller = here(project, all_projects)
+    caller = caller_here(project, all_projects)
     emit(call("history.sessions", caller, limit=limit, offset=offset), as_json, show)
 
 
@@ -149,7 +149,7 @@ def timeline(
             show_turn(message, marked=message["id"] == result.get("anchor"))
         show_note(result)
 
-    caller = here(project, all_projects)
+    caller = caller_here(project, all_projects)
     result = call(
         "history.timeline", caller, id=id, session=session, file=file, limit=limit, offset=offset
     )
@@ -186,7 +186,7 @@ def context(project: ProjectFolder = None, as_json: AsJson = False) -> None:
         else:
             aside("The brief is empty here.")
 
-    emit(call("brief.context", here(project)), as_json, show)
+    emit(call("brief.context", caller_here(project)), as_json, show)
 
 
 def _show_matches(result: Json, key: str, all_projects: bool) -> None:

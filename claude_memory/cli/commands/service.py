@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from claude_memory.cli.invoke import absolute, call, everywhere
+from claude_memory.cli.invoke import absolute, call, caller_everywhere
 from claude_memory.cli.options import AllAsUsual, AsJson, OnlyProject, ProjectFolder, examples
 from claude_memory.cli.output import dim, emit, plural, say, size, styled, tilde
 from claude_memory.cli.streams import is_read
@@ -23,7 +23,7 @@ def status(
     project: OnlyProject = None, all_projects: AllAsUsual = False, as_json: AsJson = False
 ) -> None:
     """Show what is captured and whether anything is wrong. Exits 1 if so."""
-    result = call("status.status", everywhere(project, all_projects), brief_in=absolute("."))
+    result = call("status.status", caller_everywhere(project, all_projects), brief_in=absolute("."))
     emit(result, as_json, _show_status)
     raise typer.Exit(1 if result["problems"] else 0)
 
@@ -77,14 +77,14 @@ def hook(agent: Agent = "") -> None:
 
 
 def _how_it_starts() -> str:
-    from claude_memory.install.journal import Ledger
+    from claude_memory.install.journal import InstallJournal
     from claude_memory.install.service_managers import platform_manager
     from claude_memory.settings import load_settings
 
     if platform_manager().is_installed:
         return "`claude-memory service start` starts it"
     with suppress(UserError):  # A damaged record is for `doctor` to name.
-        if Ledger.load(load_settings().data).placed:
+        if InstallJournal.load(load_settings().data).placed:
             return "it starts with your next agent"
     return "`claude-memory init` installs it"
 

@@ -11,7 +11,7 @@ from claude_memory.errors import UserError
 from claude_memory.records.text import Json
 
 if TYPE_CHECKING:
-    from claude_memory.install.service_managers import Manager
+    from claude_memory.install.service_managers import ServiceManager
 
 commands = typer.Typer()
 service = typer.Typer(
@@ -48,9 +48,9 @@ def init(
     yes: Yes = False,
 ) -> None:
     """Install the service, connect your agents, and read their history."""
-    from claude_memory.cli.setup.init import Options, run_init
+    from claude_memory.cli.setup.init import InitOptions, run_init
 
-    options = Options(
+    options = InitOptions(
         agents=agent or [],
         hooks=hooks,
         skill=skill,
@@ -78,7 +78,7 @@ def uninstall(
 @commands.command(epilog=examples("doctor", "doctor --json"))
 def doctor(as_json: AsJson = False) -> None:
     """Check the set-up, and give the fix for each failure. Exits 1 if there is one."""
-    from claude_memory.install.doctor.run import examine
+    from claude_memory.install.doctor.run import run_checks
 
     def show(result: Json) -> None:
         width = max(len(check["name"]) for check in result["checks"])
@@ -88,7 +88,7 @@ def doctor(as_json: AsJson = False) -> None:
             if check["fix"]:
                 say(dim("Fix:"), check["fix"], indent=width + 6)
 
-    checks = [check._asdict() for check in examine(call, absolute("."))]
+    checks = [check._asdict() for check in run_checks(call, absolute("."))]
     healthy = all(check["status"] != "fail" for check in checks)
     emit({"ok": healthy, "checks": checks}, as_json, show)
     raise typer.Exit(0 if healthy else 1)
@@ -165,7 +165,7 @@ def uninstall_service() -> None:
         say("The service is not installed.")
 
 
-def _manager(*, installed: bool = True) -> "Manager":
+def _manager(*, installed: bool = True) -> "ServiceManager":
     from claude_memory.install.service_managers import ON_DEMAND, platform_manager
 
     manager = platform_manager()

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from claude_memory.cli.invoke import absolute, call, everywhere, here
+from claude_memory.cli.invoke import absolute, call, caller_everywhere, caller_here
 from claude_memory.cli.options import AllAsUsual, AsJson, DryRun, OnlyProject, examples
 from claude_memory.cli.output import dim, emit, fail_if_any, plural, say, tilde
 from claude_memory.cli.streams import discard_output
@@ -44,7 +44,7 @@ def export(project: OnlyProject = None, all_projects: AllAsUsual = False) -> Non
     from claude_memory.service.export import run_export
 
     try:
-        run_export(Caller(**everywhere(project, all_projects)), sys.stdout.buffer)
+        run_export(Caller(**caller_everywhere(project, all_projects)), sys.stdout.buffer)
         sys.stdout.flush()
     except BrokenPipeError:
         discard_output()
@@ -69,8 +69,8 @@ def import_(
 ) -> None:
     """Merge in an export, another tool's memory, or Markdown."""
     result = call(
-        "transfer.bring_in",
-        here(project),
+        "transfer.run_import",
+        caller_here(project),
         doing="Importing",
         path=absolute(path),
         project=project and absolute(project),

@@ -19,11 +19,11 @@ def ui(
     ] = None,
 ) -> None:
     """See and correct the memory in your browser."""
-    from claude_memory.cli.ui_server import Visit, open_browser
+    from claude_memory.cli.ui_server import UiServer, open_browser
     from claude_memory.settings import load_settings
 
     load_settings()  # A service that is started for the page could not show a mistake in them.
-    with Visit(port) as visit:
+    with UiServer(port) as visit:
         say(address := visit.open())
         if not no_open:
             open_browser(address)

@@ -4,7 +4,7 @@ import os
 import sys
 from dataclasses import dataclass, replace
 
-from claude_memory.cli.invoke import absolute, call, everywhere, here
+from claude_memory.cli.invoke import absolute, call, caller_everywhere, caller_here
 from claude_memory.cli.output import (
     confirm,
     dim,
@@ -16,18 +16,23 @@ from claude_memory.cli.output import (
     tilde,
     warn,
 )
-from claude_memory.cli.setup.questions import agrees, choose_exclusions, offer_model, show_projects
+from claude_memory.cli.setup.questions import (
+    ask_yes_or_no,
+    choose_exclusions,
+    offer_model,
+    show_projects,
+)
 from claude_memory.cli.setup.views import show_changes
 from claude_memory.cli.views.facts import show_fact
 from claude_memory.errors import UsageError, UserError
 from claude_memory.files.disk import checkout_of
-from claude_memory.install.agent_configs import choose_agents, known_agents
-from claude_memory.install.backfill_preview import Survey, survey
-from claude_memory.install.connect import Change, Connection, Wishes
-from claude_memory.install.journal import Ledger
+from claude_memory.install.agent_configs import agent_configs, choose_agents
+from claude_memory.install.backfill_preview import BackfillPreview, preview_backfill
+from claude_memory.install.connect import ConnectOptions, ConnectPlan, FileChange
+from claude_memory.install.journal import InstallJournal
 from claude_memory.install.launch import Launch
-from claude_memory.install.save_settings import configure, saved_exclusions
-from claude_memory.install.service_managers import ON_DEMAND, Manager, platform_manager
+from claude_memory.install.save_settings import save_settings, saved_exclusions
+from claude_memory.install.service_managers import ON_DEMAND, ServiceManager, platform_manager
 from claude_memory.instructions.snapshot_files import Publication, is_in_place
 from claude_memory.settings import Settings, load_settings
 
@@ -44,7 +49,7 @@ _AGENTS_BLOCK = Publication(target="agents")
 
 
 @dataclass(frozen=True, kw_only=True)
-class Options:
+class InitOptions:
     agents: list[str]
     hooks: bool
     skill: bool
@@ -59,34 +64,34 @@ class Options:
 
 
 @dataclass
-class Plan:
-    connection: Connection
-    manager: Manager | None
+class InitPlan:
+    connection: ConnectPlan
+    manager: ServiceManager | None
     exclusions: list[str]
     block_in: str | None = None
     """The project whose AGENTS.md is to get a block."""
 
-    def changes(self, settings: Settings) -> list[Change]:
+    def changes(self, settings: Settings) -> list[FileChange]:
         changes = list(self.connection.changes)
         if self.manager and not self.manager.is_current(self.connection.launch):
-            changes.append(Change(str(self.manager.file), [f"{self.manager.title} service"]))
+            changes.append(FileChange(str(self.manager.file), [f"{self.manager.title} service"]))
         if self.exclusions:
             changes.append(
-                Change(
+                FileChange(
                     str(settings.config_file),
                     [f"exclude {p} and all below it" for p in self.exclusions],
                 )
             )
         if self.block_in:
-            changes.append(Change(f"{self.block_in}/AGENTS.md", ["a block of facts"]))
+            changes.append(FileChange(f"{self.block_in}/AGENTS.md", ["a block of facts"]))
         if not settings.database.exists():
-            changes.append(Change(str(settings.data), ["the memory"]))
+            changes.append(FileChange(str(settings.data), ["the memory"]))
         return changes
 
 
-def run_init(options: Options) -> None:
+def run_init(options: InitOptions) -> None:
     settings = load_settings()
-    plan, found = _plan(options, settings), survey(settings)
+    plan, found = _plan(options, settings), preview_backfill(settings)
     _show_reading(found, settings)
     if options.dry_run:
         show_projects(found.projects(settings))
@@ -109,25 +114,27 @@ def run_init(options: Options) -> None:
     fail_if_any(problems)
 
 
-def _plan(options: Options, settings: Settings) -> Plan:
+def _plan(options: InitOptions, settings: Settings) -> InitPlan:
     agents, manager = choose_agents(options.agents), platform_manager()
     project = _repository() if options.project else None
     if options.project and not project:
         raise UsageError("--project needs a git repository: run it inside one")
     managed = not options.no_service and manager.is_available()
-    wishes = Wishes(
+    connect_options = ConnectOptions(
         agents=agents,
         project=project,
         hooks=frozenset(agent.name for agent in agents if options.hooks),
         skill=options.skill,
         on_demand=not managed and not manager.is_installed,
     )
-    launch, ledger = Launch.current(), Ledger.load(settings.data)
+    launch, journal = Launch.current(), InstallJournal.load(settings.data)
     # An exclusion that only this shell's environment holds would not reach the service.
     saved = saved_exclusions(settings.config_file)
     unsaved = [pattern for pattern in settings.capture.exclude if pattern not in saved]
     try:
-        return Plan(Connection(wishes, launch, ledger), manager if managed else None, unsaved)
+        return InitPlan(
+            ConnectPlan(connect_options, launch, journal), manager if managed else None, unsaved
+        )
     except UserError as error:
         advice = "Mend it, or name the other agents with --agent"
         raise UserError(f"{error}. Nothing was changed. {advice}.") from error
@@ -138,49 +145,51 @@ def _repository() -> str | None:
     return None if checkout == os.path.realpath(absolute("~")) else checkout
 
 
-def _codex_lacks_brief(plan: Plan) -> bool:
+def _codex_lacks_brief(plan: InitPlan) -> bool:
     connection, root = plan.connection, _repository()
     if plan.block_in or (root and is_in_place(_AGENTS_BLOCK, root)):
         return False
-    return any(a.name == "codex" and not connection.has_hooks(a) for a in connection.wishes.agents)
+    return any(a.name == "codex" and not connection.has_hooks(a) for a in connection.options.agents)
 
 
-def _offer_to_codex(plan: Plan) -> None:
+def _offer_to_codex(plan: InitPlan) -> None:
     if not _codex_lacks_brief(plan):
         return
     old = plan.connection
-    if agrees(f"{CODEX_LIMIT}. Give it the whole brief through hooks?"):
-        wishes = replace(old.wishes, hooks=old.wishes.hooks | {"codex"})
-        plan.connection = Connection(wishes, old.launch, old.ledger)
-    elif (root := _repository()) and agrees(f"Or through a block in {tilde(root)}/AGENTS.md?"):
+    if ask_yes_or_no(f"{CODEX_LIMIT}. Give it the whole brief through hooks?"):
+        connect_options = replace(old.options, hooks=old.options.hooks | {"codex"})
+        plan.connection = ConnectPlan(connect_options, old.launch, old.journal)
+    elif (root := _repository()) and ask_yes_or_no(
+        f"Or through a block in {tilde(root)}/AGENTS.md?"
+    ):
         plan.block_in = root
 
 
-def _notes(plan: Plan, options: Options) -> list[str]:
-    wishes, notes = plan.connection.wishes, list(plan.connection.notes)
-    if not wishes.agents:
-        names = ", ".join(agent.name for agent in known_agents())
+def _notes(plan: InitPlan, options: InitOptions) -> list[str]:
+    connect_options, notes = plan.connection.options, list(plan.connection.notes)
+    if not connect_options.agents:
+        names = ", ".join(agent.name for agent in agent_configs())
         notes.append(f"No agent was found to connect. --agent takes {names}.")
-    if wishes.on_demand:
+    if connect_options.on_demand:
         why = "No service is installed" if options.no_service else "No service manager answers"
         notes.append(f"{why}: {ON_DEMAND}.")
-    if wishes.project and plan.connection.changes:
+    if connect_options.project and plan.connection.changes:
         notes.append("These files will name paths on this machine, so keep them out of commits.")
     if _codex_lacks_brief(plan):
         notes.append(
             f"{CODEX_LIMIT}. For the whole brief, run `claude-memory init --agent codex --hooks`, "
             "or `claude-memory publish --target agents` in a repository."
         )
-    if any(agent.name == "copilot" for agent in wishes.agents):
+    if any(agent.name == "copilot" for agent in connect_options.agents):
         notes.append(COPILOT_LIMIT)
     return notes
 
 
-def _carry_out(plan: Plan, settings: Settings) -> list[str]:
+def _carry_out(plan: InitPlan, settings: Settings) -> list[str]:
     """Returns the problems that keep nothing else from working, such as a transcript unread."""
     if plan.exclusions:
         patterns = [*saved_exclusions(settings.config_file), *plan.exclusions]
-        configure(settings.config_file, "capture", exclude=patterns)
+        save_settings(settings.config_file, "capture", exclude=patterns)
         if not set(plan.exclusions) <= set(load_settings().capture.exclude):
             raise UserError("CLAUDE_MEMORY_CAPTURE_EXCLUDE overrides your choice: unset it")
     plan.connection.apply()
@@ -191,26 +200,26 @@ def _carry_out(plan: Plan, settings: Settings) -> list[str]:
     except UserError as error:
         problems.append(f"the service did not start, so {ON_DEMAND}. {error}")
     if not settings.database.exists():
-        call("maintenance.initialise")
+        call("maintenance.init_database")
     problems += _read_history()
     if plan.block_in:
-        call("publish.publish", here(plan.block_in), target=_AGENTS_BLOCK.target)
-        plan.connection.ledger.published.append(plan.block_in)
-        plan.connection.ledger.save()
+        call("publish.publish", caller_here(plan.block_in), target=_AGENTS_BLOCK.target)
+        plan.connection.journal.published.append(plan.block_in)
+        plan.connection.journal.save()
     return problems
 
 
 def _read_history() -> list[str]:
     """Returns the problems that reading met."""
     try:
-        result = call("capture.ingest", everywhere(), doing="Reading transcripts")
+        result = call("capture.ingest", caller_everywhere(), doing="Reading transcripts")
     except KeyboardInterrupt:
         warn("interrupted. What was set up stays, and `claude-memory init` goes on from here")
         raise
     return list(result["problems"])
 
 
-def _show_reading(found: Survey, settings: Settings) -> None:
+def _show_reading(found: BackfillPreview, settings: Settings) -> None:
     heading("Will read")
     for source, files, total in found.stocks:
         amount = f"{source.name}, {plural(len(files), 'file')}, {size(total)}"
@@ -225,8 +234,10 @@ def _show_reading(found: Survey, settings: Settings) -> None:
 
 
 def _show_memory() -> None:
-    projects = [p for p in call("projects.listing", everywhere())["projects"] if not p["excluded"]]
-    facts = call("facts.listing", everywhere())["facts"]
+    projects = [
+        p for p in call("projects.listing", caller_everywhere())["projects"] if not p["excluded"]
+    ]
+    facts = call("facts.listing", caller_everywhere())["facts"]
     messages = plural(sum(project["messages"] for project in projects), "message")
     say()
     counts = f"{plural(len(facts), 'fact')} and {messages}"
@@ -238,13 +249,16 @@ def _show_memory() -> None:
             show_fact(fact, indent=4)
 
 
-def _show_next_steps(connection: Connection) -> None:
-    wishes = connection.wishes
+def _show_next_steps(connection: ConnectPlan) -> None:
+    connect_options = connection.options
     say()
     if connection.changes:
-        titles = ", ".join(agent.title for agent in wishes.agents)
+        titles = ", ".join(agent.title for agent in connect_options.agents)
         say(f"Connected, from the next conversation on: {titles}.")
-        if any(agent.name == "codex" and connection.has_hooks(agent) for agent in wishes.agents):
+        if any(
+            agent.name == "codex" and connection.has_hooks(agent)
+            for agent in connect_options.agents
+        ):
             say("Codex skips new hooks until you trust them. It asks when you next start it.")
     say(
         dim('Try `claude-memory recall "..."`. `claude-memory uninstall` takes all this out again.')

@@ -6,24 +6,24 @@ import shutil
 
 import typer
 
-from claude_memory.cli.invoke import absolute, call, everywhere
+from claude_memory.cli.invoke import absolute, call, caller_everywhere
 from claude_memory.cli.output import ask, dim, heading, plural, say, tilde, warn
-from claude_memory.install.save_settings import configure
+from claude_memory.install.save_settings import save_settings
 from claude_memory.settings import Settings
 
-MOST_LISTED = 30
+MAX_LISTED = 30
 
 
-def agrees(question: str) -> bool:
+def ask_yes_or_no(question: str) -> bool:
     return _answer(f"{question} [y/N]").lower() in ("y", "yes")
 
 
 def show_projects(projects: list[tuple[str, int]]) -> list[str]:
     """Returns the roots that it gave a number."""
-    roots = [root for root, _ in projects[:MOST_LISTED]]
+    roots = [root for root, _ in projects[:MAX_LISTED]]
     if roots:
         heading("Projects")
-    for number, (root, sessions) in enumerate(projects[:MOST_LISTED], 1):
+    for number, (root, sessions) in enumerate(projects[:MAX_LISTED], 1):
         say(f"{number:3}", tilde(root), dim(f"({plural(sessions, 'session')})"))
     if more := len(projects) - len(roots):
         say(dim(f"and {more:,} more"), indent=4)
@@ -64,7 +64,7 @@ def offer_model(settings: Settings, *, asking: bool) -> None:
         if variable := settings.model.api_key_env:
             say(dim(f"The service needs {variable} in its own environment, not just your shell's."))
         return
-    estimate = call("distill.estimate", everywhere())
+    estimate = call("distill.estimate", caller_everywhere())
     if not estimate["turns"]:
         return
     say()
@@ -73,8 +73,14 @@ def offer_model(settings: Settings, *, asking: bool) -> None:
     cap = f"at most {settings.model.daily_tokens:,} a day"
     say(f"Having one read your {plural(estimate['turns'], 'turn')} would take {cost}, {cap}.")
     claude = shutil.which("claude")
-    if asking and claude and agrees("Send redacted turns to a model, on your Claude Code plan?"):
-        configure(settings.config_file, "model", backend="claude", command=os.path.abspath(claude))
+    if (
+        asking
+        and claude
+        and ask_yes_or_no("Send redacted turns to a model, on your Claude Code plan?")
+    ):
+        save_settings(
+            settings.config_file, "model", backend="claude", command=os.path.abspath(claude)
+        )
         say("It is on. `claude-memory status` shows what it spends.")
     else:
         say(dim(f"To turn it on, set backend under [model] in {tilde(str(settings.config_file))}."))

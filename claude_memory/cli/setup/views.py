@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 
 from claude_memory.cli.output import dim, say, tilde
-from claude_memory.install.connect import Change
+from claude_memory.install.connect import FileChange
 
 
-def show_changes(changes: Iterable[Change]) -> None:
+def show_changes(changes: Iterable[FileChange]) -> None:
     for path, labels in changes:
         events = [label.removesuffix(" hook") for label in labels if label.endswith(" hook")]
         others = [label for label in labels if not label.endswith(" hook")]

@@ -12,7 +12,7 @@ from claude_memory.cli.output import (
 from claude_memory.records.ids import SHORT_ID
 from claude_memory.records.text import Json, one_line
 
-LONGEST_QUOTE = 160
+MAX_QUOTE = 160
 
 _STATUS_COLORS = {"proposed": "blue", "disputed": "yellow"}
 _SPEAKERS = {"user": "you", "agent": "an agent", "observed": "observed", "import": "imported"}
@@ -42,7 +42,7 @@ def show_receipt(receipt: Json, *, indent: int = 0) -> None:
         receipt["branch"] and f"on {receipt['branch']}",
         receipt["message_id"] and f"message {receipt['message_id'][:SHORT_ID]}",
     ]
-    quote = one_line(receipt["quote"], LONGEST_QUOTE)
+    quote = one_line(receipt["quote"], MAX_QUOTE)
     say(dim(f"“{quote}” ({', '.join(filter(None, details))})"), indent=indent)
 
 

@@ -13,11 +13,11 @@ from claude_memory.files.disk import read_if_present
 from claude_memory.files.encoding import Encoding
 from claude_memory.install.config_files import jsonc, toml
 from claude_memory.install.config_files.jsonc import Keys
-from claude_memory.instructions.claude_settings import LARGEST_SETTINGS
+from claude_memory.instructions.claude_settings import MAX_SETTINGS
 
 
 @dataclass(frozen=True)
-class Document:
+class ConfigFile:
     path: str
     text: str
     """With no byte order mark, and with plain line ends if the file's were all of one kind."""
@@ -89,7 +89,7 @@ class Document:
 
 def contents(path: str) -> bytes | None:
     try:
-        return read_if_present(path, LARGEST_SETTINGS)
+        return read_if_present(path, MAX_SETTINGS)
     except OSError as error:
         raise UserError(f"cannot read {path}: {error.strerror}") from error
 

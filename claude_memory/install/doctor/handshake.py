@@ -10,7 +10,7 @@ from claude_memory import __version__
 from claude_memory.errors import UserError
 from claude_memory.records.text import Json
 
-PATIENCE_SECONDS = 30
+TIMEOUT_SECONDS = 30
 
 _INHERITED = ("HOME", "PATH", "LANG", "USER")
 """As little as Codex passes on, so that a registration that needs more is found out."""
@@ -37,7 +37,7 @@ def count_tools(command: list[str], env: dict[str, str], folder: str) -> int:
         )
     except OSError as error:
         raise UserError(f"{command[0]} cannot be run: {error.strerror}") from error
-    watchdog = threading.Timer(PATIENCE_SECONDS, server.kill)
+    watchdog = threading.Timer(TIMEOUT_SECONDS, server.kill)
     watchdog.start()
     with server:
         assert server.stdin

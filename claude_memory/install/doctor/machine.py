@@ -12,8 +12,8 @@ from claude_memory.install.doctor.check import Check
 from claude_memory.settings import Settings
 from claude_memory.watchers.catalog import configured_sources
 
-WATCH_LIMIT = Path("/proc/sys/fs/inotify/max_user_watches")
-ROOMY_LIMIT = 524_288
+MAX_WATCHES_FILE = Path("/proc/sys/fs/inotify/max_user_watches")
+RECOMMENDED_WATCHES = 524_288
 
 _SHARED = re.compile(
     r"nfs4?|cifs|smb3|smbfs|afpfs|afs|webdav|davfs|9p|drvfs|ceph|lustre|vboxsf|virtiofs"
@@ -21,7 +21,7 @@ _SHARED = re.compile(
 )
 
 
-def watches(settings: Settings, limit_file: Path = WATCH_LIMIT) -> Iterator[Check]:
+def watches(settings: Settings, limit_file: Path = MAX_WATCHES_FILE) -> Iterator[Check]:
     """Only Linux has the limit. Editors share it, so we should need no more than half."""
     if not limit_file.exists():
         return
@@ -32,7 +32,9 @@ def watches(settings: Settings, limit_file: Path = WATCH_LIMIT) -> Iterator[Chec
     if 2 * needed <= limit:
         yield Check("watches", "ok", detail)
     else:
-        fix = f"run `sudo sysctl fs.inotify.max_user_watches={max(ROOMY_LIMIT, 4 * needed)}`"
+        fix = (
+            f"run `sudo sysctl fs.inotify.max_user_watches={max(RECOMMENDED_WATCHES, 4 * needed)}`"
+        )
         yield Check("watches", "fail" if needed > limit else "warn", detail, fix)
 
 

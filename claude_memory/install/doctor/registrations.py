@@ -8,12 +8,12 @@ from collections.abc import Iterator
 from claude_memory.delivery.channels import PLUGIN, channel_of
 from claude_memory.errors import UserError
 from claude_memory.files.disk import checkout_of
-from claude_memory.install.agent_configs import PLUGIN_LAUNCHER, Agent, known_agents
+from claude_memory.install.agent_configs import PLUGIN_LAUNCHER, AgentConfig, agent_configs
 from claude_memory.install.config_entries import environment_of, profile_of
-from claude_memory.install.config_files.document import Document
+from claude_memory.install.config_files.document import ConfigFile
 from claude_memory.install.doctor.check import Check
 from claude_memory.install.doctor.handshake import count_tools
-from claude_memory.install.journal import Ledger
+from claude_memory.install.journal import InstallJournal
 from claude_memory.install.launch import Launch
 from claude_memory.paths import HOME_VARIABLE, NAME
 from claude_memory.records.text import Json
@@ -21,13 +21,13 @@ from claude_memory.settings import Settings
 
 
 def agents(settings: Settings, folder: str) -> Iterator[Check]:
-    launch, ledger = Launch.current(), Ledger.load(settings.data)
-    recorded = {item.agent for item in ledger.placed}
-    found = [agent for agent in known_agents() if agent.is_installed() or agent.name in recorded]
+    launch, journal = Launch.current(), InstallJournal.load(settings.data)
+    recorded = {item.agent for item in journal.placed}
+    found = [agent for agent in agent_configs() if agent.is_installed() or agent.name in recorded]
     unconnected, connected = [], False
     for agent in found:
         try:
-            checks = list(_Examination(agent, launch, ledger, folder).checks())
+            checks = list(_Examination(agent, launch, journal, folder).checks())
         except UserError as error:
             checks = [Check(agent.name, "fail", str(error), "mend that file")]
         connected |= bool(checks)
@@ -44,8 +44,10 @@ def agents(settings: Settings, folder: str) -> Iterator[Check]:
 class _Examination:
     """Of one agent, as it would start in `folder`. It finds nothing if that was never connected."""
 
-    def __init__(self, agent: Agent, launch: Launch, ledger: Ledger, folder: str) -> None:
-        self._agent, self._launch, self._ledger, self._folder = agent, launch, ledger, folder
+    def __init__(
+        self, agent: AgentConfig, launch: Launch, journal: InstallJournal, folder: str
+    ) -> None:
+        self._agent, self._launch, self._journal, self._folder = agent, launch, journal, folder
         self._project = checkout_of(os.path.realpath(folder))
         self._scopes = list(dict.fromkeys((self._project, None)))
 
@@ -61,7 +63,7 @@ class _Examination:
     def _registration(self) -> tuple[Json, str | None] | None:
         for scope in self._scopes:
             entry = self._agent.server(self._launch, scope)
-            if found := entry.found_in(Document.read(entry.path)):
+            if found := entry.found_in(ConfigFile.read(entry.path)):
                 return found, scope
         return None
 
@@ -106,7 +108,7 @@ class _Examination:
         name = f"{self._agent.name} hooks"
         for scope in self._scopes if self._agent.events else []:
             path, fix = self._agent.files(scope).hooks, self._fix(scope, "--hooks")
-            document = Document.read(path)
+            document = ConfigFile.read(path)
             found = {h.event: h.found_in(document) for h in self._agent.hooks(self._launch, scope)}
             missing = [event for event, handler in found.items() if not handler]
             if missing and scope in self._recorded("hook"):
@@ -118,21 +120,21 @@ class _Examination:
                 return self._obstacle(name, document) or Check(name, "ok", f"in {path}")
         return None
 
-    def _obstacle(self, name: str, hooks: Document) -> Check | None:
+    def _obstacle(self, name: str, hooks: ConfigFile) -> Check | None:
         """What keeps installed hooks from running, which matters if they are to give the brief."""
-        if channel_of(self._ledger.data, self._agent.name, self._folder) != "hook":
+        if channel_of(self._journal.data, self._agent.name, self._folder) != "hook":
             return None
         if hooks.get(("disableAllHooks",)):
             return Check(name, "fail", "disableAllHooks is set", f"remove it from {hooks.path}")
         if self._agent.name == "codex":
-            trusted = Document.read(self._agent.files(None).servers).get(("hooks", "state")) or {}
+            trusted = ConfigFile.read(self._agent.files(None).servers).get(("hooks", "state")) or {}
             if not any(key.startswith(f"{hooks.path}:session_start:") for key in trusted):
                 fix = "start `codex`, and trust the hooks when it asks"
                 return Check(name, "warn", "not yet trusted, so Codex gets no brief", fix)
         return None
 
     def _recorded(self, kind: str) -> list[str | None]:
-        return [s for s in self._scopes if self._ledger.has(self._agent.name, s, kind)]
+        return [s for s in self._scopes if self._journal.has(self._agent.name, s, kind)]
 
     def _fix(self, scope: str | None, *flags: str) -> str:
         options = ["--agent", self._agent.name, *flags, *(["--project"] if scope else [])]

@@ -10,7 +10,7 @@ from claude_memory.install.doctor.health import Call
 from claude_memory.settings import load_settings
 
 
-def examine(call: Call, folder: str) -> Iterator[Check]:
+def run_checks(call: Call, folder: str) -> Iterator[Check]:
     """`call` performs an operation, and `folder` is the project to look at."""
     try:
         settings = load_settings()

@@ -15,11 +15,11 @@ from claude_memory.install.config_files.document import contents
 from claude_memory.install.launch import Launch
 from claude_memory.paths import HOME_VARIABLE, NAME, data_folder
 
-PATIENCE_SECONDS = 330
+TIMEOUT_SECONDS = 330
 """A little longer than the unit allows for a start, which may migrate the database."""
 
 
-class Manager(ABC):
+class ServiceManager(ABC):
     """Drives the service of the profile that the environment names."""
 
     title: ClassVar[str]
@@ -96,7 +96,7 @@ class Manager(ABC):
                 stdin=subprocess.DEVNULL,
                 capture_output=True,
                 errors="replace",
-                timeout=PATIENCE_SECONDS,
+                timeout=TIMEOUT_SECONDS,
             )
         except subprocess.TimeoutExpired:
             raise UserError(f"{command} did not finish") from None

@@ -7,13 +7,13 @@ from pathlib import Path
 
 from claude_memory.install.bundled import bundled_folder
 from claude_memory.install.launch import Launch
-from claude_memory.install.service_managers.base import Manager
+from claude_memory.install.service_managers.base import ServiceManager
 
 UNLOAD_SECONDS = 35
 POLL_SECONDS = 0.1
 
 
-class Launchd(Manager):
+class Launchd(ServiceManager):
     title = "launchd"
     tool = "launchctl"
 

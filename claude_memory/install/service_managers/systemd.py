@@ -7,7 +7,7 @@ from pathlib import Path
 from claude_memory.errors import UserError
 from claude_memory.install.bundled import bundled_folder
 from claude_memory.install.launch import Launch
-from claude_memory.install.service_managers.base import Manager
+from claude_memory.install.service_managers.base import ServiceManager
 
 BACKOFF_SINCE_VERSION = 254
 
@@ -15,7 +15,7 @@ _TEMPLATE_PROGRAM = "%h/.local/bin/claude-memory"
 _BACKOFF = "RestartSteps=6\nRestartMaxDelaySec=300\n"
 
 
-class Systemd(Manager):
+class Systemd(ServiceManager):
     title = "systemd"
     tool = "systemctl"
 

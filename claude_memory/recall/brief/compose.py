@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import NamedTuple
 
-from claude_memory.recall.brief.coverage import Known
+from claude_memory.recall.brief.coverage import InstructionCoverage
 from claude_memory.recall.brief.envelope import escaped, wrap
 from claude_memory.recall.brief.last_sessions import last_sessions
 from claude_memory.recall.serialize import conflicts_among
@@ -17,15 +17,15 @@ from claude_memory.records.text import CHARS_PER_TOKEN, count_tokens, one_line
 from claude_memory.records.times import DAY, Millis, describe_age, to_iso
 from claude_memory.store import fact_queries, facts
 from claude_memory.store.connection import Db
-from claude_memory.store.fact_queries import Note, Topic
+from claude_memory.store.fact_queries import BriefFact, Topic
 
-MOST_CHARS = 9500
+MAX_CHARS = 9500
 FACT_CHARS = 400
 RECENT = 30 * DAY
 OLD = 60 * DAY
 SHOWN_CONFLICTS = 5
 SHOWN_COMMANDS = 8
-LEAST_LINE_TOKENS = 6
+MIN_LINE_TOKENS = 6
 
 OPENING = "Notes recalled from past sessions. What the user says now comes first."
 CLOSING = "Call memory_recall about past work, and memory_remember for what should last."
@@ -43,11 +43,11 @@ class Brief:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Occasion:
+class BriefRequest:
     view: View
     now: Millis
     max_tokens: int
-    max_chars: int = MOST_CHARS
+    max_chars: int = MAX_CHARS
     branch: str | None = None
     session_id: str | None = None
     instructions: Sequence[str] = ()
@@ -84,14 +84,14 @@ class _Section:
         return "\n".join([self.heading, *(f"- {line.text}" for line in self.shown)])
 
 
-def compose(db: Db, occasion: Occasion) -> Brief:
+def compose(db: Db, occasion: BriefRequest) -> Brief:
     view = occasion.view
     # A token is never more than four characters, so counting in tokens keeps both limits.
-    budget = min(occasion.max_tokens, min(occasion.max_chars, MOST_CHARS) // CHARS_PER_TOKEN)
+    budget = min(occasion.max_tokens, min(occasion.max_chars, MAX_CHARS) // CHARS_PER_TOKEN)
     total = sum(fact_queries.count(db, view, status) for status in (Status.ACTIVE, Status.DISPUTED))
     room = whole = budget - count_tokens(_framed([], total))
     already_said: set[str] = set()
-    sections = _sections(db, occasion, budget // LEAST_LINE_TOKENS, already_said)
+    sections = _sections(db, occasion, budget // MIN_LINE_TOKENS, already_said)
     for section in sections:
         room -= section.take(int(whole * section.share))
     for section in sections:
@@ -109,14 +109,14 @@ def _framed(body: Sequence[str], left_out: int) -> str:
     return wrap("\n".join([OPENING, *body, *[LEFT_OUT.format(left_out)] * (left_out > 0), CLOSING]))
 
 
-def _sections(db: Db, occasion: Occasion, most: int, already_said: set[str]) -> list[_Section]:
+def _sections(db: Db, occasion: BriefRequest, most: int, already_said: set[str]) -> list[_Section]:
     """As their lines are drawn, the facts that instruction files hold go to `already_said`."""
-    view, known = occasion.view, Known(occasion.instructions)
+    view, known = occasion.view, InstructionCoverage(occasion.instructions)
     conflicts = list(_conflicts(db, view, known, already_said))
     in_conflict = {id for line in conflicts for id in line.fact_ids}
 
     def lines(topic: Topic) -> Iterator[_Line]:
-        for note in fact_queries.notes(db, view, topic, most + known.sentences):
+        for note in fact_queries.brief_facts(db, view, topic, most + known.sentences):
             if _is_known(note, topic, known):
                 already_said.add(note.id)
             elif note.id not in in_conflict:
@@ -132,7 +132,7 @@ def _sections(db: Db, occasion: Occasion, most: int, already_said: set[str]) -> 
     ]
 
 
-def _is_known(note: Note, topic: Topic, known: Known) -> bool:
+def _is_known(note: BriefFact, topic: Topic, known: InstructionCoverage) -> bool:
     if topic == "commands" and known.names(note.object):
         return True
     subject = "" if note.subject == WHOLE_PROJECT else note.subject
@@ -140,7 +140,7 @@ def _is_known(note: Note, topic: Topic, known: Known) -> bool:
     return known.says(note.text) or (topic == "setup" and known.says(bare))
 
 
-def _fact_line(db: Db, note: Note, occasion: Occasion) -> _Line:
+def _fact_line(db: Db, note: BriefFact, occasion: BriefRequest) -> _Line:
     remarks = ["all projects"] if note.project_id == GLOBAL else []
     if occasion.now - note.last_said > OLD:
         remarks.append(f"said {describe_age(note.last_said, occasion.now)}")
@@ -154,7 +154,9 @@ def _fact_line(db: Db, note: Note, occasion: Occasion) -> _Line:
     return _Line(escaped(text), (note.id,))
 
 
-def _conflicts(db: Db, view: View, known: Known, already_said: set[str]) -> Iterator[_Line]:
+def _conflicts(
+    db: Db, view: View, known: InstructionCoverage, already_said: set[str]
+) -> Iterator[_Line]:
     disputed = facts.visible(db, view, [Status.DISPUTED], SHOWN_CONFLICTS)
     for pair in conflicts_among(db, disputed):
         if all(known.says(fact.statement.text) for fact in pair):

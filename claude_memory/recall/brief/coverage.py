@@ -29,7 +29,7 @@ Gist = tuple[frozenset[str], frozenset[str]]
 """The words of a sentence that it affirms, and those that follow a negation."""
 
 
-class Known:
+class InstructionCoverage:
     def __init__(self, texts: Iterable[str]) -> None:
         self._texts = list(texts)
         self._gists = [gist for text in self._texts for gist in _gists(text)]

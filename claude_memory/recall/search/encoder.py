@@ -11,13 +11,13 @@ import orjson
 from claude_memory.errors import UserError
 from claude_memory.store.vectors import Packed
 
-MOST_TOKENS = 128
+MAX_TOKENS = 128
 LIBRARIES = ("onnxruntime", "tokenizers", "huggingface_hub")
 TOKENIZER_FILES = ("tokenizer.json",)
 MODEL_FILES = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
 
 
-class ModelError(UserError):
+class EncoderError(UserError):
     """The model cannot be used. Search goes on without it."""
 
 
@@ -25,7 +25,7 @@ class Encoder:
     def __init__(self, name: str, *, download: bool) -> None:
         """`name` is a folder, or a repository on the Hugging Face Hub."""
         if missing := [library for library in LIBRARIES if not importlib.util.find_spec(library)]:
-            raise ModelError(f"{missing[0]} is missing: install claude-memory[semantic]")
+            raise EncoderError(f"{missing[0]} is missing: install claude-memory[semantic]")
         self.name = name
         tokenizer, model = (
             _find(name, files, download) for files in (TOKENIZER_FILES, MODEL_FILES)
@@ -34,20 +34,20 @@ class Encoder:
             self._tokenizer, self._session = _load_tokenizer(tokenizer), _load_session(model)
             self._embed("A first sentence shows that the model runs.")
         except Exception as error:  # Neither library has an exception type of its own to catch.
-            raise ModelError(f"{name} cannot be loaded: {str(error)[:200]}") from error
+            raise EncoderError(f"{name} cannot be loaded: {str(error)[:200]}") from error
 
     def encode(self, text: str) -> Packed:
         """One text at a time: a quantized model's result would depend on the rest of a batch."""
         try:
             vector = self._embed(text)
         except Exception as error:  # Its message could quote the text.
-            raise ModelError(f"{self.name} failed with {type(error).__name__}") from error
+            raise EncoderError(f"{self.name} failed with {type(error).__name__}") from error
         whole = np.round(vector * 127 / (np.abs(vector).max() or 1)).astype(np.int8)
         return Packed(np.packbits(vector > 0).tobytes(), whole.tobytes())
 
     def _embed(self, text: str) -> Any:
         tokens = list(self._tokenizer.encode(text).ids)
-        ids = np.array([tokens[:-1][: MOST_TOKENS - 1] + tokens[-1:]], dtype=np.int64)
+        ids = np.array([tokens[:-1][: MAX_TOKENS - 1] + tokens[-1:]], dtype=np.int64)
         given = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": 0 * ids}
         inputs = {wanted.name: given[wanted.name] for wanted in self._session.get_inputs()}
         output = self._session.run(None, inputs)[0][0]
@@ -59,14 +59,14 @@ def _find(name: str, files: tuple[str, ...], download: bool) -> Path:
     if folder.is_absolute():
         if found := next((folder / f for f in files if os.path.isfile(folder / f)), None):
             return found
-        raise ModelError(f"{folder} holds no {files[-1]}")
+        raise EncoderError(f"{folder} holds no {files[-1]}")
     if found := _from_hub(name, files, local=True):
         return found
     if not download:
-        raise ModelError(f"{name} is not downloaded yet: the service does that")
+        raise EncoderError(f"{name} is not downloaded yet: the service does that")
     if found := _from_hub(name, files, local=False):
         return found
-    raise ModelError(
+    raise EncoderError(
         f"cannot download {files[-1]} of {name}: check the network, or set search.model to "
         "a repository or an absolute folder that holds an ONNX model"
     )

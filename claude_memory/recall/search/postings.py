@@ -16,7 +16,7 @@ from claude_memory.store.search_index import ROUTINE_BIT, SEQ_MASK, SEQ_SHIFT, S
 
 Numbers = NDArray[np.int64]
 
-LEAST_BUDGET = 30_000
+MIN_BUDGET = 30_000
 BUDGET_PER_MESSAGE = 0.1
 """The postings that a query's terms share. A more common term is read for the newest messages."""
 UNREAD_CREDIT = 0.5
@@ -24,7 +24,7 @@ UNREAD_CREDIT = 0.5
 _NEWER_FIRST = 1e-12
 
 
-class _Reading(NamedTuple):
+class _TermPostings(NamedTuple):
     rowids: Numbers
     weight: float
     read_from: int = 0
@@ -37,7 +37,7 @@ def numbers(listed: str) -> Numbers:
 class Postings:
     def __init__(self, db: Db, view: View, query: Query, *, complete: bool) -> None:
         messages, chars = search_index.totals(db, view)
-        budget = LEAST_BUDGET + int(messages * BUDGET_PER_MESSAGE)
+        budget = MIN_BUDGET + int(messages * BUDGET_PER_MESSAGE)
         limit = -1 if complete else budget // len(query.terms)
         readings = [_read(db, view, term, limit, messages) for term in query.terms]
         lists, weights, read_from = zip(*readings, strict=True)
@@ -84,15 +84,15 @@ class Postings:
         return scores
 
 
-def _read(db: Db, view: View, term: Term, limit: int, messages: int) -> _Reading:
+def _read(db: Db, view: View, term: Term, limit: int, messages: int) -> _TermPostings:
     rowids = numbers(search_index.postings(db, view, term.match, limit))
     # Routine calls repeat a path without making it common.
     holding = float(np.count_nonzero(rowids & ROUTINE_BIT == 0))
     if len(rowids) != limit:
-        return _Reading(rowids, term.weight * _rarity(holding, messages))
+        return _TermPostings(rowids, term.weight * _rarity(holding, messages))
     newest, oldest_read = _seqs(rowids[[0, -1]]).tolist()
     holding *= (newest - search_index.oldest(db, view, term.match) + 1) / (newest - oldest_read + 1)
-    return _Reading(rowids, term.weight * _rarity(holding, messages), oldest_read)
+    return _TermPostings(rowids, term.weight * _rarity(holding, messages), oldest_read)
 
 
 def _seqs(rowids: Numbers) -> Numbers:

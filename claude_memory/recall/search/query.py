@@ -11,8 +11,8 @@ from claude_memory.records.times import Millis
 from claude_memory.store import tokenize
 from claude_memory.store.vectors import Packed
 
-LONGEST_QUERY = 2000
-MOST_TERMS = 32
+MAX_QUERY = 2000
+MAX_TERMS = 32
 PART_WEIGHT = 0.5
 """Of each part of a name, such as `base` in `merge-base`. The whole name has a weight of 1."""
 
@@ -47,12 +47,12 @@ class Query:
 
 
 def parse(text: str, now: Millis) -> Query:
-    if len(text) > LONGEST_QUERY:  # A pasted error says the most at its two ends.
-        text = f"{text[: LONGEST_QUERY // 2]} {text[-LONGEST_QUERY // 2 :]}"
+    if len(text) > MAX_QUERY:  # A pasted error says the most at its two ends.
+        text = f"{text[: MAX_QUERY // 2]} {text[-MAX_QUERY // 2 :]}"
     spelled = tokenize.spelled(text)
     phrases = [term for quoted in _QUOTED.findall(spelled) if (term := phrase(quoted))]
     if phrases and not _WORD.search(_QUOTED.sub("", spelled)):
-        exact = phrases[:MOST_TERMS]
+        exact = phrases[:MAX_TERMS]
         return Query(text, tuple(exact), " AND ".join(term.match for term in exact))
     names: list[str] = _NAME.findall(tokenize.apart(spelled))
     own_words = bool(english.ASKS_OWN_WORDS.search(text))
@@ -102,7 +102,7 @@ def folded(text: str) -> str:
 
 
 def _both_ends(terms: tuple[Term, ...]) -> tuple[Term, ...]:
-    half = MOST_TERMS // 2
+    half = MAX_TERMS // 2
     return terms[:half] + terms[half:][-half:]
 
 

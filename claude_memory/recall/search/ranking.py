@@ -27,7 +27,7 @@ CLOSE_ENOUGH = 0.3
 """The cosine from which a message is a result though it shares no word with the query."""
 
 
-class _Sieve:
+class _CandidateFilter:
     """Applies the filters: in bulk as far as an index allows, then message by message."""
 
     def __init__(self, db: Db, filters: Filters) -> None:
@@ -55,7 +55,7 @@ def ranked(db: Db, view: View, query: Query, filters: Filters) -> Iterator[int]:
 
 def pools(db: Db, view: View, query: Query, filters: Filters) -> Iterator[scoring.Pool]:
     postings = Postings(db, view, query, complete=bool(filters) or view.everything)
-    sieve = _Sieve(db, filters)
+    sieve = _CandidateFilter(db, filters)
     matches = sieve.passing(postings.best_first(routine=False), FOR_SESSIONS)
     sessions = dict(islice(matches, FOR_SESSIONS))
     talk = chain(sessions, (seq for seq, _ in matches))
@@ -77,7 +77,7 @@ def pools(db: Db, view: View, query: Query, filters: Filters) -> Iterator[scorin
 
 
 def _cosines(
-    db: Db, view: View, meaning: Packed, sieve: _Sieve, chosen: Sequence[int]
+    db: Db, view: View, meaning: Packed, sieve: _CandidateFilter, chosen: Sequence[int]
 ) -> dict[int, float]:
     """Of the messages that words found, and of those that their meaning alone finds."""
     rough = islice(sieve.seqs(vectors.roughly_nearest(db, view, meaning)), ROUGHLY_NEAR)

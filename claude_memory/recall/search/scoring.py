@@ -27,7 +27,7 @@ MEANING_WEIGHT = 2.0
 """Cosines lie closer together than word scores do, so this gives the two about an equal say."""
 IN_PERIOD = 1.0
 NEAR_PERIOD = 7 * DAY
-SHORTEST_INNER_ROOT = 4
+MIN_INNER_ROOT = 4
 
 
 @dataclass(frozen=True, slots=True)
@@ -122,7 +122,7 @@ def _bm25(query: Query, pool: Pool, c: Candidate) -> float:
 
 def _occurrences(roots: Sequence[str], text: str) -> int:
     """Near enough, at a small part of the cost of tokenizing the text again."""
-    return sum(text.count(r if len(r) >= SHORTEST_INNER_ROOT else f" {r}") for r in roots)
+    return sum(text.count(r if len(r) >= MIN_INNER_ROOT else f" {r}") for r in roots)
 
 
 def _session_scores(pool: Pool) -> dict[int, float]:

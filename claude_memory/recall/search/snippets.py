@@ -8,7 +8,7 @@ from claude_memory.records.text import one_line
 
 EXCERPT_CHARS = 300
 LEAD_CHARS = 60
-MOST_MARKS = 200
+MAX_MARKS = 200
 
 _REST_OF_WORD = re.compile(r"[a-zß-öø-ÿ]{0,6}(?![a-zß-öø-ÿ])")
 _SPACED = "A-Za-z0-9\u00c0-\u052f"
@@ -79,7 +79,7 @@ def _longest_ending(root: str) -> int:
 
 
 def _marks(text: str, query: Query) -> list[tuple[int, int, int]]:
-    plain, each = aligned(text), MOST_MARKS // max(len(query.terms), 1)
+    plain, each = aligned(text), MAX_MARKS // max(len(query.terms), 1)
     return sorted(
         (start, end, place)
         for place, term in enumerate(query.terms)

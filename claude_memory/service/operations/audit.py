@@ -1,13 +1,13 @@
 """Auditing the instruction files that Claude Code loads in the caller's folder."""
 
 from claude_memory.audit.findings import Finding, wasted_tokens
-from claude_memory.audit.fix import Edit, apply_edits, digest_of, edits_for
+from claude_memory.audit.fix import FileEdit, apply_edits, digest_of, edits_for
 from claude_memory.audit.outdated import Outdated
-from claude_memory.audit.run import Knowledge, Survey, survey
+from claude_memory.audit.run import AuditResult, Knowledge, run_audit
 from claude_memory.errors import UserError
 from claude_memory.files.disk import explained_errors
 from claude_memory.files.folder_access import LONG_TIMEOUT_SECONDS, in_folder
-from claude_memory.instructions.claude_code import Loaded
+from claude_memory.instructions.claude_code import LoadedFile
 from claude_memory.pipeline.distill.entities import find_entity
 from claude_memory.projects.locate import is_gone, read_place
 from claude_memory.records.facts import Status
@@ -56,18 +56,18 @@ async def fix(memory: Memory, caller: Caller, *, digest: str) -> Json:
     return {"fixed": [storable(edit.path) for edit in edits], "backup": str(backups)}
 
 
-async def _survey(memory: Memory, caller: Caller) -> Survey:
+async def _survey(memory: Memory, caller: Caller) -> AuditResult:
     if caller.folder is None or await in_folder(caller.folder, is_gone, caller.folder):
         raise UserError(f"{caller.folder} is not a folder")
     known = await memory.database.read(_knowledge, await memory.view(caller))
     # Or a denied folder would pass for one with no instructions.
     await in_folder(caller.folder, read_place, caller.folder)
     return await in_folder(
-        caller.folder, survey, caller.folder, known, timeout=LONG_TIMEOUT_SECONDS
+        caller.folder, run_audit, caller.folder, known, timeout=LONG_TIMEOUT_SECONDS
     )
 
 
-async def _edits(memory: Memory, caller: Caller) -> list[Edit]:
+async def _edits(memory: Memory, caller: Caller) -> list[FileEdit]:
     found = await _survey(memory, caller)
     with explained_errors():
         return await in_folder(
@@ -84,7 +84,7 @@ def _knowledge(db: Db, view: View) -> Knowledge:
     )
 
 
-def _file_json(file: Loaded) -> Json:
+def _file_json(file: LoadedFile) -> Json:
     patterns = file.document.paths
     return {
         "path": storable(file.path),

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import anyio
 
-from claude_memory.corrections.purge import bury
+from claude_memory.corrections.purge import apply_tombstones
 from claude_memory.errors import UserError
 from claude_memory.files.folder_access import in_folder
 from claude_memory.paths import make_private_folder
@@ -146,7 +146,7 @@ def _take_up(db: Db, settings: Settings, carried: _Carried) -> None:
             state.put(db, name, value)
     at = now()
     purges = future_times.tombstones_as_first_seen(db, carried.purges, at)
-    folds = future_times.redate_future(db, at) | bury(db, purges)
+    folds = future_times.redate_future(db, at) | apply_tombstones(db, purges)
     refold.refold(db, folds | refold.postponed(db), settings, at)
 
 

@@ -5,7 +5,7 @@ from contextlib import suppress
 from claude_memory.files.folder_access import FolderAccessError
 from claude_memory.files.git import branch_at
 from claude_memory.instructions.loaded import instruction_texts
-from claude_memory.recall.brief.compose import MOST_CHARS, Brief, Occasion, compose
+from claude_memory.recall.brief.compose import MAX_CHARS, Brief, BriefRequest, compose
 from claude_memory.records.projects import View
 from claude_memory.records.text import Json
 from claude_memory.records.times import now
@@ -29,7 +29,7 @@ async def brief_for(
     memory: Memory,
     caller: Caller,
     *,
-    max_chars: int = MOST_CHARS,
+    max_chars: int = MAX_CHARS,
     session_id: str | None = None,
     agent: str | None = None,
 ) -> Brief:
@@ -42,7 +42,7 @@ async def brief_for(
             branch, instructions = await memory.locator.read(folder, _surroundings, folder, agent)
 
     def query(db: Db) -> Brief:
-        occasion = Occasion(
+        occasion = BriefRequest(
             view=view,
             now=now(),
             max_tokens=tokens,

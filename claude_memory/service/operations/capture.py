@@ -19,7 +19,13 @@ from claude_memory.service.dispatch import PathName, operation
 from claude_memory.service.tasks.embeddings import embed_now
 from claude_memory.store import cursors, facts
 from claude_memory.watchers.catalog import configured_sources
-from claude_memory.watchers.discovery import Found, of_session, scan, source_named, transcripts_at
+from claude_memory.watchers.discovery import (
+    TranscriptFile,
+    of_session,
+    scan,
+    source_named,
+    transcripts_at,
+)
 
 PROGRESS_SECONDS = 0.1
 
@@ -52,7 +58,7 @@ async def ingest(
             await _start_over(memory, capture, files)
         jobs = capture.offer(files, again=reread)
         await _wait_for(jobs, caller)
-        await capture.settle()
+        await capture.refold_pending()
         problems += capture.why_held(files)
     if with_vectors and memory.settings.search.semantic and not memory.in_service:
         await embed_now(memory, caller.report)
@@ -69,7 +75,7 @@ async def ingest(
     }
 
 
-async def _start_over(memory: Memory, capture: Capture, files: Sequence[Found]) -> None:
+async def _start_over(memory: Memory, capture: Capture, files: Sequence[TranscriptFile]) -> None:
     """A reading that is under way fails without its cursor, and must end before the next begins."""
     under_way = [] if capture.idle else capture.offer(files)
     await memory.database.write(cursors.remove, [file.path for file in files])
@@ -88,13 +94,15 @@ async def _wait_for(jobs: Sequence[Job], caller: Caller) -> None:
         caller.report(total - left, total)
 
 
-async def _of_project(memory: Memory, caller: Caller, files: Sequence[Found]) -> list[Found]:
+async def _of_project(
+    memory: Memory, caller: Caller, files: Sequence[TranscriptFile]
+) -> list[TranscriptFile]:
     """A transcript's place on disk does not tell its project, so each one's start is read."""
     assert caller.folder
     wanted = (await memory.view(caller)).project
     asked = await memory.locator.place_of(caller.folder)
 
-    def folders_of(file: Found) -> set[str]:
+    def folders_of(file: TranscriptFile) -> set[str]:
         with suppress(OSError, UserError), closing(file.source.read(file.path, None)) as readings:
             return next(
                 (folders for r in readings if (folders := {e.folder for e in r.entries})), set()

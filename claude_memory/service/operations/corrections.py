@@ -5,19 +5,19 @@ from dataclasses import replace
 from typing import Any, Literal
 
 from claude_memory.corrections.apply import (
-    Request,
+    ChangeRequest,
     correct,
-    correcting,
+    correction_claim,
     obstacle_to,
-    stating,
+    statement_claim,
     target_of,
-    undoing,
+    undo_claim,
 )
 from claude_memory.errors import UsageError, UserError
 from claude_memory.pipeline import index
 from claude_memory.pipeline.distill.claims import claim_from
 from claude_memory.pipeline.distill.declared import read_as_stated
-from claude_memory.pipeline.distill.extraction import LONGEST_TEXT, parse_extraction
+from claude_memory.pipeline.distill.extraction import MAX_TEXT, parse_extraction
 from claude_memory.pipeline.redact.secrets import redact
 from claude_memory.recall.serialize import facts_json
 from claude_memory.records.claims import Act, By, Origin, Scope, Statement, Trust
@@ -104,18 +104,19 @@ async def approve(memory: Memory, caller: Caller, *, id: str) -> Json:
 async def edit(memory: Memory, caller: Caller, *, id: str, text: str) -> Json:
     """Forget a fact, and remember these words in its place."""
     statements, settings = _read(text), memory.settings
-    request = Request(caller.request_id, now())
+    request = ChangeRequest(caller.request_id, now())
     home = (await memory.database.read(require_fact, id)).project_id
     roots = await memory.database.read(projects.roots)
     await memory.refuse_excluded(Caller(folder=roots.get(home)))
 
     def change(db: Db) -> Json:
         fact = require_fact(db, id)
-        (forgetting,) = correcting(db, request, Act.FORGET, fact)
+        (forgetting,) = correction_claim(db, request, Act.FORGET, fact)
         after = replace(request, at=forgetting.said_at + 1)
         scope = Scope.GLOBAL if fact.project_id == GLOBAL else None
         new = [
-            stating(after, replace(s, scope=scope or s.scope), fact.project_id) for s in statements
+            statement_claim(after, replace(s, scope=scope or s.scope), fact.project_id)
+            for s in statements
         ]
         index.record_claims(db, [forgetting, *new], settings, request.at)
         return _outcome(db, new[0].id, request.action)
@@ -133,7 +134,7 @@ async def restore(memory: Memory, caller: Caller, *, id: str) -> Json:
         actions = [c.action for c in claims.by_ids(db, fact.claim_ids) if c.act is Act.FORGET]
         if not actions:
             raise UserError(f"{fact.id} is not forgotten: it is {fact.status}")
-        index.record_claims(db, [undoing(action, now()) for action in actions], settings, now())
+        index.record_claims(db, [undo_claim(action, now()) for action in actions], settings, now())
         return _outcome(db, fact.id, None)
 
     return await _commit(memory, change)
@@ -146,7 +147,7 @@ async def undo(memory: Memory, caller: Caller, *, action: str) -> Json:
     def change(db: Db) -> Json:
         if not claims.of_action(db, action):
             raise UserError(f"there is no action {action!r} to undo")
-        index.record_claims(db, [undoing(action, now())], settings, now())
+        index.record_claims(db, [undo_claim(action, now())], settings, now())
         return {"undone": action}
 
     return await _commit(memory, change)
@@ -192,13 +193,13 @@ def requests_in(db: Db, view: View) -> list[Json]:
 @operation
 async def decide(memory: Memory, caller: Caller, *, action: str, accept: bool) -> Json:
     """Grant or refuse a correction that an agent asked for."""
-    request, settings = Request(caller.request_id, now()), memory.settings
+    request, settings = ChangeRequest(caller.request_id, now()), memory.settings
 
     def change(db: Db) -> Json:
         asked = next((claim for claim in claims.of_action(db, action) if claim.waiting), None)
         if asked is None or (fact := target_of(db, asked)) is None:
             raise UserError(f"no request {action!r} is waiting")
-        index.record_claims(db, [undoing(action, request.at)], settings, request.at)
+        index.record_claims(db, [undo_claim(action, request.at)], settings, request.at)
         if not accept:
             return _outcome(db, fact.id, None)
         return _outcome(db, correct(db, request, asked.act, fact, settings), request.action)
@@ -213,8 +214,8 @@ def _read(text: str) -> list[Statement]:
 
 
 def _admitted(name: str, text: str) -> str:
-    if len(text) > LONGEST_TEXT:
-        raise UsageError(f"{name} must be at most {LONGEST_TEXT} characters: one fact at a time")
+    if len(text) > MAX_TEXT:
+        raise UsageError(f"{name} must be at most {MAX_TEXT} characters: one fact at a time")
     return redact(text).strip()
 
 
@@ -232,7 +233,7 @@ async def _state(memory: Memory, caller: Caller, statements: Sequence[Statement]
     new = [
         claim_from(turn, said, By.AGENT, Trust.TYPED, Origin.TOOL, request.at)
         if (turn := turns.get(said.quote))
-        else stating(request, said, project_id)
+        else statement_claim(request, said, project_id)
         for said in statements
     ]
 

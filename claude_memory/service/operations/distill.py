@@ -9,7 +9,7 @@ from claude_memory.records.text import Json
 from claude_memory.records.times import now, parse_time
 from claude_memory.service.context import Caller, Memory
 from claude_memory.service.dispatch import operation
-from claude_memory.service.tasks.llm import Distilling
+from claude_memory.service.tasks.llm import LlmState
 from claude_memory.store import llm_budget
 
 
@@ -27,7 +27,7 @@ async def estimate(memory: Memory, caller: Caller, *, since: str | None = None) 
 @operation
 async def run(memory: Memory, caller: Caller, *, since: str | None = None) -> Json:
     """`problem` says why some turns could not be read. Reaching the cap is no problem."""
-    from claude_memory.pipeline.llm.runs import run_asked
+    from claude_memory.pipeline.llm.runs import run_on_request
 
     selection = await _selection(memory, caller, since)
     if memory.settings.model.backend == "off":
@@ -36,9 +36,11 @@ async def run(memory: Memory, caller: Caller, *, since: str | None = None) -> Js
             'set backend under [model] to "claude", "anthropic" or "openai"'
         )
     await memory.database.become_writer()
-    state = memory.shared(Distilling)
+    state = memory.shared(LlmState)
     async with state.sending:
-        tally = await run_asked(memory.database, memory.live_settings, selection, caller.report)
+        tally = await run_on_request(
+            memory.database, memory.live_settings, selection, caller.report
+        )
     state.nudged.set()
     waiting, parked = await memory.database.read(queue.count_unread, memory.settings, selection)
     return asdict(tally) | {"waiting": waiting, "parked": parked}

@@ -2,7 +2,7 @@
 
 from claude_memory.errors import UsageError
 from claude_memory.recall import history
-from claude_memory.recall.presenter import Reader
+from claude_memory.recall.presenter import Presenter
 from claude_memory.records.text import Json
 from claude_memory.service.context import Caller, Memory
 from claude_memory.service.dispatch import operation
@@ -14,7 +14,7 @@ from claude_memory.store.connection import Db
 async def sessions(memory: Memory, caller: Caller, *, limit: int = 20, offset: int = 0) -> Json:
     view = await memory.view(caller)
     return await memory.database.read(
-        lambda db: history.list_sessions(Reader(db, view, caller.is_agent), limit, offset)
+        lambda db: history.list_sessions(Presenter(db, view, caller.is_agent), limit, offset)
     )
 
 
@@ -35,7 +35,7 @@ async def timeline(
     view = await memory.view(caller)
 
     def read(db: Db) -> Json:
-        reader = Reader(db, view, caller.is_agent)
+        reader = Presenter(db, view, caller.is_agent)
         if id:
             return history.around(reader, id, limit, offset)
         if file:
@@ -53,5 +53,5 @@ async def get(memory: Memory, caller: Caller, *, ids: list[str], offset: int = 0
         raise UsageError("ids must hold at least one id")
     view = await memory.view(caller)
     return await memory.database.read(
-        lambda db: history.get(Reader(db, view, caller.is_agent), ids, offset)
+        lambda db: history.get(Presenter(db, view, caller.is_agent), ids, offset)
     )

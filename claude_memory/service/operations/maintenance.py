@@ -15,12 +15,12 @@ from claude_memory.service.tasks.sweep import run_sweep
 from claude_memory.store import backups, claims, facts, maintenance, messages, projects, schema
 from claude_memory.store.connection import Db, StoreError
 
-LONGEST_AGENT_BUDGET = 30
+MAX_AGENT_BUDGET = 30
 REDACTION_CHECK_SECONDS = 2
 
 
 @operation
-async def initialise(memory: Memory, caller: Caller) -> Json:
+async def init_database(memory: Memory, caller: Caller) -> Json:
     await memory.database.become_writer()
     return {"database": str(memory.database.path), "format": len(schema.MIGRATIONS)}
 
@@ -28,7 +28,7 @@ async def initialise(memory: Memory, caller: Caller) -> Json:
 @operation
 async def sweep(memory: Memory, caller: Caller, *, budget_seconds: float = 5) -> Json:
     if caller.is_agent:
-        return await run_sweep(memory, min(budget_seconds, LONGEST_AGENT_BUDGET))
+        return await run_sweep(memory, min(budget_seconds, MAX_AGENT_BUDGET))
     result = await run_sweep(memory, budget_seconds, await _only_project(memory, caller))
     await finish_purge(memory)
     return result

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
-from claude_memory.corrections.apply import Request, stating, undoing
+from claude_memory.corrections.apply import ChangeRequest, statement_claim, undo_claim
 from claude_memory.errors import UserError
 from claude_memory.files.folder_access import LONG_TIMEOUT_SECONDS, in_folder
 from claude_memory.pipeline import index, refold
@@ -26,7 +26,7 @@ from claude_memory.service.dispatch import PathName, operation
 from claude_memory.store import claims, facts, projects, stats
 from claude_memory.store.connection import Db
 
-LARGEST_MANIFEST = 1_000_000
+MAX_MANIFEST = 1_000_000
 NOT_THE_PRODUCT = frozenset(
     [
         "build",
@@ -107,14 +107,14 @@ async def analyze(memory: Memory, caller: Caller) -> Json:
             for claim in claims.of_origin(db, project.id, Origin.MANIFEST)
         }
         outdated = [
-            undoing(claim.action, at)
+            undo_claim(claim.action, at)
             for key, claim in held.items()
             if key not in wanted and claim.statement.quote.partition(":")[0] not in unread
         ]
         for key, said in wanted.items():
             action = derive_id(caller.request_id, *key)
-            request = Request(action, at, By.OBSERVED, Trust.AGENT, Origin.MANIFEST)
-            held.setdefault(key, stating(request, said, project.id))
+            request = ChangeRequest(action, at, By.OBSERVED, Trust.AGENT, Origin.MANIFEST)
+            held.setdefault(key, statement_claim(request, said, project.id))
         current = [held[key] for key in wanted]
         index.record_claims(db, [*outdated, *current], settings, at)
         found = {fact.id: fact for claim in current if (fact := facts.find(db, claim.id))}
@@ -145,7 +145,7 @@ def _read_manifests(
             name = storable(str(path.relative_to(root)))
             try:
                 with path.open("rb") as file:
-                    text = decode_saved(file.read(LARGEST_MANIFEST))
+                    text = decode_saved(file.read(MAX_MANIFEST))
                 statements += statements_from_manifest(name, text)
             except OSError as error:
                 unread[name] = f"cannot read {name}: {error.strerror}"

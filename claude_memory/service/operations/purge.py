@@ -6,7 +6,7 @@ from typing import NamedTuple
 import anyio
 
 from claude_memory.corrections.apply import receipts_of
-from claude_memory.corrections.purge import Doomed, covered_by, erase
+from claude_memory.corrections.purge import PurgeSet, covered_by, erase
 from claude_memory.errors import UserError
 from claude_memory.pipeline import refold
 from claude_memory.projects.identity import project_named, tombstone_ids
@@ -16,7 +16,7 @@ from claude_memory.records.facts import Fact
 from claude_memory.records.projects import Project
 from claude_memory.records.text import Json, one_line
 from claude_memory.records.times import Millis, now
-from claude_memory.records.tombstones import Erased, Tombstone
+from claude_memory.records.tombstones import Tombstone, TombstoneKind
 from claude_memory.service.context import Caller, Memory
 from claude_memory.service.dispatch import PathName, operation
 from claude_memory.service.leftovers import find_leftovers
@@ -35,7 +35,7 @@ from claude_memory.store import (
 )
 from claude_memory.store.connection import Db
 
-SHORTEST_ECHO = 16
+MIN_ECHO = 16
 
 
 class _Target(NamedTuple):
@@ -87,11 +87,13 @@ def _find(db: Db, id: str, path: str, at: Millis) -> _Target:
     if fact := facts.find(db, id):
         found.append(_Target("fact", fact.statement.text, _stones_for(db, fact, at)))
     if message := messages.find(db, id):
-        stone = Tombstone(Erased.MESSAGE, message.id, at)
+        stone = Tombstone(TombstoneKind.MESSAGE, message.id, at)
         found.append(_Target("message", one_line(message.text, 120), [stone]))
     if session_id := messages.find_session(db, id):
         until = max(at, *(m.at for m in messages.of_session(db, session_id)))
-        found.append(_Target("session", session_id, [Tombstone(Erased.SESSION, session_id, until)]))
+        found.append(
+            _Target("session", session_id, [Tombstone(TombstoneKind.SESSION, session_id, until)])
+        )
     try:
         if project := project_named(db, path):
             found.append(_whole_project(db, project, at))
@@ -110,7 +112,7 @@ def _whole_project(db: Db, project: Project, at: Millis) -> _Target:
     until = max(at, stats.project_sizes(db).get(project.id, stats.NOTHING).last_active or 0)
     parts = (p for p in projects.load(db).values() if project.id in (p.id, p.merged_into))
     names = sorted({name for part in parts for name in tombstone_ids(part.place)})
-    stones = [Tombstone(Erased.PROJECT, name, until) for name in names]
+    stones = [Tombstone(TombstoneKind.PROJECT, name, until) for name in names]
     return _Target("project", project.root, stones)
 
 
@@ -120,16 +122,16 @@ def _stones_for(db: Db, fact: Fact, at: Millis) -> list[Tombstone]:
     message_ids = {receipt.message_id for receipt in receipts if receipt.message_id}
     said = [receipt.statement for receipt in receipts if receipt.by is not By.OBSERVED]
     for words in {text.rstrip(".!") for one in said for text in (one.quote, one.text)}:
-        if len(words) >= SHORTEST_ECHO:
+        if len(words) >= MIN_ECHO:
             message_ids.update(messages.messages_holding(db, words, fact.project_id or None))
     same_words = claims.quoting(db, (one.quote for one in said))
     claim_ids = {c.id for c in same_words if c.project_id == fact.project_id} | {*fact.claim_ids}
-    return [Tombstone(Erased.MESSAGE, id, at) for id in sorted(message_ids)] + [
-        Tombstone(Erased.CLAIM, id, at) for id in sorted(claim_ids)
+    return [Tombstone(TombstoneKind.MESSAGE, id, at) for id in sorted(message_ids)] + [
+        Tombstone(TombstoneKind.CLAIM, id, at) for id in sorted(claim_ids)
     ]
 
 
-def _report(db: Db, target: _Target, doomed: Doomed, settings: Settings) -> Json:
+def _report(db: Db, target: _Target, doomed: PurgeSet, settings: Settings) -> Json:
     claim_ids = {claim.id for claim in doomed.claims}
     folds = {claims.fold_of(claim) for claim in doomed.claims}
     lost = [

@@ -7,14 +7,14 @@ from claude_memory.pipeline.distill.entities import mentioned
 from claude_memory.recall import results as results
 from claude_memory.recall import tool_history
 from claude_memory.recall.history import require_session
-from claude_memory.recall.presenter import Reader
+from claude_memory.recall.presenter import Presenter
 from claude_memory.recall.search.query import Query, parse
 from claude_memory.records.projects import View
 from claude_memory.records.text import Json
 from claude_memory.records.times import DAY, Millis, now, parse_time
 from claude_memory.service.context import Caller, Memory
 from claude_memory.service.dispatch import operation
-from claude_memory.service.tasks.embeddings import meaning_of
+from claude_memory.service.tasks.embeddings import embed_query
 from claude_memory.store.candidates import Filters
 from claude_memory.store.connection import Db
 
@@ -47,7 +47,7 @@ async def search(
             since=parse_time(since, current) if since else None,
             until=_end_of(until, current) if until else None,
         )
-        return results.search(Reader(db, view, caller.is_agent), asked, filters, limit, offset)
+        return results.search(Presenter(db, view, caller.is_agent), asked, filters, limit, offset)
 
     return await memory.database.read(read)
 
@@ -60,7 +60,7 @@ async def recall(memory: Memory, caller: Caller, *, query: str, limit: int = 10)
         # Facts hold canonical names: "k8s" is asked, and "Kubernetes" is stored.
         names = " ".join(entity.name for entity in mentioned(asked.text))
         for_facts = parse(f"{names} {asked.text}", now())
-        return results.recall(Reader(db, view, caller.is_agent), asked, for_facts, limit)
+        return results.recall(Presenter(db, view, caller.is_agent), asked, for_facts, limit)
 
     return await memory.database.read(read)
 
@@ -69,7 +69,7 @@ async def _understood(memory: Memory, text: str) -> Query:
     query = parse(text, now())
     if query.required or not query.terms:
         return query
-    return replace(query, meaning=await meaning_of(memory, query.text))
+    return replace(query, meaning=await embed_query(memory, query.text))
 
 
 def _source_name(agent: str) -> str:

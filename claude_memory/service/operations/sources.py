@@ -13,7 +13,7 @@ from claude_memory.service.context import Caller, Memory
 from claude_memory.service.dispatch import PathName, operation
 from claude_memory.watchers.catalog import configured_sources, recognise
 from claude_memory.watchers.discovery import source_named
-from claude_memory.watchers.trace import Step, trace
+from claude_memory.watchers.trace import TraceStep, trace
 
 
 @operation
@@ -35,7 +35,7 @@ async def try_file(
     return await in_folder(path, read, timeout=LONG_TIMEOUT_SECONDS)
 
 
-def _record(step: Step, source: str) -> Json:
+def _record(step: TraceStep, source: str) -> Json:
     messages = [
         {
             "role": entry.role.value,

@@ -18,7 +18,7 @@ from claude_memory.records.facts import Status
 from claude_memory.records.messages import Role
 from claude_memory.records.projects import View
 from claude_memory.records.text import CHARS_PER_TOKEN, Json, storable
-from claude_memory.records.transcripts import Signature
+from claude_memory.records.transcripts import FileStat
 from claude_memory.service.context import Caller, Memory
 from claude_memory.service.dispatch import PathName, operation
 from claude_memory.service.lifetime import Lifetime
@@ -29,7 +29,7 @@ from claude_memory.service.tasks.llm import model_status
 from claude_memory.settings import Settings
 from claude_memory.store import cursors, facts, pauses, stats
 from claude_memory.store.connection import Db, StoreError
-from claude_memory.store.cursors import Progress
+from claude_memory.store.cursors import CursorProgress
 from claude_memory.store.database import empty_store
 from claude_memory.watchers.builtin import FORMATS
 from claude_memory.watchers.catalog import configured_sources
@@ -39,7 +39,7 @@ from claude_memory.watchers.trace import trace
 LOW_DISK_BYTES = 10_000_000
 SILENT_FILES = 3
 SILENT_BYTES = 20_000
-MOST_PROBLEMS = 20
+MAX_PROBLEMS = 20
 TRIED_RECORDS = 200
 
 
@@ -92,7 +92,7 @@ async def sources(memory: Memory, caller: Caller) -> Json:
     return {"sources": found, "problems": _bounded(problems)}
 
 
-def _stored(db: Db, view: View) -> tuple[Json, dict[str, Progress], dict[str, int]]:
+def _stored(db: Db, view: View) -> tuple[Json, dict[str, CursorProgress], dict[str, int]]:
     only = None if view.everything else view.project_id
     counts, pause = facts.count(db, view), pauses.open_pause(db)
     held = {
@@ -108,7 +108,7 @@ def _stored(db: Db, view: View) -> tuple[Json, dict[str, Progress], dict[str, in
 
 def _sources(
     settings: Settings,
-    progress: Mapping[str, Progress],
+    progress: Mapping[str, CursorProgress],
     sessions: Mapping[str, int],
     problems: list[str],
 ) -> list[Json]:
@@ -119,7 +119,7 @@ def _sources(
 
 def _source(
     source: Source,
-    progress: Mapping[str, Progress],
+    progress: Mapping[str, CursorProgress],
     sessions: Mapping[str, int],
     problems: list[str],
 ) -> Json:
@@ -146,7 +146,7 @@ def _source(
     }
 
 
-def _lag(file: Signature, reached: Progress | None) -> int:
+def _lag(file: FileStat, reached: CursorProgress | None) -> int:
     if reached is None:
         return file.size
     if reached.signature == file:
@@ -154,7 +154,7 @@ def _lag(file: Signature, reached: Progress | None) -> int:
     return file.size - reached.offset if file.size > reached.offset else file.size
 
 
-def _has_gone_silent(files: Mapping[str, Signature], read: Mapping[str, Progress]) -> bool:
+def _has_gone_silent(files: Mapping[str, FileStat], read: Mapping[str, CursorProgress]) -> bool:
     """Sub-agents' transcripts never hold typed turns, so they do not count."""
     grown = [
         p for p in files if p in read and read[p].offset >= SILENT_BYTES and not read[p].delegated
@@ -164,7 +164,7 @@ def _has_gone_silent(files: Mapping[str, Signature], read: Mapping[str, Progress
 
 
 def _mapping_fault(
-    source: Source, files: Mapping[str, Signature], read: Mapping[str, Progress]
+    source: Source, files: Mapping[str, FileStat], read: Mapping[str, CursorProgress]
 ) -> str | None:
     """Why a table has given no typed turn at all, going by the start of its largest file."""
     passed = [path for path in files if path in read and read[path].offset]
@@ -197,5 +197,5 @@ def _disk_problem(settings: Settings) -> str | None:
 
 def _bounded(problems: list[str]) -> list[str]:
     distinct = list(dict.fromkeys(map(storable, problems)))
-    more = len(distinct) - MOST_PROBLEMS
-    return distinct[:MOST_PROBLEMS] + [f"and {more} more"] * (more > 0)
+    more = len(distinct) - MAX_PROBLEMS
+    return distinct[:MAX_PROBLEMS] + [f"and {more} more"] * (more > 0)

@@ -15,15 +15,15 @@ from claude_memory.service.dispatch import PathName, operation
 from claude_memory.service.scrub import UNSCRUBBED, finish_purge
 from claude_memory.settings import Settings
 from claude_memory.store import state
-from claude_memory.store.connection import Db, rehearsal, transaction
+from claude_memory.store.connection import Db, dry_run, transaction
 from claude_memory.store.database import empty_store
-from claude_memory.transfer.detect import Request, import_path
+from claude_memory.transfer.detect import ImportRequest, import_path
 from claude_memory.transfer.importers.markdown_files import memory_files_under
-from claude_memory.transfer.report import Report
+from claude_memory.transfer.report import ImportReport
 
 
 @operation
-async def bring_in(
+async def run_import(
     memory: Memory,
     caller: Caller,
     *,
@@ -43,7 +43,7 @@ async def bring_in(
         await memory.view(Caller(folder=project))  # Refuses a folder that is not there.
     await in_folder(path, _open_ahead, Path(path), memory.settings, timeout=LONG_TIMEOUT_SECONDS)
     await memory.locator.probe(*filter(None, [caller.folder]))
-    request = Request(Path(path), caller.folder, project, report)
+    request = ImportRequest(Path(path), caller.folder, project, report)
     try:
         outcome = await (_rehearse if dry_run else _import)(memory, request)
     finally:
@@ -61,30 +61,30 @@ def _open_ahead(path: Path, settings: Settings) -> None:
                 file.open("rb").close()
 
 
-async def _import(memory: Memory, request: Request) -> Report:
+async def _import(memory: Memory, request: ImportRequest) -> ImportReport:
     outcome = await memory.database.write(_for_good, request, memory.settings)
     await finish_purge(memory)
     return outcome
 
 
-def _for_good(db: Db, request: Request, settings: Settings) -> Report:
+def _for_good(db: Db, request: ImportRequest, settings: Settings) -> ImportReport:
     outcome = import_path(db, request, settings, now())
     if outcome.erased:  # If we are killed after the commit, the next run still scrubs.
         state.put(db, UNSCRUBBED, True)
     return outcome
 
 
-async def _rehearse(memory: Memory, request: Request) -> Report:
+async def _rehearse(memory: Memory, request: ImportRequest) -> ImportReport:
     if memory.database.path.exists():
         return await memory.database.write(_without_keeping, request, memory.settings)
     return await anyio.to_thread.run_sync(_into_nothing, request, memory.settings)
 
 
-def _without_keeping(db: Db, request: Request, settings: Settings) -> Report:
-    with rehearsal(db):
+def _without_keeping(db: Db, request: ImportRequest, settings: Settings) -> ImportReport:
+    with dry_run(db):
         return import_path(db, request, settings, now())
 
 
-def _into_nothing(request: Request, settings: Settings) -> Report:
+def _into_nothing(request: ImportRequest, settings: Settings) -> ImportReport:
     with closing(empty_store()) as db, transaction(db):
         return import_path(db, request, settings, now())

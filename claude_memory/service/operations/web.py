@@ -10,7 +10,7 @@ import orjson
 
 from claude_memory.errors import UsageError, UserError
 from claude_memory.log import Event
-from claude_memory.recall.presenter import Reader
+from claude_memory.recall.presenter import Presenter
 from claude_memory.recall.serialize import conflicts_among, facts_json, iso_or_none
 from claude_memory.records.facts import Fact, Status
 from claude_memory.records.predicates import COMMAND_PREDICATES, POLICIES
@@ -28,10 +28,10 @@ from claude_memory.store.connection import Db
 
 Kind = Literal["stack", "rules", "decisions", "preferences", "commands", "other"]
 
-LONGEST_PAGE = 500
+MAX_PAGE = 500
 HOLD_SECONDS = 10
 LAST_PORT = 65535
-LARGEST_SLOT = 30
+MAX_SLOT = 30
 ACTIVITY_DAYS = 30
 TITLE_CHARS = 90
 SAMPLED = 20
@@ -90,7 +90,7 @@ async def choices(memory: Memory, caller: Caller) -> Json:
 
 
 @operation
-async def waiting(memory: Memory, caller: Caller, *, limit: int = LONGEST_PAGE) -> Json:
+async def waiting(memory: Memory, caller: Caller, *, limit: int = MAX_PAGE) -> Json:
     """The first `limit` conflicts, requests and proposals, each with their total."""
     view = await memory.view(caller)
 
@@ -120,7 +120,7 @@ async def fact_list(
     status: StatusChoice = "active",
     kind: Kind | None = None,
     words: str = "",
-    limit: int = LONGEST_PAGE,
+    limit: int = MAX_PAGE,
     offset: int = 0,
 ) -> Json:
     only_rank = _KINDS.index(kind) if kind else None
@@ -130,7 +130,7 @@ async def fact_list(
     def query(db: Db) -> Json:
         counts = {str(name): count for name, count in fact_queries.count_facts(db, wanted).items()}
         counts["all"] = sum(counts.values())
-        page = fact_queries.page_of_facts(db, wanted, statuses, min(limit, LONGEST_PAGE), offset)
+        page = fact_queries.page_of_facts(db, wanted, statuses, min(limit, MAX_PAGE), offset)
         shaped = facts_json(db, page, 1)
         return {
             "facts": [fact | {"kind": _KIND_OF.get(fact["predicate"], "other")} for fact in shaped],
@@ -163,18 +163,18 @@ async def conversation(
     *,
     session: str,
     around: str | None = None,
-    limit: int = LONGEST_PAGE,
+    limit: int = MAX_PAGE,
     offset: int = 0,
 ) -> Json:
     """A page of a session's messages in full: from `offset`, or with `around` in its middle."""
-    size = min(limit, LONGEST_PAGE)
+    size = min(limit, MAX_PAGE)
 
     def query(db: Db) -> Json:
         if messages.find_session(db, session) != session:
             return {"title": None, "messages": [], "offset": 0, "total": 0}
         found, reader, start = (
             sessions.session_named(db, session),
-            Reader(db, View(), False),
+            Presenter(db, View(), False),
             offset,
         )
         for middle in messages.by_ids(db, [around] if around else []):
@@ -223,7 +223,7 @@ async def recent_problems(memory: Memory, caller: Caller) -> Json:
 def _relatives(db: Db, fact: Fact) -> list[Fact]:
     """A fact can be replaced from another slot, as one test runner is by another."""
     found, unvisited = {fact.id: fact}, [fact]
-    while unvisited and len(found) < LARGEST_SLOT:
+    while unvisited and len(found) < MAX_SLOT:
         near = unvisited.pop(0)
         for other in (
             *facts.by_ids(db, filter(None, (near.superseded_by, near.disputes))),
@@ -234,7 +234,7 @@ def _relatives(db: Db, fact: Fact) -> list[Fact]:
             if other.id not in found:
                 found[other.id] = other
                 unvisited.append(other)
-    return list(found.values())[:LARGEST_SLOT]
+    return list(found.values())[:MAX_SLOT]
 
 
 def _log_tail(path: Path) -> list[bytes]:

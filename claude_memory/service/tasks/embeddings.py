@@ -32,7 +32,7 @@ class _Model:
     retry_at: float = 0
 
 
-async def keep_embedding(memory: Memory) -> None:
+async def embed_in_background(memory: Memory) -> None:
     """Follow the store for ever. With the setting off, nothing is loaded."""
     while True:
         changed = memory.database.changed
@@ -51,7 +51,7 @@ async def embed_now(memory: Memory, report: Callable[[int, int], None]) -> None:
         await _catch_up(memory, encoder, lambda made: report(made, waiting))
 
 
-async def meaning_of(memory: Memory, text: str) -> Packed | None:
+async def embed_query(memory: Memory, text: str) -> Packed | None:
     """The text's vector, if the model is at hand and the stored vectors are its own."""
     name = _wanted(memory)
     if name is None or await memory.database.read(vectors.model) != name:

@@ -11,27 +11,29 @@ from claude_memory.store import llm_budget, llm_queue
 from claude_memory.store.llm_budget import Hold
 
 SETTINGS_SECONDS = 2
-LONGEST_REST_SECONDS = 60
+MAX_REST_SECONDS = 60
 FAILURES_WORTH_TELLING = 3
 WAIT_WORTH_TELLING = 5 * MINUTE
 
 
 @dataclass(slots=True)
-class Distilling:
+class LlmState:
     sending: anyio.Lock = field(default_factory=anyio.Lock)
     """The background holds it for a batch at a time, and `distill` for its whole run."""
     nudged: anyio.Event = field(default_factory=anyio.Event)
 
 
-async def keep_distilling(memory: Memory) -> None:
-    state = memory.shared(Distilling)
+async def distill_in_background(memory: Memory) -> None:
+    state = memory.shared(LlmState)
     while True:
         state.nudged = anyio.Event()
         settings, resume_at = memory.settings, None
         if settings.model.backend != "off":
-            from claude_memory.pipeline.llm.runs import run_unasked
+            from claude_memory.pipeline.llm.runs import run_in_background
 
-            resume_at = await run_unasked(memory.database, memory.live_settings, state.sending)
+            resume_at = await run_in_background(
+                memory.database, memory.live_settings, state.sending
+            )
         with anyio.move_on_after(_rest_seconds(settings.model.idle_seconds, resume_at)):
             while memory.settings is settings and not state.nudged.is_set():
                 with anyio.move_on_after(until_tick(SETTINGS_SECONDS)):
@@ -42,7 +44,7 @@ async def queue_session(memory: Memory, session_id: str) -> None:
     """Have what was said in it so far read without waiting for it to go idle."""
     if memory.settings.model.backend != "off":
         await memory.database.write(llm_queue.hurry, session_id, now())
-        memory.shared(Distilling).nudged.set()
+        memory.shared(LlmState).nudged.set()
 
 
 async def model_status(memory: Memory) -> Json:
@@ -78,4 +80,4 @@ def _problem(hold: Hold) -> str | None:
 def _rest_seconds(idle_seconds: int, resume_at: Millis | None) -> float:
     """Going idle is no event, so the queue is looked at now and then."""
     wanted = max(idle_seconds / 4, 1) if resume_at is None else (resume_at - now()) / SECOND
-    return min(wanted, LONGEST_REST_SECONDS)
+    return min(wanted, MAX_REST_SECONDS)

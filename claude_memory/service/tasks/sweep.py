@@ -12,7 +12,7 @@ from claude_memory.pipeline import refold
 from claude_memory.records.facts import Status
 from claude_memory.records.text import Json
 from claude_memory.records.times import DAY, HOUR, Millis, now
-from claude_memory.records.tombstones import Erased, Tombstone
+from claude_memory.records.tombstones import Tombstone, TombstoneKind
 from claude_memory.service.context import Memory
 from claude_memory.service.publish import refresh_snapshots
 from claude_memory.service.redaction import check_redaction
@@ -56,7 +56,7 @@ async def run_sweep(memory: Memory, budget_seconds: float, project_id: int | Non
     return result
 
 
-async def keep_sweeping(memory: Memory) -> None:
+async def sweep_periodically(memory: Memory) -> None:
     """Each time that the store falls quiet, tidy what is due."""
     await scrub(memory, timeout=0)
     while True:
@@ -91,12 +91,12 @@ async def _steps(memory: Memory, done: Counter[str], project: int | None) -> Asy
     paths = list(await database.read(cursors.progress))
     gone = await anyio.to_thread.run_sync(lambda: [p for p in paths if not os.path.lexists(p)])
     await database.write(cursors.remove, gone)
-    while await database.maintain(maintenance.give_back_space):
+    while await database.maintain(maintenance.incremental_vacuum):
         yield
     await database.write(state.remove, _aged_mark(project))
     if project is None:
         await database.write(state.put, LAST_SWEEP, at)
-    await database.maintain(lambda db: maintenance.empty_log(db, patience=0))
+    await database.maintain(lambda db: maintenance.checkpoint_wal(db, timeout=0))
 
 
 def _expire(db: Db, fold: Fold, settings: Settings, at: Millis) -> int:
@@ -116,7 +116,7 @@ def _age_some(db: Db, settings: Settings, at: Millis, project: int | None) -> in
     days = settings.retention.routine_days, settings.retention.history_days
     routine, history = (at - count * DAY if count else 0 for count in days)
     ids = maintenance.aged(db, seqs, routine, history, project)
-    tombstones.add(db, (Tombstone(Erased.AGED, id, 0) for id in ids))
+    tombstones.add(db, (Tombstone(TombstoneKind.AGED, id, 0) for id in ids))
     messages.delete(db, ids)
     state.put(db, _aged_mark(project), seqs.stop)
     return len(ids)

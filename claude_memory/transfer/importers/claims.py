@@ -2,20 +2,20 @@
 
 from dataclasses import replace
 
-from claude_memory.pipeline.distill.extraction import LONGEST_TEXT
+from claude_memory.pipeline.distill.extraction import MAX_TEXT
 from claude_memory.records.claims import By, Claim, Origin, Scope, Statement, Trust
 from claude_memory.records.projects import GLOBAL
 from claude_memory.records.times import Millis
 from claude_memory.transfer.merge import Merge
-from claude_memory.transfer.report import Skip
+from claude_memory.transfer.report import SkipReason
 
 
 def is_usable(merge: Merge, text: str) -> bool:
     """Whether it can be a fact. If not, it is reported as skipped."""
-    if len(text) > LONGEST_TEXT:
-        merge.skip(Skip.TOO_LONG)
+    if len(text) > MAX_TEXT:
+        merge.skip(SkipReason.TOO_LONG)
     elif not any(map(str.isalnum, text)):
-        merge.skip(Skip.EMPTY)
+        merge.skip(SkipReason.EMPTY)
     else:
         return True
     return False

@@ -19,12 +19,12 @@ from claude_memory.records.claims import Claim, Statement
 from claude_memory.records.ids import derive_id
 from claude_memory.records.messages import Message, Role, Title, Via
 from claude_memory.records.text import storable
-from claude_memory.records.tombstones import Erased
+from claude_memory.records.tombstones import TombstoneKind
 from claude_memory.store import sessions, tombstones
-from claude_memory.store.foreign_db import Peer, Row
+from claude_memory.store.foreign_db import ForeignDb, Row
 from claude_memory.transfer.importers.claims import imported_claim, is_usable
 from claude_memory.transfer.merge import Merge
-from claude_memory.transfer.report import Skip
+from claude_memory.transfer.report import SkipReason
 from claude_memory.watchers.injected import own_words
 
 SOURCE = "claude_mem"
@@ -40,12 +40,12 @@ _SUMMARY_LINES = {
 }
 
 
-def is_claude_mem(peer: Peer) -> bool:
+def is_claude_mem(peer: ForeignDb) -> bool:
     return peer.has("observations", "project") and peer.has("sdk_sessions")
 
 
-def import_claude_mem(merge: Merge, peer: Peer) -> None:
-    reader = _Reader(merge, peer)
+def import_claude_mem(merge: Merge, peer: ForeignDb) -> None:
+    reader = _ClaudeMemReader(merge, peer)
     merge.add_messages(reader.observations())
     merge.add_messages(reader.summaries())
     merge.add_messages(reader.prompts())
@@ -53,8 +53,8 @@ def import_claude_mem(merge: Merge, peer: Peer) -> None:
     merge.add_claims(reader.claims)
 
 
-class _Reader:
-    def __init__(self, merge: Merge, peer: Peer) -> None:
+class _ClaudeMemReader:
+    def __init__(self, merge: Merge, peer: ForeignDb) -> None:
         self.claims: list[Claim] = []
         self._merge, self._peer = merge, peer
         self._sessions = {_session_id(row): row for row in peer.rows("sdk_sessions")}
@@ -79,7 +79,7 @@ class _Reader:
         for row in self._rows("user_prompts", "prompts"):
             words = own_words([row.text("prompt_text")])
             if sessions.has_prompts_from_elsewhere(self._merge.db, _session_id(row), SOURCE):
-                self._merge.skip(Skip.ALREADY_HELD)
+                self._merge.skip(SkipReason.ALREADY_HELD)
             elif message := self._message(row, Role.USER, Via.DIRECT, words.text):
                 message = replace(message, pasted=((0, len(message.text)),) if words.pasted else ())
                 self.claims += local_claims([message], {}, self._merge.now)
@@ -96,25 +96,25 @@ class _Reader:
 
     def _homes_by_folder(self) -> dict[str, int]:
         """A project is only a name there, but a session's tool calls give away its folder."""
-        homes: dict[str, int] = {}
+        matcher: dict[str, int] = {}
         seen = set()
         for row in self._peer.rows("tool_uses", "content_session_id", "cwd"):
             if (id := _session_id(row)) in self._sessions and id not in seen:
                 seen.add(id)
                 folder = _folder_named(row.text("cwd"), _project_name(self._sessions[id]))
-                if self._merge.homes.knows(folder):
-                    homes[id] = self._merge.homes.of_folder(folder)
-        return homes
+                if self._merge.matcher.knows(folder):
+                    matcher[id] = self._merge.matcher.of_folder(folder)
+        return matcher
 
     def _message(self, row: Row, role: Role, via: Via, text: str) -> Message | None:
         at = row.time("created_at", "created_at_epoch")
         session_id = _session_id(row) or self._session_ids.get(_memory_id(row)) or _memory_id(row)
         if at is None or not session_id:
-            self._merge.skip(Skip.INCOMPLETE)
+            self._merge.skip(SkipReason.INCOMPLETE)
             return None
         # Its title is withheld when a session loses words, and this row may repeat them too.
-        if (session_id, Erased.TITLE) in tombstones.among(self._merge.db, [session_id]):
-            self._merge.skip(Skip.WITHHELD)
+        if (session_id, TombstoneKind.TITLE) in tombstones.among(self._merge.db, [session_id]):
+            self._merge.skip(SkipReason.WITHHELD)
             return None
         name = _project_name(row) or _project_name(self._sessions.get(session_id, Row()))
         return Message(
@@ -122,7 +122,7 @@ class _Reader:
             source=SOURCE,
             source_id=f"{'prompt' if role is Role.USER else via}-{row.text('id')}",
             session_id=session_id,
-            project_id=self._homes.get(session_id) or self._merge.homes.named(name),
+            project_id=self._homes.get(session_id) or self._merge.matcher.named(name),
             role=role,
             at=at,
             text=redacted_message(text),

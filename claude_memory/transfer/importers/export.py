@@ -24,7 +24,7 @@ R = TypeVar("R", Message, Claim)
 
 
 def import_export(merge: Merge, lines: Iterable[bytes], name: str) -> None:
-    homes = [GLOBAL]  # Our project for each of the file's, by its number there.
+    matcher = [GLOBAL]  # Our project for each of the file's, by its number there.
     holders = [GLOBAL]  # The same, after all merges.
     read_by_model: list[str] = []
 
@@ -35,14 +35,14 @@ def import_export(merge: Merge, lines: Iterable[bytes], name: str) -> None:
             yield rehomed(record.message, record.origin)
 
     def rehomed(record: R, origin: int | None) -> R:
-        holder, home = holders[record.project_id], None if origin is None else homes[origin]
+        holder, home = holders[record.project_id], None if origin is None else matcher[origin]
         if home != holder and EXCLUDED not in (home, holder):
             provenance.add(merge.db, [(provenance.key_of(record), home)])
         return replace(record, project_id=holder)
 
     def add_projects(found: Iterable[ExportedProject]) -> None:
-        homes.extend(_matched(merge, list(found)))
-        holders[:] = map(merge.homes.current, homes)
+        matcher.extend(_matched(merge, list(found)))
+        holders[:] = map(merge.matcher.current, matcher)
 
     def counted(record: Record) -> Record:
         kind = type(record).__name__.removeprefix("Exported").lower()
@@ -64,8 +64,8 @@ def import_export(merge: Merge, lines: Iterable[bytes], name: str) -> None:
 
 
 def _matched(merge: Merge, exported: Sequence[ExportedProject]) -> list[int]:
-    homes = {project.key: merge.homes.of_place(project.place) for project in exported}
+    matcher = {project.key: merge.matcher.of_place(project.place) for project in exported}
     for project in exported:
-        if project.merged_into and project.merged_into in homes:
-            merge.homes.merge(homes[project.key], homes[project.merged_into])
-    return list(homes.values())
+        if project.merged_into and project.merged_into in matcher:
+            merge.matcher.merge(matcher[project.key], matcher[project.merged_into])
+    return list(matcher.values())

@@ -20,13 +20,13 @@ from claude_memory.transfer.importers.claims import imported_claim, is_usable
 from claude_memory.transfer.importers.markdown_entries import (
     EVERY_PROJECT,
     UNREADABLE,
-    Note,
-    notes_in,
+    MarkdownEntry,
+    entries_in,
 )
 from claude_memory.transfer.importers.markdown_files import auto_memory_of, folders_behind
 from claude_memory.transfer.merge import Merge
 from claude_memory.transfer.project_matching import name_key
-from claude_memory.transfer.report import Skip
+from claude_memory.transfer.report import SkipReason
 
 _POINTER = re.compile(
     r"(?:See )?\[(?P<title>[^\]]{0,500})\]\(<?(?P<file>[^):>]{1,500}\.md)>?\)", re.IGNORECASE
@@ -42,7 +42,7 @@ class _Home(NamedTuple):
 @dataclass(frozen=True, slots=True)
 class _File:
     path: Path
-    notes: list[Note]
+    notes: list[MarkdownEntry]
     saved_at: Millis
 
 
@@ -55,18 +55,18 @@ def import_markdown(
     for file in files.values():
         merge.report.found["entries"] += len(file.notes)
         if _is_excluded(merge, file.path):
-            merge.skip(Skip.EXCLUDED, len(file.notes))
+            merge.skip(SkipReason.EXCLUDED, len(file.notes))
             continue
         untagged = any(not note.tags for note in file.notes)
         default = [_home_of(merge, file, here, project)] if untagged else []
         for note in file.notes:
             if not note.tags and _linked_file(file, note) in files:
-                merge.skip(Skip.INDEX_LINE)
+                merge.skip(SkipReason.INDEX_LINE)
             elif UNREADABLE in note.tags:
-                merge.skip(Skip.BAD_TAG)
+                merge.skip(SkipReason.BAD_TAG)
             elif is_usable(merge, note.text):
-                homes = [_tagged_home(merge, tag) for tag in note.tags] or default
-                merge.add_claims(_claims(note, homes, file.saved_at, merge.now))
+                matcher = [_tagged_home(merge, tag) for tag in note.tags] or default
+                merge.add_claims(_claims(note, matcher, file.saved_at, merge.now))
 
 
 def _with_linked(merge: Merge, paths: Sequence[Path]) -> dict[Path, _File]:
@@ -77,7 +77,7 @@ def _with_linked(merge: Merge, paths: Sequence[Path]) -> dict[Path, _File]:
     for path in queue:
         try:
             # Before splitting, since a private span or a key can run over many entries.
-            notes = notes_in(redact(read_text(str(path))))
+            notes = entries_in(redact(read_text(str(path))))
             files[path] = file = _File(path, notes, max(path.stat().st_mtime_ns // 10**6, 0))
         except OSError as error:
             if len(queue) == 1:
@@ -93,16 +93,16 @@ def _with_linked(merge: Merge, paths: Sequence[Path]) -> dict[Path, _File]:
 
 def _is_excluded(merge: Merge, path: Path) -> bool:
     """Whether the file lies in an excluded folder, or is Claude Code's auto-memory of one."""
-    homes, real = merge.homes, path.resolve()
-    if any(homes.excludes(str(place)) for place in (path, path.parent, real.parent)):
+    matcher, real = merge.matcher, path.resolve()
+    if any(matcher.excludes(str(place)) for place in (path, path.parent, real.parent)):
         return True
     if owner := auto_memory_of(path) or auto_memory_of(real):
-        folders = folders_behind(owner, homes.roots())
-        return any(map(homes.excludes, folders)) if folders else homes.excludes_slug(owner.name)
+        folders = folders_behind(owner, matcher.roots())
+        return any(map(matcher.excludes, folders)) if folders else matcher.excludes_slug(owner.name)
     return False
 
 
-def _linked_file(file: _File, note: Note) -> Path | None:
+def _linked_file(file: _File, note: MarkdownEntry) -> Path | None:
     pointer = _POINTER.match(note.text)
     return pointer and Path(os.path.normpath(file.path.parent / unquote(pointer["file"])))
 
@@ -110,33 +110,35 @@ def _linked_file(file: _File, note: Note) -> Path | None:
 def _tagged_home(merge: Merge, tag: str) -> _Home:
     if tag == EVERY_PROJECT:
         return _Home(GLOBAL, tag)
-    return _Home(merge.homes.named(tag), name_key(tag))
+    return _Home(merge.matcher.named(tag), name_key(tag))
 
 
 def _home_of(merge: Merge, file: _File, here: str | None, project: str | None) -> _Home:
-    homes, folder = merge.homes, str(file.path.parent)
+    matcher, folder = merge.matcher, str(file.path.parent)
     if owner := auto_memory_of(file.path):
-        folders = [project] if project else folders_behind(owner, homes.roots())
-        return _Home(homes.one_of(folders, owner.name.strip("-") or UNKNOWN.root), owner.name)
+        folders = [project] if project else folders_behind(owner, matcher.roots())
+        return _Home(matcher.one_of(folders, owner.name.strip("-") or UNKNOWN.root), owner.name)
     if any(note.tags for note in file.notes) or (
         file.path.name.lower() == "user.md" and not project
     ):
         return _Home(GLOBAL, EVERY_PROJECT)
     chosen = project or (folder if _is_in_project(merge, folder) else here) or folder
-    return _Home(homes.of_folder(chosen), locate(chosen).root)
+    return _Home(matcher.of_folder(chosen), locate(chosen).root)
 
 
 def _is_in_project(merge: Merge, folder: str) -> bool:
     place = locate(folder)
     marked = any(os.path.isfile(f"{place.root}/{name}") for name in MARKERS)
-    return bool(place.git_dir) or marked or merge.homes.has_project_at(folder)
+    return bool(place.git_dir) or marked or merge.matcher.has_project_at(folder)
 
 
-def _claims(note: Note, homes: Sequence[_Home], at: Millis, now: Millis) -> Iterator[Claim]:
+def _claims(
+    note: MarkdownEntry, matcher: Sequence[_Home], at: Millis, now: Millis
+) -> Iterator[Claim]:
     """Ids leave out the file and its time, so an entry stays the same claim when either changes."""
     text = _POINTER.sub(r"\g<title>", note.text)
     statements = [read_as_a_whole(text)] if note.is_warning else read_as_stated(text)
     for number, said in enumerate(statements):
-        for home in homes:
+        for home in matcher:
             id = derive_id("markdown", home.label, note.text, number)
             yield imported_claim(id, said, home.project_id, at, now)

@@ -35,7 +35,7 @@ _INVISIBLE = re.compile(r"[\u200b\u2060\ufeff]|\x1b\[[\d;]{0,20}m")
 
 
 @dataclass(frozen=True, slots=True)
-class Note:
+class MarkdownEntry:
     text: str
     tags: tuple[str, ...] = ()
     is_warning: bool = False
@@ -50,12 +50,12 @@ class _Draft:
     is_bullet: bool = False
     is_warning: bool = False
 
-    def note(self) -> Note:
+    def note(self) -> MarkdownEntry:
         text, tags = " ".join(self.lines), self.tags
         if inner := [name for tag in _INNER_TAG.findall(text) for name in _tagged(tag)[0]]:
             text = _INNER_TAG.sub("", text)
             tags = (*(tag for tag in tags if tag != EVERY_PROJECT), *inner)
-        return Note(_BOLD.sub(r"\1", one_line(text)), tags, self.is_warning)
+        return MarkdownEntry(_BOLD.sub(r"\1", one_line(text)), tags, self.is_warning)
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,7 +66,7 @@ class _Section:
     """Words without which its entries would mean something else, as "Never" is."""
 
 
-def notes_in(text: str) -> list[Note]:
+def entries_in(text: str) -> list[MarkdownEntry]:
     body = _COMMENT.sub("", _FRONT_MATTER.sub("", _INVISIBLE.sub("", text)))
     blocks = _SEPARATOR.split(body)
     drafts = _Outline().read(body) if len(blocks) == 1 else [d for b in blocks for d in _block(b)]

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from claude_memory.instructions.claude_settings import LONGEST_SLUG, slug_of
+from claude_memory.instructions.claude_settings import MAX_SLUG, slug_of
 from claude_memory.watchers.formats.find_cwd import folders_named_in
 
 INDEX_NAMES = ("memory.md", "user.md")
@@ -32,10 +32,10 @@ def auto_memory_of(path: Path) -> Path | None:
 
 def folders_behind(owner: Path, known: Iterable[str]) -> list[str]:
     """What a slug may stand for. It is lossy, so its own transcripts are believed first."""
-    slug = owner.name[:LONGEST_SLUG]
+    slug = owner.name[:MAX_SLUG]
 
     def fitting(folders: Iterable[str]) -> list[str]:
-        return [folder for folder in folders if slug_of(folder)[:LONGEST_SLUG] == slug]
+        return [folder for folder in folders if slug_of(folder)[:MAX_SLUG] == slug]
 
     for transcript in sorted(owner.glob("*.jsonl"))[:TRANSCRIPTS_CONSULTED]:
         if named := fitting(folders_named_in(transcript)):

@@ -11,25 +11,25 @@ from pathlib import Path
 
 from claude_memory.pipeline.distill.declared import read_as_stated
 from claude_memory.pipeline.distill.english.wording import PLAIN
-from claude_memory.pipeline.distill.extraction import LONGEST_TEXT, parse_extraction
+from claude_memory.pipeline.distill.extraction import MAX_TEXT, parse_extraction
 from claude_memory.pipeline.redact.entries import redacted_message
 from claude_memory.pipeline.redact.secrets import redact
 from claude_memory.projects.locate import UNKNOWN
 from claude_memory.records.claims import Act, Claim, Polarity, Statement, Trust
 from claude_memory.records.ids import derive_id
 from claude_memory.records.messages import Message, Role, Via
-from claude_memory.records.predicates import RULE_PREDICATES, Policy
+from claude_memory.records.predicates import RULE_PREDICATES, PredicatePolicy
 from claude_memory.records.projects import GLOBAL
 from claude_memory.records.text import one_line, storable
 from claude_memory.records.times import Millis
-from claude_memory.store.foreign_db import Peer, Row
+from claude_memory.store.foreign_db import ForeignDb, Row
 from claude_memory.transfer.importers.claims import imported_claim, is_usable
 from claude_memory.transfer.merge import Merge
-from claude_memory.transfer.report import Skip
+from claude_memory.transfer.report import SkipReason
 
 SOURCE = "ruby_gem"
 GUESS_CONFIDENCE = 0.7
-LONGEST_NAME = 100
+MAX_NAME = 100
 
 _PREDICATES = {
     "has_convention": "convention",
@@ -59,19 +59,19 @@ class _Fact:
         return self.project_id, said.subject, said.predicate, said.object.casefold(), said.polarity
 
 
-def is_ruby_gem(peer: Peer) -> bool:
+def is_ruby_gem(peer: ForeignDb) -> bool:
     return peer.has("facts", "predicate", "subject_entity_id") and peer.has("entities")
 
 
-def import_ruby_gem(merge: Merge, peer: Peer, project: str | None) -> None:
+def import_ruby_gem(merge: Merge, peer: ForeignDb, project: str | None) -> None:
     """With `project`, all that is not global goes there."""
-    reader = _Reader(merge, peer, project)
+    reader = _GemReader(merge, peer, project)
     merge.add_messages(reader.observations())
     merge.add_claims(reader.claims())
 
 
-class _Reader:
-    def __init__(self, merge: Merge, peer: Peer, project: str | None) -> None:
+class _GemReader:
+    def __init__(self, merge: Merge, peer: ForeignDb, project: str | None) -> None:
         self._merge, self._peer = merge, peer
         self._folder = project or _folder_around(peer.path)
         self._names = {row.text("id"): row.text("canonical_name") for row in peer.rows("entities")}
@@ -89,14 +89,14 @@ class _Reader:
             supersessions=len(links),
             conflicts=sum(1 for _ in peer.rows("conflicts")),
         )
-        merge.skip(Skip.RAW_LOG, sum(map(_is_transcript, self._contents.values())))
+        merge.skip(SkipReason.RAW_LOG, sum(map(_is_transcript, self._contents.values())))
 
     def observations(self) -> Iterator[Message]:
         for row in self._peer.rows("observations"):
             self._merge.report.found["observations"] += 1
             at, body = row.time("observed_at", "created_at"), redacted_message(row.text("body"))
             if at is None or not body:
-                self._merge.skip(Skip.INCOMPLETE)
+                self._merge.skip(SkipReason.INCOMPLETE)
                 continue
             id, home = derive_id(SOURCE, at, body), self._project_of(row)
             yield Message(
@@ -115,7 +115,7 @@ class _Reader:
     def claims(self) -> Iterator[Claim]:
         for id, fact in self._facts.items():
             if self._is_guess(id) and fact.status in _ENDED:
-                self._merge.skip(Skip.DROPPED_GUESS)
+                self._merge.skip(SkipReason.DROPPED_GUESS)
                 continue
             stated = list(self._stated(id, fact))
             yield from stated
@@ -134,7 +134,7 @@ class _Reader:
             self._merge.report.found["facts"] += 1
             value = row.text("object_literal") or self._names.get(row.text("object_entity_id"), "")
             if (at := row.time("valid_from", "created_at")) is None:
-                self._merge.skip(Skip.INCOMPLETE)
+                self._merge.skip(SkipReason.INCOMPLETE)
             elif is_usable(self._merge, value := one_line(redact(value))):
                 said = _statement(row, self._names.get(row.text("subject_entity_id"), ""), value)
                 home = GLOBAL if row.text("scope") == "global" else self._project_of(row)
@@ -144,14 +144,14 @@ class _Reader:
 
     def _project_of(self, row: Row) -> int:
         folder = self._folder or storable(row.text("project_path")) or UNKNOWN.root
-        return self._merge.homes.of_folder(folder)
+        return self._merge.matcher.of_folder(folder)
 
     def _stated(self, id: str, fact: _Fact) -> Iterator[Claim]:
         lapsed = fact.status == "expired" or (fact.status == "superseded" and not self._heir(id))
         said = replace(fact.said, proposed=lapsed or self._is_doubtful(id, fact))
         for number, receipt in enumerate(self._sound_receipts(id) or self._receipts[id] or [Row()]):
             content = self._contents.get(receipt.text("content_item_id"), Row())
-            quote = one_line(redact(receipt.text("quote")), LONGEST_TEXT) or fact.words
+            quote = one_line(redact(receipt.text("quote")), MAX_TEXT) or fact.words
             claim = imported_claim(
                 derive_id(SOURCE, id, fact.at, fact.words, receipt.text("id")),
                 replace(self._as_change(id, said) if number == 0 else said, quote=quote),
@@ -178,7 +178,7 @@ class _Reader:
 
     def _is_doubtful(self, id: str, fact: _Fact) -> bool:
         if fact.status == "disputed":  # Where we allow many values, it would simply hold.
-            policy = self._merge.settings.predicates.get(fact.said.predicate, Policy())
+            policy = self._merge.settings.predicates.get(fact.said.predicate, PredicatePolicy())
             return policy.values == "many" or self._is_guess(id)
         return fact.status not in (*_HOLDING, "superseded") or self._is_guess(id)
 
@@ -221,10 +221,10 @@ def _restated_at(fact: _Fact, content: Row) -> Millis:
 
 def _statement(row: Row, subject: str, value: str) -> Statement:
     own_name = Path(row.text("project_path")).name.lower()
-    predicate = row.text("predicate")[:LONGEST_NAME] or "context"
+    predicate = row.text("predicate")[:MAX_NAME] or "context"
     negative = row.text("polarity") == Polarity.NEGATIVE
     fact = {
-        "subject": "" if subject.lower() == own_name else subject[:LONGEST_NAME],
+        "subject": "" if subject.lower() == own_name else subject[:MAX_NAME],
         "predicate": _PREDICATES.get(predicate, predicate),
         "object": value,
         "quote": value,

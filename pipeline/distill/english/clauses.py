@@ -8,8 +8,8 @@ from claude_memory.pipeline.distill.english.cues import (
     LABELS,
     OPENING,
     STANDING,
-    UNSETTLED,
-    Mark,
+    UNCERTAIN,
+    Cue,
     marks_within,
     peel_end,
     peel_start,
@@ -31,21 +31,21 @@ class Clause:
     setting: Span
     core: Span
     reason: Span
-    marks: frozenset[Mark]
+    marks: frozenset[Cue]
 
     @property
     def quote(self) -> str:
         return self.whole.after("break", "conjunction").verbatim
 
-    def marked(self, marks: frozenset[Mark]) -> "Clause":
+    def marked(self, marks: frozenset[Cue]) -> "Clause":
         return replace(self, marks=self.marks | marks) if marks else self
 
 
-def clauses_of(sentence: str, marks: frozenset[Mark] = frozenset()) -> list[Clause]:
+def clauses_of(sentence: str, marks: frozenset[Cue] = frozenset()) -> list[Clause]:
     """The clauses in order. One of framing words alone ("remember that") has an empty core."""
     clauses = [_parse(piece).marked(marks) for piece in _pieces(Span.of(sentence))]
     if "?" in sentence[-3:] and not _question_stands_apart(clauses):
-        clauses = [clause.marked(frozenset({Mark.QUESTION})) for clause in clauses]
+        clauses = [clause.marked(frozenset({Cue.QUESTION})) for clause in clauses]
     return _with_reasons(_marked_backwards(_marked_forwards(clauses)))
 
 
@@ -62,7 +62,7 @@ def premise_of(clause: Clause) -> Clause | None:
     for words in (clause.setting, clause.reason.after()):
         premise = words.after("because")
         if len(premise) < len(words) and premise.first in ("we", "our"):
-            return _parse(premise).marked(clause.marks & {Mark.DOUBT, Mark.FOREIGN})
+            return _parse(premise).marked(clause.marks & {Cue.DOUBT, Cue.FOREIGN})
     return None
 
 
@@ -74,7 +74,7 @@ def _parse(piece: Span) -> Clause:
     core, closing = peel_end(rest[: len(rest) - len(reason)])
     marks |= closing | marks_within(setting + core)
     if core.opens("question") and not core.opens("stop"):
-        marks.add(Mark.QUESTION)
+        marks.add(Cue.QUESTION)
     said = said if reason else said[: len(said) - len(rest) + len(core)]
     return Clause(piece, said, setting.trimmed(), core, reason, frozenset(marks))
 
@@ -159,11 +159,11 @@ def _question_stands_apart(clauses: list[Clause]) -> bool:
     """A question mark covers the whole sentence, unless it is rhetorical or one clause asks."""
     first, last = clauses[0], clauses[-1]
     checks_an_order = first.core.opens("always", "never") and last.whole.ends("understood")
-    if checks_an_order or last.whole.has(Mark.INSISTED):
+    if checks_an_order or last.whole.has(Cue.INSISTED):
         return True
-    if any(Mark.NOTED in clause.marks and clause.whole.has("polite") for clause in clauses):
+    if any(Cue.NOTED in clause.marks and clause.whole.has("polite") for clause in clauses):
         return True
-    return any(Mark.QUESTION in clause.marks and len(clause.core) > 3 for clause in clauses)
+    return any(Cue.QUESTION in clause.marks and len(clause.core) > 3 for clause in clauses)
 
 
 def _marked_forwards(clauses: list[Clause]) -> list[Clause]:
@@ -171,7 +171,7 @@ def _marked_forwards(clauses: list[Clause]) -> list[Clause]:
     marked = clauses[:1]
     for clause in clauses[1:]:
         last = marked[-1]
-        carried = last.marks & (UNSETTLED | {Mark.RULED}) if last.core else last.marks
+        carried = last.marks & (UNCERTAIN | {Cue.RULED}) if last.core else last.marks
         marked.append(clause if clause.whole.opens("turnabout") else clause.marked(carried))
     return marked
 

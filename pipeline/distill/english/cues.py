@@ -6,7 +6,7 @@ from claude_memory.pipeline.distill.english.note_requests import note_to_write
 from claude_memory.pipeline.distill.english.span import NOTHING, Span
 
 
-class Mark(StrEnum):
+class Cue(StrEnum):
     """Each is signalled by the word list of its name."""
 
     BACKGROUND = "background"
@@ -26,64 +26,64 @@ class Mark(StrEnum):
     QUESTION = "question"
 
 
-STANDING = frozenset({Mark.NOTED, Mark.RULED, Mark.LASTING, Mark.EVERYWHERE, Mark.INSISTED})
+STANDING = frozenset({Cue.NOTED, Cue.RULED, Cue.LASTING, Cue.EVERYWHERE, Cue.INSISTED})
 """The person has said that it holds beyond the task in hand."""
-UNSETTLED = frozenset({Mark.PASSING, Mark.DOUBT, Mark.FOREIGN, Mark.QUESTION})
+UNCERTAIN = frozenset({Cue.PASSING, Cue.DOUBT, Cue.FOREIGN, Cue.QUESTION})
 """It is not put forward as true of this project from now on."""
 
-_CLOSING = (Mark.NOTED, Mark.LASTING, Mark.EVERYWHERE, Mark.HERE)
-OPENING = (*_CLOSING, Mark.BACKGROUND, Mark.RULED, Mark.INSISTED)
-LABELS = (Mark.CORRECTING, Mark.DECIDED, Mark.STACK)
+_CLOSING = (Cue.NOTED, Cue.LASTING, Cue.EVERYWHERE, Cue.HERE)
+OPENING = (*_CLOSING, Cue.BACKGROUND, Cue.RULED, Cue.INSISTED)
+LABELS = (Cue.CORRECTING, Cue.DECIDED, Cue.STACK)
 """These are also ordinary words, and count only when they stand apart from the clause."""
-_ANYWHERE = (Mark.LASTING, Mark.EVERYWHERE, Mark.HERE, Mark.PASSING, Mark.DOUBT, Mark.FOREIGN)
+_ANYWHERE = (Cue.LASTING, Cue.EVERYWHERE, Cue.HERE, Cue.PASSING, Cue.DOUBT, Cue.FOREIGN)
 
 _MAX_LABEL_WORDS = 10
 _MAX_LEAD_WORDS = 6
 _MAX_AFTERTHOUGHT_WORDS = 2
 
 
-def peel_start(piece: Span) -> tuple[Span, set[Mark]]:
+def peel_start(piece: Span) -> tuple[Span, set[Cue]]:
     """Take off the words that open a clause and only say how it is meant."""
-    marks: set[Mark] = set()
+    marks: set[Cue] = set()
     rest = piece.after()
     while length := rest.starts("filler", *OPENING, *LABELS):
         found = {mark for mark in (*OPENING, *LABELS) if rest.starts(mark) == length}
         is_label = (found and found.issubset(LABELS)) or rest.starts("widely") == length
         is_own_word = is_label and not _stands_apart(rest[length:])
-        if is_own_word or rest.starts(Mark.PASSING) > length:
+        if is_own_word or rest.starts(Cue.PASSING) > length:
             break
         marks |= found
-        if Mark.NOTED in found and _opens_a_subject(rest[length - 1 :]):
+        if Cue.NOTED in found and _opens_a_subject(rest[length - 1 :]):
             length -= 1
         rest = rest[length:].after()
-    if Mark.NOTED in marks and _recalls(piece, rest):
-        marks = marks - {Mark.NOTED} | {Mark.PASSING}
-    if Mark.INSISTED in marks:
+    if Cue.NOTED in marks and _recalls(piece, rest):
+        marks = marks - {Cue.NOTED} | {Cue.PASSING}
+    if Cue.INSISTED in marks:
         return rest.after("nagging", "filler"), marks
     if marks & STANDING and rest.first == "that" and rest[1:].opens("pronoun", "determiner"):
         rest = rest[1:]
     if rest.opens("afterthought") and len(rest.after("afterthought")) < _MAX_AFTERTHOUGHT_WORDS:
-        return NOTHING, marks | {Mark.DOUBT}
+        return NOTHING, marks | {Cue.DOUBT}
     if _announces_rules(rest):
-        return NOTHING, marks | {Mark.RULED}
+        return NOTHING, marks | {Cue.RULED}
     note = note_to_write(rest)
-    return (rest, marks) if note is None else (note, marks | {Mark.NOTED})
+    return (rest, marks) if note is None else (note, marks | {Cue.NOTED})
 
 
-def peel_end(core: Span) -> tuple[Span, set[Mark]]:
-    marks: set[Mark] = set()
+def peel_end(core: Span) -> tuple[Span, set[Cue]]:
+    marks: set[Cue] = set()
     core = core.trimmed()
     while length := core.ends("closer", *_CLOSING):
         if core.ends("widely") == length and not _widens_the_rule(core[:-length], core[-length:]):
             break
-        if core.ends(Mark.DOUBT) > length:
+        if core.ends(Cue.DOUBT) > length:
             break
         marks |= {mark for mark in _CLOSING if core.ends(mark) == length}
         core = core[:-length].trimmed()
     return core, marks
 
 
-def marks_within(words: Span) -> set[Mark]:
+def marks_within(words: Span) -> set[Cue]:
     if not words.has(*_ANYWHERE):
         return set()
     words = words.without("not_a_mark")
@@ -92,7 +92,7 @@ def marks_within(words: Span) -> set[Mark]:
     return {mark for mark in _ANYWHERE if words.has(mark)}
 
 
-def heading_marks(heading: str) -> frozenset[Mark]:
+def heading_marks(heading: str) -> frozenset[Cue]:
     """What the line above a list says of each of its items."""
     if not heading:
         return frozenset()
@@ -100,17 +100,17 @@ def heading_marks(heading: str) -> frozenset[Mark]:
     words = (
         parts[-1] if parts[-1].after("title_tail") or parts[-1].has("rules_heading") else parts[0]
     )
-    if not (heading.rstrip("*").endswith(":") or words.ends("rules_heading", Mark.HERE)):
+    if not (heading.rstrip("*").endswith(":") or words.ends("rules_heading", Cue.HERE)):
         return frozenset()
-    marks = {mark for mark in (*_ANYWHERE, Mark.NOTED, Mark.STACK) if words.has(mark)}
+    marks = {mark for mark in (*_ANYWHERE, Cue.NOTED, Cue.STACK) if words.has(mark)}
     lead = words.before("rules_heading").without("rule_verb")
     is_task = lead.has("task") or lead.opens("question")
     is_title = words.has("rules_heading") and not words.beyond("rules_heading").after("title_tail")
     if words.ends("spec_heading"):
-        marks.add(Mark.PASSING)
+        marks.add(Cue.PASSING)
     if words.words[-1:] == ("to",):
-        marks.discard(Mark.NOTED)
-    return frozenset(marks | {Mark.RULED} if is_title and not is_task else marks)
+        marks.discard(Cue.NOTED)
+    return frozenset(marks | {Cue.RULED} if is_title and not is_task else marks)
 
 
 def lead_of(heading: str) -> str:
@@ -160,5 +160,5 @@ def _announces_rules(words: Span) -> bool:
     if len(words) > _MAX_LABEL_WORDS or not words.has("rules_heading"):
         return False
     is_clause = words.has("finite") or words.opens("task", "practice", "always", "never")
-    is_title = words.before(Mark.HERE).ends("rules_heading")
+    is_title = words.before(Cue.HERE).ends("rules_heading")
     return bool(is_title) and not is_clause and not words.opens("prohibition")

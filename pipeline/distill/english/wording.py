@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from claude_memory.pipeline.distill.english.clauses import Clause
-from claude_memory.pipeline.distill.english.cues import Mark
+from claude_memory.pipeline.distill.english.cues import Cue
 from claude_memory.pipeline.distill.english.span import Span
 from claude_memory.pipeline.distill.entities import find_entity, is_everyday
 from claude_memory.records.claims import Scope, Statement
@@ -29,7 +29,7 @@ def as_proposed(statement: Statement) -> Statement:
 
 
 def scope_of(clause: Clause) -> Scope:
-    everywhere = Mark.EVERYWHERE in clause.marks and Mark.HERE not in clause.marks
+    everywhere = Cue.EVERYWHERE in clause.marks and Cue.HERE not in clause.marks
     return Scope.GLOBAL if everywhere else Scope.PROJECT
 
 

@@ -1,14 +1,14 @@
 """What we decided, prefer, do or are bound to."""
 
 from claude_memory.pipeline.distill.english.clauses import Clause
-from claude_memory.pipeline.distill.english.cues import STANDING, Mark
+from claude_memory.pipeline.distill.english.cues import STANDING, Cue
 from claude_memory.pipeline.distill.english.span import NOTHING, Span
 from claude_memory.pipeline.distill.english.wording import points_at_the_moment
 from claude_memory.pipeline.distill.entities import mentioned
-from claude_memory.pipeline.distill.rules.match import Reading
+from claude_memory.pipeline.distill.rules.match import RuleMatch
 
 
-def deliberate_choice(clause: Clause) -> Reading | None:
+def deliberate_choice(clause: Clause) -> RuleMatch | None:
     """As in "we left out the retry on purpose"."""
     core = clause.core
     if core.first != "we" or core.has("should", "must", "wish"):
@@ -18,18 +18,18 @@ def deliberate_choice(clause: Clause) -> Reading | None:
         return None
     act = core[1:].without("deliberate", "explicit")
     body = act.after("prohibition")
-    return Reading("decision", body, not points_at_the_moment(body[1:]), act.opens("prohibition"))
+    return RuleMatch("decision", body, not points_at_the_moment(body[1:]), act.opens("prohibition"))
 
 
-def decision(clause: Clause) -> Reading | None:
+def decision(clause: Clause) -> RuleMatch | None:
     """As in "we decided to store cents", "decision: ids are ULIDs"."""
     core = clause.core
-    if Mark.DECIDED in clause.marks:
-        return Reading("decision", core, plain=True)
+    if Cue.DECIDED in clause.marks:
+        return RuleMatch("decision", core, plain=True)
     if length := core.starts("let_us_choose"):
         body = core[length:]
         is_firm = not core.has("go_with") and not body.opens("determiner")
-        return Reading("decision", body, is_firm) if is_firm or clause.reason else None
+        return RuleMatch("decision", body, is_firm) if is_firm or clause.reason else None
     rest = core.after("deciders").after("auxiliary", "adverb")
     if not (core.opens("deciders") and (length := rest.starts("decide"))):
         return None
@@ -37,10 +37,10 @@ def decision(clause: Clause) -> Reading | None:
     negative = rest.words[length - 1] == "against" or body.opens("negation")
     vague = len(body) < 2 or body.opens("determiner") or body.has("weekday", "trouble")
     plain = _gives_a_reason(clause) or not (vague or core.first == "i")
-    return Reading("decision", body.after("negation", "infinitive"), plain, negative)
+    return RuleMatch("decision", body.after("negation", "infinitive"), plain, negative)
 
 
-def change_of_practice(clause: Clause) -> Reading | None:
+def change_of_practice(clause: Clause) -> RuleMatch | None:
     """As in "we switched from single quotes to double quotes"."""
     if clause.core.first != "we":
         return None
@@ -51,20 +51,20 @@ def change_of_practice(clause: Clause) -> Reading | None:
         return None
     at = rest.words.index("to")
     new = rest[at + 1 :]
-    return Reading("decision", new, plain=new.has("style", "process"), old=rest[1:at])
+    return RuleMatch("decision", new, plain=new.has("style", "process"), old=rest[1:at])
 
 
-def supported_version(clause: Clause) -> Reading | None:
+def supported_version(clause: Clause) -> RuleMatch | None:
     """As in "Java 8 has to stay supported", "our oldest supported Ruby is 2.7"."""
     core = clause.core
     if core.beyond("must").opens("supported"):
-        return Reading("constraint", core.without("must"), plain=True)
+        return RuleMatch("constraint", core.without("must"), plain=True)
     if core.has("floor") and core.has("be") and not core.opens("task"):
-        return Reading("constraint", core, plain=_has_number(core))
+        return RuleMatch("constraint", core, plain=_has_number(core))
     return None
 
 
-def constraint(clause: Clause) -> Reading | None:
+def constraint(clause: Clause) -> RuleMatch | None:
     """As in "we have to support Java 11", "we can't use GPL code, since ..."."""
     core = clause.core
     at = core.find("must", "should", "bound")
@@ -89,10 +89,10 @@ def constraint(clause: Clause) -> Reading | None:
         plain = body.has("process")
     elif not (plain := clause.said.has("law")):
         return None
-    return Reading("constraint", body, plain, negative)
+    return RuleMatch("constraint", body, plain, negative)
 
 
-def preference(clause: Clause) -> Reading | None:
+def preference(clause: Clause) -> RuleMatch | None:
     """As in "I always prefer tabs", "I prefer pytest over unittest"."""
     core = clause.core
     rest = core[1:].after("habitually", "adverb", "prohibition")
@@ -105,10 +105,10 @@ def preference(clause: Clause) -> Reading | None:
     general = not body.opens("determiner", "pronoun")
     plain = general and (is_habit or body.has("style") or "over" in body.words)
     negative = manner.has("negation") or rest.opens("disliking")
-    return Reading("preference", body, plain, negative)
+    return RuleMatch("preference", body, plain, negative)
 
 
-def team_practice(clause: Clause) -> Reading | None:
+def team_practice(clause: Clause) -> RuleMatch | None:
     """As in "we use tabs for indentation", "we only do patch releases"."""
     core = clause.core
     body = core[1:].after("adverb", "be", "prohibition", "negation", "future")
@@ -123,10 +123,10 @@ def team_practice(clause: Clause) -> Reading | None:
     emphatic = "only" in manner.words or core.words[-1] == "here"
     emphatic |= what.opens("quantifier") and what[:3].has("workflow") and not manner
     is_custom = emphatic or dropped or body.has("style") or (has_purpose and not negative)
-    plain = Mark.HERE in clause.marks or (is_custom and _is_general(what))
+    plain = Cue.HERE in clause.marks or (is_custom and _is_general(what))
     plain |= dropped and what.has("recurring")
     old = what.without("no_longer") if dropped else NOTHING
-    return Reading("convention", body, plain and clause.setting.first != "if", negative, old)
+    return RuleMatch("convention", body, plain and clause.setting.first != "if", negative, old)
 
 
 def _gives_a_reason(clause: Clause) -> bool:

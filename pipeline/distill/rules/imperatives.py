@@ -1,13 +1,13 @@
 """Rules that are put to the agent as orders."""
 
 from claude_memory.pipeline.distill.english.clauses import Clause
-from claude_memory.pipeline.distill.english.cues import Mark
+from claude_memory.pipeline.distill.english.cues import Cue
 from claude_memory.pipeline.distill.english.span import Span
 from claude_memory.pipeline.distill.english.wording import is_plural, opens_with_verb
-from claude_memory.pipeline.distill.rules.match import Reading
+from claude_memory.pipeline.distill.rules.match import RuleMatch
 
 
-def absolute_order(clause: Clause) -> Reading | None:
+def absolute_order(clause: Clause) -> RuleMatch | None:
     """As in "never push to main", "we always squash", "you must never log tokens"."""
     core = clause.core
     subject = core.first if core.first in ("we", "you", "let") else ""
@@ -26,10 +26,10 @@ def absolute_order(clause: Clause) -> Reading | None:
     else:
         is_complaint = subject == "you" and not modal
         plain = not is_complaint and not _may_specify_the_feature(clause, body)
-    return Reading("convention", body, plain, negative=rest.opens("never"))
+    return RuleMatch("convention", body, plain, negative=rest.opens("never"))
 
 
-def stop_order(clause: Clause) -> Reading | None:
+def stop_order(clause: Clause) -> RuleMatch | None:
     """As in "STOP adding comments". "Stop the server" names no habit."""
     length = clause.core.starts("stop")
     body = clause.core[length:]
@@ -38,10 +38,10 @@ def stop_order(clause: Clause) -> Reading | None:
     shouted = clause.core[:1].verbatim.isupper() and not body.ends("work_in_hand")
     guards_a_path = body.opens("editing") and any(map(_is_path, body.words))
     plain = shouted or guards_a_path or body.has("by_hand") or clause.said.has("generated")
-    return Reading("convention", body, plain, negative=True)
+    return RuleMatch("convention", body, plain, negative=True)
 
 
-def prohibition(clause: Clause) -> Reading | None:
+def prohibition(clause: Clause) -> RuleMatch | None:
     """As in "don't edit the lockfile by hand", "no default exports"."""
     core = clause.core
     if core.opens("never") or not core.opens("prohibition", "negation"):
@@ -50,18 +50,18 @@ def prohibition(clause: Clause) -> Reading | None:
     is_report = core.first == "no" and body.has("finite")
     if is_report or (core.first == "not" and not opens_with_verb(body)):
         return None
-    for_good = Mark.HERE in clause.marks or "ever" in clause.whole.words[-1:]
+    for_good = Cue.HERE in clause.marks or "ever" in clause.whole.words[-1:]
     for_good |= core.first != "no" and "ever" in clause.whole.words
-    return Reading("convention", body, for_good or _guards_the_project(clause, body), True)
+    return RuleMatch("convention", body, for_good or _guards_the_project(clause, body), True)
 
 
-def routine(clause: Clause) -> Reading | None:
+def routine(clause: Clause) -> RuleMatch | None:
     """As in "run the linter before every commit", "in this repo, use tabs"."""
     body = clause.core.after("addressee", "must", "should", "adverb")
     on_occasion = clause.setting.opens("each_time") and opens_with_verb(body)
     if not (on_occasion or body.opens("practice", "task")) or body.first == "let":
         return None
-    return Reading("convention", body, _recurs(clause) or _covers_the_project(clause, body))
+    return RuleMatch("convention", body, _recurs(clause) or _covers_the_project(clause, body))
 
 
 def _may_specify_the_feature(clause: Clause, body: Span) -> bool:
@@ -102,7 +102,7 @@ def _recurs(clause: Clause) -> bool:
 
 
 def _covers_the_project(clause: Clause, body: Span) -> bool:
-    here = Mark.HERE in clause.marks
+    here = Cue.HERE in clause.marks
     if body.opens("practice") and body.has("style"):
         return here or body.has("throughout")
     return here and body.opens("following") and "to" not in body.words

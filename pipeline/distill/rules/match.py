@@ -6,7 +6,7 @@ from claude_memory.pipeline.distill.english.span import NOTHING, Span
 
 
 @dataclass(frozen=True, slots=True)
-class Reading:
+class RuleMatch:
     predicate: str
     body: Span
     """What is to be done or not done."""

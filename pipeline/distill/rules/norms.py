@@ -5,26 +5,26 @@ from claude_memory.pipeline.distill.english.span import NOTHING, Span
 from claude_memory.pipeline.distill.english.wording import (
     is_plural,
 )
-from claude_memory.pipeline.distill.rules.match import Reading
+from claude_memory.pipeline.distill.rules.match import RuleMatch
 
 _MAX_SUBJECT_WORDS = 6
 
 
-def preferred(clause: Clause) -> Reading | None:
+def preferred(clause: Clause) -> RuleMatch | None:
     """As in "small commits are preferred"."""
     subject, rest = _subject_and_rest(clause.core, "preferred", limit=2 * _MAX_SUBJECT_WORDS)
-    return Reading("preference", subject, plain=True) if rest else None
+    return RuleMatch("preference", subject, plain=True) if rest else None
 
 
-def permitted(clause: Clause) -> Reading | None:
+def permitted(clause: Clause) -> RuleMatch | None:
     """As in "default exports are allowed now", which lifts a ban."""
     subject, rest = _subject_and_rest(clause.core, "permitted")
     if not rest.has("changed") or not _is_generic(subject):
         return None
-    return Reading("convention", subject, not rest.after("permitted", "changed"), is_change=True)
+    return RuleMatch("convention", subject, not rest.after("permitted", "changed"), is_change=True)
 
 
-def address(clause: Clause) -> Reading | None:
+def address(clause: Clause) -> RuleMatch | None:
     """As in "the staging server listens on port 8443"."""
     subject, rest = _subject_and_rest(clause.core, "address")
     place = rest.after("address").first
@@ -33,17 +33,17 @@ def address(clause: Clause) -> Reading | None:
     if not (place.isdigit() or "." in place or "localhost" in place):
         return None
     plain = not clause.core.has("trouble", "running", "past")
-    return Reading("context", clause.core, plain, is_change=clause.core.has("changed"))
+    return RuleMatch("context", clause.core, plain, is_change=clause.core.has("changed"))
 
 
-def norm(clause: Clause) -> Reading | None:
+def norm(clause: Clause) -> RuleMatch | None:
     """As in "commit messages must follow X", "every PR needs a test", "force pushes are banned"."""
     subject, rest = _subject_and_rest(clause.core, "must", "should", "requiring", "forbidden")
     if not rest or subject.has("pronoun", "finite", "relative"):
         return None
     if rest.opens("forbidden"):
         plain = _is_generic(subject)
-        return Reading("convention", subject, plain, negative=not rest.has("mandatory"))
+        return RuleMatch("convention", subject, plain, negative=not rest.has("mandatory"))
     body = rest.after("must", "should", "negation", "always")
     modal = rest[: len(rest) - len(body)]
     is_guess = body.first == "be" and body[1:].first.endswith("ing")
@@ -61,19 +61,19 @@ def norm(clause: Clause) -> Reading | None:
     plain = _is_generic(subject) and sum(map(bool, signs)) >= 2 and not is_guess
     negative = modal.has("negation") != (subject.first == "no")
     body = subject.after("prohibition") + body
-    return Reading("convention", body, plain and not body.has("interface"), negative)
+    return RuleMatch("convention", body, plain and not body.has("interface"), negative)
 
 
-def restyled(clause: Clause) -> Reading | None:
+def restyled(clause: Clause) -> RuleMatch | None:
     """As in "JSON keys are camelCase now, not snake_case"."""
     subject, rest = _subject_and_rest(clause.core, "be", "using")
     body = rest.after("be", "using", "adverb")
     if not (body.opens("style") and _is_generic(subject)):
         return None
-    return Reading("convention", subject + body, plain=body.has("contrast", "negation"))
+    return RuleMatch("convention", subject + body, plain=body.has("contrast", "negation"))
 
 
-def arrangement(clause: Clause) -> Reading | None:
+def arrangement(clause: Clause) -> RuleMatch | None:
     """As in "prices are always stored as cents", "ids are ULIDs, never numbers"."""
     core = clause.core
     subject, rest = _subject_and_rest(core, "be", "always", "never", "arranged")
@@ -91,7 +91,7 @@ def arrangement(clause: Clause) -> Reading | None:
     placed = arranged and body.has("preposition") and not is_report
     plain = not negative and (contrasted or (absolute and (placed or body.has("style"))))
     kept = manner.without("always", "negation")
-    return Reading("convention", subject + kept + body, plain, negative)
+    return RuleMatch("convention", subject + kept + body, plain, negative)
 
 
 def _subject_and_rest(

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from claude_memory.pipeline.distill.english.clauses import Clause
-from claude_memory.pipeline.distill.english.cues import STANDING, Mark
+from claude_memory.pipeline.distill.english.cues import STANDING, Cue
 from claude_memory.pipeline.distill.english.span import NOTHING, Span
 from claude_memory.pipeline.distill.english.wording import (
     LIKELY,
@@ -16,7 +16,7 @@ from claude_memory.pipeline.distill.english.wording import (
 )
 from claude_memory.pipeline.distill.entities import canonical
 from claude_memory.pipeline.distill.rules import choices, imperatives, norms
-from claude_memory.pipeline.distill.rules.match import Reading
+from claude_memory.pipeline.distill.rules.match import RuleMatch
 from claude_memory.records.claims import Polarity, Statement
 
 MAX_PLAIN_WORDS = 32
@@ -38,25 +38,25 @@ def read_as_rule(clause: Clause) -> Statement | None:
     return _statement(clause, reading, plain=True) if reading else None
 
 
-def _reading(clause: Clause) -> Reading | None:
+def _reading(clause: Clause) -> RuleMatch | None:
     readings = filter(None, (form(clause) for form in _FORMS))
     return next((reading for reading in readings if reading.body), None)
 
 
-def _anything_said_to_stand(clause: Clause) -> Reading | None:
+def _anything_said_to_stand(clause: Clause) -> RuleMatch | None:
     core = clause.core
-    if not clause.marks & (STANDING | {Mark.BACKGROUND}) or core.first == "not":
+    if not clause.marks & (STANDING | {Cue.BACKGROUND}) or core.first == "not":
         return None
     is_fact = core.has("finite") or core.opens("pronoun")
     head = core.up_to_comma()
     has_verb = head.has("finite", "negation") or any(map(is_plural, head.words[2:]))
     if core.opens("determiner") and not has_verb and "that" not in clause.whole.words:
         return None
-    is_rule = clause.marks & {Mark.RULED, Mark.LASTING}
-    return Reading("context" if is_fact and not is_rule else "convention", core, plain=False)
+    is_rule = clause.marks & {Cue.RULED, Cue.LASTING}
+    return RuleMatch("context" if is_fact and not is_rule else "convention", core, plain=False)
 
 
-_FORMS: tuple[Callable[[Clause], Reading | None], ...] = (
+_FORMS: tuple[Callable[[Clause], RuleMatch | None], ...] = (
     imperatives.absolute_order,
     imperatives.stop_order,
     imperatives.prohibition,
@@ -78,7 +78,7 @@ _FORMS: tuple[Callable[[Clause], Reading | None], ...] = (
 )
 
 
-def _said_to_stand(clause: Clause, reading: Reading) -> bool:
+def _said_to_stand(clause: Clause, reading: RuleMatch) -> bool:
     """Whether words like "remember" or "from now on" make it last, whatever its form."""
     core, marks = clause.core, clause.marks & STANDING
     is_reminder = core.opens("existence") and not core.has("must")
@@ -86,11 +86,11 @@ def _said_to_stand(clause: Clause, reading: Reading) -> bool:
         return False
     if core.first == "i" and reading.predicate != "preference":
         return False
-    if marks in ({Mark.EVERYWHERE}, {Mark.NOTED}):
+    if marks in ({Cue.EVERYWHERE}, {Cue.NOTED}):
         return core.opens("practice") or not core.opens("task")
-    if marks == {Mark.INSISTED}:
+    if marks == {Cue.INSISTED}:
         return reading.predicate != "context"
-    if marks == {Mark.LASTING}:
+    if marks == {Cue.LASTING}:
         is_roadmap = clause.whole.has("some_day") and not _tells_the_agent(core)
         return not (is_roadmap or core.has("wish", "interface"))
     return bool(marks)
@@ -105,7 +105,7 @@ def _tells_the_agent(core: Span) -> bool:
     )
 
 
-def _stands_alone(clause: Clause, reading: Reading) -> bool:
+def _stands_alone(clause: Clause, reading: RuleMatch) -> bool:
     """Whether it would be understood weeks later, without the conversation."""
     body = reading.body
     enough = len(clause.core) > 1 or body.has("style")
@@ -113,7 +113,7 @@ def _stands_alone(clause: Clause, reading: Reading) -> bool:
     return enough and len(clause.core) <= MAX_PLAIN_WORDS and not leans
 
 
-def _worth_review(clause: Clause, reading: Reading) -> bool:
+def _worth_review(clause: Clause, reading: RuleMatch) -> bool:
     if reading.plain or clause.marks & STANDING:
         return True
     if points_at_the_moment(reading.body) or clause.core.has("interface"):
@@ -127,12 +127,12 @@ def _worth_review(clause: Clause, reading: Reading) -> bool:
     return core.opens("stop") or (is_norm and not is_errand)
 
 
-def _statement(clause: Clause, reading: Reading, plain: bool) -> Statement:
+def _statement(clause: Clause, reading: RuleMatch, plain: bool) -> Statement:
     body, old = _split_off_old_value(clause, reading.body)
     old = reading.old or old
     if not clause.setting.opens("contrast"):
         body += clause.setting
-    change = bool(old) or Mark.LASTING in clause.marks or clause.core.has("no_longer")
+    change = bool(old) or Cue.LASTING in clause.marks or clause.core.has("no_longer")
     return Statement(
         predicate=reading.predicate,
         object=(body.without("here", "lasting", "no_longer") or body).spelled,
@@ -142,7 +142,7 @@ def _statement(clause: Clause, reading: Reading, plain: bool) -> Statement:
         scope=scope_of(clause),
         proposed=not plain,
         confidence=PLAIN if plain else LIKELY,
-        supersedes=change or reading.is_change or Mark.CORRECTING in clause.marks,
+        supersedes=change or reading.is_change or Cue.CORRECTING in clause.marks,
         replaces=canonical(old.spelled),
     )
 
@@ -155,7 +155,7 @@ def _split_off_old_value(clause: Clause, body: Span) -> tuple[Span, Span]:
     head = body.up_to_comma()
     tail = body[len(head) + 1 :]
     if not old and tail.opens("negation"):
-        if tail.first == "never" and not clause.marks & {Mark.LASTING, Mark.CORRECTING}:
+        if tail.first == "never" and not clause.marks & {Cue.LASTING, Cue.CORRECTING}:
             return head, NOTHING
         rule, old = head, tail.after("negation")
     if not (rule and old):

@@ -11,7 +11,7 @@ _UNLISTED = re.compile(r"`[\w@][\w@./-]*`|[a-z]*[A-Z][\w.+-]*")
 
 
 @dataclass(frozen=True, slots=True)
-class Name:
+class StackName:
     value: str
     entity: Entity | None
     length: int
@@ -23,7 +23,7 @@ class Name:
 class Mention:
     link: Span
     """The words that lead to the name: "and deployed on"."""
-    name: Name
+    name: StackName
     kind: Span
     """The noun after it: "a React frontend"."""
     remarks: Span
@@ -36,20 +36,20 @@ class Mention:
         return words if words.opens("purpose", "part") or words.first == "locally" else NOTHING
 
 
-def name_at(words: Span) -> Name | None:
+def name_at(words: Span) -> StackName | None:
     """The name that opens the words: a known one, or one that is written like a name."""
     for length in range(min(MAX_NAME_WORDS, len(words)), 0, -1):
         spelling = " ".join(words.words[:length]).removesuffix("-based").removesuffix("-backed")
         if entity := find_entity(spelling):
             version = words[length:].first
             if _VERSION.fullmatch(version) and not words[length + 1 :].opens("time_unit"):
-                return Name(f"{entity.name} {version.strip('(v)')}", entity, length + 1)
-            return Name(canonical(spelling), entity, length)
+                return StackName(f"{entity.name} {version.strip('(v)')}", entity, length + 1)
+            return StackName(canonical(spelling), entity, length)
     length = 0
     while length < MAX_NAME_WORDS and _looks_like_name(words[length : length + 1]):
         length += 1
     typed = words[:length].verbatim
-    return Name(typed.strip("`"), None, length, is_code="`" in typed) if length else None
+    return StackName(typed.strip("`"), None, length, is_code="`" in typed) if length else None
 
 
 def mentions(words: Span) -> list[Mention]:
@@ -73,7 +73,7 @@ def _looks_like_name(word: Span) -> bool:
     return bool(_UNLISTED.fullmatch(word.verbatim)) and not word.opens("not_a_name")
 
 
-def _next_name(words: Span) -> tuple[Span, Name | None]:
+def _next_name(words: Span) -> tuple[Span, StackName | None]:
     """Skip linking words, and the part in "and the backend on AWS"."""
     at = 0
     while at < len(words):
@@ -87,7 +87,7 @@ def _next_name(words: Span) -> tuple[Span, Name | None]:
     return NOTHING, None
 
 
-def _end_of_remarks(rest: Span, previous: Name) -> int:
+def _end_of_remarks(rest: Span, previous: StackName) -> int:
     """Where the words about one name end and the link to the next begins."""
     for at in range(len(rest)):
         if rest.words[at] == "," or rest.starts("joint", at=at) or at == 0:

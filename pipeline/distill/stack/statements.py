@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from claude_memory.pipeline.distill.data import table
 from claude_memory.pipeline.distill.english.clauses import Clause
-from claude_memory.pipeline.distill.english.cues import Mark
+from claude_memory.pipeline.distill.english.cues import Cue
 from claude_memory.pipeline.distill.english.span import NOTHING, Span
 from claude_memory.pipeline.distill.english.wording import LIKELY, PLAIN, as_sentence, scope_of
 from claude_memory.pipeline.distill.stack.names import Mention
@@ -106,7 +106,7 @@ def _statement(clause: Clause, usage: Usage, mention: Mention, shared: bool) -> 
     if subject == WHOLE_PROJECT:
         subject = _unlisted_part(predicate, mention.purpose or clause.setting, usage)
     changed = usage.sense in (Sense.ADOPT, Sense.LEAVE) or clause.whole.has("changed")
-    changed |= bool(clause.marks & {Mark.LASTING, Mark.CORRECTING})
+    changed |= bool(clause.marks & {Cue.LASTING, Cue.CORRECTING})
     return Statement(
         predicate=predicate,
         object=mention.name.value,

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from enum import Enum, auto
 
 from claude_memory.pipeline.distill.english.clauses import Clause
-from claude_memory.pipeline.distill.english.cues import STANDING, Mark
+from claude_memory.pipeline.distill.english.cues import STANDING, Cue
 from claude_memory.pipeline.distill.english.span import NOTHING, Span
-from claude_memory.pipeline.distill.stack.names import Mention, Name, mentions, name_at
+from claude_memory.pipeline.distill.stack.names import Mention, StackName, mentions, name_at
 
 SLOTS = ("uses_database", "auth_method", "deployment_platform")
 """Each has a word list of its own, with the words that name its job."""
@@ -75,7 +75,7 @@ def _declared(clause: Clause) -> Usage | None:
         return None
     firm = not helpers.has("intending") or bool(clause.marks & STANDING)
     partial = sense is Sense.LEAVE and names[-1].remarks.first == "from"
-    plain = firm and not partial and (subject.first != "i" or Mark.EVERYWHERE in clause.marks)
+    plain = firm and not partial and (subject.first != "i" or Cue.EVERYWHERE in clause.marks)
     return Usage(sense, names, subject + topic, verb, plain)
 
 
@@ -132,7 +132,7 @@ def _is_about_the_task(subject: Span, verb: Span, topic: Span, first: Mention) -
     return is_place and not _fills_a_slot(first.name)
 
 
-def _fills_a_slot(name: Name) -> bool:
+def _fills_a_slot(name: StackName) -> bool:
     return name.entity is not None and name.entity.predicate in SLOTS
 
 
@@ -168,14 +168,14 @@ def _ordered(clause: Clause) -> Usage | None:
     names = _known(rest[len(verb) :]) if verb else []
     if not names or rest.has("subordinator_of_time"):
         return None
-    standing = manner.has("always", "never") or clause.marks & (STANDING | {Mark.HERE})
+    standing = manner.has("always", "never") or clause.marks & (STANDING | {Cue.HERE})
     if manner.has("negation"):
         sense = Sense.LEAVE if rest.has("no_longer") else Sense.DENY
         return Usage(sense, names, verb=verb, plain=bool(standing) or sense is Sense.LEAVE)
     chosen = verb.opens("choose") and (verb.first in ("go", "stick") or bool(manner))
     overruled = any(other.name.entity and other.link.has("old_link") for other in names[1:])
-    overruled &= Mark.ERRAND not in clause.marks and names[-1].purpose.first != "to"
-    corrects = Mark.CORRECTING in clause.marks and "to" not in rest.words
+    overruled &= Cue.ERRAND not in clause.marks and names[-1].purpose.first != "to"
+    corrects = Cue.CORRECTING in clause.marks and "to" not in rest.words
     plain = bool(standing) or chosen or overruled or corrects
     sense = Sense.ADOPT if verb.words[-1] == "to" else Sense.USE
     return Usage(sense, names, verb=verb, plain=plain)
@@ -218,7 +218,7 @@ def _corrected(clause: Clause) -> Usage | None:
         rivals = _known(core.after("this_one_uses"))
         is_fix = any(rival.link.has("old_link") and _fills_a_slot(rival.name) for rival in rivals)
         return Usage(Sense.ADOPT, rivals) if is_fix else None
-    if not (Mark.CORRECTING in clause.marks or core.first == "i"):
+    if not (Cue.CORRECTING in clause.marks or core.first == "i"):
         return None
     bare = len(names) == 1 and len(core) == names[0].name.length
     contrasted = any(mention.link.has("old_link") for mention in names)
@@ -233,7 +233,7 @@ def _introduced(clause: Clause) -> Usage | None:
     if core.opens("introduction"):
         names = _known(core.after("introduction"))
         return Usage(Sense.USE, names) if names and names[0].kind else None
-    labelled = clause.marks & {Mark.STACK, Mark.DECIDED, Mark.BACKGROUND, Mark.RULED, Mark.NOTED}
+    labelled = clause.marks & {Cue.STACK, Cue.DECIDED, Cue.BACKGROUND, Cue.RULED, Cue.NOTED}
     names = _known(core)
     if (
         not (labelled or _lists_a_stack(core, names))
@@ -241,9 +241,9 @@ def _introduced(clause: Clause) -> Usage | None:
         or core.before("relative").without("host", "made_with").has("finite", "negation")
     ):
         return None
-    if Mark.DECIDED in labelled:
+    if Cue.DECIDED in labelled:
         return Usage(Sense.CHOOSE, names)
-    is_stack = Mark.STACK in labelled or len(names) > 1 or any(name.kind for name in names)
+    is_stack = Cue.STACK in labelled or len(names) > 1 or any(name.kind for name in names)
     return Usage(Sense.USE, names) if is_stack else None
 
 
@@ -263,7 +263,7 @@ def _nothing_but_stack(clause: Clause) -> Usage | None:
     rest = core[:at] + core[at + name.length :]
     if rest.find_unlisted(*_STACK_WORDS) < len(rest) or not rest.has("be", "ourselves"):
         return None
-    is_ours = rest.has("ourselves", "job", "changed", *SLOTS) or Mark.HERE in clause.marks
+    is_ours = rest.has("ourselves", "job", "changed", *SLOTS) or Cue.HERE in clause.marks
     is_ours &= _fills_a_slot(name) or "in" not in rest.words
     return Usage(Sense.USE, [Mention(NOTHING, name, NOTHING, NOTHING)], rest) if is_ours else None
 

@@ -6,7 +6,7 @@ import time
 import pytest
 
 from claude_memory.records.messages import Role
-from claude_memory.records.tombstones import Erased, Tombstone
+from claude_memory.records.tombstones import Tombstone, TombstoneKind
 from tests.support.in_memory_profile import NOW, Machine
 from tests.support.product import Product, wait_for
 
@@ -90,7 +90,7 @@ def test_a_killed_import_leaves_all_or_nothing(product, laptop, home):
     source = Machine(home)
     doomed = source.hear("The launch is called Heronfeather", session_id="first")
     (early := home / "early.jsonl").write_bytes(source.export())
-    source.bury(Tombstone(Erased.MESSAGE, doomed.id, NOW))
+    source.bury(Tombstone(TombstoneKind.MESSAGE, doomed.id, NOW))
     for second in range(1, 1000):
         source.hear(f"Reply {second} " + "words " * 500, second, role=Role.ASSISTANT)
     source.hear("We use MySQL.")

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from claude_memory.errors import UserError
 from claude_memory.install.config_files import jsonc, toml
-from claude_memory.install.config_files.document import Document
+from claude_memory.install.config_files.document import ConfigFile
 
 SERVER = {"command": "/opt/my tools/run", "args": ["serve-mcp"], "env": {"A": "é"}}
 
@@ -98,12 +98,12 @@ def test_a_file_keeps_its_encoding_and_line_ends(encoding, mark, line_end):
     def saved(text):
         return (mark + text.replace("\n", line_end)).encode(encoding)
 
-    edited = Document.of("a.json", saved('{\n  "name": "Zoë"\n}\n')).put(("b",), 1)
+    edited = ConfigFile.of("a.json", saved('{\n  "name": "Zoë"\n}\n')).put(("b",), 1)
     assert edited.encode() == saved('{\n  "name": "Zoë",\n  "b": 1\n}\n')
 
 
 def test_new_text_in_an_8_bit_file_is_written_as_agents_read_it():
-    edited = Document.of("a.json", '{"name": "Zoë"}'.encode("cp1252")).put(("path",), "/é/日本")
+    edited = ConfigFile.of("a.json", '{"name": "Zoë"}'.encode("cp1252")).put(("path",), "/é/日本")
     assert edited.encode() == b'{"name": "Zo\xeb", "path": ' + '"/é/日本"}'.encode()
 
 
@@ -120,4 +120,4 @@ def test_new_text_in_an_8_bit_file_is_written_as_agents_read_it():
 )
 def test_a_file_that_cannot_be_understood_is_refused(name, text, cause):
     with pytest.raises(UserError, match=cause):
-        Document.of(name, text.encode()).put(("servers", "ours"), SERVER)
+        ConfigFile.of(name, text.encode()).put(("servers", "ours"), SERVER)

@@ -9,10 +9,10 @@ import pytest
 
 from claude_memory.delivery.channels import channel_of
 from claude_memory.errors import UsageError, UserError
-from claude_memory.install.agent_configs import choose_agents, known_agents
-from claude_memory.install.connect import Connection, Wishes
-from claude_memory.install.disconnect import Disconnection
-from claude_memory.install.journal import Ledger
+from claude_memory.install.agent_configs import agent_configs, choose_agents
+from claude_memory.install.connect import ConnectOptions, ConnectPlan
+from claude_memory.install.disconnect import DisconnectPlan
+from claude_memory.install.journal import InstallJournal
 from claude_memory.install.launch import Launch
 
 EVERY_AGENT = ["claude_code", "codex", "gemini", "copilot", "cursor", "opencode"]
@@ -30,9 +30,9 @@ THEIR_FILES = {
 def connect(home):
     def run(*names, hooks=False, program="/opt/bin/claude-memory", **wishes):
         hooked = frozenset(names if hooks else ())
-        wanted = Wishes(choose_agents(list(names)), hooks=hooked, **wishes)
+        wanted = ConnectOptions(choose_agents(list(names)), hooks=hooked, **wishes)
         launch = Launch(program, Launch.current().env)
-        connection = Connection(wanted, launch, Ledger.load(home / "memory"))
+        connection = ConnectPlan(wanted, launch, InstallJournal.load(home / "memory"))
         connection.apply()
         return connection
 
@@ -42,7 +42,7 @@ def connect(home):
 @pytest.fixture
 def disconnect(home):
     launch = Launch("/opt/bin/claude-memory", Launch.current().env)
-    return lambda: Disconnection(launch, Ledger.load(home / "memory")).apply()
+    return lambda: DisconnectPlan(launch, InstallJournal.load(home / "memory")).apply()
 
 
 def tree(home):
@@ -132,8 +132,8 @@ def test_entries_are_found_after_the_data_is_deleted(
 def test_entries_that_another_profile_took_over_stay(home, connect, disconnect):
     connect("gemini", hooks=True)
     other = Launch("/opt/bin/claude-memory", {"CLAUDE_MEMORY_HOME": f"{home}/memory/other"})
-    wishes = Wishes(choose_agents(["gemini"]), hooks=frozenset(["gemini"]))
-    Connection(wishes, other, Ledger.load(home / "memory/other")).apply()
+    wishes = ConnectOptions(choose_agents(["gemini"]), hooks=frozenset(["gemini"]))
+    ConnectPlan(wishes, other, InstallJournal.load(home / "memory/other")).apply()
     theirs = tree(home)
     disconnect()
     assert tree(home) == theirs
@@ -213,7 +213,7 @@ def test_agents_are_found_by_folder_or_on_the_path(home, manager):
     (home / ".codex").mkdir()
     (manager.folder / "gemini").touch(0o755)
     assert [agent.name for agent in choose_agents([])] == ["codex", "gemini"]
-    assert [agent.name for agent in known_agents()] == EVERY_AGENT
+    assert [agent.name for agent in agent_configs()] == EVERY_AGENT
     with pytest.raises(UsageError, match="not 'emacs'"):
         choose_agents(["emacs"])
 
@@ -230,7 +230,9 @@ def test_variables_that_a_person_gave_the_server_stay(home, connect):
 def test_a_profile_that_takes_the_server_takes_the_hooks(home, connect):
     connect("gemini", hooks=True)
     other = Launch("/opt/bin/claude-memory", {"CLAUDE_MEMORY_HOME": f"{home}/other"})
-    Connection(Wishes(choose_agents(["gemini"])), other, Ledger.load(home / "other")).apply()
+    ConnectPlan(
+        ConnectOptions(choose_agents(["gemini"])), other, InstallJournal.load(home / "other")
+    ).apply()
     assert f"{home}/memory" not in (home / ".gemini/settings.json").read_text()
 
 

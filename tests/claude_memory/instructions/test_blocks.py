@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from claude_memory.files.markdown import Kind, parse
+from claude_memory.files.markdown import LineKind, parse
 from claude_memory.instructions.blocks import BEGIN, END, BlockError, with_block, without_block
 from claude_memory.instructions.snapshot_text import inert
 from claude_memory.records.text import decode_saved
@@ -47,7 +47,7 @@ def test_a_file_whose_block_is_in_doubt_is_refused(text):
 @given(st.sampled_from(HOSTILE_TEXTS) | st.lists(st.sampled_from(PIECES)).map("".join))
 def test_a_facts_text_stays_one_line_of_prose(text):
     document = parse(f"- {inert(text)}\n- next")
-    assert [line.kind for line in document.lines] == [Kind.PROSE, Kind.PROSE]
+    assert [line.kind for line in document.lines] == [LineKind.PROSE, LineKind.PROSE]
     assert not list(document.imports())
     assert "<!--" not in document.text
 

@@ -5,12 +5,12 @@ import os
 import pytest
 
 from claude_memory.files.markdown import parse
-from claude_memory.instructions.claude_code import Loading, Why
+from claude_memory.instructions.claude_code import LoadResult, Omission
 from claude_memory.instructions.loaded import instruction_texts
 
 
 def texts(folder):
-    return [file.document.text for file in Loading(str(folder)).files]
+    return [file.document.text for file in LoadResult(str(folder)).files]
 
 
 def test_files_load_from_the_outside_in(plant, shop):
@@ -40,9 +40,9 @@ def test_a_file_loads_once_however_it_is_reached(plant, shop):
 
 def test_imports_stop_after_four_hops_and_at_cycles(plant, shop):
     plant({"CLAUDE.md": "@1.md", **{f"{n}.md": f"@{n + 1}.md @CLAUDE.md" for n in range(1, 7)}})
-    loading = Loading(str(shop))
+    loading = LoadResult(str(shop))
     assert len(loading.files) == 5
-    assert {skipped.why for skipped in loading.skipped} == {Why.CYCLE, Why.TOO_DEEP}
+    assert {skipped.why for skipped in loading.skipped} == {Omission.CYCLE, Omission.TOO_DEEP}
 
 
 def test_an_import_from_outside_needs_approval(plant, shop):

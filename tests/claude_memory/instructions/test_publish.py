@@ -2,8 +2,8 @@ import pytest
 
 from claude_memory.errors import UsageError, UserError
 from claude_memory.instructions.blocks import BEGIN, END
-from claude_memory.instructions.claude_code import Loading
-from claude_memory.instructions.snapshot_text import MOST_TOKENS
+from claude_memory.instructions.claude_code import LoadResult
+from claude_memory.instructions.snapshot_text import MAX_TOKENS
 from claude_memory.instructions.targets import CLAUDE_RULE, CURSOR_RULE
 from claude_memory.records.text import count_tokens
 from tests.support.in_process import ingest, operate
@@ -74,7 +74,7 @@ def test_a_local_snapshot_has_what_the_shared_one_lacks(shop, remember, publish)
     remember("I prefer short answers.", scope="global")
     for options in ({"mode": "local"}, {}, {"remove": True}):
         publish(**options)
-        loaded = "".join(file.document.text for file in Loading(str(shop)).files)
+        loaded = "".join(file.document.text for file in LoadResult(str(shop)).files)
         assert (loaded.count("PostgreSQL"), loaded.count("short answers")) == (1, 1)
 
 
@@ -105,7 +105,7 @@ def test_facts_about_a_folder_get_a_rule_for_its_paths(shop, plant, remember, pu
         remember(text)
     remember("Never commit to gone/away or ../shop/src.")
     assert len(publish(granularity="paths")) == 3
-    loading = Loading(str(shop))
+    loading = LoadResult(str(shop))
     scoped = {file.document.paths: file.document.text for file in loading.on_demand}
     assert "requests" in scoped["src/api/**",]
     assert "by hand" in scoped["src-api/**",]
@@ -128,7 +128,7 @@ def test_the_snapshot_stays_short(home, shop, publish):
     ingest(transcript.path)
     publish()
     text = (shop / CLAUDE_RULE).read_text()
-    assert MOST_TOKENS / 2 < count_tokens(text) < MOST_TOKENS * 1.1
+    assert MAX_TOKENS / 2 < count_tokens(text) < MAX_TOKENS * 1.1
     assert "More is remembered" in text
 
 
@@ -137,7 +137,7 @@ def test_a_new_claude_md_does_not_turn_agents_md_off(shop, plant, publish, optio
     plant({"AGENTS.md": "The team's rules."})
     publish(**options)
     assert set(publish(**options).values()) == {"unchanged"}
-    assert "The team's rules." in [file.document.text for file in Loading(str(shop)).files]
+    assert "The team's rules." in [file.document.text for file in LoadResult(str(shop)).files]
 
 
 def test_the_import_is_added_only_on_request(shop, publish):

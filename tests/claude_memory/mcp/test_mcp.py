@@ -8,7 +8,7 @@ import mcp
 import pytest
 
 from claude_memory.client.on_demand import run_service_once
-from claude_memory.mcp.results import LONGEST_RESULT, bounded
+from claude_memory.mcp.results import MAX_RESULT, bounded
 from claude_memory.records.text import count_tokens
 from tests.support.bridge import Bridge
 from tests.support.in_process import ingest
@@ -129,7 +129,7 @@ def test_a_service_that_cannot_start_is_an_error_not_a_hang(product):
 def test_a_long_result_says_what_it_left_out():
     text = bounded({"changes": [{"text": "x" * 1000}] * 100, "since": "then"}, "ask again")
     result = json.loads(text)
-    assert len(text) <= LONGEST_RESULT
+    assert len(text) <= MAX_RESULT
     assert (
         result["omitted"]
         == f"{100 - len(result['changes'])} changes left out for length: ask again"

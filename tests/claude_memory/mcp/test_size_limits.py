@@ -7,7 +7,7 @@ import pytest
 from claude_memory.client.operations import call_service
 from claude_memory.client.wire import MAX_REQUEST_BYTES, post
 from claude_memory.errors import UserError
-from claude_memory.mcp.results import LONGEST_RESULT, bounded
+from claude_memory.mcp.results import MAX_RESULT, bounded
 from tests.support.bridge import Bridge
 
 HUGE = "x" * (MAX_REQUEST_BYTES + 1)
@@ -49,7 +49,7 @@ def test_no_tool_echoes_a_long_argument_whole(product):
         for name in [*schema["properties"], long]:
             call = {"name": tool["name"], "arguments": required | {name: long}}
             (content,) = bridge.request("tools/call", call)["result"]["content"]
-            assert len(content["text"]) <= LONGEST_RESULT, (tool["name"], name[:20])
+            assert len(content["text"]) <= MAX_RESULT, (tool["name"], name[:20])
 
 
 def test_an_echoed_argument_does_not_crowd_out_the_results():

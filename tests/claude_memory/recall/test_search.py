@@ -90,7 +90,7 @@ def test_pages_cover_every_match_once_and_an_agents_are_bounded(product, ask):
 
 
 def test_a_common_term_still_counts_in_old_messages(product, ask, monkeypatch):
-    monkeypatch.setattr(postings, "LEAST_BUDGET", 10)
+    monkeypatch.setattr(postings, "MIN_BUDGET", 10)
     product.transcript(days_ago=9).reply("The walrus broke the build.")
     product.transcript(days_ago=8).reply("The walrus broke the fence.")
     ask.search("read these first")

@@ -6,13 +6,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from claude_memory.recall.presenter import Reader
+from claude_memory.recall.presenter import Presenter
 from claude_memory.recall.results import recall, search
 from claude_memory.recall.search.dates import named_period
 from claude_memory.recall.search.query import parse
 from claude_memory.recall.search.snippets import EXCERPT_CHARS, excerpt, highlights
 from claude_memory.records.messages import Message, Role
-from claude_memory.records.projects import Place, Project, View
+from claude_memory.records.projects import Project, RepoLocation, View
 from claude_memory.records.times import DAY, from_iso
 from claude_memory.store import messages
 from claude_memory.store.candidates import Filters
@@ -46,7 +46,7 @@ def reader():
     db = empty_store()
     common = {"source": "s", "source_id": "", "project_id": 1, "role": Role.USER, "at": 0}
     messages.insert(db, [Message(id=k, session_id=k, text=t, **common) for k, t in TEXTS.items()])
-    yield Reader(db, View(Project(1, Place("/shop"))), is_agent=False)
+    yield Presenter(db, View(Project(1, RepoLocation("/shop"))), is_agent=False)
     db.close()
 
 

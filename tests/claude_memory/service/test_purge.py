@@ -8,7 +8,7 @@ import pytest
 from claude_memory.corrections.purge import covered_by
 from claude_memory.errors import UserError
 from claude_memory.records.times import now
-from claude_memory.records.tombstones import Erased, Tombstone
+from claude_memory.records.tombstones import Tombstone, TombstoneKind
 from claude_memory.service import scrub
 from claude_memory.store import dump as whole_store
 from claude_memory.store import stats
@@ -166,10 +166,10 @@ def test_a_purged_project_takes_a_promotion_that_had_to_say_it_anew(product, typ
     assert b"feature flags" not in product.stored_bytes()
 
 
-@pytest.mark.parametrize("kind", [Erased.MESSAGE, Erased.SESSION])
+@pytest.mark.parametrize("kind", [TombstoneKind.MESSAGE, TombstoneKind.SESSION])
 def test_a_claim_goes_even_if_its_message_is_not_held(session, kind):
     message = next(m for m in stored_messages() if m.text == SECRET)
-    stone = Tombstone(kind, message.id if kind is Erased.MESSAGE else session.id, now())
+    stone = Tombstone(kind, message.id if kind is TombstoneKind.MESSAGE else session.id, now())
     with closing(sqlite3.connect(os.environ["CLAUDE_MEMORY_HOME"] + "/memory.db")) as db, db:
         db.execute("DELETE FROM messages WHERE id = ?", [message.id])
     assert [claim.statement.text for claim in read(covered_by, [stone]).claims] == [SECRET]

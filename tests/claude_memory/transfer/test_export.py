@@ -7,7 +7,12 @@ import zstandard
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from claude_memory.corrections.apply import Request, correcting, stating, undoing
+from claude_memory.corrections.apply import (
+    ChangeRequest,
+    correction_claim,
+    statement_claim,
+    undo_claim,
+)
 from claude_memory.errors import UserError
 from claude_memory.pipeline import index
 from claude_memory.pipeline.distill.declared import read_as_stated
@@ -16,12 +21,12 @@ from claude_memory.projects.identity import tombstone_ids
 from claude_memory.records.claims import Act, By, Claim, Statement, Trust
 from claude_memory.records.facts import Status
 from claude_memory.records.messages import Message, Rewind, Role, Title, Tool, ToolKind, Via
-from claude_memory.records.projects import Place
-from claude_memory.records.tombstones import Erased, Pause, Tombstone
+from claude_memory.records.projects import RepoLocation
+from claude_memory.records.tombstones import Pause, Tombstone, TombstoneKind
 from claude_memory.store import claims, llm_queue, messages, pauses, projects, tombstones
 from tests.support.in_memory_profile import NOW, SHOP, START, Machine
 
-BLOG = Place("/elsewhere/blog")
+BLOG = RepoLocation("/elsewhere/blog")
 SECRET = "ghp_" + "a1B2" * 9
 TURNS = (
     "We use MySQL.",
@@ -34,7 +39,7 @@ TURNS = (
 
 
 def request(action, second=100):
-    return Request(action=action, at=START + second * 1000, by=By.USER, trust=Trust.COMMAND)
+    return ChangeRequest(action=action, at=START + second * 1000, by=By.USER, trust=Trust.COMMAND)
 
 
 def record(machine, new):
@@ -44,7 +49,7 @@ def record(machine, new):
 def correct(machine, act, words, action="fix", second=100):
     for fact in machine.facts(Status.ACTIVE):
         if words in fact.statement.text:
-            record(machine, correcting(machine.db, request(action, second), act, fact))
+            record(machine, correction_claim(machine.db, request(action, second), act, fact))
 
 
 @pytest.fixture
@@ -59,12 +64,14 @@ def full(machine):
     machine.hear("Never use tabs here.", 20)
     machine.refold(index.store_rewinds(machine.db, [Rewind("one", 20, START + 21_000)]))
     messages.set_titles(machine.db, [Title("one", "Choosing a database")])
-    projects.merge(machine.db, machine.project(Place("/old/blog")), machine.project(BLOG))
+    projects.merge(machine.db, machine.project(RepoLocation("/old/blog")), machine.project(BLOG))
     correct(machine, Act.FORGET, "push")
     correct(machine, Act.PROMOTE, "ruff", "promote")
     correct(machine, Act.FORGET, "tabs", "mistake")
-    record(machine, [undoing("mistake", START + 200_000)])
-    machine.bury(Tombstone(Erased.MESSAGE, "gone", START), Tombstone(Erased.AGED, "old", START))
+    record(machine, [undo_claim("mistake", START + 200_000)])
+    machine.bury(
+        Tombstone(TombstoneKind.MESSAGE, "gone", START), Tombstone(TombstoneKind.AGED, "old", START)
+    )
     pauses.put_pause(machine.db, Pause(START + 1000, START + 3000))
     llm_queue.mark_done(machine.db, [machine.hear(TURNS[0], branch="main").id])
     return machine
@@ -138,7 +145,7 @@ def lived(home, number, history):
         if step == "forget":
             correct(machine, Act.FORGET, text, f"forget-{number}-{turn}", 100 + number)
         elif step == "purge":
-            machine.bury(Tombstone(Erased.MESSAGE, message.id, NOW - number))
+            machine.bury(Tombstone(TombstoneKind.MESSAGE, message.id, NOW - number))
         elif step == "title":
             messages.set_titles(machine.db, [Title(session, f"Title {number} {turn}")])
         elif step == "pause":
@@ -179,11 +186,27 @@ def test_two_machines_that_trade_exports_hold_the_same_facts(machine, other):
 @pytest.mark.parametrize(
     ("ours", "theirs", "matches"),
     [
-        (Place("/a/api", "/a/api/.git", None, "c1"), Place("/b/api", "/b/api/.git", None, "c1"), 1),
-        (Place("/a/api", "/a/api/.git"), Place("/b/copy", "/b/copy/.git", "/a/api"), 1),
-        (Place("/a/api", "/a/api/.git", None, "c1"), Place("/b/web", "/b/web/.git", None, "c1"), 0),
-        (Place("/a/api", "/a/api/.git", "x/1"), Place("/a/api", "/a/api/.git", "x/2"), 0),
-        (Place("/a/api"), Place("/b/api"), 0),
+        (
+            RepoLocation("/a/api", "/a/api/.git", None, "c1"),
+            RepoLocation("/b/api", "/b/api/.git", None, "c1"),
+            1,
+        ),
+        (
+            RepoLocation("/a/api", "/a/api/.git"),
+            RepoLocation("/b/copy", "/b/copy/.git", "/a/api"),
+            1,
+        ),
+        (
+            RepoLocation("/a/api", "/a/api/.git", None, "c1"),
+            RepoLocation("/b/web", "/b/web/.git", None, "c1"),
+            0,
+        ),
+        (
+            RepoLocation("/a/api", "/a/api/.git", "x/1"),
+            RepoLocation("/a/api", "/a/api/.git", "x/2"),
+            0,
+        ),
+        (RepoLocation("/a/api"), RepoLocation("/b/api"), 0),
     ],
     ids=["history and name", "clone", "template", "folder used again", "name alone"],
 )
@@ -194,7 +217,9 @@ def test_projects_match_only_on_evidence(machine, other, ours, theirs, matches):
     assert len(machine.records("project")) == 2 - matches
 
 
-@pytest.mark.parametrize("kind", [Erased.MESSAGE, Erased.SESSION, Erased.PROJECT])
+@pytest.mark.parametrize(
+    "kind", [TombstoneKind.MESSAGE, TombstoneKind.SESSION, TombstoneKind.PROJECT]
+)
 def test_a_purge_spreads_and_stays(machine, other, kind):
     for side in (machine, other):
         said = side.hear(TURNS[5], 5)
@@ -202,7 +227,11 @@ def test_a_purge_spreads_and_stays(machine, other, kind):
     other.hear(TURNS[3], 3, BLOG, session_id="two")
     messages.set_titles(other.db, [Title("one", "About tabs")])
     correct(other, Act.FORGET, "tabs", second=10**6)
-    id = {Erased.MESSAGE: said.id, Erased.SESSION: "one", Erased.PROJECT: tombstone_ids(SHOP)[1]}
+    id = {
+        TombstoneKind.MESSAGE: said.id,
+        TombstoneKind.SESSION: "one",
+        TombstoneKind.PROJECT: tombstone_ids(SHOP)[1],
+    }
     machine.bury(Tombstone(kind, id[kind], START + 50_000))
     purged = machine.export()
 
@@ -215,18 +244,18 @@ def test_a_purge_spreads_and_stays(machine, other, kind):
 
 def test_a_purged_note_does_not_return_inside_a_correction(machine, other):
     [said] = read_as_stated("The launch is called Heron")
-    note = stating(request("remember", 1), said, machine.project(SHOP))
+    note = statement_claim(request("remember", 1), said, machine.project(SHOP))
     record(machine, [note])
     other.take(machine)
     correct(other, Act.FORGET, "Heron")
-    machine.bury(Tombstone(Erased.CLAIM, note.id, NOW))
+    machine.bury(Tombstone(TombstoneKind.CLAIM, note.id, NOW))
     machine.take(other)
     assert b"Heron" not in machine.export()
 
 
 def test_retention_keeps_a_message_out_and_erases_nothing(machine, other):
     said = other.hear(TURNS[3], 3)
-    tombstones.add(machine.db, [Tombstone(Erased.AGED, said.id, NOW)])
+    tombstones.add(machine.db, [Tombstone(TombstoneKind.AGED, said.id, NOW)])
 
     assert machine.take(other)["skipped"] == {"aged": 1}
     assert (machine.texts(), machine.held()) == ([], {SHOP.root: {TURNS[3]}})

@@ -6,9 +6,9 @@ from hypothesis import strategies as st
 
 from claude_memory.errors import UserError
 from claude_memory.instructions.claude_settings import slug_of
-from claude_memory.records.projects import Place
-from claude_memory.records.tombstones import Erased, Tombstone
-from claude_memory.transfer.importers.markdown_entries import notes_in
+from claude_memory.records.projects import RepoLocation
+from claude_memory.records.tombstones import Tombstone, TombstoneKind
+from claude_memory.transfer.importers.markdown_entries import entries_in
 from tests.support.in_memory_profile import NOW, SHOP, Machine
 from tests.support.transcript import Transcript
 
@@ -100,7 +100,7 @@ def test_a_file_reads_the_same_however_it_was_saved(machine, other, home, saved)
     ],
 )
 def test_entries_keep_their_meaning_and_their_tag(text, expected):
-    assert [(note.text, note.tags) for note in notes_in(text)] == expected
+    assert [(note.text, note.tags) for note in entries_in(text)] == expected
 
 
 @given(
@@ -127,7 +127,7 @@ def test_entries_keep_their_meaning_and_their_tag(text, expected):
     )
 )
 def test_any_markup_can_be_read(pieces):
-    assert all("\n" not in note.text for note in notes_in("".join(pieces)))
+    assert all("\n" not in note.text for note in entries_in("".join(pieces)))
 
 
 @pytest.mark.parametrize("heading", ["## Never do these", "## Rejected ideas", "Things not to do:"])
@@ -139,7 +139,7 @@ def test_an_entry_is_never_parted_from_the_warning_above_it(machine, home, headi
 
 def test_nothing_of_a_project_becomes_global(machine, home):
     for root in ("/work/api", "/play/api"):
-        machine.project(Place(root))
+        machine.project(RepoLocation(root))
     text = "[project:api] In all my projects, always use tabs\n[project:] one\n[project:api two"
     report = machine.take(write(home / "USER.md", text))
     assert list(machine.held()) == report["unmatched_projects"] == ["api"]
@@ -151,7 +151,7 @@ def test_a_name_finds_the_current_project_and_one_that_is_known_later(machine, h
     machine.take(path := write(home / "MEMORY.md", TAGGED), here=shop)
     assert set(machine.held()) == {None, str(shop), "atlas"}
 
-    machine.project(Place("/code/atlas"))
+    machine.project(RepoLocation("/code/atlas"))
     assert machine.take(path)["facts"] == 0
     assert set(machine.held()) == {None, str(shop), "/code/atlas"}
 
@@ -198,7 +198,7 @@ def test_transcripts_tell_which_folder_a_slug_stands_for(machine, home):
 def test_a_purged_entry_stays_gone_when_its_file_is_saved_again(machine, home):
     machine.take(path := write(home / "MEMORY.md", TAGGED))
     [fact] = [fact for fact in machine.facts() if "Oslo" in fact.statement.text]
-    machine.bury(Tombstone(Erased.CLAIM, fact.id, 0))
+    machine.bury(Tombstone(TombstoneKind.CLAIM, fact.id, 0))
     before = machine.export()
     os.utime(path, (NOW / 1000, NOW / 1000))
     assert machine.take(path)["skipped"] == {"already_held": 3, "purged": 1}

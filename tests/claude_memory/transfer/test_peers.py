@@ -7,8 +7,8 @@ import pytest
 
 from claude_memory.errors import UserError
 from claude_memory.records.facts import Status
-from claude_memory.records.projects import Place
-from claude_memory.records.tombstones import Erased, Tombstone
+from claude_memory.records.projects import RepoLocation
+from claude_memory.records.tombstones import Tombstone, TombstoneKind
 from claude_memory.store.connection import StoreError
 from tests.support.in_memory_profile import NOW, Machine
 
@@ -70,7 +70,7 @@ def test_claude_mem_adds_no_second_copy_of_a_transcripts_prompts(machine, sample
 
 def test_claude_mem_does_not_bring_back_what_was_purged_from_a_transcript(machine, sample):
     said = machine.hear("Orders need row locks", session_id=SESSION)
-    machine.bury(Tombstone(Erased.MESSAGE, said.id, NOW))
+    machine.bury(Tombstone(TombstoneKind.MESSAGE, said.id, NOW))
     assert machine.take(sample("claude-mem"))["skipped"] == {"withheld": 5}
     assert b"row locks" not in machine.export()
 
@@ -78,7 +78,7 @@ def test_claude_mem_does_not_bring_back_what_was_purged_from_a_transcript(machin
 def test_a_sessions_folder_tells_two_projects_of_one_name_apart(machine, sample, home):
     for owner in ("mine", "theirs"):
         (home / owner / "shop" / "src").mkdir(parents=True)
-        machine.project(Place(str(home / owner / "shop")))
+        machine.project(RepoLocation(str(home / owner / "shop")))
     report = machine.take(
         sample("claude-mem", f"UPDATE tool_uses SET cwd = '{home}/mine/shop/src'")
     )
@@ -168,7 +168,7 @@ def test_a_later_gems_observations_become_history(machine, sample):
 
 
 def test_an_import_never_displaces_what_a_person_typed(machine, sample):
-    machine.hear("We use SQLite.", place=Place(GEM_ROOT), at=1000)
+    machine.hear("We use SQLite.", place=RepoLocation(GEM_ROOT), at=1000)
     machine.take(sample("gem-project"))
     assert statuses(machine)["SQLite"] is Status.ACTIVE
 

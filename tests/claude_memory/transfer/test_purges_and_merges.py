@@ -7,15 +7,15 @@ import pytest
 from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
-from claude_memory.corrections.apply import Request, correcting, undoing
+from claude_memory.corrections.apply import ChangeRequest, correction_claim, undo_claim
 from claude_memory.pipeline import index
 from claude_memory.records.claims import Act
 from claude_memory.records.facts import Status
-from claude_memory.records.projects import Place
+from claude_memory.records.projects import RepoLocation
 from tests.support.in_memory_profile import SHOP, START, Machine
 from tests.support.in_process import ingest, operate, typed
 
-BLOG, WIKI = Place("/elsewhere/blog"), Place("/elsewhere/wiki")
+BLOG, WIKI = RepoLocation("/elsewhere/blog"), RepoLocation("/elsewhere/wiki")
 PLACES = (SHOP, BLOG, WIKI)
 TURNS = ("We use MySQL.", "Never push to main.", "We deploy to Heroku.", "Always use tabs.")
 PROJECT_OF_TURN = (SHOP, BLOG, WIKI, SHOP)
@@ -42,9 +42,11 @@ def exports_of(home, history):
         elif step == "import":
             machine.take(machines[1 - side])
         elif step == "undo":
-            machine.refold(index.store_claims(machine.db, [undoing(f"{side} {number}", at)]))
+            machine.refold(index.store_claims(machine.db, [undo_claim(f"{side} {number}", at)]))
         elif fact := next(iter(machine.facts(Status.ACTIVE)), None):
-            new = correcting(machine.db, Request(f"{side} {number}", at), Act.FORGET, fact)
+            new = correction_claim(
+                machine.db, ChangeRequest(f"{side} {number}", at), Act.FORGET, fact
+            )
             machine.refold(index.store_claims(machine.db, new))
     return [*exports[:1], *(machine.export() for machine in machines)]
 

@@ -2,7 +2,7 @@ import pytest
 
 from claude_memory.pipeline.distill.likelihood import shipped_weights
 from claude_memory.pipeline.distill.local import distill_turn
-from training.fit import SMALLEST_WEIGHT, examples, fit
+from training.fit import MIN_WEIGHT, examples, fit
 
 
 def test_the_weights_follow_from_the_sentences_and_the_word_lists():
@@ -10,7 +10,7 @@ def test_the_weights_follow_from_the_sentences_and_the_word_lists():
     shipped = {name: weight / 100 for name, weight in shipped_weights().items()}
     fitted = fit(examples("lasting"), examples("passing"))
     assert shipped.keys() <= fitted.keys()
-    assert max(abs(shipped.get(name, 0) - w) for name, w in fitted.items()) <= SMALLEST_WEIGHT
+    assert max(abs(shipped.get(name, 0) - w) for name, w in fitted.items()) <= MIN_WEIGHT
 
 
 @pytest.mark.parametrize(

@@ -7,8 +7,8 @@ from contextlib import asynccontextmanager
 import anyio
 import pytest
 
-from claude_memory.pipeline.llm.runs import run_unasked
-from claude_memory.service.tasks.llm import keep_distilling, queue_session
+from claude_memory.pipeline.llm.runs import run_in_background
+from claude_memory.service.tasks.llm import distill_in_background, queue_session
 from tests.support.model_server import TOKENS_A_CALL, extraction
 from tests.support.product import wait_for
 from tests.support.scripted_server import Raw
@@ -23,14 +23,14 @@ GOOD = extraction("our kiosks have no camera", "No camera")
 async def background(ops):
     await ops.call("capture.ingest")
     async with anyio.create_task_group() as tasks:
-        tasks.start_soon(keep_distilling, ops.memory)
+        tasks.start_soon(distill_in_background, ops.memory)
         yield
         tasks.cancel_scope.cancel()
 
 
 async def one_pass(ops):
     await ops.call("capture.ingest")
-    return await run_unasked(ops.memory.database, ops.memory.live_settings, anyio.Lock())
+    return await run_in_background(ops.memory.database, ops.memory.live_settings, anyio.Lock())
 
 
 def waiting(ops, count):

@@ -89,7 +89,7 @@ async def test_a_model_that_can_do_nothing_is_not_paid_for_everything(product, s
     server.otherwise = "Prose."
     await ops.distill()
 
-    assert len(server.requests) == outcomes.MOST_UNUSABLE_IN_A_ROW
+    assert len(server.requests) == outcomes.MAX_UNUSABLE_IN_A_ROW
     assert "distilling waits until" in (await ops.status())["problem"]
 
 

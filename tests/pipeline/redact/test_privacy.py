@@ -6,8 +6,8 @@ from datetime import UTC, datetime
 import pytest
 
 from claude_memory.errors import UserError
-from claude_memory.pipeline.redact.entries import LONGEST_MESSAGE, PRIVATE_NOTICE
-from claude_memory.pipeline.redact.records import clean_message
+from claude_memory.pipeline.redact.entries import MAX_MESSAGE, PRIVATE_NOTICE
+from claude_memory.pipeline.redact.records import redact_message
 from claude_memory.projects.exclusion import exclusion
 from tests.support.in_process import ingest, operate, stored_messages, texts, typed
 from tests.support.product import wait_for
@@ -111,7 +111,7 @@ def test_only_a_persons_unclosed_tag_takes_the_rest_and_it_leaves_a_notice(produ
         "Bash: vault put <secret> -f -> failed: usage: <secret> x",
     ]
     assert texts() == ["We use SQLite."]
-    assert list(map(clean_message, stored)) == stored
+    assert list(map(redact_message, stored)) == stored
 
 
 def test_pasted_text_is_evidence_and_states_no_facts(product):
@@ -123,9 +123,9 @@ def test_pasted_text_is_evidence_and_states_no_facts(product):
 
 
 def test_a_long_message_is_cut_visibly(product):
-    product.transcript().say("word!" * LONGEST_MESSAGE)
+    product.transcript().say("word!" * MAX_MESSAGE)
     ingest()
-    assert typed()[0].endswith(f"[cut by claude-memory: {4 * LONGEST_MESSAGE} more characters]")
+    assert typed()[0].endswith(f"[cut by claude-memory: {4 * MAX_MESSAGE} more characters]")
 
 
 def test_what_is_said_during_a_pause_is_never_stored(product):

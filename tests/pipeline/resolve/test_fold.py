@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 from claude_memory.pipeline.resolve.fold import resolve
 from claude_memory.records.claims import Act, By, Claim, Origin, Polarity, Statement, Trust
 from claude_memory.records.facts import Status
-from claude_memory.records.predicates import POLICIES, Policy
+from claude_memory.records.predicates import POLICIES, PredicatePolicy
 from claude_memory.records.times import DAY
-from claude_memory.settings import Retention
+from claude_memory.settings import RetentionSettings
 
 NO = Polarity.NEGATIVE
 
@@ -46,7 +46,7 @@ def in_turn(claims):
 
 
 def fold(*claims, now=0, policies=POLICIES):
-    return resolve(in_turn(claims), policies, Retention(), now)
+    return resolve(in_turn(claims), policies, RetentionSettings(), now)
 
 
 def outcome(*claims, **options):
@@ -219,7 +219,7 @@ def test_proposals_and_agents_disputes_lapse_but_a_persons_dispute_does_not():
 def test_a_configured_predicate_holds_one_value():
     claims = claim("Kafka", "queue"), claim("NATS", "queue")
     assert outcome(*claims) == ["Kafka: active", "NATS: active"]
-    assert outcome(*claims, policies={"queue": Policy("one")}) == [
+    assert outcome(*claims, policies={"queue": PredicatePolicy("one")}) == [
         "Kafka: active",
         "NATS: disputed",
     ]
@@ -248,13 +248,15 @@ def test_any_order_and_repetition_gives_the_same_facts(claims, chance):
     tied = [replace(c, said_at=c.said_at // 2) for c in claims]
     shuffled = tied + chance.sample(tied, len(tied) // 2)
     chance.shuffle(shuffled)
-    assert resolve(shuffled, POLICIES, Retention(), 0) == resolve(tied, POLICIES, Retention(), 0)
+    assert resolve(shuffled, POLICIES, RetentionSettings(), 0) == resolve(
+        tied, POLICIES, RetentionSettings(), 0
+    )
 
 
 @settings(max_examples=400)
 @given(histories)
 def test_the_facts_are_always_consistent(claims):
-    facts = resolve(claims, POLICIES, Retention(), 0)
+    facts = resolve(claims, POLICIES, RetentionSettings(), 0)
     active = {fact.id: fact.statement for fact in facts if fact.status is Status.ACTIVE}
     holders = Counter(
         said.subject
