@@ -60,7 +60,7 @@ def _part_from_client() -> None:
 async def _run_once(on_demand: bool) -> bool:
     """Returns whether to start again, as after a restore."""
     async with open_memory() as memory:
-        lifetime = memory.shared(Lifetime)
+        lifetime = memory.lifetime
         lifetime.on_demand = on_demand
         try:
             async with anyio.create_task_group() as tasks:
@@ -77,7 +77,7 @@ async def _run_once(on_demand: bool) -> bool:
 
 async def _serve(memory: Memory) -> None:
     if not await _take_over(memory):
-        memory.shared(Lifetime).end()
+        memory.lifetime.end()
         return
     start_logging(memory.settings.log_file)
     capture = memory.capture = Capture(memory.live_settings, memory.database, memory.problems)
@@ -121,7 +121,7 @@ async def _recheck_folders(memory: Memory, capture: Capture) -> None:
 
 async def _stop_when_orphaned_or_idle(memory: Memory, address: Path) -> None:
     """With its socket gone nothing can reach it, and with its database gone nothing is kept."""
-    lifetime = memory.shared(Lifetime)
+    lifetime = memory.lifetime
     own = {path: _identity(path) for path in (address, memory.database.path)}
     lost: list[Path] = []
     while not lost and not lifetime.unneeded:
@@ -141,7 +141,7 @@ def _identity(path: Path) -> tuple[int, int] | None:
 
 async def _take_over(memory: Memory) -> bool:
     """Become the writer. A command soon lets go of the lock, and an on-demand service gives way."""
-    on_demand = memory.shared(Lifetime).on_demand
+    on_demand = memory.lifetime.on_demand
     arguments = {"to_version": __version__} if on_demand else {}
     deadline = time.monotonic() + LOCK_TIMEOUT_SECONDS
     while True:

@@ -17,7 +17,6 @@ from claude_memory.log import Event, describe_error, log
 from claude_memory.records.text import Json
 from claude_memory.service.context import Caller, Memory
 from claude_memory.service.dispatch import perform
-from claude_memory.service.lifetime import Lifetime
 from claude_memory.web.asgi import size_limited
 
 PROGRESS_SECONDS = 0.1
@@ -46,7 +45,7 @@ class SocketApp:
 
     async def _route(self, scope: Scope, receive: Receive, send: Send) -> None:
         request, route = Request(scope, receive), scope["path"]
-        with self._memory.shared(Lifetime).serving():
+        with self._memory.lifetime.serving():
             try:
                 if route == "/mcp":
                     await self._answer_mcp(scope, receive, send)
@@ -62,7 +61,7 @@ class SocketApp:
     async def _answer_mcp(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_unless_ending(message: Message) -> None:
             # The SDK fails what it is stopped in. With no answer, a client asks the next service.
-            if self._memory.shared(Lifetime).ending.is_set():
+            if self._memory.lifetime.ending.is_set():
                 await anyio.sleep_forever()
             await send(message)
 

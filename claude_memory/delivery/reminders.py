@@ -6,8 +6,6 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 
-import anyio
-
 from claude_memory.delivery.hook_events import HookEvent
 from claude_memory.delivery.seen_state import SeenState, load_seen_state, save_seen_state
 from claude_memory.files.disk import checkout_of
@@ -68,10 +66,6 @@ class _Conversation:
             if is_new and message.session_id != self.event.session_id:
                 self.told.shown.add(message.id)
                 yield message
-
-
-class _ConversationLock(anyio.Lock):
-    """An agent reads several files at once, and each event rewrites the conversation's file."""
 
 
 async def note_brief(memory: Memory, event: HookEvent, brief: Brief) -> None:
@@ -152,7 +146,7 @@ async def _say(
             save_seen_state(data, event.session_id, told)
         return lines
 
-    async with memory.shared(_ConversationLock):
+    async with memory.seen_state_lock:
         lines = await memory.database.read(query)
     return wrap("\n".join(lines)) if lines else ""
 

@@ -1,11 +1,12 @@
-"""What every operation is given: the memory, and who is asking."""
+"""The two arguments that every operation takes: the open `Memory`, and the `Caller`."""
 
 import logging
 import os
+from collections import defaultdict
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING
 
 import anyio
 from anyio.abc import TaskGroup
@@ -16,17 +17,20 @@ from claude_memory.projects.identity import ensure_project
 from claude_memory.projects.locate import is_gone
 from claude_memory.projects.locator import Locator
 from claude_memory.records.projects import Project, View
+from claude_memory.service.lifetime import Lifetime
+from claude_memory.service.ports import Ports
+from claude_memory.service.tasks.state import EmbeddingState, LlmState
 from claude_memory.settings import LiveSettings, Settings
 from claude_memory.store.database import Database
 
 if TYPE_CHECKING:
     from claude_memory.pipeline.capture import Capture
 
-T = TypeVar("T")
-
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Caller:
+    """Who sent a request, and which project it is about."""
+
     folder: str | None = None
     """Whose project the request is about. With none, it is about the global facts."""
     all_projects: bool = False
@@ -38,7 +42,12 @@ class Caller:
 
 
 class Memory:
-    """One profile's memory, in the service or in a command that runs without it."""
+    """One profile's open database and settings, with the state that its operations share.
+
+    The service has one for its whole life, and a command that runs without the service opens its
+    own. Everything here is used from the event loop's thread. Only the database outlives the
+    process: after a crash the locks, ports and loaded model start afresh.
+    """
 
     def __init__(self, settings: LiveSettings, database: Database) -> None:
         self.live_settings = settings
@@ -48,7 +57,16 @@ class Memory:
         self.capture: Capture | None = None
         """The pipeline, in the service alone."""
         self.tasks: TaskGroup | None = None
-        self._shared: dict[object, Any] = {}
+        self.lifetime = Lifetime()
+        self.ports = Ports()
+        self.llm = LlmState()
+        self.embedding = EmbeddingState()
+        self.rewrite_lock = anyio.Lock()
+        """Held by a scrub, a restore and a redaction of stored text, which must not overlap."""
+        self.publish_locks: defaultdict[str, anyio.Lock] = defaultdict(anyio.Lock)
+        """One for each checkout. Two refreshes at once could leave the older facts in the file."""
+        self.seen_state_lock = anyio.Lock()
+        """An agent reads several files at once, and each event rewrites the session's state."""
 
     @property
     def settings(self) -> Settings:
@@ -57,13 +75,6 @@ class Memory:
     @property
     def in_service(self) -> bool:
         return self.capture is not None
-
-    def shared(self, kind: Callable[[], T]) -> T:
-        """The one instance of a feature's state, such as a loaded model."""
-        if kind not in self._shared:
-            self._shared[kind] = kind()
-        instance: T = self._shared[kind]
-        return instance
 
     def in_background(self, work: Callable[..., Awaitable[object]], *args: object) -> None:
         """Start work that outlives the request. Only the service has anywhere to run it."""

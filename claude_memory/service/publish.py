@@ -5,7 +5,6 @@ rewritten from a memory that does not hold their facts.
 """
 
 import os
-from collections import defaultdict
 from dataclasses import asdict
 
 import anyio
@@ -41,13 +40,6 @@ Published = dict[str, list[Publication]]
 """By checkout."""
 
 REFRESH_WAIT_SECONDS = 1.5
-
-
-class _Turns(defaultdict[str, anyio.Lock]):
-    """A lock for each checkout. Two refreshes at once could leave the older facts in the file."""
-
-    def __init__(self) -> None:
-        super().__init__(anyio.Lock)
 
 
 async def publish_snapshot(memory: Memory, folder: str, publication: Publication) -> Outcomes:
@@ -124,7 +116,7 @@ async def _refresh_local(memory: Memory, root: str, changed: Publication) -> Out
 
 
 async def _write(memory: Memory, root: str, publication: Publication, *, asked: bool) -> Outcomes:
-    async with memory.shared(_Turns)[root]:
+    async with memory.publish_locks[root]:
         view = await memory.view(Caller(folder=root))
         found, conflicts = await memory.database.read(_contents, view, publication)
         published = set(await memory.database.read(state.get, state.PUBLISHED_LINES, []))

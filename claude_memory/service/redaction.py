@@ -23,7 +23,7 @@ from claude_memory.records.messages import Message
 from claude_memory.records.text import one_line
 from claude_memory.service.context import Memory
 from claude_memory.service.leftovers import find_leftovers
-from claude_memory.service.scrub import UNSCRUBBED, Rewriting, scrub
+from claude_memory.service.scrub import UNSCRUBBED, scrub
 from claude_memory.store import messages, state
 from claude_memory.store.connection import Db
 from claude_memory.store.database import Database
@@ -75,7 +75,7 @@ async def redact_store(
     database, result = memory.database, Redaction()
     old_claims: list[Claim] = []
     total = await database.read(messages.last_seq)
-    async with memory.shared(Rewriting):
+    async with memory.rewrite_lock:
         async for position, page in _pages(database, _START):
             table, changes = TABLES[position.table], page.changes
             if changes and not dry_run:

@@ -32,16 +32,12 @@ _BLOCKED = (
 )
 
 
-class Rewriting(anyio.Lock):
-    """Held by a scrub and by a restore, which must not overlap."""
-
-
 async def scrub(memory: Memory, timeout: float | None = None) -> list[str]:
     """Finish any purge, waiting `timeout` seconds for readers. Returns the problems that remain."""
     database = memory.database
     if not await database.read(state.get, UNSCRUBBED):
         return []
-    async with memory.shared(Rewriting):
+    async with memory.rewrite_lock:
         if await database.read(state.get, UNSCRUBBED) not in (None, _LOG_LEFT):
             await _rewrite_files(memory)
     with anyio.move_on_after(READER_TIMEOUT_SECONDS if timeout is None else timeout) as waiting:

@@ -15,7 +15,7 @@ from starlette.routing import Route, Router
 from claude_memory.mcp.roots import ask_for_roots, folder_from_roots
 from claude_memory.mcp.server import build_server
 from claude_memory.service.context import Memory
-from claude_memory.service.ports import Port, Ports
+from claude_memory.service.ports import Port
 from claude_memory.web.api import call_operation, stream_changes
 from claude_memory.web.asgi import serve_asgi, size_limited
 from claude_memory.web.guard import Guard, admit_to_files
@@ -33,7 +33,7 @@ MEDIA_TYPES = {
 
 async def serve_port(memory: Memory, port: Port) -> None:
     """Until cancelled."""
-    ports, files = memory.shared(Ports), _read_files()
+    ports, files = memory.ports, _read_files()
     # With sessions, since before 2026-07-28 a client's roots can be asked for only within one.
     sessions = StreamableHTTPSessionManager(_mcp_server(memory), max_sessions=MAX_SESSIONS)
 

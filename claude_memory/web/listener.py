@@ -17,7 +17,7 @@ SETTINGS = "http"
 
 
 async def serve_requested_ports(memory: Memory) -> None:
-    ports = memory.shared(Ports)
+    ports = memory.ports
     served: list[Port] = []
     async with anyio.create_task_group() as tasks:
         while True:

@@ -18,8 +18,7 @@ from claude_memory.records.times import now, to_iso
 from claude_memory.records.tombstones import Pause, Tombstone
 from claude_memory.service.context import Caller, Memory
 from claude_memory.service.dispatch import PathName, operation
-from claude_memory.service.lifetime import Lifetime
-from claude_memory.service.scrub import Rewriting, scrub_database
+from claude_memory.service.scrub import scrub_database
 from claude_memory.settings import Settings
 from claude_memory.store import backups, future_times, maintenance, pauses, state, stats, tombstones
 from claude_memory.store.connection import (
@@ -75,7 +74,7 @@ async def restore(memory: Memory, caller: Caller, *, path: PathName | None = Non
     if path and not await in_folder(path, os.path.isfile, path):
         raise UserError(f"{path}: no such file")
     if memory.in_service:
-        async with memory.shared(Rewriting):
+        async with memory.rewrite_lock:
             result = await _prepare(settings, path)
         memory.in_background(_start_again, memory)
         return result
@@ -152,4 +151,4 @@ def _take_up(db: Db, settings: Settings, carried: _Carried) -> None:
 
 async def _start_again(memory: Memory) -> None:
     await anyio.sleep(REPLY_SECONDS)
-    memory.shared(Lifetime).end(start_again=True)
+    memory.lifetime.end(start_again=True)

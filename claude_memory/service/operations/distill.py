@@ -9,7 +9,6 @@ from claude_memory.records.text import Json
 from claude_memory.records.times import now, parse_time
 from claude_memory.service.context import Caller, Memory
 from claude_memory.service.dispatch import operation
-from claude_memory.service.tasks.llm import LlmState
 from claude_memory.store import llm_budget
 
 
@@ -36,7 +35,7 @@ async def run(memory: Memory, caller: Caller, *, since: str | None = None) -> Js
             'set backend under [model] to "claude", "anthropic" or "openai"'
         )
     await memory.database.become_writer()
-    state = memory.shared(LlmState)
+    state = memory.llm
     async with state.sending:
         tally = await run_on_request(
             memory.database, memory.live_settings, selection, caller.report

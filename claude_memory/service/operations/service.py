@@ -9,7 +9,6 @@ from claude_memory import __version__
 from claude_memory.records.text import Json
 from claude_memory.service.context import Caller, Memory
 from claude_memory.service.dispatch import operation
-from claude_memory.service.lifetime import Lifetime
 
 
 @operation
@@ -22,7 +21,7 @@ async def attend(memory: Memory, caller: Caller) -> Json:
 @operation
 async def give_way(memory: Memory, caller: Caller, *, to_version: str | None = None) -> Json:
     """An on-demand service ends for a regular one, or for a newer version."""
-    lifetime = memory.shared(Lifetime)
+    lifetime = memory.lifetime
     outranked = to_version is None or _numbers(to_version) > _numbers(__version__)
     if gives_way := lifetime.on_demand and outranked:
         lifetime.end()

@@ -21,7 +21,6 @@ from claude_memory.records.text import CHARS_PER_TOKEN, Json, storable
 from claude_memory.records.transcripts import FileStat
 from claude_memory.service.context import Caller, Memory
 from claude_memory.service.dispatch import PathName, operation
-from claude_memory.service.lifetime import Lifetime
 from claude_memory.service.operations.brief import brief_for
 from claude_memory.service.scrub import scrub_problems
 from claude_memory.service.tasks.embeddings import semantic_status
@@ -70,7 +69,7 @@ async def status(memory: Memory, caller: Caller, *, brief_in: PathName | None = 
     return {
         "running": memory.in_service,
         "pid": os.getpid() if memory.in_service else None,
-        "on_demand": memory.shared(Lifetime).on_demand,
+        "on_demand": memory.lifetime.on_demand,
         "version": __version__,
         **held,
         "lag_bytes": sum(source["lag_bytes"] for source in sources),

@@ -19,10 +19,9 @@ from claude_memory.records.text import Json, one_line
 from claude_memory.records.times import now, parse_time
 from claude_memory.service.context import Caller, Memory
 from claude_memory.service.dispatch import operation
-from claude_memory.service.lifetime import Lifetime
 from claude_memory.service.operations.corrections import RECEIPTS_SHOWN, proposals_in, requests_in
 from claude_memory.service.operations.facts import StatusChoice, require_fact
-from claude_memory.service.ports import LOOPBACK, UNUSED_SECONDS, VISITORS, Ports
+from claude_memory.service.ports import LOOPBACK, UNUSED_SECONDS, VISITORS
 from claude_memory.store import candidates, fact_queries, facts, messages, projects, sessions, stats
 from claude_memory.store.connection import Db
 
@@ -59,13 +58,13 @@ async def open_port(
 
     Otherwise the port is open for as long as it is used.
     """
-    settings, ports = memory.settings, memory.shared(Ports)
+    settings, ports = memory.settings, memory.ports
     if not memory.in_service:
         raise UserError("the page needs the service: run `claude-memory ui`")
     if port is not None and port > LAST_PORT:
         raise UsageError(f"port must be 0 to {LAST_PORT}")
     number = settings.http.port if port is None else port
-    stay = stay or memory.shared(Lifetime).on_demand
+    stay = stay or memory.lifetime.on_demand
     hold = (holder, HOLD_SECONDS) if stay else (VISITORS, UNUSED_SECONDS)
     opened = ports.hold(settings.data, number, *hold).number
     return {"url": f"http://{LOOPBACK}:{opened}/?token={ports.token}", "port": opened, "stay": stay}
@@ -73,7 +72,7 @@ async def open_port(
 
 @operation
 async def close_port(memory: Memory, caller: Caller, *, holder: str) -> Json:
-    for port in memory.shared(Ports).release(holder):
+    for port in memory.ports.release(holder):
         with anyio.move_on_after(HOLD_SECONDS):
             await port.closed.wait()
     return {}

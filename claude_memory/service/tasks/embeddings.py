@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import anyio
@@ -12,6 +11,7 @@ from claude_memory.log import Event, log
 from claude_memory.records.text import Json
 from claude_memory.records.times import until_tick
 from claude_memory.service.context import Memory
+from claude_memory.service.tasks.state import EmbeddingState
 from claude_memory.store import vectors
 from claude_memory.store.vectors import Packed
 
@@ -22,14 +22,6 @@ BATCH = 32
 READ_CHARS = 2000
 SETTINGS_SECONDS = 2
 RETRY_SECONDS = 300
-
-
-@dataclass
-class _Model:
-    name: str | None = None
-    encoder: "Encoder | None" = None
-    problem: str | None = None
-    retry_at: float = 0
 
 
 async def embed_in_background(memory: Memory) -> None:
@@ -62,7 +54,7 @@ async def embed_query(memory: Memory, text: str) -> Packed | None:
 
 
 async def semantic_status(memory: Memory) -> Json:
-    settings, model = memory.settings.search, memory.shared(_Model)
+    settings, model = memory.settings.search, memory.embedding
     if not settings.semantic:
         return {"enabled": False, "state": "off", "problem": None}
     encoder = await _at_hand(memory)
@@ -88,12 +80,12 @@ async def _at_hand(memory: Memory) -> "Encoder | None":
     """A request to the service never waits for the model. A command loads it from the disk."""
     if not memory.in_service:
         return await _load(memory, download=False)
-    model = memory.shared(_Model)
+    model = memory.embedding
     return model.encoder if model.name == _wanted(memory) else None
 
 
 async def _load(memory: Memory, *, download: bool) -> "Encoder | None":
-    name, model = _wanted(memory), memory.shared(_Model)
+    name, model = _wanted(memory), memory.embedding
     if name != model.name:
         model.name, model.encoder, model.problem, model.retry_at = name, None, None, 0
     if name is not None and model.encoder is None and time.monotonic() >= model.retry_at:
@@ -139,10 +131,10 @@ async def _encode(
             lambda: {key: encoder.encode(text) for key, text in texts.items()}
         )
     except UserError as error:
-        _fail(memory.shared(_Model), error)
+        _fail(memory.embedding, error)
         return None
 
 
-def _fail(model: _Model, error: UserError) -> None:
+def _fail(model: EmbeddingState, error: UserError) -> None:
     model.encoder, model.problem = None, str(error)
     model.retry_at = time.monotonic() + RETRY_SECONDS

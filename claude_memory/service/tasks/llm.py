@@ -1,7 +1,5 @@
 """Distilling with a model, as the service sees it. With no back end, that code is not loaded."""
 
-from dataclasses import dataclass, field
-
 import anyio
 
 from claude_memory.records.text import Json
@@ -16,15 +14,8 @@ FAILURES_WORTH_TELLING = 3
 WAIT_WORTH_TELLING = 5 * MINUTE
 
 
-@dataclass(slots=True)
-class LlmState:
-    sending: anyio.Lock = field(default_factory=anyio.Lock)
-    """The background holds it for a batch at a time, and `distill` for its whole run."""
-    nudged: anyio.Event = field(default_factory=anyio.Event)
-
-
 async def distill_in_background(memory: Memory) -> None:
-    state = memory.shared(LlmState)
+    state = memory.llm
     while True:
         state.nudged = anyio.Event()
         settings, resume_at = memory.settings, None
@@ -44,7 +35,7 @@ async def queue_session(memory: Memory, session_id: str) -> None:
     """Have what was said in it so far read without waiting for it to go idle."""
     if memory.settings.model.backend != "off":
         await memory.database.write(llm_queue.hurry, session_id, now())
-        memory.shared(LlmState).nudged.set()
+        memory.llm.nudged.set()
 
 
 async def model_status(memory: Memory) -> Json:
