@@ -1,4 +1,4 @@
-"""Facts while they are being folded, and the indexes that keep the fold linear."""
+"""Beliefs, the mutable form of facts during a fold, and the indexes that keep the fold linear."""
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
@@ -14,13 +14,15 @@ from claude_memory.records.times import Millis
 
 STANDING = (Status.ACTIVE, Status.DISPUTED)
 MAX_ALTERNATIVES = 20
-"""Among more, none is plainly the one that a change means."""
+"""The most beliefs with one role among which an implied replacement is looked for."""
 
 
 @dataclass(eq=False, slots=True)
 class Belief:
+    """A fact under construction: a statement, its claims, its status and its links to rivals."""
+
     statement: Statement
-    meaning: MatchKeys
+    keys: MatchKeys
     claims: list[Claim] = field(default_factory=list)
     status: Status = Status.PROPOSED
     trust: Trust = Trust.PROSE
@@ -28,7 +30,9 @@ class Belief:
     valid_to: Millis | None = None
     successor: "Belief | None" = None
     disputes: "Belief | None" = None
+    """The active belief that this one contradicts."""
     challengers: "dict[Belief, None]" = field(default_factory=dict)
+    """The disputed beliefs that contradict this one."""
     promoted: bool = False
 
 
@@ -37,59 +41,68 @@ _Index = defaultdict[Hashable, dict[Belief, None]]
 
 
 class CurrentBeliefs:
-    """Those that a new claim can restate, contradict or replace."""
+    """An index of the beliefs that a new claim can restate, contradict or replace."""
 
     def __init__(self) -> None:
         self._by_key: _Index = defaultdict(dict)
         self._by_near_key: _Index = defaultdict(dict)
         self._by_word: _Index = defaultdict(dict)
         self._by_role: _Index = defaultdict(dict)
-        self.seats: dict[tuple[str, str], Belief] = {}
+        self.exclusive_holders: dict[tuple[str, str], Belief] = {}
 
     def add(self, belief: Belief) -> None:
-        for bucket in self._buckets(belief.meaning):
+        for bucket in self._buckets(belief.keys):
             bucket[belief] = None
 
     def remove(self, belief: Belief) -> None:
-        for bucket in self._buckets(belief.meaning):
+        for bucket in self._buckets(belief.keys):
             bucket.pop(belief, None)
-        self.unseat(belief)
+        self.release_exclusive(belief)
 
-    def unseat(self, belief: Belief) -> None:
-        if belief.meaning.seat and self.seats.get(belief.meaning.seat) is belief:
-            del self.seats[belief.meaning.seat]
+    def release_exclusive(self, belief: Belief) -> None:
+        """Free the belief's single-valued predicate, so that another value can take it."""
+        if (
+            belief.keys.exclusive_key
+            and self.exclusive_holders.get(belief.keys.exclusive_key) is belief
+        ):
+            del self.exclusive_holders[belief.keys.exclusive_key]
 
-    def same_as(self, meaning: MatchKeys) -> Belief | None:
-        return next((b for b in self._alike(meaning) if b.meaning.agrees_with(meaning)), None)
+    def same_as(self, keys: MatchKeys) -> Belief | None:
+        """The current belief that a statement with these keys restates, if there is one."""
+        return next((b for b in self._alike(keys) if b.keys.agrees_with(keys)), None)
 
     def contradicting(self, belief: Belief, *, loosely: bool) -> list[Belief]:
         """The active beliefs that cannot hold along with this one."""
-        meaning = belief.meaning
-        alike = self._alike(meaning) if loosely else self._by_key.get(meaning.key, ())
-        rivals = [b for b in alike if b.status is Status.ACTIVE and opposed(b.meaning, meaning)]
-        if meaning.seat and (holder := self.seats.get(meaning.seat)):
+        keys = belief.keys
+        alike = self._alike(keys) if loosely else self._by_key.get(keys.key, ())
+        rivals = [b for b in alike if b.status is Status.ACTIVE and opposed(b.keys, keys)]
+        if keys.exclusive_key and (holder := self.exclusive_holders.get(keys.exclusive_key)):
             rivals.append(holder)
         return [rival for rival in dict.fromkeys(rivals) if rival is not belief]
 
     def named(self, old_value: str, newcomer: Belief) -> list[Belief]:
-        """What a replacement names: under its own subject, or under any when there is but one."""
+        """The beliefs replaced by a change that names its old value ("pnpm instead of npm").
+
+        Those with the newcomer's subject come first. A belief with another subject is replaced only
+        if it is the sole match.
+        """
         name, version = split_version(old_value)
         candidates = [b for b in self._mentioning(name) if b is not newcomer]
-        if valued := [b for b in candidates if b.meaning.name == name]:
-            valued = [b for b in valued if b.meaning.version_fits(version)]
-            valued = _within_reach(valued, newcomer.meaning)
+        if valued := [b for b in candidates if b.keys.name == name]:
+            valued = [b for b in valued if b.keys.version_fits(version)]
+            valued = _with_matching_purpose(valued, newcomer.keys)
             own = [b for b in valued if b.statement.subject == newcomer.statement.subject]
             return own or (valued if len(valued) == 1 else [])
         worded = [b for b in self._mentioning(old_value) if b is not newcomer]
         return worded if len(worded) == 1 else []
 
     def implied(self, newcomer: Belief) -> list[Belief]:
-        """What a change that names no old value replaces: the one belief that did its job."""
-        if newcomer.meaning.seat in self.seats:
+        """The belief replaced by a change that names no old value: the only one with its role."""
+        if newcomer.keys.exclusive_key in self.exclusive_holders:
             return []
-        buckets = (self._by_role[role] for role in newcomer.meaning.roles)
+        buckets = (self._by_role[role] for role in newcomer.keys.roles)
         peers = {b: None for bucket in buckets if len(bucket) <= MAX_ALTERNATIVES for b in bucket}
-        found = [b for b in peers if b.status is Status.ACTIVE and _gives_way(b, newcomer)]
+        found = [b for b in peers if b.status is Status.ACTIVE and _is_replaced_by(b, newcomer)]
         found = [b for b in found if b.statement.subject == newcomer.statement.subject] or found
         return found if len(found) == 1 else []
 
@@ -99,45 +112,53 @@ class CurrentBeliefs:
         for spelling in (value, *(entity.aliases if entity else ())):
             words = normalize_text(spelling).affirmed
             rarest = min((self._by_word.get(word, {}) for word in words), key=len, default={})
-            found |= {b: None for b in rarest if words <= b.meaning.words}
-        return [b for b in found if b.status in STANDING and b.meaning.positive]
+            found |= {b: None for b in rarest if words <= b.keys.words}
+        return [b for b in found if b.status in STANDING and b.keys.positive]
 
-    def _alike(self, meaning: MatchKeys) -> Iterator[Belief]:
-        yield from self._by_key.get(meaning.key, ())
-        yield from self._by_near_key.get(meaning.key, ())
-        for key in meaning.near_keys:
+    def _alike(self, keys: MatchKeys) -> Iterator[Belief]:
+        yield from self._by_key.get(keys.key, ())
+        yield from self._by_near_key.get(keys.key, ())
+        for key in keys.near_keys:
             yield from self._by_key.get(key, ())
 
-    def _buckets(self, meaning: MatchKeys) -> Iterator[dict[Belief, None]]:
-        yield self._by_key[meaning.key]
-        yield from (self._by_near_key[key] for key in meaning.near_keys)
-        yield from (self._by_word[word] for word in meaning.words)
-        yield from (self._by_role[role] for role in meaning.roles)
+    def _buckets(self, keys: MatchKeys) -> Iterator[dict[Belief, None]]:
+        yield self._by_key[keys.key]
+        yield from (self._by_near_key[key] for key in keys.near_keys)
+        yield from (self._by_word[word] for word in keys.words)
+        yield from (self._by_role[role] for role in keys.roles)
 
 
-def _within_reach(named: list[Belief], change: MatchKeys) -> list[Belief]:
-    """To move the cache off Postgres leaves the database, and Redis may have several jobs."""
-    named = [b for b in named if not (change.aside and b.meaning.seat and not b.meaning.aside)]
-    fitting = [b for b in named if b.meaning.purpose_fits(change)]
+def _with_matching_purpose(named: list[Belief], change: MatchKeys) -> list[Belief]:
+    """Narrow the beliefs that a change names to those with the purpose that it is about.
+
+    Moving the cache off Postgres must leave Postgres as the database, and a tool such as Redis may
+    have several purposes.
+    """
+    named = [
+        b
+        for b in named
+        if not (change.is_side_use and b.keys.exclusive_key and not b.keys.is_side_use)
+    ]
+    fitting = [b for b in named if b.keys.purpose_fits(change)]
     if fitting or len(named) != 1:
         return fitting
-    is_other_job = change.aside and named[0].meaning.aside and not change.positive
+    is_other_job = change.is_side_use and named[0].keys.is_side_use and not change.positive
     return [] if is_other_job else named
 
 
-def _gives_way(old: Belief, new: Belief) -> bool:
-    """For two beliefs with a role in common."""
+def _is_replaced_by(old: Belief, new: Belief) -> bool:
+    """Whether `new` replaces `old`, given that the two share a role."""
     before, after = old.statement, new.statement
-    if old.meaning.key[1] == new.meaning.key[1] and old.meaning.agrees_with(new.meaning):
+    if old.keys.key[1] == new.keys.key[1] and old.keys.agrees_with(new.keys):
         return False
-    if new.meaning.seat:
+    if new.keys.exclusive_key:
         return after.subject == WHOLE_PROJECT and before.subject not in SIDE_SUBJECTS
-    if not old.meaning.purpose_fits(new.meaning):
+    if not old.keys.purpose_fits(new.keys):
         return False
     covers = before.subject == WHOLE_PROJECT and after.subject in ("tests", "ci")
     return covers or after.subject in (before.subject, WHOLE_PROJECT)
 
 
 def opposed(one: MatchKeys, other: MatchKeys) -> bool:
-    """For two meanings with matching keys."""
+    """Whether two statements with matching keys say the same with opposite polarity."""
     return one.positive != other.positive and one.same_matter(other)

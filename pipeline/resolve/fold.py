@@ -1,4 +1,7 @@
-"""From claims to facts. No database and no clock, and the order of arrival does not matter."""
+"""The fold from a project's claims to its facts.
+
+It is pure: it uses no database and no clock, and the claims may arrive in any order.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
@@ -31,12 +34,14 @@ def resolve(
 
 
 def _in_force(claims: Iterable[Claim]) -> list[Claim]:
+    """Drop duplicate claims, undone corrections, and requests that still wait for review."""
     listed = sorted(claims, key=lambda claim: claim.action)
     undone = {claim.action for claim in listed if claim.act is Act.UNDO}
     return list({c.id: c for c in listed if c.action not in undone and not c.waiting}.values())
 
 
 def _with_boilerplate_demoted(claims: list[Claim]) -> list[Claim]:
+    """Demote claims to proposals if their passage recurs in several sessions, like a template."""
     sessions = defaultdict(set)
     for claim in claims:
         if claim.statement.passage and claim.act is Act.STATE and not claim.action:
@@ -50,7 +55,7 @@ def _with_boilerplate_demoted(claims: list[Claim]) -> list[Claim]:
 
 
 def _without_one_offs(claims: list[Claim]) -> list[Claim]:
-    """A command that the agent ran is a fact only once it has worked in another session too."""
+    """Drop the observed commands that have worked in only one session."""
 
     def seen_to_run(claim: Claim) -> bool:
         return claim.by is By.OBSERVED and claim.origin is Origin.LOCAL
@@ -66,14 +71,17 @@ def _without_one_offs(claims: list[Claim]) -> list[Claim]:
 
 
 def _in_order(claims: list[Claim]) -> list[Claim]:
-    """Within one turn, a change comes after what it changes."""
+    """Sort claims by when they were said. Within a turn, a change follows what it changes."""
     return sorted(
         claims, key=lambda c: (c.said_at, c.act is not Act.STATE, c.statement.supersedes, c.id)
     )
 
 
 def _expiry(retention: RetentionSettings, belief: Belief) -> Millis | None:
-    """A person's own contradiction never lapses: the older statement would win unseen."""
+    """When a proposal or an agent's disputed fact expires, or None if the belief does not.
+
+    A user's own contradiction never expires, or the older statement would win unnoticed.
+    """
     if belief.status is Status.PROPOSED:
         days = retention.proposed_days
     elif belief.status is Status.DISPUTED and belief.trust < Trust.TYPED:
@@ -100,6 +108,6 @@ def _fact(belief: Belief, retention: RetentionSettings, now: Millis) -> Fact:
         expires_at=None if lapsed else expiry,
         superseded_by=belief.successor.claims[0].id if belief.successor else None,
         disputes=belief.disputes.claims[0].id if belief.disputes and not lapsed else None,
-        slot=belief.meaning.slot,
+        slot=belief.keys.slot,
         claim_ids=tuple(claim.id for claim in belief.claims),
     )

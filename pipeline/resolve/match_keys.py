@@ -1,4 +1,4 @@
-"""What a statement means to the resolver, by its predicate's policy."""
+"""The keys by which the resolver compares statements, derived under each predicate's policy."""
 
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass
@@ -6,7 +6,12 @@ from dataclasses import dataclass
 from claude_memory.pipeline.distill.english.span import NOTHING
 from claude_memory.pipeline.distill.entities import find_entity
 from claude_memory.pipeline.resolve.normalize import is_converse, normalize_text, split_version
-from claude_memory.pipeline.resolve.roles import is_aside, purpose_of, roles_of_name, roles_of_rule
+from claude_memory.pipeline.resolve.roles import (
+    is_side_use,
+    purpose_of,
+    roles_of_name,
+    roles_of_rule,
+)
 from claude_memory.records.claims import Polarity, Statement
 from claude_memory.records.ids import derive_id
 from claude_memory.records.predicates import RULE_PREDICATES, PredicatePolicy
@@ -17,34 +22,37 @@ MAX_LOOSE_WORDING = 16
 
 @dataclass(frozen=True, slots=True)
 class MatchKeys:
+    """A statement reduced to what decides whether it restates, contradicts or replaces another."""
+
     key: tuple[Hashable, Hashable]
     """Equal for statements about the same value, whatever their polarity or version."""
     near_keys: tuple[Hashable, ...]
-    """The key with one loose word left out, for each such word."""
+    """Variants of `key`, each without one optional word, to match slight rewordings."""
     positive: bool
     version: str
     name: str
     """The object's name, for the predicates that match by name."""
     words: frozenset[str]
-    """What a replacement can name it by."""
-    seat: tuple[str, str] | None
-    """The place that it alone may hold, for a predicate with one value."""
+    """The stems by which a later change can name this statement as its old value."""
+    exclusive_key: tuple[str, str] | None
+    """The predicate and subject, if the predicate allows only one value for each subject."""
     slot: str
+    """A stored hash of the topic. A project's fact hides a global fact with the same slot."""
     roles: tuple[Hashable, ...]
-    """The jobs that it does, which an alternative to it would do too."""
+    """The roles that the value fills, and that an alternative to it would fill too."""
     order: tuple[str, ...]
-    """Of its words, for the predicates that match by wording."""
+    """The stems in their spoken order, for the predicates that match by wording."""
     purpose: frozenset[str]
     """What a tool is for, if that was said."""
-    aside: bool
-    """It is about the tests, the cache or the like, and not about the project as a whole."""
+    is_side_use: bool
+    """Whether it is about a side use, such as the tests or the cache, and not the whole project."""
 
     def agrees_with(self, other: "MatchKeys") -> bool:
-        """For two meanings with matching keys."""
+        """Whether two statements with matching keys say the same, with the same polarity."""
         return self.positive == other.positive and self.same_matter(other)
 
     def same_matter(self, other: "MatchKeys") -> bool:
-        """For two meanings with matching keys."""
+        """Whether two statements with matching keys also fit in version, purpose and word order."""
         fits = self.version_fits(other.version) and self.purpose_fits(other)
         return fits and not is_converse(self.order, other.order)
 
@@ -83,12 +91,12 @@ def match_keys_of(statement: Statement, policies: Mapping[str, PredicatePolicy])
         version=version,
         name=name,
         words=wording.affirmed,
-        seat=topic if single and positive else None,
+        exclusive_key=topic if single and positive else None,
         slot=derive_id(*topic, *([] if single and positive else matter)),
         roles=tuple(_roles(statement, policy, name, purpose)) if positive else (),
         order=() if name else wording.order,
         purpose=purpose,
-        aside=bool(name) and is_aside(statement.subject, said_for),
+        is_side_use=bool(name) and is_side_use(statement.subject, said_for),
     )
 
 
@@ -96,7 +104,7 @@ def _roles(
     statement: Statement, policy: PredicatePolicy, name: str, purpose: frozenset[str]
 ) -> Iterable[Hashable]:
     if policy.values == "one":
-        return [("seat", statement.predicate)]
+        return [("exclusive", statement.predicate)]
     if policy.match == "wording":
         return roles_of_rule(normalize_text(statement.object).words)
     return roles_of_name(statement, name, purpose) if name else ()

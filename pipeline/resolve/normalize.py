@@ -1,14 +1,16 @@
-"""When two wordings say the same thing."""
+"""Normalization of a statement's wording to a set of stems, so that rewordings compare equal."""
 
 import re
+import tomllib
 from functools import lru_cache
+from pathlib import Path
 from typing import NamedTuple
 
 # The lookbehind keeps a long run of punctuation from being scanned again at each character.
 _TOKEN = re.compile(
     r"`[^`\n]{1,200}`|(?<![~@$./-]{3})[\w~@$./-]*\w(?:'[a-z]{1,2}|[+#/]{1,2})?|[,;]"
 )
-_ONE_WORD = {
+_PHRASE_TOKENS = {
     "pull request": "pr",
     "merge request": "pr",
     **{
@@ -17,147 +19,36 @@ _ONE_WORD = {
         for gap in " -_"
     },
 }
-_PHRASE = re.compile(rf"\b(?:{'|'.join(_ONE_WORD)})", re.IGNORECASE | re.ASCII)
+_PHRASE = re.compile(rf"\b(?:{'|'.join(_PHRASE_TOKENS)})", re.IGNORECASE | re.ASCII)
 _WORD_RUN = re.compile(r"[^\s]{200,}")
 _VERSION = re.compile(r"(?<!\s)\s+v?(\d[\w.]*)$")
-_FILLERS = frozenset(
-    [
-        "a",
-        "all",
-        "also",
-        "always",
-        "an",
-        "and",
-        "any",
-        "anything",
-        "anywhere",
-        "are",
-        "at",
-        "be",
-        "been",
-        "being",
-        "branch",
-        "by",
-        "can",
-        "code",
-        "codebase",
-        "directly",
-        "do",
-        "does",
-        "doing",
-        "don't",
-        "each",
-        "ever",
-        "every",
-        "everything",
-        "everywhere",
-        "first",
-        "for",
-        "from",
-        "get",
-        "gets",
-        "has",
-        "have",
-        "here",
-        "i",
-        "i'm",
-        "in",
-        "inside",
-        "into",
-        "is",
-        "it",
-        "it's",
-        "its",
-        "just",
-        "make",
-        "me",
-        "must",
-        "my",
-        "need",
-        "needs",
-        "never",
-        "now",
-        "of",
-        "on",
-        "onto",
-        "or",
-        "our",
-        "ours",
-        "please",
-        "project",
-        "really",
-        "remember",
-        "repo",
-        "repository",
-        "shall",
-        "should",
-        "so",
-        "straight",
-        "sure",
-        "that",
-        "the",
-        "their",
-        "them",
-        "these",
-        "they",
-        "this",
-        "those",
-        "time",
-        "to",
-        "us",
-        "use",
-        "used",
-        "uses",
-        "using",
-        "want",
-        "we",
-        "we're",
-        "when",
-        "whenever",
-        "will",
-        "within",
-        "you",
-        "you're",
-        "your",
-    ]
-)
-_SYNONYMS = {
-    "lint": "linter",
-    "prs": "pr",
-    "dep": "dependency",
-    "db": "databas",
-    "execut": "run",
-    "ran": "run",
-    "prior": "before",
-    "modify": "edit",
-    "chang": "edit",
-    "touch": "edit",
-    "remov": "delet",
-    "written": "writ",
-    "kept": "keep",
-    "manually": "hand",
-    "than": "over",
-    "instead": "over",
-}
+_WORD_LISTS = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
+_STOP_WORDS = frozenset(_WORD_LISTS["stop_words"])
+_SYNONYMS: dict[str, str] = _WORD_LISTS["synonyms"]
 # What follows one of these plays another part: "tabs over spaces" is not "spaces over tabs".
 _PIVOTS = frozenset(("before", "after", "over", "not", "no", "without", "unless", "except"))
-_SET_ASIDE = ("over:", "not:", "no:", "without:", "except:")
+_REJECTING_PREFIXES = ("over:", "not:", "no:", "without:", "except:")
 _IGNORED_BEFORE_PIVOT = frozenset(("rather", "prefer"))
 _DIRECTIONS = ("from", "to", "into", "onto")
-_JOINTS = ("and", "or", ",")
+_CONJUNCTIONS = ("and", "or", ",")
 
 
 class NormalizedText(NamedTuple):
+    """A text as stems without stop words. A stem after a pivot has a prefix, as in `over:space`."""
+
     words: frozenset[str]
     """The stems that carry the meaning."""
     loose: frozenset[str]
-    """Those that a restatement may add or drop: never a number, a path or a name."""
+    """The stems that a restatement may add or drop: never a number, a path or a name."""
     order: tuple[str, ...]
     """The stems as they were said, with the words that direct or join them."""
 
     @property
     def affirmed(self) -> frozenset[str]:
-        return frozenset(w.rpartition(":")[2] for w in self.words if not w.startswith(_SET_ASIDE))
+        """The stems that the text does not reject with "not", "over" or the like, unprefixed."""
+        return frozenset(
+            w.rpartition(":")[2] for w in self.words if not w.startswith(_REJECTING_PREFIXES)
+        )
 
 
 @lru_cache(maxsize=4096)
@@ -166,20 +57,22 @@ def normalize_text(text: str) -> NormalizedText:
     order: list[str] = []
     pivot, previous = "", ""
     plain = _WORD_RUN.sub(lambda run: run[0][:200], text.replace("’", "'"))
-    for token in _TOKEN.findall(_PHRASE.sub(lambda found: _ONE_WORD[found[0].casefold()], plain)):
+    for token in _TOKEN.findall(
+        _PHRASE.sub(lambda found: _PHRASE_TOKENS[found[0].casefold()], plain)
+    ):
         for word in _words_in(token):
             stem = _stem(word) if word.isalpha() else word
-            if word in _DIRECTIONS or word in _JOINTS:
+            if word in _DIRECTIONS or word in _CONJUNCTIONS:
                 order.append(word)
             if word in ",;":
                 pivot = ""
             elif word in _PIVOTS or _SYNONYMS.get(stem) in _PIVOTS:
                 pivot = f"{_SYNONYMS.get(stem, word)}:"
-            elif word not in _FILLERS and word not in _IGNORED_BEFORE_PIVOT:
+            elif word not in _STOP_WORDS and word not in _IGNORED_BEFORE_PIVOT:
                 words.add(kept := pivot + _SYNONYMS.get(stem, stem))
                 order.append(kept)
                 ordinary = token.isalpha() and token.islower()
-                if ordinary and not pivot and previous not in _JOINTS:
+                if ordinary and not pivot and previous not in _CONJUNCTIONS:
                     loose.add(kept)
             previous = word
     return NormalizedText(frozenset(words or [text.casefold()]), frozenset(loose), tuple(order))
@@ -193,7 +86,7 @@ def is_converse(one: tuple[str, ...], other: tuple[str, ...]) -> bool:
     first, last = moved[0], moved[-1]
     swapped = len(moved) == 2 and (one[first], one[last]) == (other[last], other[first])
     between = one[first + 1 : last]
-    return swapped and bool(between) and not any(word in _JOINTS for word in between)
+    return swapped and bool(between) and not any(word in _CONJUNCTIONS for word in between)
 
 
 def split_version(name: str) -> tuple[str, str]:

@@ -1,4 +1,4 @@
-"""The rules of truth maintenance, applied to one claim after another in the order of saying."""
+"""The truth maintenance rules: how each claim adds, confirms, disputes or retires a belief."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
@@ -10,10 +10,17 @@ from claude_memory.records.facts import Status
 from claude_memory.records.predicates import PredicatePolicy
 from claude_memory.records.times import Millis
 
-MIN_QUOTE_SHARED = 0.6
+MIN_QUOTE_OVERLAP = 0.6
 
 
 class Resolver:
+    """The state of one fold. `apply` takes claims in the order in which they were said.
+
+    At most one of two contradicting beliefs is active. A claim never displaces a belief with higher
+    trust, and displaces one with equal trust only if it states a change. No belief is removed from
+    `beliefs`, so retired ones remain as history.
+    """
+
     def __init__(
         self, policies: Mapping[str, PredicatePolicy], expiry: Callable[[Belief], Millis | None]
     ) -> None:
@@ -24,23 +31,23 @@ class Resolver:
         self._by_evidence: defaultdict[str, list[tuple[Claim, Belief]]] = defaultdict(list)
 
     def apply(self, claim: Claim) -> None:
-        meaning = match_keys_of(claim.statement, self._policies)
+        keys = match_keys_of(claim.statement, self._policies)
         if claim.act is Act.STATE:
-            self._state(claim, meaning)
-        elif (belief := self._corrected_by(claim, meaning)) and claim.trust >= min(
+            self._state(claim, keys)
+        elif (belief := self._target_of(claim, keys)) and claim.trust >= min(
             belief.trust, Trust.TYPED
         ):
             belief.claims.append(claim)
             self._correct(belief, claim)
 
-    def _state(self, claim: Claim, meaning: MatchKeys) -> None:
+    def _state(self, claim: Claim, keys: MatchKeys) -> None:
         said = claim.statement
-        belief = self._current.same_as(meaning) or self._distilled_twice(claim, meaning)
-        if belief and belief.status is Status.FORGOTTEN and _said_anew(claim):
+        belief = self._current.same_as(keys) or self._distilled_twice(claim, keys)
+        if belief and belief.status is Status.FORGOTTEN and _restated_by_user(claim):
             self._current.remove(belief)
             belief = None
         if belief is None:
-            self.beliefs.append(belief := Belief(said, meaning))
+            self.beliefs.append(belief := Belief(said, keys))
             self._current.add(belief)
         belief.claims.append(claim)
         self._by_evidence[claim.message_id or said.quote].append((claim, belief))
@@ -49,11 +56,11 @@ class Resolver:
         elif belief.status is not Status.FORGOTTEN and not said.proposed:
             if belief.status is Status.PROPOSED:
                 belief.trust = claim.trust
-                self._reword(belief, said, meaning)
-            elif meaning.version and not belief.meaning.version:
-                self._reword(belief, said, meaning)
+                self._reword(belief, said, keys)
+            elif keys.version and not belief.keys.version:
+                self._reword(belief, said, keys)
             belief.trust = max(belief.trust, claim.trust)
-            self._put_forward(belief, said, claim.said_at, claim.trust)
+            self._activate_and_replace(belief, said, claim.said_at, claim.trust)
 
     def _correct(self, belief: Belief, claim: Claim) -> None:
         at, said = claim.said_at, belief.statement
@@ -65,32 +72,34 @@ class Resolver:
         elif belief.status in (*STANDING, Status.PROPOSED):
             belief.trust = max(belief.trust, min(claim.trust, Trust.TYPED))
             if claim.act is Act.APPROVE:
-                self._put_forward(belief, said, at, belief.trust)
+                self._activate_and_replace(belief, said, at, belief.trust)
             else:
-                force = Trust.COMMAND if claim.trust >= Trust.TYPED else claim.trust
-                self._assert(belief, at, force, supersedes=True)
+                trust = Trust.COMMAND if claim.trust >= Trust.TYPED else claim.trust
+                self._activate(belief, at, trust, supersedes=True)
 
-    def _put_forward(self, belief: Belief, said: Statement, at: Millis, force: Trust) -> None:
-        """A change also ends the old value that it names, or else the one that it implies."""
+    def _activate_and_replace(
+        self, belief: Belief, said: Statement, at: Millis, trust: Trust
+    ) -> None:
+        """Activate a belief and, if it states a change, retire the old value, named or implied."""
         if said.replaces:
-            self._assert(belief, at, force, True, self._current.named(said.replaces, belief))
+            self._activate(belief, at, trust, True, self._current.named(said.replaces, belief))
         elif said.supersedes:
-            self._assert(belief, at, force, True, self._current.implied(belief))
+            self._activate(belief, at, trust, True, self._current.implied(belief))
         else:
-            self._assert(belief, at, force, supersedes=False)
+            self._activate(belief, at, trust, supersedes=False)
 
-    def _assert(
-        self, belief: Belief, at: Millis, force: Trust, supersedes: bool, old: Iterable[Belief] = ()
+    def _activate(
+        self, belief: Belief, at: Millis, trust: Trust, supersedes: bool, old: Iterable[Belief] = ()
     ) -> None:
         """Make a belief active, unless it contradicts one that it is too weak to displace."""
         rivals = self._current.contradicting(belief, loosely=supersedes)
         rivals += old
         rivals += [belief.disputes] if belief.disputes else []
-        if supersedes or force is Trust.COMMAND:
+        if supersedes or trust is Trust.COMMAND:
             rivals += belief.challengers
 
         def yields(rival: Belief) -> bool:
-            return force > rival.trust or (supersedes and force == rival.trust)
+            return trust > rival.trust or (supersedes and trust == rival.trust)
 
         blocker = next((r for r in rivals if r.status is Status.ACTIVE and not yields(r)), None)
         if blocker and belief.status is not Status.ACTIVE:
@@ -103,8 +112,8 @@ class Resolver:
                 freed += self._retire(rival, Status.SUPERSEDED, at, belief)
         belief.status = Status.ACTIVE
         belief.active_from = belief.active_from or at
-        if belief.meaning.seat:
-            self._current.seats[belief.meaning.seat] = belief
+        if belief.keys.exclusive_key:
+            self._current.exclusive_holders[belief.keys.exclusive_key] = belief
         self._reconsider(freed, at, belief)
 
     def _close(self, belief: Belief, status: Status, at: Millis) -> None:
@@ -116,7 +125,9 @@ class Resolver:
         """End a belief, and return those that were disputing it."""
         self._dispute(belief, None)
         if status is Status.FORGOTTEN:
-            self._current.unseat(belief)  # It stays current, to absorb an agent's restatements.
+            self._current.release_exclusive(
+                belief
+            )  # It stays current, to absorb an agent's restatements.
         else:
             self._current.remove(belief)
         if belief.valid_to is None:
@@ -128,18 +139,19 @@ class Resolver:
         return freed
 
     def _reconsider(self, freed: list[Belief], at: Millis, successor: Belief | None) -> None:
-        """A dispute's loser is gone. Each challenger goes with it, or gets its turn."""
+        """Expire, supersede or activate each disputed belief whose rival has just been retired."""
         for belief in freed:
             if belief.status is not Status.DISPUTED:
                 continue
             if (expiry := self._expiry(belief)) is not None and expiry <= at:
                 self._retire(belief, Status.EXPIRED, expiry, None)
-            elif successor and _clash(belief.meaning, successor.meaning):
+            elif successor and _clash(belief.keys, successor.keys):
                 self._retire(belief, Status.SUPERSEDED, at, successor)
             else:
-                self._assert(belief, at, belief.trust, supersedes=False)
+                self._activate(belief, at, belief.trust, supersedes=False)
 
     def _dispute(self, belief: Belief, holder: Belief | None) -> None:
+        """Record that `belief` disputes `holder`, or with None, that it disputes nothing."""
         if belief.disputes:
             del belief.disputes.challengers[belief]
         belief.disputes = holder
@@ -147,29 +159,33 @@ class Resolver:
             holder.challengers[belief] = None
             belief.status = Status.DISPUTED
 
-    def _reword(self, belief: Belief, said: Statement, meaning: MatchKeys) -> None:
-        if belief.meaning is not meaning:
+    def _reword(self, belief: Belief, said: Statement, keys: MatchKeys) -> None:
+        if belief.keys is not keys:
             self._current.remove(belief)
-            belief.statement, belief.meaning = said, meaning
+            belief.statement, belief.keys = said, keys
             self._current.add(belief)
 
-    def _distilled_twice(self, claim: Claim, meaning: MatchKeys) -> Belief | None:
-        """A rule that another distiller took from the same words is the same rule."""
+    def _distilled_twice(self, claim: Claim, keys: MatchKeys) -> Belief | None:
+        """The belief that another distiller derived from the same quote, if both are rules."""
         earlier = self._by_evidence.get(claim.message_id or "", [])
         taken = {belief for other, belief in earlier if other.origin is claim.origin}
         for other, belief in earlier:
-            both_rules = not meaning.name and not belief.meaning.name
+            both_rules = not keys.name and not belief.keys.name
             if (
                 both_rules
                 and belief not in taken
                 and belief.valid_to is None
-                and _quote_shared(other, claim) >= MIN_QUOTE_SHARED
+                and _quote_overlap(other, claim) >= MIN_QUOTE_OVERLAP
             ):
                 return belief
         return None
 
-    def _corrected_by(self, correction: Claim, meaning: MatchKeys) -> Belief | None:
-        """By its evidence and meaning; by its meaning; or by its evidence, distilled anew."""
+    def _target_of(self, correction: Claim, keys: MatchKeys) -> Belief | None:
+        """The belief that a correction is aimed at.
+
+        Tried in order: the same message and statement; the same match keys; the same message and an
+        overlapping quote, since a rebuild may have worded the statement differently.
+        """
         said = correction.statement
         evidenced = self._by_evidence.get(correction.message_id or said.quote, [])[::-1]
         for claim, belief in evidenced:
@@ -178,20 +194,21 @@ class Resolver:
         redistilled = (
             belief
             for claim, belief in evidenced
-            if _quote_shared(claim, correction) and belief.meaning.name == meaning.name
+            if _quote_overlap(claim, correction) and belief.keys.name == keys.name
         )
-        return self._current.same_as(meaning) or next(redistilled, None)
+        return self._current.same_as(keys) or next(redistilled, None)
 
 
-def _said_anew(claim: Claim) -> bool:
+def _restated_by_user(claim: Claim) -> bool:
+    """Whether the user has stated it again themselves, which revives a forgotten fact."""
     return claim.by is not By.IMPORT and claim.trust >= Trust.TYPED and not claim.statement.proposed
 
 
 def _clash(one: MatchKeys, other: MatchKeys) -> bool:
-    same_seat = one.seat is not None and one.seat == other.seat
-    return same_seat or (one.key == other.key and opposed(one, other))
+    same_exclusive_key = one.exclusive_key is not None and one.exclusive_key == other.exclusive_key
+    return same_exclusive_key or (one.key == other.key and opposed(one, other))
 
 
-def _quote_shared(one: Claim, other: Claim) -> float:
+def _quote_overlap(one: Claim, other: Claim) -> float:
     short, long = sorted((one.statement.quote, other.statement.quote), key=len)
     return len(short) / len(long) if short and short.rstrip(".!") in long else 0

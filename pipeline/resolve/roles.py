@@ -1,4 +1,7 @@
-"""The jobs that a value does. A change that names no old value replaces what did the same job."""
+"""The roles that a value fills, such as "package manager" or "tool for feature flags".
+
+A change that names no old value replaces the belief that has the same role.
+"""
 
 import re
 from collections.abc import Hashable, Iterator
@@ -10,7 +13,7 @@ from claude_memory.pipeline.resolve.normalize import normalize_text
 from claude_memory.records.claims import WHOLE_PROJECT, Statement
 
 SIDE_SUBJECTS = ("tests", "ci", "development", "staging", "preview", "previews", "analytics")
-"""They may well keep a database or a host of their own when the project changes its."""
+"""Subjects that may keep a database or a host of their own when the project's changes."""
 
 _PURPOSE = re.compile(
     r" (?:for|as) (.{1,80}?)(?: (?:now|because|since|last|instead|these|anymore)\b|[,.;]|$)"
@@ -20,18 +23,18 @@ _NUMBER = re.compile(r"\d[\d.]*")
 
 
 def purpose_of(statement: Statement) -> Span:
-    """The "feature flags" of "We use X for feature flags"."""
+    """What a tool is said to be for: the "feature flags" of "We use X for feature flags"."""
     found = _PURPOSE.search(statement.text)
     said = Span.of(found[1] or found[2]).without("empty_modifier", "when") if found else NOTHING
     return NOTHING if said.has("merit") or not said.without("whole") else said
 
 
-def is_aside(subject: str, purpose: Span) -> bool:
+def is_side_use(subject: str, purpose: Span) -> bool:
     return subject in SIDE_SUBJECTS or (Span.of(subject) + purpose).has("workload")
 
 
 def roles_of_name(statement: Statement, name: str, purpose: frozenset[str]) -> Iterator[Hashable]:
-    """Another version of it, another of its group, or another tool for its purpose can follow."""
+    """The roles of a named tool: its name in any version, its groups, and its purpose."""
     yield name
     yield from (("group", group) for group in _groups().get(name, ()))
     if statement.subject == WHOLE_PROJECT and purpose:
@@ -39,7 +42,7 @@ def roles_of_name(statement: Statement, name: str, purpose: frozenset[str]) -> I
 
 
 def roles_of_rule(words: frozenset[str]) -> Iterator[Hashable]:
-    """The rule with a blank for one value: a number, or one of a group of alternatives."""
+    """The roles of a rule: its words with one value left out, a number or a group's member."""
     numbers = frozenset(filter(_NUMBER.fullmatch, words))
     if len(numbers) == 1:
         yield "number", words - numbers
