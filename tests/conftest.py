@@ -46,7 +46,7 @@ def machine_environment():
 
 @pytest.fixture
 def product(home):
-    with Product(home) as driver:
+    with Product(home, forks=True) as driver:
         yield driver
 
 

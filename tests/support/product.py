@@ -7,9 +7,12 @@ import sys
 import time
 from pathlib import Path
 
+from tests.support.forked import run_forked
 from tests.support.transcript import Transcript
 
 PROGRAM = str(Path(sys.executable).with_name("claude-memory"))
+_NEVER_FORKED = {"serve", "serve-mcp", "hook"}
+_READ_AT_START_UP = ("PYTHON", "LC_", "TZ", "HF_")
 
 
 def wait_for(condition, seconds=30):
@@ -21,14 +24,27 @@ def wait_for(condition, seconds=30):
     return value
 
 
-class Product:
-    """Runs commands in a scratch home, and ends every process that it started."""
+def _needs_a_fresh_start(command, env):
+    return (
+        command[0] != PROGRAM
+        or not _NEVER_FORKED.isdisjoint(command[1:2])
+        or env.get("LANG") != "C.UTF-8"
+        or any(name.startswith(_READ_AT_START_UP) for name in env)
+    )
 
-    def __init__(self, home):
+
+class Product:
+    """Runs commands in a scratch home, and ends every process that it started.
+
+    With `forks`, short commands skip the program's start-up, which a benchmark must not.
+    """
+
+    def __init__(self, home, *, forks=False):
         self.home = home
         self.data = home / "memory"
         self.env = {}
         self._command = [PROGRAM]
+        self._forks = forks
         self._started = []
 
     def __enter__(self):
@@ -58,15 +74,11 @@ class Product:
         return self
 
     def attempt(self, *args, cwd=None, stdin=""):
-        return subprocess.run(
-            [*self._command, *map(str, args)],
-            env=os.environ | self.env,
-            cwd=cwd or self.project(),
-            input=stdin,
-            text=True,
-            capture_output=True,
-            timeout=120,
-        )
+        command, env = [*self._command, *map(str, args)], os.environ | self.env
+        options = {"env": env, "cwd": cwd or self.project(), "timeout": 120}
+        if not self._forks or stdin or _needs_a_fresh_start(command, env):
+            return subprocess.run(command, input=stdin, text=True, capture_output=True, **options)
+        return run_forked(command, **options)
 
     def run(self, *args, **options):
         done = self.attempt(*args, **options)

@@ -14,7 +14,7 @@ from tests.support.product import Product, wait_for
 @pytest.fixture
 def laptop(home):
     """A second profile."""
-    with Product(home) as second:
+    with Product(home, forks=True) as second:
         second.data = home / "laptop"
         second.env = {"CLAUDE_MEMORY_HOME": str(second.data)}
         yield second
