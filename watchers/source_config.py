@@ -1,4 +1,4 @@
-"""Check one `[[sources]]` table of the settings, and make its source."""
+"""Validates one `[[sources]]` table of the settings, and makes its source."""
 
 import difflib
 import os
@@ -6,10 +6,14 @@ import re
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
+from typing import Annotated
+
+from msgspec import Meta, Struct, field
 
 from claude_memory.errors import UserError
 from claude_memory.files.globs import Globs, has_wildcard
 from claude_memory.records.text import Json
+from claude_memory.records.validation import validate
 from claude_memory.watchers.builtin import FORMATS, source_at, source_of
 from claude_memory.watchers.formats.mapped import FieldMapping, Mapped
 from claude_memory.watchers.parser import Format
@@ -24,23 +28,59 @@ _BUILT_IN_KEYS = ("name", "format", "root", "glob", "paths")
 _MAPPED_KEYS = ("name", "glob", "paths", *_PLACES, "project", "user", "assistant", "skip")
 
 
-def source_from(table: Json) -> Source:
-    """Raises UserError, with a message that begins with the wrong key."""
-    _check_keys(table)
-    name = _text(table, "name")
-    if not _NAME.fullmatch(name):
+_Text = Annotated[str, Meta(min_length=1, pattern=r"\S")]
+_Roles = Annotated[
+    str | int | bool | list[str | int | bool], Meta(description="a role or a list of roles")
+]
+_Paths = Annotated[
+    dict[Annotated[str, Meta(min_length=1)], str],
+    Meta(description='a table such as { "/workspace" = "~/code/shop" }'),
+]
+_Skips = Annotated[Json, Meta(description='a table such as { type = ["debug"], hidden = true }')]
+
+
+class _BuiltInTable(Struct):
+    name: _Text
+    format: _Text
+    root: _Text = ""
+    glob: _Text = ""
+    paths: _Paths = field(default_factory=dict)
+
+
+class _MappedTable(Struct):
+    name: _Text
+    role: _Text
+    text: _Text
+    glob: _Text
+    time: _Text = ""
+    session: _Text = ""
+    folder: _Text = ""
+    project: _Text = ""
+    user: _Roles | None = None
+    assistant: _Roles | None = None
+    skip: _Skips = field(default_factory=dict)
+    paths: _Paths = field(default_factory=dict)
+
+
+def source_from(given: Json) -> Source:
+    """The source that a table describes. A UserError's message begins with the wrong key."""
+    _check_keys(given)
+    table = validate(given, _BuiltInTable) if "format" in given else validate(given, _MappedTable)
+    if not _NAME.fullmatch(table.name):
         raise UserError("name must be up to 40 letters, digits, dots, dashes and underscores")
-    paths = _paths(table.get("paths", {}))
-    if "format" not in table:
-        form = Format(name, partial(Mapped, mapping=_mapping(table)))
-    elif (known := _text(table, "format")) in FORMATS:
-        form = FORMATS[known]
+    paths = _paths(table.paths)
+    if isinstance(table, _MappedTable):
+        form = Format(table.name, partial(Mapped, mapping=_mapping(table)))
+    elif table.format not in FORMATS:
+        raise UserError(f"format must be one of {', '.join(FORMATS)}, not {table.format!r}")
+    elif table.glob:
+        form = FORMATS[table.format]
+    elif table.root:
+        return source_at(FORMATS[table.format], table.name, Path(_path(table.root, "root")), paths)
     else:
-        raise UserError(f"format must be one of {', '.join(FORMATS)}, not {known!r}")
-    if "format" in table and "glob" not in table:
-        return source_at(form, name, Path(_path(_text(table, "root"), "root")), paths)
-    root, pattern = _split_glob(_path(_text(table, "glob"), "glob"))
-    return source_of(form, name, root, (pattern,), paths)
+        raise UserError("root is missing")
+    root, pattern = _split_glob(_path(table.glob, "glob"))
+    return source_of(form, table.name, root, (pattern,), paths)
 
 
 def _check_keys(table: Json) -> None:
@@ -57,15 +97,6 @@ def _check_keys(table: Json) -> None:
         raise UserError(f"{key!r} is not a key: {hint}")
     if "root" in table and "glob" in table:
         raise UserError("root cannot go with glob: give one of them")
-
-
-def _text(table: Json, key: str) -> str:
-    if key not in table:
-        raise UserError(f"{key} is missing")
-    value = table[key]
-    if not isinstance(value, str) or not value.strip():
-        raise UserError(f"{key} must be a string that is not empty, not {value!r}")
-    return _checked(value, key)
 
 
 def _checked(text: str, key: str) -> str:
@@ -96,12 +127,8 @@ def _split_glob(glob: str) -> tuple[Path, str]:
     return Path(*parts[:fixed]), pattern
 
 
-def _paths(table: object) -> tuple[tuple[str, str], ...]:
-    """Longest first, so that the most exact one applies."""
-    if not isinstance(table, dict) or not all(
-        theirs and isinstance(ours, str) for theirs, ours in table.items()
-    ):
-        raise UserError('paths must be a table such as { "/workspace" = "~/code/shop" }')
+def _paths(table: dict[str, str]) -> tuple[tuple[str, str], ...]:
+    """Path prefixes and their replacements, longest first, so that the most exact applies."""
     pairs = [
         (theirs.rstrip("/\\"), _path(ours, f"paths.{theirs!r}").rstrip("/"))
         for theirs, ours in table.items()
@@ -109,34 +136,33 @@ def _paths(table: object) -> tuple[tuple[str, str], ...]:
     return tuple(sorted(pairs, key=lambda pair: -len(pair[0])))
 
 
-def _mapping(table: Json) -> FieldMapping:
-    given: Json = {key: _place(table, key) for key in _PLACES if key in (*table, "role", "text")}
-    given |= {key: _roles(table[key], key) for key in ("user", "assistant") if key in table}
-    if "project" in table:
-        given["project"] = _path(_text(table, "project"), "project")
-    mapping = FieldMapping(**given, skip=tuple(_skips(table.get("skip", {}), "")))
+def _mapping(table: _MappedTable) -> FieldMapping:
+    mapping = FieldMapping(
+        **{key: _place(path, key) for key in _PLACES if (path := getattr(table, key))},
+        project=table.project and _path(table.project, "project"),
+        user=_roles(table.user, FieldMapping.user),
+        assistant=_roles(table.assistant, FieldMapping.assistant),
+        skip=tuple(_skips(table.skip, "")),
+    )
     if both := set(mapping.user) & set(mapping.assistant):
         raise UserError(f"user and assistant both hold the role {min(both)!r}")
     return mapping
 
 
-def _place(table: Json, key: str) -> str:
-    if not all((path := _text(table, key)).split(".")):
+def _place(path: str, key: str) -> str:
+    if not all(_checked(path, key).split(".")):
         raise UserError(f"{key} must be keys joined by dots, as in message.content, not {path!r}")
     return path
 
 
-def _roles(value: object, key: str) -> tuple[str, ...]:
-    roles = value if isinstance(value, list) else [value]
-    if not all(isinstance(role, str | int) for role in roles):
-        raise UserError(f"{key} must be a role or a list of roles, not {value!r}")
-    return tuple(str(role).lower() for role in roles)
+def _roles(given: _Roles | None, default: tuple[str, ...]) -> tuple[str, ...]:
+    if given is None:
+        return default
+    return tuple(str(role).lower() for role in (given if isinstance(given, list) else [given]))
 
 
-def _skips(table: object, prefix: str) -> Iterator[tuple[str, tuple[object, ...]]]:
+def _skips(table: Json, prefix: str) -> Iterator[tuple[str, tuple[object, ...]]]:
     """TOML makes nested tables of keys with dots. This makes paths of them again."""
-    if not isinstance(table, dict):
-        raise UserError('skip must be a table such as { type = ["debug"], hidden = true }')
     for key, value in table.items():
         values = value if isinstance(value, list) else [value]
         if isinstance(value, dict):

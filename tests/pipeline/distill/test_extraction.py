@@ -32,7 +32,7 @@ def test_entities_signals_and_decisions_are_read():
     ("document", "field"),
     [
         ([], "an extraction"),
-        ({"fact": []}, "fact is not a key"),
+        ({"fact": []}, "fact is not a field"),
         ({"facts": {}}, "facts must"),
         ({"facts": [FACT, "x"]}, "facts[1]"),
         ({"facts": [FACT, {"predicate": "a", "object": "b"}]}, "facts[1].quote"),
