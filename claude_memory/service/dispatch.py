@@ -1,27 +1,32 @@
-"""Calls operations by name, for every adapter.
+"""Finds an operation's implementation, validates its arguments and calls it, for every adapter.
 
-An operation is `async def name(memory, caller, *, ...) -> Json` in a module of `operations`, marked
-with `@operation` and known as "module.name". Its annotations say which arguments are valid.
+An implementation is `async def name(memory, caller, *, ...)` in a module of `operations`, marked
+with `@implements(HANDLE)`. Its annotations say which arguments are valid. In addition, a null
+argument counts as absent, and no number may be negative. A module is imported on first use.
 """
 
 import importlib.util
 import inspect
 import re
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
+from contextlib import suppress
 from types import NoneType, UnionType
-from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin
+from typing import Annotated, Any, Literal, ParamSpec, Union, cast, get_args, get_origin
 
+import msgspec
+
+from claude_memory.contracts.operation import Operation, Result
 from claude_memory.errors import UsageError, UserError
 from claude_memory.records.text import Json, storable
 from claude_memory.service.context import Caller, Memory
 
-Operation = Callable[..., Awaitable[Json]]
-PathName = Annotated[str, "path"]
-"""Reaches the operation as it is, since a file's name need not be UTF-8."""
-F = TypeVar("F", bound=Operation)
+PathName = Annotated[str, msgspec.Meta(pattern=r"\A[^\x00]*\Z")]
+"""A path argument. It reaches the operation unchanged, since a file's name need not be UTF-8."""
+Implementation = Callable[..., Awaitable[Mapping[str, object]]]
+P = ParamSpec("P")
 
 _PACKAGE = "claude_memory.service.operations"
-_OPERATIONS: dict[str, Operation] = {}
+_IMPLEMENTATIONS: dict[str, Implementation] = {}
 _TYPE_NAMES = {
     str: "a string",
     int: "a whole number",
@@ -29,45 +34,70 @@ _TYPE_NAMES = {
     bool: "true or false",
     list: "a list",
     dict: "an object",
-    NoneType: "null",
 }
 _MAX_NUMBER = 2**53
 
 
-def operation(function: F) -> F:
-    _OPERATIONS[f"{function.__module__.rpartition('.')[2]}.{function.__name__}"] = function
+def operation(function: Callable[P, Awaitable[Json]]) -> Callable[P, Awaitable[Json]]:
+    _IMPLEMENTATIONS[f"{function.__module__.rpartition('.')[2]}.{function.__name__}"] = function
     return function
 
 
+def implements(
+    handle: Operation[Result],
+) -> Callable[[Callable[P, Awaitable[Result]]], Callable[P, Awaitable[Result]]]:
+    """Register a function as an operation. mypy checks that it returns the handle's result."""
+
+    def register(function: Callable[P, Awaitable[Result]]) -> Callable[P, Awaitable[Result]]:
+        _IMPLEMENTATIONS[handle] = function
+        return function
+
+    return register
+
+
 async def perform(memory: Memory, caller: Caller, name: str, arguments: Json) -> Json:
-    function = _find(name)
-    return await function(memory, caller, **_checked(function, arguments))
+    """Run an operation. Raises UsageError, naming the argument, if one is not valid."""
+    return cast(Json, await _find(name)(memory, caller, **validated(name, arguments)))
 
 
-def _find(name: str) -> Operation:
-    if name not in _OPERATIONS and re.fullmatch(r"[a-z_]+\.[a-z_]+", name):
-        module = f"{_PACKAGE}.{name.partition('.')[0]}"
-        if importlib.util.find_spec(module):
-            importlib.import_module(module)
-    if name not in _OPERATIONS:
-        raise UserError(f"the service has no operation {name!r}: restart it after an upgrade")
-    return _OPERATIONS[name]
+def parameters_of(name: str) -> dict[str, inspect.Parameter]:
+    """The arguments that an operation takes, by name."""
+    parameters = inspect.signature(_find(name)).parameters.values()
+    return {p.name: p for p in parameters if p.kind is p.KEYWORD_ONLY}
 
 
-def _checked(function: Operation, arguments: Json) -> Json:
-    parameters = dict(list(inspect.signature(function).parameters.items())[2:])
+def validated(operation_name: str, arguments: Json) -> Json:
+    """The arguments as the operation's implementation receives them."""
+    parameters = parameters_of(operation_name)
     given = {name: value for name, value in arguments.items() if value is not None}
     for name, value in given.items():
         if name not in parameters:
             raise UsageError(
                 f"{name} is not an argument here: use {', '.join(parameters) or 'none'}"
             )
-        if not _fits(value, parameters[name].annotation):
-            raise UsageError(f"{name} must be {_describe(parameters[name].annotation)}")
+        given[name] = _converted(name, value, parameters[name].annotation)
     for name, parameter in parameters.items():
         if parameter.default is parameter.empty and name not in given:
             raise UsageError(f"{name} is required")
-    return {name: _cleaned(value, parameters[name].annotation) for name, value in given.items()}
+    return given
+
+
+def _find(name: str) -> Implementation:
+    if name not in _IMPLEMENTATIONS and re.fullmatch(r"[a-z_]+\.[a-z_]+", name):
+        module = f"{_PACKAGE}.{name.partition('.')[0]}"
+        if importlib.util.find_spec(module):
+            importlib.import_module(module)
+    if name not in _IMPLEMENTATIONS:
+        raise UserError(f"the service has no operation {name!r}: restart it after an upgrade")
+    return _IMPLEMENTATIONS[name]
+
+
+def _converted(name: str, value: object, kind: Any) -> object:
+    with suppress(msgspec.ValidationError):
+        converted = msgspec.convert(_cleaned(value, kind), kind)
+        if kind is Any or not isinstance(converted, int | float) or 0 <= converted <= _MAX_NUMBER:
+            return converted
+    raise UsageError(f"{name} must be {_describe(kind)}")
 
 
 def _cleaned(value: object, kind: Any) -> object:
@@ -80,23 +110,8 @@ def _holds_paths(kind: Any) -> bool:
     return kind == PathName or any(map(_holds_paths, get_args(kind)))
 
 
-def _fits(value: object, kind: Any) -> bool:
-    origin, options = get_origin(kind), get_args(kind)
-    if origin in (Union, UnionType):
-        return any(_fits(value, option) for option in options)
-    if origin is Annotated:
-        return isinstance(value, str) and "\0" not in value
-    if origin is Literal:
-        return value in options
-    if origin is list:
-        return isinstance(value, list) and all(_fits(item, options[0]) for item in value)
-    if kind in (int, float):
-        is_number = type(value) in (int, kind)
-        return is_number and isinstance(value, int | float) and 0 <= value <= _MAX_NUMBER
-    return kind in (Any, object) or isinstance(value, origin or kind)
-
-
 def _describe(kind: Any) -> str:
+    """What a valid value is, in a user's words. msgspec's message would not list the choices."""
     origin, options = get_origin(kind), get_args(kind)
     if origin in (Union, UnionType):
         return " or ".join(_describe(option) for option in options if option is not NoneType)

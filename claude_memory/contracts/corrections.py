@@ -1,0 +1,62 @@
+"""Results and handles for stating, correcting and reviewing facts."""
+
+from typing import NotRequired, TypedDict
+
+from claude_memory.contracts.operation import Operation
+from claude_memory.contracts.shapes import FactJson, Noted
+
+
+class StoredFacts(TypedDict):
+    """The facts that were stated, and the action that undoes them."""
+
+    facts: list[FactJson]
+    action: str
+
+
+class RememberResult(StoredFacts):
+    """Stated facts, with the first of them repeated as `fact`."""
+
+    fact: FactJson
+
+
+class CorrectionResult(Noted):
+    """A fact after a correction. With `waiting`, a person has yet to approve the correction."""
+
+    fact: FactJson
+    action: str | None
+    waiting: NotRequired[bool]
+
+
+class UndoResult(TypedDict):
+    """The action that was undone."""
+
+    undone: str
+
+
+class CorrectionRequest(TypedDict):
+    """A correction that an agent asked for, and that waits for a person."""
+
+    action: str
+    kind: str
+    fact: FactJson
+    at: str
+
+
+class Inbox(TypedDict):
+    """The proposed facts and requested corrections that wait for review."""
+
+    facts: list[FactJson]
+    requests: list[CorrectionRequest]
+
+
+REMEMBER = Operation[RememberResult]("corrections.remember")
+STORE_EXTRACTION = Operation[StoredFacts]("corrections.store_extraction")
+FORGET = Operation[CorrectionResult]("corrections.forget")
+PROMOTE = Operation[CorrectionResult]("corrections.promote")
+RESOLVE = Operation[CorrectionResult]("corrections.resolve")
+APPROVE_FACT = Operation[CorrectionResult]("corrections.approve")
+EDIT_FACT = Operation[CorrectionResult]("corrections.edit")
+RESTORE_FACT = Operation[CorrectionResult]("corrections.restore")
+UNDO = Operation[UndoResult]("corrections.undo")
+INBOX = Operation[Inbox]("corrections.inbox")
+DECIDE = Operation[CorrectionResult]("corrections.decide")

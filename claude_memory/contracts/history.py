@@ -1,0 +1,60 @@
+"""Results and handles for browsing sessions and messages."""
+
+from typing import NotRequired, TypedDict
+
+from claude_memory.contracts.operation import Operation
+from claude_memory.contracts.shapes import FactJson, Noted, ShownMessage
+
+
+class Paging(Noted):
+    """Where a page lies in a longer list. The last page has no `next_offset`."""
+
+    offset: int
+    total: int
+    next_offset: NotRequired[int]
+
+
+class SessionJson(TypedDict):
+    """A summary of one conversation."""
+
+    id: str
+    source: str
+    project: str | None
+    title: str | None
+    branch: str | None
+    started_at: str
+    ended_at: str
+    messages: int
+    first_request: str | None
+    last_answer: str | None
+    summary: str | None
+    files_changed: list[str]
+    files_omitted: NotRequired[int]
+
+
+class SessionList(Paging):
+    """A page of sessions, the latest first."""
+
+    sessions: list[SessionJson]
+
+
+class Timeline(Paging):
+    """A page of a session's or a file's messages. `anchor` is the message that was asked for."""
+
+    anchor: NotRequired[str]
+    session: NotRequired[SessionJson]
+    file: NotRequired[str]
+    messages: list[ShownMessage]
+
+
+class GetResult(Noted):
+    """Whole messages and facts, and the ids that named neither."""
+
+    messages: list[ShownMessage]
+    facts: list[FactJson]
+    missing: NotRequired[list[str]]
+
+
+LIST_SESSIONS = Operation[SessionList]("history.sessions")
+TIMELINE = Operation[Timeline]("history.timeline")
+GET = Operation[GetResult]("history.get")

@@ -1,0 +1,46 @@
+"""Results and handles for search and recall."""
+
+from typing import NotRequired, TypedDict
+
+from claude_memory.contracts.operation import Operation
+from claude_memory.contracts.shapes import ConflictJson, FactJson, Noted, ShownMessage
+
+
+class FileEditJson(TypedDict):
+    """A session's last edit of a file, with the request before it and the answer after it."""
+
+    id: str
+    session_id: str
+    at: str
+    branch: str | None
+    request: str | None
+    said: str | None
+
+
+class FileHistory(TypedDict):
+    """The latest sessions that changed a file which the query names."""
+
+    path: str
+    total: int
+    sessions: list[FileEditJson]
+
+
+class SearchResult(Noted):
+    """A page of matching messages, the best first."""
+
+    results: list[ShownMessage]
+    file_history: NotRequired[FileHistory]
+    next_offset: NotRequired[int]
+
+
+class RecallResult(Noted):
+    """The facts that answer a query, their conflicts, and the best messages."""
+
+    facts: list[FactJson]
+    conflicts: list[ConflictJson]
+    messages: list[ShownMessage]
+    file_history: NotRequired[FileHistory]
+
+
+SEARCH = Operation[SearchResult]("search.search")
+RECALL = Operation[RecallResult]("search.recall")
