@@ -1,1 +1,1 @@
-"""Finding, tailing and parsing transcripts."""
+"""Finds, tails and parses agents' transcripts. `parser.py` says how to add a format."""

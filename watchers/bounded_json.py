@@ -1,4 +1,4 @@
-"""Decodes JSON that anyone may have written, in bounded memory.
+"""Decodes untrusted JSON in bounded memory.
 
 A limit on bytes is not enough: the three of `{},` become some ninety in Python.
 """
@@ -12,7 +12,7 @@ _CHUNK = 1 << 20
 
 
 class TooManyValuesError(ValueError):
-    """The document is refused before it is decoded."""
+    """A JSON document has too many values, and was refused before it was decoded."""
 
 
 def decode_json(data: bytes) -> object:

@@ -1,4 +1,4 @@
-"""The agents whose formats are built in, and the folder that each calls its own."""
+"""The table of built-in transcript formats, and each agent's default folder."""
 
 import os
 from pathlib import Path

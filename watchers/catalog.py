@@ -1,4 +1,4 @@
-"""Which sources there are, and which of them can read a given file."""
+"""Lists the configured sources, and detects which of them can read a given file."""
 
 from collections.abc import Sequence
 from contextlib import closing, suppress

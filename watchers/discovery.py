@@ -1,4 +1,4 @@
-"""Which files to read: all that the sources hold, or those that a person names."""
+"""Finds transcript files: all that the sources hold, or those that a user names."""
 
 import os
 import time
@@ -17,13 +17,15 @@ RECENT_FILES = 32
 
 
 class TranscriptFile(NamedTuple):
+    """A transcript's path, with its source and its last known `stat`."""
+
     source: Source
     path: str
     signature: FileStat
 
 
 class RecentFiles:
-    """The few that were written to last."""
+    """The most recently written transcripts, which are polled for changes."""
 
     def __init__(self) -> None:
         self._files: dict[str, TranscriptFile] = {}
@@ -50,7 +52,7 @@ def source_named(name: str, sources: Sequence[Source]) -> list[Source]:
 
 
 def of_session(files: Sequence[TranscriptFile], session_id: str) -> list[TranscriptFile]:
-    """Gemini CLI puts only the first eight characters of the id in a file's name."""
+    """A session's files. Gemini CLI names a file by the id's first eight characters."""
     for mark in (session_id, f"-{session_id[:8]}."):
         if own := [file for file in files if mark in file.path]:
             return own

@@ -1,4 +1,4 @@
-"""Cut tool output down to what says why it failed, without splitting a secret in two.
+"""Shortens a failed tool's output to its error lines, without cutting a secret in two.
 
 The redactor knows a secret by its whole shape, so cuts fall between lines or words, and what
 spans lines is removed here before any line is picked.

@@ -1,4 +1,4 @@
-"""File events for one source. They are hints: some are dropped without a word."""
+"""Watches one source for file events. The system may drop some, so they are only hints."""
 
 import os
 import threading

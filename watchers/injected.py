@@ -1,4 +1,4 @@
-"""Tell a person's words from what clients, editors and hooks put in the user's seat."""
+"""Separates what a user typed from text that clients, editors and hooks add to a prompt."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -40,6 +40,8 @@ _APPROVED_PLAN = "Implement the following plan:"
 
 
 class OwnWords(NamedTuple):
+    """The text that a user entered in one turn, and the passages of it that were pasted."""
+
     text: str
     pasted: tuple[str, ...] = ()
 

@@ -1,4 +1,4 @@
-"""Typed views of JSON that anyone may have written. A value of the wrong type reads as empty."""
+"""Typed accessors for untrusted JSON. A value of the wrong type reads as empty."""
 
 from contextlib import suppress
 from typing import TypeVar

@@ -1,9 +1,12 @@
-"""What every format's parser shares: where the session stands, and how entries are made."""
+"""The base class of every transcript parser, and `Format`, which describes an agent's files.
+
+To add an agent, subclass `Parser` in `formats/`, define a `FORMAT`, and list it in `builtin.py`.
+"""
 
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field, fields, replace
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import orjson
 
@@ -23,18 +26,22 @@ MAX_REWIND = 100
 """How many prompts back a rewind can reach."""
 MAX_TITLE = 300
 
+SkipReason: TypeAlias = str
+"""Why a record gave no entry, rewind or title. `sources test` shows it to the user."""
+
 INJECTED = "text that the client put there"
 NO_TEXT = "no text, only thinking or images"
 NOT_TALK = "not part of the conversation"
 REPEATED = "repeats another record"
 WAITING = "kept until its outcome is known"
+NOT_AWAITED = "the result of a call that is not awaited"
 
 _WITH_SECONDS = re.compile(r"[T ]\d\d:?\d\d:?\d\d")
 _DATE_ALONE = re.compile(r"\d{4}-\d\d-\d\d")
 
 
 class Clues(NamedTuple):
-    """What a file's place says about its session, for when its records do not."""
+    """What a file's path says about its session, used when its records do not say it."""
 
     session: str
     folder: str = ""
@@ -43,10 +50,13 @@ class Clues(NamedTuple):
 
 @dataclass(kw_only=True)
 class Parser:
-    """Turns one file's records into entries, with no disk and no clock.
+    """Turns one file's records into entries, rewinds and titles, with no disk and no clock.
 
-    The fields are its notes. They are stored with the cursor as JSON, so they stay bounded and
-    never hold transcript text.
+    A subclass implements `recognises` and `feed`. In `feed` it calls `set_time`, and returns the
+    result of `prompt`, `reply`, `call`, `finish`, `rewind` or `title`.
+
+    The dataclass fields are the parser's state. They are stored with the cursor as JSON, so they
+    must stay bounded and never hold transcript text, and their names are a stored format.
     """
 
     session: str = ""
@@ -82,11 +92,11 @@ class Parser:
         """Whether this is a whole record of this format, and no part of one or of another."""
         raise NotImplementedError
 
-    def feed(self, record: Json) -> str:
-        """Take in the next record. Returns why, should it give nothing."""
+    def feed(self, record: Json) -> SkipReason | None:
+        """Parse the next record. Returns None if it gave output, else why it was skipped."""
         raise NotImplementedError
 
-    def try_feed(self, record: Json) -> str:
+    def try_feed(self, record: Json) -> SkipReason | None:
         """Like `feed`, but a bug costs this record alone, and is noted in `failures`."""
         try:
             return self.feed(record)
@@ -95,12 +105,13 @@ class Parser:
             return f"a bug: {cause}"
 
     def take(self) -> tuple[list[Entry], list[Rewind], list[Title]]:
-        """Hand over all that the records gave since the last call."""
+        """Return and clear the output that has gathered since the last call."""
         given = self.entries, self.rewinds, self.titles
         self.entries, self.rewinds, self.titles, self._undated = [], [], [], []
         return given
 
     def notes(self) -> Json:
+        """A copy of the parser's state, to store with the cursor."""
         values = {note.name: value for note in fields(self) if (value := vars(self)[note.name])}
         copy: Json = orjson.loads(orjson.dumps(values))
         return copy
@@ -110,6 +121,7 @@ class Parser:
         return self.last_time or self.file_time
 
     def set_time(self, value: object) -> None:
+        """Set the time of the entries that follow. Without a valid one, theirs is a guess."""
         at = timestamp(value)
         self.time_guessed = at is None
         self.last_time = at or self.last_time
@@ -120,7 +132,7 @@ class Parser:
                 entry.latest = max(entry.at, min(entry.period[1], at + self._time_unit - 1))
 
     def next_position(self) -> int:
-        """Positions follow the clock, so a sub-agent's file falls into step with its parent's."""
+        """The next entry's position. It follows the clock, so sub-agents' files interleave."""
         self.position = self.last_time if self.last_time > self.position else self.position + 1
         return self.position
 
@@ -133,6 +145,7 @@ class Parser:
         return f"{scope}:{digest}:{count}"
 
     def entry(self, role: Role, key: str, source_id: str, text: str) -> Entry:
+        """Build an entry from the current session, folder and time. It is not added yet."""
         entry = Entry(
             key=key,
             source_id=source_id or key,
@@ -157,30 +170,36 @@ class Parser:
             entry.latest = max(entry.at, min(entry.at + self._time_unit - 1, self.file_time))
         return entry
 
-    def prompt(self, key: str, source_id: str, words: OwnWords) -> str:
-        """A turn in the user's seat. In a sub-agent's session, that is another agent's."""
-        if words.text:
-            role = Role.ASSISTANT if self.subagent else Role.USER
-            entry = self.entry(role, key, source_id, words.text)
-            entry.pasted = words.pasted
-            self.entries.append(entry)
-        return INJECTED
+    def prompt(self, key: str, source_id: str, words: OwnWords) -> SkipReason | None:
+        """Add a user's prompt. In a sub-agent's session, it counts as an assistant's text."""
+        if not words.text:
+            return INJECTED
+        role = Role.ASSISTANT if self.subagent else Role.USER
+        entry = self.entry(role, key, source_id, words.text)
+        entry.pasted = words.pasted
+        self.entries.append(entry)
+        return None
 
-    def answered(self, key: str, source_id: str, question: str, answer: str) -> str:
-        """A question that the agent put through a tool, and what the person replied."""
-        self.reply(f"{key}:question", source_id, question)
-        return self.prompt(f"{key}:answer", source_id, own_words([answer], vouched=True))
+    def answered(self, key: str, source_id: str, question: str, answer: str) -> SkipReason | None:
+        """Add a question that the agent asked through a tool, and the user's answer."""
+        return all_skipped(
+            self.reply(f"{key}:question", source_id, question),
+            self.prompt(f"{key}:answer", source_id, own_words([answer], vouched=True)),
+        )
 
-    def reply(self, key: str, source_id: str, text: str) -> str:
-        if text := without_memory(text).strip():
-            self.entries.append(self.entry(Role.ASSISTANT, key, source_id, text))
-        return NO_TEXT
+    def reply(self, key: str, source_id: str, text: str) -> SkipReason | None:
+        """Add an assistant's reply."""
+        if not (text := without_memory(text).strip()):
+            return NO_TEXT
+        self.entries.append(self.entry(Role.ASSISTANT, key, source_id, text))
+        return None
 
-    def call(self, call_id: str, scope: str, name: str, arguments: object) -> str:
-        """Note a tool call until `finish`. `scope` is the id of its record or turn."""
+    def call(self, call_id: str, scope: str, name: str, arguments: object) -> SkipReason:
+        """Hold a tool call until `finish`. `scope` is the id of its record or turn."""
         return self.begin(call_id, scope, describe(name or "tool", arguments, self.cwd))
 
-    def begin(self, call_id: str, scope: str, call: Call) -> str:
+    def begin(self, call_id: str, scope: str, call: Call) -> SkipReason:
+        """Like `call`, for a call that is already described."""
         for tool in call.tools:
             entry = self.entry(Role.TOOL, f"{scope}:{call_id}", scope, "")
             entry.tool, entry.arguments = tool, call.arguments
@@ -194,36 +213,47 @@ class Parser:
             given = entry.arguments or Arguments()
             entry.arguments = replace(given, texts=("\n".join([*given.texts, text]),))
 
-    def finish(self, call_id: str, failure: str | None = None) -> str:
-        """Give out a noted call. `failure` is its output if it failed."""
+    def finish(self, call_id: str, failure: str | None = None) -> SkipReason | None:
+        """Add a pending tool call as an entry. `failure` is its output if it failed."""
+        if call_id not in self.pending:
+            return NOT_AWAITED
         while entry := self.pending.pop(call_id, None):
             if failure is not None and (tool := entry.tool):
                 entry.tool = Tool(tool.name, tool.kind, tool.target, failed=True)
                 entry.text = failure_excerpt(failure)
             self.entries.append(entry)
             call_id += "+"
-        return "the result of a call that is not awaited"
+        return None
 
     def awaited_tool(self, call_id: str) -> str:
         entry = self.pending.get(call_id)
         return entry.tool.name if entry and entry.tool else ""
 
-    def rewind(self, position: int, at: Millis) -> None:
-        if not self.subagent:
-            self.rewinds.append(Rewind(self.session, position, at))
+    def rewind(self, position: int, at: Millis) -> SkipReason | None:
+        """Record that the session's turns from `position` on were taken back."""
+        if self.subagent:
+            return NOT_TALK
+        self.rewinds.append(Rewind(self.session, position, at))
+        return None
 
-    def branch_off(self, parent: str, child: str) -> None:
+    def branch_off(self, parent: str, child: str) -> SkipReason | None:
         """In a tree of records, a second child of a prompt's parent takes that prompt back."""
         parent, child = derive_id(parent), derive_id(child)
         sibling, position = self.branches.get(parent, (child, 0))
-        if sibling != child:
-            self.rewind(position, self.now)
         remember(self.branches, parent, (child, self.position), MAX_REWIND)
+        return NOT_TALK if sibling == child else self.rewind(position, self.now)
 
-    def title(self, text: str) -> str:
-        if (text := without_memory(text).strip()) and not self.subagent:
-            self.titles.append(Title(self.session, shorten(text, MAX_TITLE)))
-        return NOT_TALK
+    def title(self, text: str) -> SkipReason | None:
+        """Set the session's title."""
+        if self.subagent or not (text := without_memory(text).strip()):
+            return NOT_TALK
+        self.titles.append(Title(self.session, shorten(text, MAX_TITLE)))
+        return None
+
+
+def all_skipped(*outcomes: SkipReason | None) -> SkipReason | None:
+    """The outcome of a record with several parts: None if any was used, else the last reason."""
+    return None if None in outcomes else outcomes[-1]
 
 
 def _unit_of(time: object) -> Millis:
@@ -239,6 +269,8 @@ def named_by_file(path: str) -> Clues:
 
 @dataclass(frozen=True)
 class Format:
+    """One agent's transcript format: where its files are, and the parser for them."""
+
     agent: str
     """The `source` of its messages."""
     parser: Callable[..., Parser]

@@ -1,4 +1,4 @@
-"""Get the records out of one line of JSON Lines, however damaged it is."""
+"""Recovers the whole records from a damaged line of JSON Lines."""
 
 import json
 import re
@@ -19,6 +19,8 @@ _decode = json.JSONDecoder(strict=False).raw_decode
 
 
 class Salvage(NamedTuple):
+    """The records recovered from a line, and whether any of the line was lost."""
+
     records: list[Json]
     damaged: bool
     ends_whole: bool

@@ -1,4 +1,4 @@
-"""A source: a folder of one agent's transcripts, and the way to read them."""
+"""`Source`, which lists and reads the transcripts of one agent."""
 
 import os
 from collections.abc import Generator, Iterator
@@ -17,6 +17,8 @@ from claude_memory.watchers.transcript_files import file_signature, open_regular
 
 @dataclass(frozen=True)
 class Source:
+    """A folder of transcripts in one format. It holds no open file, so it can be pickled."""
+
     name: str
     root: Path
     """The folder to watch. It may not exist."""
@@ -60,17 +62,17 @@ class Source:
     def read(self, path: str, cursor: Cursor | None) -> Generator[Chunk, None, None]:
         """What is new since `cursor`, or everything if that no longer applies. Blocks.
 
-        There is always a reading, and only the last has a signature. Raises OSError or UserError,
+        There is always a chunk, and only the last has a signature. Raises OSError or UserError,
         after giving what it could read.
         """
-        with closing(self._read(path, cursor)) as readings:
-            for reading in readings:
+        with closing(self._read(path, cursor)) as chunks:
+            for chunk in chunks:
                 if self.paths:
-                    for entry in (*reading.entries, *reading.cursor.pending.values()):
+                    for entry in (*chunk.entries, *chunk.cursor.pending.values()):
                         if entry.arguments:
                             entry.arguments = replace(entry.arguments, mounts=self.paths)
-                    reading.entries[:] = map(self.localise, reading.entries)
-                yield reading
+                    chunk.entries[:] = map(self.localise, chunk.entries)
+                yield chunk
 
     def lines(self, path: str) -> Generator[tuple[Parser, Line], None, None]:
         """Each line from the top, with the parser to feed it to. For looking at a file."""

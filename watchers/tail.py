@@ -1,4 +1,4 @@
-"""Follow one file of JSON Lines from a cursor, in stretches of bounded size."""
+"""Reads one JSON Lines file from a cursor, in chunks of bounded size."""
 
 import os
 from collections.abc import Generator, Iterator, Sequence
@@ -40,11 +40,11 @@ def read_file(
                 for record in records:
                     tail.parser.try_feed(record)
                 if tail.offset - tail.start.offset >= STRETCH:
-                    yield tail.reading(finished=False)
+                    yield tail.take_chunk(finished=False)
         except (OSError, UserError):
-            yield tail.reading(finished=False)
+            yield tail.take_chunk(finished=False)
             raise
-        yield tail.reading(finished=True)
+        yield tail.take_chunk(finished=True)
 
 
 class Tail:
@@ -54,7 +54,7 @@ class Tail:
         self, form: Format, source: str, path: str, file: BinaryIO, cursor: Cursor | None
     ) -> None:
         self._form, self._file = form, file
-        self._signature = signature_of(os.fstat(file.fileno()))
+        self._stat = signature_of(os.fstat(file.fileno()))
         self._stream = plain_bytes(file, path)
         self._is_document = form.documents and path.lower().endswith(".json")
         self._resumable = self._stream is file and not self._is_document
@@ -63,7 +63,7 @@ class Tail:
         self.start = cursor if cursor and resumed else Cursor(path=path, source=source)
         self.parser = resumed or form.parser()
         self._path, self.offset, self._skipped = path, self.start.offset, self.start.skipped
-        self.parser.file_time = max(self._signature.modified_ns // 1_000_000, 0)
+        self.parser.file_time = max(self._stat.modified_ns // 1_000_000, 0)
         if not self.parser.folder:
             self._follow_clues()
         file.seek(self.offset)
@@ -86,13 +86,13 @@ class Tail:
             if fault is UNFINISHED:
                 return
 
-    def reading(self, *, finished: bool) -> Chunk:
-        """Hand over all that was parsed since the last reading."""
+    def take_chunk(self, *, finished: bool) -> Chunk:
+        """Return all that was parsed since the last chunk, with the cursor after it."""
         parser, before = self.parser, self.start
         self.start = Cursor(
             path=self._path,
             source=before.source,
-            signature=self._signature if finished else None,
+            signature=self._stat if finished else None,
             offset=self.offset,
             fingerprint=self._fingerprint(),
             state=parser.notes(),
@@ -114,9 +114,7 @@ class Tail:
         )
 
     def _resume(self, cursor: Cursor) -> Parser | None:
-        if not (
-            self._resumable and cursor.offset and _only_grew(cursor.signature, self._signature)
-        ):
+        if not (self._resumable and cursor.offset and _only_grew(cursor.signature, self._stat)):
             return None
         if cursor.fingerprint != fingerprint(self._file, cursor.offset):
             return None
@@ -138,7 +136,7 @@ class Tail:
         if not self._resumable:
             return ""
         mark = fingerprint(self._file, self.offset)
-        if signature_of(os.fstat(self._file.fileno())) != self._signature:
+        if signature_of(os.fstat(self._file.fileno())) != self._stat:
             before, end = self.start, self._last_line[-4096:]
             self._resumable = os.pread(self._file.fileno(), len(end), self.offset - len(end)) == end
             if before.offset and before.fingerprint != fingerprint(self._file, before.offset):

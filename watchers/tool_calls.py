@@ -1,4 +1,4 @@
-"""What a tool call did, in a few words. Agents name their tools differently but much alike."""
+"""Summarises a tool call as a name, a kind and a target, alike for every agent."""
 
 import posixpath
 import re

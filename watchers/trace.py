@@ -1,15 +1,18 @@
-"""Show how a file is read, line by line, without storing anything."""
+"""A dry run of parsing: shows what each line of a file gives, and stores nothing."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from claude_memory.records.messages import Rewind, Title
 from claude_memory.records.transcripts import Entry
+from claude_memory.watchers.parser import all_skipped
 from claude_memory.watchers.source import Source
 
 
 @dataclass(frozen=True, slots=True)
 class TraceStep:
+    """What one line of a transcript gave, or why it was skipped."""
+
     line: int
     """From 1. In a database, the number of the part."""
     entries: list[Entry]
@@ -23,7 +26,7 @@ class TraceStep:
 def trace(source: Source, path: str) -> Iterator[TraceStep]:
     """Raises OSError or UserError, as reading does."""
     for number, (parser, (records, fault)) in enumerate(source.lines(path), 1):
-        reasons = [parser.try_feed(record) for record in records] or ["blank"]
+        outcomes = [parser.try_feed(record) for record in records] or ["blank"]
         entries, rewinds, titles = parser.take()
-        skipped = fault or ("" if entries or rewinds or titles else reasons[-1])
+        skipped = fault or all_skipped(*outcomes) or ""
         yield TraceStep(number, list(map(source.localise, entries)), rewinds, titles, skipped)

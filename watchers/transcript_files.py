@@ -1,4 +1,4 @@
-"""Open a transcript safely, and tell whether it is still the file that was read before."""
+"""Opens, decompresses and fingerprints transcript files."""
 
 import codecs
 import errno
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 MAX_EXPANSION = 200
 EXPANDED_FLOOR = 128 << 20
-"""A `.zst` may expand to the larger of this and EXPANSION_LIMIT times its size."""
+"""A `.zst` may expand to the larger of this and MAX_EXPANSION times its size."""
 
 _BUFFER = 256 << 10
 _LINE_COST = 100

@@ -207,7 +207,7 @@ def test_no_value_of_any_type_in_any_field_raises(source):
             for record in records:
                 record = {key: spoiled(value, junk, chance) for key, value in record.items()}
                 parser.recognises(record)
-                assert isinstance(parser.feed(record), str)
+                assert parser.feed(record) != ""
             assert b"\\u0000" not in orjson.dumps([parser.notes(), parser.take(), parser.pending])
 
     check()

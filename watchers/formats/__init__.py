@@ -1,1 +1,1 @@
-"""One module for each agent: where its transcripts are, and what their records mean."""
+"""The transcript parsers, one module for each agent."""

@@ -25,6 +25,8 @@ from claude_memory.watchers.parser import (
     WAITING,
     Format,
     Parser,
+    SkipReason,
+    all_skipped,
 )
 
 _WORKTREES = "/.claude/worktrees/"
@@ -37,6 +39,8 @@ _MACHINE_FLAGS = ("isMeta", "isCompactSummary", "isVisibleInTranscriptOnly")
 
 @dataclass(kw_only=True)
 class ClaudeCode(Parser):
+    """Parser for Claude Code's transcripts."""
+
     chained: bool = False
     """Some record has named a parent, so naming none means starting from the top."""
     marks_prompts: bool = False
@@ -50,7 +54,7 @@ class ClaudeCode(Parser):
         placed = "sessionId" in record or "parentUuid" in record or {"uuid", "cwd"} <= record.keys()
         return placed and "type" in record and type(record.get("message", {})) is dict
 
-    def feed(self, record: Json) -> str:
+    def feed(self, record: Json) -> SkipReason | None:
         kind = record.get("type")
         if kind == "assistant":
             return self._assistant(record)
@@ -89,30 +93,33 @@ class ClaudeCode(Parser):
             self.session, self.last_time or self.position, prose(_content(record))
         )
 
-    def _assistant(self, record: Json) -> str:
+    def _assistant(self, record: Json) -> SkipReason | None:
         message = table(record.get("message"))
         if message.get("model") == "<synthetic>" or record.get("isApiErrorMessage"):
             return INJECTED
         uuid, content = self._enter(record), message.get("content")
         self.record_may_follow = False
         self.chained = self.chained or bool(record.get("parentUuid"))
-        blocks, why = items(content), NO_TEXT
+        blocks = items(content)
+        outcomes: list[SkipReason | None] = [NO_TEXT]
         if len(blocks) != 1 or table(blocks[0]).get("type") != "tool_use":
-            self.reply(uuid, uuid, prose(content))
+            outcomes.append(self.reply(uuid, uuid, prose(content)))
         for block in blocks:
             if type(block) is dict and block.get("type") == "tool_use":
                 name = string(block.get("name"))
-                why = self.call(string(block.get("id")), uuid, name, block.get("input"))
-        return why
+                outcomes.append(self.call(string(block.get("id")), uuid, name, block.get("input")))
+        return all_skipped(*outcomes)
 
-    def _user(self, record: Json) -> str:
-        content, why = _content(record), ""
-        for block in items(content):
-            if type(block) is dict and block.get("type") == "tool_result":
-                why = self._result(record, block)
-        return why or self._prompt(record, content)
+    def _user(self, record: Json) -> SkipReason | None:
+        content = _content(record)
+        results = [
+            self._result(record, block)
+            for block in items(content)
+            if type(block) is dict and block.get("type") == "tool_result"
+        ]
+        return all_skipped(*results) if results else self._prompt(record, content)
 
-    def _prompt(self, record: Json, content: object) -> str:
+    def _prompt(self, record: Json, content: object) -> SkipReason | None:
         origin, written_by = table(record.get("origin")).get("kind"), record.get("promptSource")
         self.marks_prompts = self.marks_prompts or written_by is not None
         if origin not in (None, "human") or written_by == "system":
@@ -124,17 +131,19 @@ class ClaudeCode(Parser):
             entrypoint = string(record.get("entrypoint")) or string(written_by)
             self.headless = origin is None and entrypoint.startswith("sdk")
         words = own_words(texts(content), vouched=origin == "human" or written_by == "typed")
-        if words.text and not self.marks_prompts and self._take_from_queue(words):
+        if not words.text:
+            return INJECTED
+        if not self.marks_prompts and self._take_from_queue(words):
             return REPEATED
         self.prompt(uuid, uuid, words)
-        if words.text and not self.subagent and "parentUuid" in record:
+        if not self.subagent and "parentUuid" in record:
             parent = string(record["parentUuid"])
             if not parent and not self.chained:
                 self.branches.clear()
             self.branch_off(parent, uuid)
-        return INJECTED
+        return None
 
-    def _result(self, record: Json, result: Json) -> str:
+    def _result(self, record: Json, result: Json) -> SkipReason | None:
         call_id = string(result.get("tool_use_id"))
         if result.get("is_error") is not True:
             outcome = table(record.get("toolUseResult"))
@@ -151,15 +160,19 @@ class ClaudeCode(Parser):
             why = self.finish(call_id, "Rejected by the user" if feedback else output)
         if feedback:
             uuid = self._enter(record)
-            self.prompt(uuid, uuid, own_words(texts(feedback), vouched=True))
+            why = all_skipped(
+                self.prompt(uuid, uuid, own_words(texts(feedback), vouched=True)), why
+            )
         return why
 
-    def _answers(self, uuid: str, answers: Json) -> str:
-        for n, (question, answer) in enumerate(answers.items()):
+    def _answers(self, uuid: str, answers: Json) -> SkipReason | None:
+        outcomes = [
             self.answered(f"{uuid}:{n}", uuid, string(question), ", ".join(texts(answer)))
-        return NO_TEXT
+            for n, (question, answer) in enumerate(answers.items())
+        ]
+        return all_skipped(*outcomes, NO_TEXT)
 
-    def _attachment(self, record: Json) -> str:
+    def _attachment(self, record: Json) -> SkipReason | None:
         attachment = table(record.get("attachment"))
         origin = table(attachment.get("origin")).get("kind")
         if attachment.get("type") != "queued_command" or attachment.get("isMeta"):
@@ -174,7 +187,7 @@ class ClaudeCode(Parser):
             return REPEATED
         return self.prompt(string(attachment.get("source_uuid")) or uuid, uuid, words)
 
-    def _queue(self, record: Json) -> str:
+    def _queue(self, record: Json) -> SkipReason | None:
         """Old clients give a prompt that is typed during a turn no record but these.
 
         `remove` means that it joined the running turn, `dequeue` that it starts the next one, as
@@ -186,24 +199,23 @@ class ClaudeCode(Parser):
         waiting = self._waiting()
         if operation == "remove" and "reason" not in record:
             named = _QUEUED + derive_id(own_words([content]).text)
-            self._release([named] if content else waiting[:1])
-        else:
-            self.record_may_follow = operation == "dequeue"
-            for key in waiting if operation == "popAll" else waiting[:1]:
-                del self.pending[key]
+            return self._release([named] if content else waiting[:1])
+        self.record_may_follow = operation == "dequeue"
+        for key in waiting if operation == "popAll" else waiting[:1]:
+            del self.pending[key]
         return NOT_TALK
 
-    def _enqueue(self, record: Json, content: str) -> str:
+    def _enqueue(self, record: Json, content: str) -> SkipReason | None:
         words = own_words([content])
         if not words.text or _COMMAND.match(words.text) or "task_id" in embedded(content):
             return INJECTED
         self._enter(record)
         digest = derive_id(words.text)
-        self._release([_QUEUED + digest])
+        released = self._release([_QUEUED + digest])
         entry = self.entry(Role.USER, f"{_QUEUED}{self.last_time}:{digest}", "", words.text)
         entry.pasted = words.pasted
         remember(self.pending, _QUEUED + digest, entry, MAX_PENDING)
-        return WAITING
+        return all_skipped(released, WAITING)
 
     def _take_from_queue(self, words: OwnWords) -> bool:
         """Returns whether a new prompt is a copy. One typed afresh ends the wait of the rest."""
@@ -218,12 +230,14 @@ class ClaudeCode(Parser):
     def _waiting(self) -> list[str]:
         return [key for key in self.pending if key.startswith(_QUEUED)]
 
-    def _release(self, keys: list[str]) -> None:
-        for key in keys:
-            if key in self.pending:
-                self.finish(key)
-                self.record_may_follow = True
-                remember(self.from_queue, key.removeprefix(_QUEUED), True, 20)
+    def _release(self, keys: list[str]) -> SkipReason | None:
+        """Turn these queued prompts into entries."""
+        queued = [key for key in keys if key in self.pending]
+        for key in queued:
+            self.finish(key)
+            self.record_may_follow = True
+            remember(self.from_queue, key.removeprefix(_QUEUED), True, 20)
+        return None if queued else NOT_TALK
 
 
 def _content(record: Json) -> object:

@@ -20,7 +20,16 @@ from claude_memory.watchers.json_values import (
     timestamp,
     whole,
 )
-from claude_memory.watchers.parser import MAX_REWIND, NOT_TALK, REPEATED, WAITING, Format, Parser
+from claude_memory.watchers.parser import (
+    MAX_REWIND,
+    NOT_TALK,
+    REPEATED,
+    WAITING,
+    Format,
+    Parser,
+    SkipReason,
+    all_skipped,
+)
 from claude_memory.watchers.tool_calls import describe, describe_changes
 
 _TIME_ORDERED_ID = re.compile(r"[0-9a-f]{8}-[0-9a-f]{4}-7")
@@ -39,6 +48,8 @@ _QUESTION_TOOL = "request_user_input"
 
 @dataclass(kw_only=True)
 class Codex(Parser):
+    """Parser for Codex's rollout files."""
+
     thread: str = ""
     parent: str = ""
     """The thread that this one was forked from."""
@@ -60,7 +71,7 @@ class Codex(Parser):
         # A sub-agent's ordinals are its own, and a rewind of its parent must not meet them.
         return 0 if self.subagent else self.ordinal
 
-    def feed(self, record: Json) -> str:
+    def feed(self, record: Json) -> SkipReason | None:
         kind, payload = record.get("type"), table(record.get("payload"))
         self.ordinal = whole(record.get("ordinal")) or self.ordinal + bool(self.thread)
         if kind not in ("session_meta", "turn_context", "event_msg", "response_item"):
@@ -80,7 +91,7 @@ class Codex(Parser):
             return REPEATED
         return self._event(payload) if kind == "event_msg" else self._response(payload)
 
-    def _open(self, meta: Json) -> str:
+    def _open(self, meta: Json) -> SkipReason | None:
         rewound = "_" in self.session[-37:]  # it is the file's name so far: `…-<id>_<id>`
         git, source = table(meta.get("git")), meta.get("source")
         self.thread = string(meta.get("id")) or self.session
@@ -94,7 +105,7 @@ class Codex(Parser):
         self.origin = _CREDENTIALS.sub("", string(git.get("repository_url"))[:1000])
         base = table(meta.get("history_base"))
         if base.get("thread_id") == self.thread or (rewound and "history_mode" in meta):
-            self.rewind(whole(base.get("end_ordinal_exclusive")) or self.ordinal, self.now)
+            return self.rewind(whole(base.get("end_ordinal_exclusive")) or self.ordinal, self.now)
         return NOT_TALK
 
     def _start_turn(self, event: Json) -> None:
@@ -125,7 +136,7 @@ class Codex(Parser):
             return self.turn
         return f"{self.parent or self.thread or self.session}:{self.turn or self.turns}"
 
-    def _event(self, event: Json) -> str:
+    def _event(self, event: Json) -> SkipReason | None:
         kind = event.get("type")
         if kind == "item_completed":
             if (turn := string(event.get("turn_id"))) and not self.turn:
@@ -138,16 +149,14 @@ class Codex(Parser):
         if kind == "thread_name_updated":
             return self.title(string(event.get("thread_name")))
         if kind == "thread_rolled_back" and (count := whole(event.get("num_turns")) or 0) > 0:
-            if taken := self.prompts[-count:]:
-                self.rewind(taken[0], self.now + 1)
-            del self.prompts[-count:]
-        elif kind in ("task_complete", "turn_complete", "turn_aborted"):
-            for call_id in self.running.values():
-                self.finish(call_id)
-            self.running = {}
+            taken, self.prompts = self.prompts[-count:], self.prompts[:-count]
+            return self.rewind(taken[0], self.now + 1) if taken else NOT_TALK
+        if kind in ("task_complete", "turn_complete", "turn_aborted"):
+            unfinished, self.running = self.running.values(), {}
+            return all_skipped(*map(self.finish, unfinished), NOT_TALK)
         return NOT_TALK
 
-    def _item(self, item: Json) -> str:
+    def _item(self, item: Json) -> SkipReason | None:
         kind, item_id = item.get("type"), string(item.get("id"))
         if kind == "UserMessage":
             return self._user(item_id, prose(item.get("content")))
@@ -174,7 +183,7 @@ class Codex(Parser):
         failed = item.get("status") in ("failed", "declined") or whole(item.get("exit_code"))
         return self.finish(item_id, output if failed else None)
 
-    def _user(self, item_id: str, text: str) -> str:
+    def _user(self, item_id: str, text: str) -> SkipReason | None:
         if text.lstrip().startswith(("# Context from my IDE", "# Files mentioned by the user")):
             text = _EDITOR_REQUEST.split(text, maxsplit=1)[-1]
         words = own_words([text], vouched=True)
@@ -183,10 +192,10 @@ class Codex(Parser):
         self.prompts = [*self.prompts[1 - MAX_REWIND :], self.ordinal]
         return self.prompt(self.content_key(self._scope(), "user", words.text), item_id, words)
 
-    def _agent(self, item_id: str, text: str) -> str:
+    def _agent(self, item_id: str, text: str) -> SkipReason | None:
         return self.reply(self.content_key(self._scope(), "agent", text.strip()), item_id, text)
 
-    def _response(self, item: Json) -> str:
+    def _response(self, item: Json) -> SkipReason | None:
         kind, call_id = item.get("type"), string(item.get("call_id"))
         if kind in ("function_call_output", "custom_tool_call_output"):
             output = item.get("output")
@@ -203,12 +212,15 @@ class Codex(Parser):
                 remember(self.running, call_id, started_by, MAX_REWIND)
                 self.add_input(started_by, string(arguments.get("chars")))
             return WAITING
-        if name == _QUESTION_TOOL:
-            for n, question in enumerate(tables(arguments.get("questions"))):
-                self.reply(f"{call_id}:question:{n}", call_id, string(question.get("question")))
-        return self.call(call_id, self._scope(), name, arguments or item.get("input"))
+        questions = tables(arguments.get("questions")) if name == _QUESTION_TOOL else []
+        asked = [
+            self.reply(f"{call_id}:question:{n}", call_id, string(question.get("question")))
+            for n, question in enumerate(questions)
+        ]
+        called = self.call(call_id, self._scope(), name, arguments or item.get("input"))
+        return all_skipped(*asked, called)
 
-    def _output(self, call_id: str, output: str) -> str:
+    def _output(self, call_id: str, output: str) -> SkipReason | None:
         call_id = self.running.pop(call_id, call_id)
         wrapped = embedded(output) if call_id in self.pending and output[:1] == "{" else {}
         if self.awaited_tool(call_id) == _QUESTION_TOOL:
@@ -225,11 +237,13 @@ class Codex(Parser):
             return self.finish(call_id, None if code[1] == "0" else body or code[0])
         return self.finish(call_id, output if _REFUSAL.match(output, 0, 200) else None)
 
-    def _answers(self, call_id: str, answers: Json) -> str:
+    def _answers(self, call_id: str, answers: Json) -> SkipReason | None:
+        outcomes = []
         for n, answer in enumerate(answers.values()):
             text = prose(table(answer).get("answers")).replace("user_note: ", "")
-            self.prompt(f"{call_id}:answer:{n}", call_id, own_words([text], vouched=True))
-        return NOT_TALK
+            words = own_words([text], vouched=True)
+            outcomes.append(self.prompt(f"{call_id}:answer:{n}", call_id, words))
+        return all_skipped(*outcomes, NOT_TALK)
 
 
 _PATTERNS = tuple(

@@ -7,13 +7,23 @@ from claude_memory.records.text import Json
 from claude_memory.records.times import Millis
 from claude_memory.watchers.injected import own_words
 from claude_memory.watchers.json_values import prose, string, table, texts, whole
-from claude_memory.watchers.parser import INJECTED, NOT_TALK, Clues, Format, Parser, named_by_file
+from claude_memory.watchers.parser import (
+    INJECTED,
+    NOT_TALK,
+    Clues,
+    Format,
+    Parser,
+    SkipReason,
+    named_by_file,
+)
 
 _SHELL_TRAILER = re.compile(r"<(?:shellId: \S{1,40} completed|exited) with exit code (-?\d+)>\s*\Z")
 
 
 @dataclass(kw_only=True)
 class Copilot(Parser):
+    """Parser for Copilot CLI's event logs."""
+
     started: Millis = 0
     """Anything earlier is a fork's copy."""
 
@@ -21,7 +31,7 @@ class Copilot(Parser):
         named = "." in string(record.get("type")) and "id" in record
         return named and type(record.get("data")) is dict
 
-    def feed(self, record: Json) -> str:
+    def feed(self, record: Json) -> SkipReason | None:
         kind, data = record.get("type"), table(record.get("data"))
         self.set_time(record.get("timestamp"))
         self.subagent = bool(record.get("agentId") or data.get("parentToolCallId"))
@@ -44,7 +54,7 @@ class Copilot(Parser):
             return self._response(key, data)
         return self._session_event(kind, data)
 
-    def _response(self, key: str, data: Json) -> str:
+    def _response(self, key: str, data: Json) -> SkipReason | None:
         response = table(data.get("response"))
         if response.get("responseKind") != "ask_user":
             return NOT_TALK
@@ -52,7 +62,7 @@ class Copilot(Parser):
         answer = "\n".join(filter(None, map(prose, table(response.get("content")).values())))
         return self.answered(key, key, string(response.get("message")), answer)
 
-    def _session_event(self, kind: object, data: Json) -> str:
+    def _session_event(self, kind: object, data: Json) -> SkipReason | None:
         if kind == "session.start":
             self.session = string(data.get("sessionId")) or self.session
             self.started = self.last_time
@@ -63,9 +73,9 @@ class Copilot(Parser):
             self.branch = string(context.get("branch")) or self.branch
         elif kind == "session.info" and data.get("infoType") == "rewind":
             # The file was cut back to here, so the turns that it lost came after the last entry.
-            self.rewind(self.position + 1, self.now)
+            return self.rewind(self.position + 1, self.now)
         elif kind == "session.title_changed":
-            self.title(string(data.get("title")))
+            return self.title(string(data.get("title")))
         return NOT_TALK
 
 

@@ -14,7 +14,15 @@ from claude_memory.records.text import Json
 from claude_memory.watchers.formats.find_cwd import folders_named_in, saved_text
 from claude_memory.watchers.injected import own_words
 from claude_memory.watchers.json_values import embedded, prose, string, table, tables
-from claude_memory.watchers.parser import NO_TEXT, NOT_TALK, Clues, Format, Parser, named_by_file
+from claude_memory.watchers.parser import (
+    NOT_TALK,
+    Clues,
+    Format,
+    Parser,
+    SkipReason,
+    all_skipped,
+    named_by_file,
+)
 
 _MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 _STAMP = re.compile(
@@ -28,6 +36,8 @@ _THINKING = "[REDACTED]"
 
 @dataclass(kw_only=True)
 class CursorAgent(Parser):
+    """Parser for Cursor's agent transcripts."""
+
     turn: str = ""
     """A digest of all the prompts so far."""
 
@@ -35,7 +45,7 @@ class CursorAgent(Parser):
         spoken = record.get("role") in ("user", "assistant") and "type" not in record
         return spoken and "content" in table(record.get("message"))
 
-    def feed(self, record: Json) -> str:
+    def feed(self, record: Json) -> SkipReason | None:
         role, content = record.get("role"), table(record.get("message")).get("content")
         if role == "user":
             return self._user(prose(content))
@@ -44,14 +54,14 @@ class CursorAgent(Parser):
         self.set_time(None)
         text = prose(content).rstrip().removesuffix(_THINKING)
         key = self.content_key(self.turn or self.session, text)
-        self.reply(key, "", text)
+        outcomes = [self.reply(key, "", text)]
         for n, block in enumerate(tables(content)):
             if block.get("type") == "tool_use":
                 self.call(str(n), key, string(block.get("name")), block.get("input"))
-                self.finish(str(n))
-        return NO_TEXT
+                outcomes.append(self.finish(str(n)))
+        return all_skipped(*outcomes)
 
-    def _user(self, text: str) -> str:
+    def _user(self, text: str) -> SkipReason | None:
         # Attached files come first, and may quote the tag.
         context, opened, query = text.rpartition("\n" + _QUERY)
         if not opened:

@@ -1,4 +1,4 @@
-"""Look for a session's folder on disk, for formats whose records do not name it."""
+"""Finds a session's working folder, for formats whose records do not name it."""
 
 import os
 import re

@@ -29,6 +29,8 @@ from claude_memory.watchers.parser import (
     Clues,
     Format,
     Parser,
+    SkipReason,
+    all_skipped,
     named_by_file,
 )
 
@@ -44,6 +46,8 @@ _MAX_COPY_GAP = 25
 
 @dataclass(kw_only=True)
 class Gemini(Parser):
+    """Parser for Gemini CLI's chat logs."""
+
     prompts: dict[str, int] = field(default_factory=dict)
     """The positions of the recent prompts, by id."""
     given: dict[str, bool] = field(default_factory=dict)
@@ -57,7 +61,7 @@ class Gemini(Parser):
             return True
         return record.get("type") in ("user", "gemini") and {"id", "content"} <= record.keys()
 
-    def feed(self, record: Json) -> str:
+    def feed(self, record: Json) -> SkipReason | None:
         if "projectHash" in record or "messages" in record:
             return self._header(record)
         if "$patch" in record:
@@ -66,7 +70,7 @@ class Gemini(Parser):
         elif "$rewindTo" in record:
             position = self.prompts.get(string(record["$rewindTo"]))
             if position is not None:
-                self.rewind(position, self.now + 1)
+                return self.rewind(position, self.now + 1)
         elif "$set" in record:
             return self.title(string(table(record["$set"]).get("summary")))
         else:
@@ -85,15 +89,14 @@ class Gemini(Parser):
             for entry in burst:
                 entry.earliest = 0
 
-    def _header(self, header: Json) -> str:
+    def _header(self, header: Json) -> SkipReason | None:
         if not self.subagent:  # or else its folder has named the parent's session
             self.session = string(header.get("sessionId")) or self.session
         self.subagent |= header.get("kind") == "subagent"
-        for message in tables(header.get("messages")):
-            self._message(message)
-        return self.title(string(header.get("summary")))
+        outcomes = [self._message(message) for message in tables(header.get("messages"))]
+        return all_skipped(*outcomes, self.title(string(header.get("summary"))))
 
-    def _message(self, message: Json) -> str:
+    def _message(self, message: Json) -> SkipReason | None:
         kind = message.get("type")
         if kind not in ("user", "gemini"):
             return NOT_TALK
@@ -106,7 +109,7 @@ class Gemini(Parser):
         )
         return self._user(key, message) if kind == "user" else self._model(key, message)
 
-    def _user(self, key: str, message: Json) -> str:
+    def _user(self, key: str, message: Json) -> SkipReason | None:
         parts = texts(message.get("displayContent") or message.get("content"))
         text = "\n".join(parts).lstrip()
         if text.startswith((_SNAPSHOT, "<scratchpad>")) and _SNAPSHOT in text:
@@ -121,17 +124,18 @@ class Gemini(Parser):
         remember(self.prompts, key, max(self.position + 1, self.last_time), MAX_REWIND)
         return self.prompt(key, key, own_words([text.partition(_REFERENCED_FILES)[0]]))
 
-    def _model(self, key: str, message: Json) -> str:
+    def _model(self, key: str, message: Json) -> SkipReason | None:
         if key != self.replying:
             self.replying, self.given = key, {}
+        outcomes = []
         if (text := prose(message.get("content"))) and self._is_new("text"):
-            self.reply(key, key, text)
+            outcomes.append(self.reply(key, key, text))
         for call in tables(message.get("toolCalls")):
             call_id = string(call.get("id"))
             if call.get("status") in ("success", "error", "cancelled") and self._is_new(call_id):
                 self.call(call_id, key, string(call.get("name")), call.get("args"))
-                self.finish(call_id, _failure(call))
-        return REPEATED if text else NO_TEXT
+                outcomes.append(self.finish(call_id, _failure(call)))
+        return all_skipped(*outcomes, REPEATED if text else NO_TEXT)
 
     def _is_new(self, part: str) -> bool:
         known = part in self.given

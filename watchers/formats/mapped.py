@@ -1,4 +1,4 @@
-"""Any JSON Lines log, read as a `[[sources]]` table says."""
+"""Parses any JSON Lines log, by the field mapping of a `[[sources]]` table."""
 
 from dataclasses import InitVar, dataclass, field
 
@@ -6,7 +6,7 @@ from claude_memory.records.ids import derive_id
 from claude_memory.records.text import Json
 from claude_memory.watchers.injected import own_words
 from claude_memory.watchers.json_values import prose, remember, string, texts
-from claude_memory.watchers.parser import Parser
+from claude_memory.watchers.parser import Parser, SkipReason
 
 _MAX_SESSIONS = 100
 
@@ -30,7 +30,7 @@ class FieldMapping:
 
 @dataclass(kw_only=True)
 class Mapped(Parser):
-    """The file's name is no part of any key, so a rotated log holds the same turns."""
+    """Parser for a mapped log. Keys leave out the file's name, so rotation changes none."""
 
     mapping: InitVar[FieldMapping]
     named_session: str = ""
@@ -46,7 +46,7 @@ class Mapped(Parser):
     def recognises(self, record: Json) -> bool:
         return bool(self._role(record) and texts(_find(record, self._mapping.text)))
 
-    def feed(self, record: Json) -> str:
+    def feed(self, record: Json) -> SkipReason | None:
         mapping = self._mapping
         self._locate(record)
         for path, values in mapping.skip:

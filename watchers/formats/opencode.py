@@ -10,7 +10,16 @@ from claude_memory.records.ids import derive_id
 from claude_memory.records.text import Json
 from claude_memory.watchers.injected import own_words
 from claude_memory.watchers.json_values import items, string, table, tables, texts, timestamp, whole
-from claude_memory.watchers.parser import INJECTED, NO_TEXT, NOT_TALK, WAITING, Format, Parser
+from claude_memory.watchers.parser import (
+    INJECTED,
+    NO_TEXT,
+    NOT_TALK,
+    WAITING,
+    Format,
+    Parser,
+    SkipReason,
+    all_skipped,
+)
 
 _QUOTED_ARGUMENT = re.compile(r'"([^"\\]*(?:\\.[^"\\]*)*)"', re.S)
 """How `opencode run` passes on an argument that holds a space."""
@@ -19,13 +28,15 @@ _UNTITLED = ("New session - ", "Child session - ")
 
 @dataclass(kw_only=True)
 class Opencode(Parser):
+    """Parser for the rows of opencode's database."""
+
     def recognises(self, record: Json) -> bool:
         return "session_id" in record
 
     def next_position(self) -> int:
         return self.now
 
-    def feed(self, record: Json) -> str:
+    def feed(self, record: Json) -> SkipReason | None:
         """Returns WAITING for a part that is still being written."""
         parent = string(record.get("parent_id"))
         self.session, self.subagent = parent or string(record.get("session_id")), bool(parent)
@@ -45,13 +56,16 @@ class Opencode(Parser):
             return INJECTED
         return self._text(string(record.get("id")), message, part)
 
-    def _session(self, record: Json) -> str:
+    def _session(self, record: Json) -> SkipReason | None:
+        outcomes = []
         if undone := timestamp(record.get("undone_from")):
-            self.rewind(undone, timestamp(record.get("updated")) or undone)
+            outcomes.append(self.rewind(undone, timestamp(record.get("updated")) or undone))
         title = string(record.get("title"))
-        return NOT_TALK if title.startswith(_UNTITLED) else self.title(title)
+        return all_skipped(
+            *outcomes, NOT_TALK if title.startswith(_UNTITLED) else self.title(title)
+        )
 
-    def _text(self, part_id: str, message: Json, part: Json) -> str:
+    def _text(self, part_id: str, message: Json, part: Json) -> SkipReason | None:
         role, text = string(message.get("role")), string(part.get("text"))
         key = derive_id(self.now, role, text)
         if role == "user":
@@ -64,17 +78,18 @@ class Opencode(Parser):
             return WAITING
         return self.reply(key, part_id, text)
 
-    def _tool(self, part_id: str, part: Json) -> str:
+    def _tool(self, part_id: str, part: Json) -> SkipReason | None:
         state, call_id = table(part.get("state")), string(part.get("callID"))
         if state.get("status") not in ("completed", "error"):
             return WAITING
         metadata, name = table(state.get("metadata")), string(part.get("tool"))
         if name == "question" and (answers := items(metadata.get("answers"))):
             questions = tables(table(state.get("input")).get("questions"))
+            outcomes = []
             for n, (question, answer) in enumerate(zip(questions, answers, strict=False)):
-                asked = string(question.get("question"))
-                self.answered(f"{self.now}:{call_id}:{n}", part_id, asked, ", ".join(texts(answer)))
-            return NO_TEXT
+                key, asked = f"{self.now}:{call_id}:{n}", string(question.get("question"))
+                outcomes.append(self.answered(key, part_id, asked, ", ".join(texts(answer))))
+            return all_skipped(*outcomes, NO_TEXT)
         failed = state["status"] == "error" or whole(metadata.get("exit"))
         output = string(state.get("error")) or string(state.get("output"))
         self.call(call_id, str(self.now), name, state.get("input"))

@@ -1,4 +1,4 @@
-"""Follow opencode's SQLite database, read-only and in short visits.
+"""Reads opencode's SQLite database from a cursor, in short read-only transactions.
 
 Parts are read in the order of their rowid, for want of an index on time. The cursor's offset is
 the last rowid and its fingerprint that part's id. Parts that were still being written are looked
@@ -63,6 +63,8 @@ class _Row(NamedTuple):
 
 @dataclass(frozen=True)
 class DatabaseSource(Source):
+    """A source whose transcript is one SQLite database, which all projects share."""
+
     def changed_by(self, path: str) -> str | None:
         return super().changed_by(path.removesuffix("-wal"))
 
@@ -100,10 +102,10 @@ class DatabaseSource(Source):
         def step(database: "Connection") -> Chunk:
             return self._step(database, _applicable(database, start))
 
-        while (reading := self._visit(path, step)).size >= STRETCH:
-            start = reading.cursor
-            yield reading
-        yield replace(reading, cursor=replace(reading.cursor, signature=signature))
+        while (chunk := self._visit(path, step)).size >= STRETCH:
+            start = chunk.cursor
+            yield chunk
+        yield replace(chunk, cursor=replace(chunk.cursor, signature=signature))
 
     def _step(self, database: "Connection", cursor: Cursor) -> Chunk:
         parser, state = self.format.parser(), dict(cursor.state)

@@ -10,7 +10,16 @@ from claude_memory.records.text import Json
 from claude_memory.records.times import Millis
 from claude_memory.watchers.injected import own_words
 from claude_memory.watchers.json_values import prose, string, table, tables, texts, whole
-from claude_memory.watchers.parser import INJECTED, NO_TEXT, NOT_TALK, WAITING, Format, Parser
+from claude_memory.watchers.parser import (
+    INJECTED,
+    NO_TEXT,
+    NOT_TALK,
+    WAITING,
+    Format,
+    Parser,
+    SkipReason,
+    all_skipped,
+)
 
 _ATTACHED = re.compile(
     r'^<(file(?= name="/)|skill(?= name=")) [^\n]{1,2000}?>.*?(?:</\1>$|\Z)', re.S | re.M
@@ -19,6 +28,8 @@ _ATTACHED = re.compile(
 
 @dataclass(kw_only=True)
 class Pi(Parser):
+    """Parser for pi's session files."""
+
     forked: Millis = 0
     """Anything earlier is a copy."""
 
@@ -27,7 +38,7 @@ class Pi(Parser):
             return {"id", "cwd"} <= record.keys()
         return record.get("type") == "message" and "role" in table(record.get("message"))
 
-    def feed(self, record: Json) -> str:
+    def feed(self, record: Json) -> SkipReason | None:
         kind = record.get("type")
         self.set_time(record.get("timestamp"))
         self.replayed = self.now < self.forked
@@ -38,12 +49,12 @@ class Pi(Parser):
             self.folder = self.cwd = string(record.get("cwd"))
             self.forked = self.last_time if {"parentSession", "branchedFrom"} & set(record) else 0
         elif kind == "session_info":
-            self.title(string(record.get("name")))
+            return self.title(string(record.get("name")))
         elif kind == "branch_summary":
-            self._join_tree(record)
+            return self._join_tree(record)
         return NOT_TALK
 
-    def _message(self, record: Json, message: Json) -> str:
+    def _message(self, record: Json, message: Json) -> SkipReason | None:
         role, content = string(message.get("role")), message.get("content")
         if role == "toolResult":
             failure = prose(content) if message.get("isError") is True else None
@@ -57,25 +68,26 @@ class Pi(Parser):
             if (words := own_words(typed, vouched=True)).text:
                 self.prompt(key, entry_id, words)
                 self._join_tree(record)
+                return None
             return INJECTED
         if role == "bashExecution":
             return self._shell(key, message)
-        self.reply(key, entry_id, prose(content))
+        replied = self.reply(key, entry_id, prose(content))
         calls = [block for block in tables(content) if block.get("type") == "toolCall"]
         for call in calls:
             self.call(string(call.get("id")), key, string(call.get("name")), call.get("arguments"))
-        return WAITING if calls else NO_TEXT
+        return all_skipped(replied, WAITING if calls else NO_TEXT)
 
-    def _shell(self, key: str, message: Json) -> str:
+    def _shell(self, key: str, message: Json) -> SkipReason | None:
         if message.get("excludeFromContext"):
             return "a command that was kept from the model"
         self.call("shell", key, "bash", message)
         failed = whole(message.get("exitCode"))
         return self.finish("shell", string(message.get("output")) if failed else None)
 
-    def _join_tree(self, record: Json) -> None:
-        if parent := string(record.get("parentId")):
-            self.branch_off(parent, string(record.get("id")))
+    def _join_tree(self, record: Json) -> SkipReason | None:
+        parent = string(record.get("parentId"))
+        return self.branch_off(parent, string(record.get("id"))) if parent else NOT_TALK
 
 
 FORMAT = Format("pi", Pi, "sessions", ("*/*.jsonl", "*.jsonl"))
