@@ -9,9 +9,12 @@ import orjson
 from claude_memory.records.claims import Act, By, Claim, Origin, Polarity, Scope, Statement, Trust
 from claude_memory.records.predicates import Family, family_of
 from claude_memory.records.times import Millis
-from claude_memory.store.connection import Db, as_json
+from claude_memory.store.connection import Db, as_json, into
 from claude_memory.store.messages import REWOUND
 
+COLUMNS = """c.id, c.project_id, c.action, c.act, c.by, c.trust, c.origin, c.said_at, c.learned_at,
+    c.message_id, c.session_id, c.branch, c.waiting, c.statement"""
+"""What `from_row` reads, of claims `c`."""
 NOT_UNDONE = "c.action NOT IN (SELECT action FROM claims WHERE act = 'undo')"
 _NOT_REWOUND = f"""NOT (c.session_id IN (SELECT session_id FROM rewinds) AND EXISTS (
     SELECT 1 FROM messages m JOIN sessions s ON s.key = m.session
@@ -55,8 +58,28 @@ def from_row(row: sqlite3.Row) -> Claim:
     )
 
 
+def _to_row(claim: Claim) -> dict[str, object]:
+    return {
+        "id": claim.id,
+        "project_id": claim.project_id,
+        "action": claim.action,
+        "family": fold_of(claim).family,
+        "act": claim.act,
+        "by": claim.by,
+        "trust": claim.trust,
+        "origin": claim.origin,
+        "said_at": claim.said_at,
+        "learned_at": claim.learned_at,
+        "message_id": claim.message_id,
+        "session_id": claim.session_id,
+        "branch": claim.branch,
+        "waiting": claim.waiting,
+        "statement": as_json(claim.statement),
+    }
+
+
 def select(db: Db, condition: str, values: Sequence[object] = ()) -> list[Claim]:
-    rows = db.execute(f"SELECT * FROM claims c WHERE {condition}", values)
+    rows = db.execute(f"SELECT {COLUMNS} FROM claims c WHERE {condition}", values)
     return [from_row(row) for row in rows]
 
 
@@ -64,15 +87,8 @@ def add(db: Db, claims: Iterable[Claim]) -> set[Fold]:
     """Store those that are new, and return the folds that they change."""
     changed = set()
     for c in claims:
-        added = db.execute(
-            "INSERT OR IGNORE INTO claims VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            [
-                *(c.id, c.project_id, c.action, fold_of(c).family, c.act, c.by, c.trust, c.origin),
-                *(c.said_at, c.learned_at, c.message_id, c.session_id, c.branch, c.waiting),
-                as_json(c.statement),
-            ],
-        )
-        if added.rowcount:
+        row = _to_row(c)
+        if db.execute(f"INSERT OR IGNORE {into('claims', row)}", row).rowcount:
             changed |= set(map(fold_of, of_action(db, c.action) if c.act is Act.UNDO else [c]))
     return changed
 

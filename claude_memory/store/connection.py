@@ -2,7 +2,7 @@
 
 import os
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TypeAlias
@@ -45,6 +45,17 @@ class DamagedStoreError(StoreError):
 def as_json(value: object) -> str:
     """For `json_each(?)`: one statement for many rows, which runs without the GIL."""
     return orjson.dumps(value).decode()
+
+
+def qualified(alias: str, columns: Iterable[str]) -> str:
+    """A list of columns for a SELECT, each with its table's alias."""
+    return ", ".join(f"{alias}.{column}" for column in columns)
+
+
+def into(table: str, columns: Iterable[str]) -> str:
+    """The rest of an INSERT whose values are bound by their columns' names."""
+    names = list(columns)
+    return f"INTO {table} ({', '.join(names)}) VALUES (:{', :'.join(names)})"
 
 
 @contextmanager

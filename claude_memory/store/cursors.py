@@ -38,7 +38,11 @@ def progress(db: Db) -> dict[str, CursorProgress]:
 
 def load(db: Db, paths: Iterable[str]) -> dict[str, Cursor]:
     names = [os.fsencode(path) for path in paths]
-    rows = db.execute(f"SELECT * FROM cursors WHERE path IN ({','.join('?' * len(names))})", names)
+    rows = db.execute(
+        f"""SELECT path, source, signature, offset, fingerprint, state, pending, skipped, typed
+            FROM cursors WHERE path IN ({",".join("?" * len(names))})""",
+        names,
+    )
     found = (
         Cursor(
             path=os.fsdecode(row["path"]),
@@ -59,16 +63,28 @@ def load(db: Db, paths: Iterable[str]) -> dict[str, Cursor]:
 def advance(db: Db, start: Cursor | None, end: Cursor, at: Millis, delegated: bool) -> bool:
     """Move a cursor, provided that it is still where the reading began."""
     moved = db.execute(
-        """INSERT OR REPLACE INTO cursors SELECT ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10,
-               ?13 OR EXISTS (SELECT 1 FROM cursors WHERE path = ?1 AND delegated)
-           WHERE (?11, ?12) IS (SELECT offset, fingerprint FROM cursors WHERE path = ?1)""",
-        [
-            *(os.fsencode(end.path), end.source, end.signature and as_json(tuple(end.signature))),
-            *(end.offset, end.skipped, end.typed, at, end.fingerprint),
-            *(orjson.dumps(end.state), orjson.dumps(end.pending)),
-            *((start.offset, start.fingerprint) if start else (None, None)),
-            delegated,
-        ],
+        """INSERT OR REPLACE INTO cursors (path, source, signature, offset, skipped, typed, read_at,
+                                           fingerprint, state, pending, delegated)
+           SELECT :path, :source, :signature, :offset, :skipped, :typed, :read_at,
+                  :fingerprint, :state, :pending,
+                  :delegated OR EXISTS (SELECT 1 FROM cursors WHERE path = :path AND delegated)
+           WHERE (:old_offset, :old_fingerprint)
+                 IS (SELECT offset, fingerprint FROM cursors WHERE path = :path)""",
+        {
+            "path": os.fsencode(end.path),
+            "source": end.source,
+            "signature": end.signature and as_json(tuple(end.signature)),
+            "offset": end.offset,
+            "skipped": end.skipped,
+            "typed": end.typed,
+            "read_at": at,
+            "fingerprint": end.fingerprint,
+            "state": orjson.dumps(end.state),
+            "pending": orjson.dumps(end.pending),
+            "delegated": delegated,
+            "old_offset": start.offset if start else None,
+            "old_fingerprint": start.fingerprint if start else None,
+        },
     )
     return moved.rowcount > 0
 

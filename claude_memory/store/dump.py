@@ -81,7 +81,7 @@ def all_rewinds(db: Db, project_id: int | None) -> Iterator[Rewind]:
 
 def all_claims(db: Db, project_id: int | None) -> Iterator[Claim]:
     rows = db.execute(
-        f"""SELECT c.* FROM claims c LEFT JOIN projects p ON p.id = project_id
+        f"""SELECT {claims.COLUMNS} FROM claims c LEFT JOIN projects p ON p.id = project_id
             WHERE {_WANTED} ORDER BY c.id, c.action, {_PLACE}""",
         [project_id],
     )
@@ -90,7 +90,7 @@ def all_claims(db: Db, project_id: int | None) -> Iterator[Claim]:
 
 def all_facts(db: Db, project_id: int | None) -> Iterator[list[Fact]]:
     rows = db.execute(
-        f"""SELECT f.* FROM facts f LEFT JOIN projects p ON p.id = project_id
+        f"""SELECT {facts.COLUMNS} FROM facts f LEFT JOIN projects p ON p.id = project_id
             WHERE {_WANTED} ORDER BY f.id, {_PLACE}""",
         [project_id],
     )

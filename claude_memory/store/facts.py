@@ -2,6 +2,7 @@
 
 import sqlite3
 from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
 
 import orjson
 
@@ -11,23 +12,79 @@ from claude_memory.records.projects import View
 from claude_memory.records.times import Millis
 from claude_memory.store import lookup
 from claude_memory.store.claims import Fold, statement_from_json
-from claude_memory.store.connection import Db, as_json
+from claude_memory.store.connection import Db, as_json, into, qualified
 
-_COLUMNS = """id, project_id, family, status, trust, valid_from, valid_to, active_from, last_said,
-    expires_at, superseded_by, disputes, slot, subject, predicate, object, text, replaces,
-    statement, claim_ids"""
-_OVERRIDDEN = """f.project_id = 0 AND :project != 0 AND f.status IN ('active', 'disputed') AND (
-    EXISTS (SELECT 1 FROM facts own INDEXED BY facts_by_slot
+
+class _Row(NamedTuple):
+    """A fact as its table holds it. Parts of the statement are repeated, for the indexes."""
+
+    id: str
+    project_id: int
+    family: str
+    status: str
+    trust: int
+    valid_from: Millis
+    valid_to: Millis | None
+    active_from: Millis | None
+    last_said: Millis
+    expires_at: Millis | None
+    superseded_by: str | None
+    disputes: str | None
+    slot: str
+    subject: str
+    predicate: str
+    object: str
+    text: str
+    replaces: str
+    statement: str
+    claim_ids: str
+
+
+COLUMNS = qualified("f", _Row._fields)
+"""What `from_row` reads, of facts `f`."""
+
+# The one statement of the rule that a project's fact hides a global one: it does so if it fills
+# the same slot, or says that it replaces the global fact's object.
+_IN_VIEW = """f.project_id IN (0, :project) AND NOT (
+    f.project_id = 0 AND :project != 0 AND f.status IN ('active', 'disputed') AND (
+    EXISTS (SELECT 1 FROM {by_slot}
             WHERE own.slot = f.slot AND own.project_id = :project AND own.status = 'active')
-    OR EXISTS (SELECT 1 FROM facts own INDEXED BY facts_that_replace
+    OR EXISTS (SELECT 1 FROM {that_replace}
                WHERE own.project_id = :project AND own.status = 'active' AND own.replaces != ''
                AND json_extract(f.statement, '$.polarity') = 'positive'
-               AND instr(' ' || lower(f.object) || ' ', ' ' || lower(own.replaces) || ' ')))"""
+               AND instr(' ' || lower(f.object) || ' ', ' ' || lower(own.replaces) || ' '))))"""
 
 
 def in_view(view: View) -> str:
     """A condition on facts `f`, given `:project`. A project's own fact hides a global rival."""
-    return "true" if view.everything else f"f.project_id IN (0, :project) AND NOT ({_OVERRIDDEN})"
+    if view.everything:
+        return "true"
+    return _IN_VIEW.format(
+        by_slot="facts own INDEXED BY facts_by_slot",
+        that_replace="facts own INDEXED BY facts_that_replace",
+    )
+
+
+def visible_among(db: Db, view: View, given: Sequence[Fact]) -> list[Fact]:
+    """Those that the view would show if these were the stored facts, as for a past time."""
+    if view.everything:
+        return list(given)
+    rows = db.execute(
+        f"""WITH given AS MATERIALIZED (
+                SELECT key AS position,
+                       json_extract(value, '$.project_id') AS project_id,
+                       json_extract(value, '$.status') AS status,
+                       json_extract(value, '$.slot') AS slot,
+                       json_extract(value, '$.statement') AS statement,
+                       json_extract(value, '$.statement.object') AS object,
+                       json_extract(value, '$.statement.replaces') AS replaces
+                FROM json_each(:facts))
+            SELECT position FROM given f
+            WHERE {_IN_VIEW.format(by_slot="given own", that_replace="given own")}
+            ORDER BY position""",
+        {"project": view.project_id, "facts": as_json(given)},
+    )
+    return [given[position] for (position,) in rows]
 
 
 def from_row(row: sqlite3.Row) -> Fact:
@@ -50,7 +107,8 @@ def from_row(row: sqlite3.Row) -> Fact:
 
 
 def select(db: Db, condition: str, values: Sequence[object] | Mapping[str, object]) -> list[Fact]:
-    return [from_row(row) for row in db.execute(f"SELECT * FROM facts f WHERE {condition}", values)]
+    rows = db.execute(f"SELECT {COLUMNS} FROM facts f WHERE {condition}", values)
+    return [from_row(row) for row in rows]
 
 
 def visible(
@@ -68,6 +126,12 @@ def visible(
             "offset": offset,
         },
     )
+
+
+def latest_active(db: Db, project_id: int, limit: int) -> list[Fact]:
+    """The project's own active facts, most recently said first."""
+    condition = "project_id = ? AND status = 'active' ORDER BY last_said DESC LIMIT ?"
+    return select(db, condition, [project_id, limit])
 
 
 def count(db: Db, view: View) -> dict[Status, int]:
@@ -135,24 +199,40 @@ def folds_due(db: Db, at: Millis) -> set[Fold]:
 
 def replace_fold(db: Db, fold: Fold, facts: Iterable[Fact]) -> None:
     """Write only the rows that differ. A changed fact is deleted and inserted, never updated."""
-    rows = db.execute(f"SELECT {_COLUMNS} FROM facts WHERE project_id = ? AND family = ?", fold)
-    stored = set(map(tuple, rows))
+    rows = db.execute(f"SELECT {COLUMNS} FROM facts f WHERE project_id = ? AND family = ?", fold)
+    stored = set(map(_Row._make, rows))
     wanted = [_to_row(fact, fold) for fact in facts]
     db.executemany(
         "DELETE FROM facts WHERE id = ? AND project_id = ?",
-        [row[:2] for row in stored.difference(wanted)],
+        [(row.id, row.project_id) for row in stored.difference(wanted)],
     )
     db.executemany(
-        f"INSERT INTO facts ({_COLUMNS}) VALUES ({','.join('?' * len(_COLUMNS.split(',')))})",
-        [row for row in wanted if row not in stored],
+        f"INSERT {into('facts', _Row._fields)}",
+        [row._asdict() for row in wanted if row not in stored],
     )
 
 
-def _to_row(f: Fact, fold: Fold) -> tuple[object, ...]:
-    said = f.statement
-    return (
-        *(f.id, *fold, f.status.value, f.trust.value, f.valid_from, f.valid_to, f.active_from),
-        *(f.last_said, f.expires_at, f.superseded_by, f.disputes, f.slot),
-        *(said.subject, said.predicate, said.object, said.text, said.replaces),
-        *(as_json(said), as_json(f.claim_ids)),
+def _to_row(fact: Fact, fold: Fold) -> _Row:
+    said = fact.statement
+    return _Row(
+        id=fact.id,
+        project_id=fold.project_id,
+        family=fold.family,
+        status=fact.status.value,
+        trust=fact.trust.value,
+        valid_from=fact.valid_from,
+        valid_to=fact.valid_to,
+        active_from=fact.active_from,
+        last_said=fact.last_said,
+        expires_at=fact.expires_at,
+        superseded_by=fact.superseded_by,
+        disputes=fact.disputes,
+        slot=fact.slot,
+        subject=said.subject,
+        predicate=said.predicate,
+        object=said.object,
+        text=said.text,
+        replaces=said.replaces,
+        statement=as_json(said),
+        claim_ids=as_json(fact.claim_ids),
     )

@@ -3,17 +3,43 @@
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import astuple, replace
+from typing import NamedTuple
 
 import orjson
 
 from claude_memory.records.messages import Message, Rewind, Role, Title, Tool, ToolKind, Via
 from claude_memory.records.times import Millis
 from claude_memory.store import lookup, search_index
-from claude_memory.store.connection import Db, as_json
+from claude_memory.store.connection import Db, as_json, qualified
+
+
+class _Row(NamedTuple):
+    """A message as its table holds it."""
+
+    seq: int
+    id: str
+    session: int
+    project_id: int
+    role: str
+    via: str
+    at: Millis
+    position: int
+    branch: str | None
+    replayed: int
+    time_guessed: int
+    tool_name: str | None
+    tool_kind: str | None
+    tool_failed: int | None
+    tool_target: str | None
+    source_id: str
+    pasted: str | None
+    text: str
+
 
 REWOUND = """EXISTS (SELECT 1 FROM rewinds r
                      WHERE r.session_id = s.id AND r.position <= m.position AND r.at > m.at)"""
-SELECT = f"""SELECT m.*, s.id AS session_id, s.source, {REWOUND} AS rewound
+SELECT = f"""SELECT {qualified("m", _Row._fields)},
+                    s.id AS session_id, s.source, {REWOUND} AS rewound
              FROM messages m JOIN sessions s ON s.key = m.session"""
 """Rows for `from_row`. Messages are `m` and sessions `s`."""
 
@@ -155,7 +181,10 @@ def move_project(db: Db, source: int, target: int) -> None:
 
 
 def add_rewinds(db: Db, rewinds: Iterable[Rewind]) -> None:
-    db.executemany("INSERT OR IGNORE INTO rewinds VALUES (?, ?, ?)", map(astuple, rewinds))
+    db.executemany(
+        "INSERT OR IGNORE INTO rewinds (session_id, position, at) VALUES (?, ?, ?)",
+        map(astuple, rewinds),
+    )
 
 
 def set_titles(db: Db, titles: Iterable[Title]) -> None:
@@ -172,10 +201,14 @@ def _open_sessions(db: Db, messages: Sequence[Message]) -> dict[tuple[str, str],
         groups.setdefault((message.session_id, message.source), []).append(message)
     spans = [
         (
-            *(*name, group[0].project_id, min(m.at for m in group), max(m.at for m in group)),
+            session_id,
+            source,
+            group[0].project_id,
+            min(m.at for m in group),
+            max(m.at for m in group),
             sum(len(m.text) for m in group),
         )
-        for name, group in groups.items()
+        for (session_id, source), group in groups.items()
     ]
     rows = db.execute(
         """INSERT INTO sessions (id, source, project_id, started_at, ended_at, chars)
@@ -192,23 +225,39 @@ def _open_sessions(db: Db, messages: Sequence[Message]) -> dict[tuple[str, str],
     return {(id, source): key for id, source, key in rows}
 
 
-def _to_row(seq: int, m: Message, session: int) -> tuple[object, ...]:
-    tool = m.tool
-    return (
-        *(seq, m.id, session, m.project_id, str(m.role), str(m.via), m.at, m.position, m.branch),
-        *(int(m.replayed), int(m.time_guessed)),
-        *((tool.name, str(tool.kind), int(tool.failed), tool.target) if tool else (None,) * 4),
-        *(m.source_id, as_json(m.pasted) if m.pasted else None, m.text),
+def _to_row(seq: int, message: Message, session: int) -> _Row:
+    tool = message.tool
+    return _Row(
+        seq=seq,
+        id=message.id,
+        session=session,
+        project_id=message.project_id,
+        role=str(message.role),
+        via=str(message.via),
+        at=message.at,
+        position=message.position,
+        branch=message.branch,
+        replayed=int(message.replayed),
+        time_guessed=int(message.time_guessed),
+        tool_name=tool.name if tool else None,
+        tool_kind=str(tool.kind) if tool else None,
+        tool_failed=int(tool.failed) if tool else None,
+        tool_target=tool.target if tool else None,
+        source_id=message.source_id,
+        pasted=as_json(message.pasted) if message.pasted else None,
+        text=message.text,
     )
 
 
-def _insert_rows(db: Db, rows: Sequence[tuple[object, ...]]) -> None:
+def _insert_rows(db: Db, rows: Sequence[_Row]) -> None:
     # Many rows to a statement: each statement has to win the GIL back from the parsing thread.
-    slots = f"({','.join('?' * len(rows[0]))})"
+    columns, slots = ", ".join(_Row._fields), f"({','.join('?' * len(_Row._fields))})"
     for start in range(0, len(rows), 100):
         some = rows[start : start + 100]
         values = [value for row in some for value in row]
-        db.execute(f"INSERT INTO messages VALUES {','.join([slots] * len(some))}", values)
+        db.execute(
+            f"INSERT INTO messages ({columns}) VALUES {','.join([slots] * len(some))}", values
+        )
 
 
 def last_seq(db: Db) -> int:

@@ -39,4 +39,4 @@ def open_pause(db: Db) -> Pause | None:
 
 
 def put_pause(db: Db, pause: Pause) -> None:
-    db.execute("INSERT OR REPLACE INTO pauses VALUES (?, ?)", [pause.start, pause.end])
+    db.execute("INSERT OR REPLACE INTO pauses (start, end) VALUES (?, ?)", [pause.start, pause.end])

@@ -45,7 +45,9 @@ def move(db: Db, project_id: int, place: RepoLocation) -> None:
 
 
 def remember_folder(db: Db, folder: str, project_id: int) -> None:
-    db.execute("INSERT OR REPLACE INTO folders VALUES (?, ?)", [folder, project_id])
+    db.execute(
+        "INSERT OR REPLACE INTO folders (path, project_id) VALUES (?, ?)", [folder, project_id]
+    )
 
 
 def merge(db: Db, source: int, target: int) -> None:

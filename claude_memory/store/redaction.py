@@ -56,8 +56,10 @@ def overwrite_messages(db: Db, changes: Sequence[tuple[Message, Message]]) -> No
             """UPDATE messages SET text = ?, tool_target = ?, pasted = ? WHERE id = ?
                RETURNING seq, session""",
             [
-                *(new.text, new.tool.target if new.tool else None),
-                *(as_json(new.pasted) if new.pasted else None, old.id),
+                new.text,
+                new.tool.target if new.tool else None,
+                as_json(new.pasted) if new.pasted else None,
+                old.id,
             ],
         ).fetchall()[0]
         growth = len(new.text) - len(old.text)

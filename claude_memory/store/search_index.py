@@ -109,7 +109,7 @@ def _rowid(seq: int, message: Message) -> int:
 def _count(db: Db, messages: Sequence[tuple[int, Message]], sign: int) -> None:
     sizes = [(m.project_id, len(m.text)) for _, m in messages if not is_routine(m)]
     db.execute(
-        """INSERT INTO search_totals
+        """INSERT INTO search_totals (project_id, messages, chars)
            SELECT json_extract(value, '$[0]'), ?1 * count(*), ?1 * sum(json_extract(value, '$[1]'))
            FROM json_each(?2) GROUP BY 1
            ON CONFLICT DO UPDATE SET messages = messages + excluded.messages,

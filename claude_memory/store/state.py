@@ -23,7 +23,7 @@ def get(db: Db, name: str, default: Any = None) -> Any:
 
 
 def put(db: Db, name: str, value: object) -> None:
-    db.execute("INSERT OR REPLACE INTO marks VALUES (?, ?)", [name, as_json(value)])
+    db.execute("INSERT OR REPLACE INTO marks (name, value) VALUES (?, ?)", [name, as_json(value)])
 
 
 def remove(db: Db, name: str) -> None:

@@ -10,7 +10,7 @@ from claude_memory.store.connection import Db, as_json
 def add(db: Db, tombstones: Iterable[Tombstone]) -> None:
     rows = [(stone.id, stone.kind.value, stone.at) for stone in tombstones]
     db.executemany(
-        """INSERT INTO tombstones VALUES (?, ?, ?)
+        """INSERT INTO tombstones (id, kind, at) VALUES (?, ?, ?)
            ON CONFLICT DO UPDATE SET at = max(at, excluded.at)""",
         rows,
     )

@@ -51,7 +51,8 @@ def progress(db: Db, name: str) -> tuple[int, int]:
 def add(db: Db, made: dict[int, Packed]) -> None:
     """Store the vectors of a batch from `waiting`, but for messages that have gone since."""
     db.executemany(
-        "INSERT OR REPLACE INTO vectors SELECT seq, project_id, ?, ? FROM messages WHERE seq = ?",
+        """INSERT OR REPLACE INTO vectors (seq, project_id, signs, vector)
+           SELECT seq, project_id, ?, ? FROM messages WHERE seq = ?""",
         [(*packed, seq) for seq, packed in made.items()],
     )
     skipped = db.execute(

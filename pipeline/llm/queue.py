@@ -67,11 +67,7 @@ def next_batch(
 
     thread = min(threads, key=order)
     batch = next(_batches(llm_queue.talk_of(db, thread), thread, settings))
-    standing = facts.select(
-        db,
-        "project_id = ? AND status = 'active' ORDER BY last_said DESC LIMIT ?",
-        [thread.project_id, FACTS_CONSIDERED],
-    )
+    standing = facts.latest_active(db, thread.project_id, FACTS_CONSIDERED)
     return with_related(batch, standing, settings.predicates), sum(len(t.turns) for t in threads)
 
 

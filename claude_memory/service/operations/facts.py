@@ -131,6 +131,5 @@ def _as_of(db: Db, view: View, settings: Settings, at: Millis) -> list[Fact]:
             forgotten = {f.id for f in facts.of_fold(db, fold) if f.status is Status.FORGOTTEN}
             then = resolve(said, settings.predicates, settings.retention, at)
             found += [f for f in then if f.id not in forgotten or f.status is Status.FORGOTTEN]
-    own = {f.slot for f in found if f.project_id != GLOBAL and f.status is Status.ACTIVE}
-    shown = [f for f in found if view.everything or f.project_id != GLOBAL or f.slot not in own]
+    shown = facts.visible_among(db, view, found)
     return sorted(shown, key=lambda fact: (-fact.last_said, fact.id))
