@@ -24,8 +24,8 @@ MAX_CHARACTERS = 1024
 
 _NAME = re.compile(r"[A-Za-z0-9][\w.-]{0,39}")
 _PLACES = ("role", "text", "time", "session", "folder")
-_BUILT_IN_KEYS = ("name", "format", "root", "glob", "paths")
-_MAPPED_KEYS = ("name", "glob", "paths", *_PLACES, "project", "user", "assistant", "skip")
+BUILT_IN_KEYS = ("name", "format", "root", "glob", "paths")
+MAPPED_KEYS = ("name", "glob", "paths", *_PLACES, "project", "user", "assistant", "skip")
 
 
 _Text = Annotated[str, Meta(min_length=1, pattern=r"\S")]
@@ -84,15 +84,15 @@ def source_from(given: Json) -> Source:
 
 
 def _check_keys(table: Json) -> None:
-    allowed = _BUILT_IN_KEYS if "format" in table else _MAPPED_KEYS
+    allowed = BUILT_IN_KEYS if "format" in table else MAPPED_KEYS
     for key in table:
         if key in allowed:
             continue
-        if key in _MAPPED_KEYS:
+        if key in MAPPED_KEYS:
             raise UserError(f"{key} cannot go with format: a built-in format needs no mapping")
         if key == "root":
             raise UserError("root needs a format; a mapped log is found by glob")
-        close = difflib.get_close_matches(key.lower(), {*_BUILT_IN_KEYS, *allowed}, n=1)
+        close = difflib.get_close_matches(key.lower(), {*BUILT_IN_KEYS, *allowed}, n=1)
         hint = f"did you mean {close[0]}?" if close else f"the keys are {', '.join(allowed)}"
         raise UserError(f"{key!r} is not a key: {hint}")
     if "root" in table and "glob" in table:

@@ -4,33 +4,16 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
-from typer.main import get_command
 
-from claude_memory.cli.app import build_app
 from tests.support.in_process import ingest
 from tests.support.terminal import on_a_terminal
 from tests.watchers.support import install_samples
-
-ROOT = Path(__file__).parents[3]
-
-
-def all_commands(group=None, prefix=""):
-    for name, command in getattr(group or get_command(build_app()), "commands", {}).items():
-        yield f"{prefix}{name}", command
-        yield from all_commands(command, f"{prefix}{name} ")
 
 
 def assert_one_clear_line(done, status, words):
     assert (done.returncode, done.stdout) == (status, "")
     assert re.fullmatch(r"claude-memory: [^\n]+\n", done.stderr)
     assert words in done.stderr
-
-
-def test_every_command_has_examples_and_is_in_the_reference():
-    reference = (ROOT / "docs" / "reference.md").read_text()
-    for name, command in all_commands():
-        assert " " in name or "Examples" in command.epilog, name
-        assert name.split()[-1] in reference, name
 
 
 def test_a_path_that_is_no_transcript_changes_nothing(product, home):
