@@ -31,7 +31,7 @@ def program(request, home, machine_environment):
     return home / "venv/bin/claude-memory"
 
 
-def test_it_installs_whole_and_recalls(program, home):
+def test_the_package_installs_whole_and_recalls(program, home):
     (installed,) = program.parents[1].glob("lib/*/site-packages/claude_memory")
     shipped = {path.relative_to(installed) for path in installed.rglob("*")}
     for folder, _, names in os.walk(ROOT / "claude_memory", followlinks=True):
@@ -43,7 +43,8 @@ def test_it_installs_whole_and_recalls(program, home):
     (project,) = json.loads(run(program, "projects", "--json"))["projects"]
     asked = ["recall", "which database?", "--project", project["root"], "--json"]
     current, *others = json.loads(run(program, *asked))["facts"]
-    assert (current["object"], current["status"]) == ("SQLite", "active")
+    assert current["object"] == "SQLite"
+    assert current["status"] == "active"
     assert "switched to SQLite" in current["receipts"][0]["quote"]
     assert any("PostgreSQL" in f["object"] and f["status"] == "superseded" for f in others)
     assert "PostgreSQL" in run(program, "demo")

@@ -60,7 +60,7 @@ def statuses(product):
     return {fact["text"]: fact["status"] for fact in product.facts()}
 
 
-def test_every_record_is_still_there(release, product):
+def test_a_released_database_keeps_every_record(release, product):
     records = product.export()
     for line in (release / "export.jsonl").read_text().splitlines():
         kept = json.loads(line)
@@ -68,7 +68,7 @@ def test_every_record_is_still_there(release, product):
             assert any(kept.items() <= record.items() for record in records), kept
 
 
-def test_the_history_is_searchable(release, product):
+def test_a_released_databases_history_is_searchable(release, product):
     for query in ("cafe", "订单", "ImportError stripe"):
         assert len(product.json("search", query, "--project", SHOP)["results"]) == 2, query
 
@@ -88,13 +88,13 @@ def test_new_talk_changes_old_facts(expected, product):
     }
 
 
-def test_its_export_imports(release, expected, product):
+def test_a_releases_export_can_be_imported(release, expected, product):
     (product.data / "memory.db").unlink()
     product.run("import", release / "export.jsonl")
     assert statuses(product) == expected
 
 
-def test_what_its_init_put_in_is_taken_out(release, product, home):
+def test_uninstall_removes_what_a_releases_init_wrote(release, product, home):
     product.run("uninstall", "--yes")
     assert (home / ".claude/settings.json").read_text() == CLAUDE_SETTINGS
     assert not (home / ".claude.json").exists()

@@ -17,7 +17,8 @@ def test_a_config_reads_the_same_however_it_was_saved(product, encoding, line_en
     product.configure("")
     (product.data / "config.toml").write_bytes(CONFIG.replace("\n", line_end).encode(encoding))
     settings = load_settings()
-    assert (settings.capture.exclude, settings.brief.tokens) == (("~/größe/**",), 500)
+    assert settings.capture.exclude == ("~/größe/**",)
+    assert settings.brief.tokens == 500
 
 
 def test_two_high_bytes_in_a_row_do_not_make_a_file_utf8():
@@ -31,7 +32,8 @@ def test_variables_override_the_file(product, monkeypatch):
     monkeypatch.setenv("CLAUDE_MEMORY_CAPTURE_EXCLUDE", "/a:/b")
     monkeypatch.setenv("CLAUDE_MEMORY_PREDICATES", '{ queue = { values = "one" } }')
     settings = load_settings()
-    assert (settings.brief.tokens, settings.search.semantic) == (70, True)
+    assert settings.brief.tokens == 70
+    assert settings.search.semantic is True
     assert settings.capture.exclude == ("/a", "/b")
     assert settings.predicates["queue"].values == "one"
 
@@ -63,12 +65,14 @@ def test_live_settings_outlast_a_broken_edit(product):
     product.configure(CONFIG)
     live = LiveSettings()
     product.configure("[brief")
-    assert (live().brief.tokens, "not valid TOML" in live.error) == (500, True)
+    assert live().brief.tokens == 500
+    assert "not valid TOML" in live.error
     product.configure("[brief]\ntokens = 9")
-    assert (live().brief.tokens, live.error) == (9, None)
+    assert live().brief.tokens == 9
+    assert live.error is None
 
 
-def test_time_options():
+def test_a_time_option_is_read_in_each_form():
     noon = from_iso("2026-03-14T12:00Z")
     assert parse_time("2w", noon) == noon - 14 * DAY
     assert parse_time("Yesterday", noon) == parse_time("2026-03-13", noon)

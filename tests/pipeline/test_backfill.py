@@ -12,13 +12,13 @@ def cut_short_before_settling(product, monkeypatch):
     assert texts() == ["We use SQLite."]
 
 
-def test_the_next_ingest_settles_what_a_backfill_left(product, monkeypatch):
+def test_the_next_ingest_derives_the_facts_that_a_backfill_left(product, monkeypatch):
     cut_short_before_settling(product, monkeypatch)
     assert ingest()["facts"] == 2
     assert read(refold.postponed) == set()
 
 
-def test_so_does_the_service(product, monkeypatch):
+def test_the_service_derives_the_facts_that_a_backfill_left(product, monkeypatch):
     cut_short_before_settling(product, monkeypatch)
     product.serve()
     assert wait_for(lambda: len(product.facts()) == 2)

@@ -106,7 +106,7 @@ class Transcripts(RuleBasedStateMachine):
         assert typed() == sorted(self.expected)
 
 
-def test_the_store_equals_the_model():
+def test_the_store_holds_each_turn_once_after_any_sequence_of_file_changes():
     run_state_machine_as_test(
         Transcripts, settings=settings(max_examples=25, stateful_step_count=20)
     )

@@ -72,7 +72,7 @@ def test_ingest_and_a_later_status_name_the_stage_and_quote_nothing(session, sta
 
 
 @every_stage
-def test_reading_again_mends_and_clears_it(session, stage):
+def test_rereading_recovers_from_a_stage_failure_and_clears_the_problem(session, stage):
     ingest_with_bug(*STAGES[stage])
     assert operate("capture.ingest", reread=True)["problems"] == []
     assert typed() == sorted([BEFORE, POISON, AFTER])
@@ -81,7 +81,7 @@ def test_reading_again_mends_and_clears_it(session, stage):
 
 
 @every_stage
-def test_an_upgrade_mends_it_unasked(session, stage, monkeypatch):
+def test_an_upgrade_retries_a_stage_failure_unasked(session, stage, monkeypatch):
     ingest_with_bug(*STAGES[stage])
     monkeypatch.setattr(failures, "VERSION", "the next")
     assert operate("capture.ingest")["problems"] == []
@@ -121,7 +121,7 @@ def test_a_transcript_that_is_gone_is_no_longer_a_problem(session):
 
 
 @pytest.mark.parametrize("command", ["status", "doctor", "init --yes --no-service"])
-def test_commands_fail_over_it_with_no_service(product, session, command):
+def test_commands_fail_over_a_stage_failure_with_no_service(product, session, command):
     ingest_with_bug(*STAGES["redacted"])
     result = product.attempt(*command.split())
     assert result.returncode == 1

@@ -33,7 +33,8 @@ def test_a_resumed_conversation_holds_a_fact_once(hooked):
     hooked.run("claude-memory", "remember", "We deploy on Heroku.")
     hooked.run("claude", "-p", "Second ping", "--continue")
     sent = hooked.model.turns("Second ping")[-1].text
-    assert (sent.count("PostgreSQL"), sent.count("Heroku")) == (1, 1)
+    assert sent.count("PostgreSQL") == 1
+    assert sent.count("Heroku") == 1
 
 
 def test_reading_a_file_brings_its_history(hooked):

@@ -34,7 +34,7 @@ def prepare(rig, turn, settings='api_key_env = "ANTHROPIC_API_KEY"'):
     return transcript
 
 
-def test_it_distills_with_nothing_else_switched_on_and_leaves_no_transcript(rig):
+def test_the_claude_backend_distills_with_all_else_off_and_leaves_no_transcript(rig):
     rig.write("diary.txt", "Contents of the diary")
     rig.write(".claude/CLAUDE.md", "Contents of the instructions")
     hook = [{"hooks": [{"type": "command", "command": f"touch {rig.home}/hook-ran"}]}]
@@ -45,7 +45,8 @@ def test_it_distills_with_nothing_else_switched_on_and_leaves_no_transcript(rig)
 
     result = json.loads(rig.run("claude-memory", "distill", "--json"))
 
-    assert (result["facts"], result["tokens"]) == (1, 110)
+    assert result["facts"] == 1
+    assert result["tokens"] == 110
     assert "The kiosks have no camera." in rig.run("claude-memory", "facts")
     [request] = rig.model.requests
     assert [tool["name"] for tool in request.body["tools"]] == ["StructuredOutput"]
@@ -56,7 +57,7 @@ def test_it_distills_with_nothing_else_switched_on_and_leaves_no_transcript(rig)
     assert [path for path in written if QUOTE.encode() in path.read_bytes()] == [transcript.path]
 
 
-def test_without_a_login_it_pauses_and_uses_no_key_from_the_environment(rig):
+def test_without_a_login_the_backend_pauses_and_uses_no_key_from_the_environment(rig):
     prepare(rig, QUOTE, settings="")
     done = rig.attempt("claude-memory", "distill")
 
@@ -66,11 +67,12 @@ def test_without_a_login_it_pauses_and_uses_no_key_from_the_environment(rig):
     assert "not logged in" in rig.attempt("claude-memory", "status").stdout
 
 
-def test_prose_is_parked(rig):
+def test_a_reply_in_prose_parks_its_request(rig):
     prepare(rig, QUOTE)
     result = json.loads(rig.attempt("claude-memory", "distill", "--json").stdout)
 
-    assert (result["turns"], result["parked"]) == (0, 1)
+    assert result["turns"] == 0
+    assert result["parked"] == 1
     assert result["tokens"] == 110 * len(rig.model.requests)
 
 
@@ -81,5 +83,7 @@ def test_the_servers_status_decides_what_follows(rig, status, calls, paused):
     result = json.loads(rig.attempt("claude-memory", "distill", "--json").stdout)
 
     assert f"HTTP {status}" in result["problem"]
-    assert (result["requests"], result["tokens"], result["waiting"]) == (calls, 0, 1)
+    assert result["requests"] == calls
+    assert result["tokens"] == 0
+    assert result["waiting"] == 1
     assert ("paused" in rig.attempt("claude-memory", "status").stdout) is paused

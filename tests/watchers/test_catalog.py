@@ -52,7 +52,8 @@ def test_a_scan_passes_over_what_is_no_transcript(home):
     (home / "elsewhere/loop").symlink_to(home / "elsewhere")
     problems = []
     found = sorted(path for path, _ in source.scan(problems))
-    assert (found, problems) == (sorted(map(str, [*wanted, folder / "out/c.jsonl"])), [])
+    assert found == sorted(map(str, [*wanted, folder / "out/c.jsonl"]))
+    assert problems == []
 
 
 @pytest.mark.skipif(os.getuid() == 0, reason="root reads every folder")
@@ -174,7 +175,8 @@ def test_the_tables_in_the_manual_are_valid(home):
     manual = (SAMPLES.parents[2] / "docs/sources.md").read_text()
     tables = re.findall(r"```toml\n\[\[sources\]\]\n(.*?)```", manual, re.S)
     sources, problems = configure(home, *tables)
-    assert (len(sources), problems) == (len(FORMATS) + 2, [])
+    assert len(sources) == len(FORMATS) + 2
+    assert problems == []
 
 
 def test_a_gemini_file_outside_home_finds_its_project(home):

@@ -57,7 +57,8 @@ def test_a_headless_prompt_is_marked(fragment):
 @pytest.mark.parametrize("fragment", ["007a2978", "T05-22-51", "7ee8447e", "T07-16-42"])
 def test_a_forks_copies_are_marked(fragment):
     *copies, own = [entry.replayed for entry in read_sample(fragment).of("user")]
-    assert (set(copies), own) == ({True}, False)
+    assert set(copies) == {True}
+    assert own is False
 
 
 @pytest.mark.parametrize("fragment", ["5fc20127fda8.jsonl", "2300c674"])
@@ -125,8 +126,10 @@ class TestClaudeCode:
         memory = read_sample("5fc20127fda8.jsonl")
         record = next(r for r in records_in(sample("5fc20127fda8.jsonl")) if r["type"] == "user")
         entry = memory.of("user")[0]
-        assert (entry.source_id, entry.at) == (record["uuid"], from_iso(record["timestamp"]))
-        assert (entry.branch, memory.titles) == ("main", {record["sessionId"]: "shop backend"})
+        assert entry.source_id == record["uuid"]
+        assert entry.at == from_iso(record["timestamp"])
+        assert entry.branch == "main"
+        assert memory.titles == {record["sessionId"]: "shop backend"}
 
 
 class TestCodex:
@@ -218,12 +221,11 @@ def test_pis_first_format_and_its_migration_hold_the_same_turns():
 class TestCursor:
     def test_a_prompts_time_is_read_from_its_text(self):
         prompt, reply, *_ = read_sample("8e11.jsonl").entries.values()
-        assert (prompt.at, prompt.time_guessed) == (from_iso("2026-12-25T08:05Z"), False)
-        assert (reply.at, reply.time_guessed, reply.text) == (
-            prompt.at,
-            True,
-            "Noted: PostgreSQL 16.",
-        )
+        assert prompt.at == from_iso("2026-12-25T08:05Z")
+        assert prompt.time_guessed is False
+        assert reply.at == prompt.at
+        assert reply.time_guessed is True
+        assert reply.text == "Noted: PostgreSQL 16."
 
     @pytest.mark.parametrize("twin", [False, True])
     def test_the_folder_is_found_on_disk_unless_two_fit_the_name(self, home, twin):

@@ -30,7 +30,8 @@ def test_a_line_of_countless_values_is_skipped_in_little_memory(home, line):
         _, peak = tracemalloc.get_traced_memory()
     finally:
         tracemalloc.stop()
-    assert (memory.typed, memory.skipped) == (["after"], 1)
+    assert memory.typed == ["after"]
+    assert memory.skipped == 1
     assert peak < 40 << 20
 
 

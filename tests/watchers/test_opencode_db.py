@@ -98,7 +98,8 @@ def test_a_damaged_row_is_counted(memory, database):
     put(database, 1, "user", text="one")
     database.execute("""UPDATE part SET data = '{"type":'""")
     put(database, 2, "user", text="two \ud800")
-    assert (memory.read_all().typed, memory.skipped) == (["two \ufffd"], 1)
+    assert memory.read_all().typed == ["two \ufffd"]
+    assert memory.skipped == 1
 
 
 def test_an_answer_is_a_typed_turn(memory, database):

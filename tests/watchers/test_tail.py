@@ -30,9 +30,11 @@ def memory():
 def test_a_half_written_line_waits_for_its_end(session, memory):
     line = session.record("user", "one")
     session.append(line[:-30])
-    assert (memory.read(session.path).typed, memory.skipped) == ([], 0)
+    assert memory.read(session.path).typed == []
+    assert memory.skipped == 0
     session.append(line[-30:])
-    assert (memory.read(session.path).typed, memory.skipped) == (["one"], 0)
+    assert memory.read(session.path).typed == ["one"]
+    assert memory.skipped == 0
 
 
 def test_a_last_record_with_no_newline_is_read_once(session, memory):
@@ -40,7 +42,8 @@ def test_a_last_record_with_no_newline_is_read_once(session, memory):
     assert memory.read(session.path).typed == ["one"]
     session.append(b"\n" + session.record("user", "two"))
     assert memory.read(session.path).typed == ["one", "two"]
-    assert (memory.cursors[str(session.path)].typed, memory.skipped) == (2, 0)
+    assert memory.cursors[str(session.path)].typed == 2
+    assert memory.skipped == 0
 
 
 DAMAGE = {
@@ -68,7 +71,8 @@ DAMAGE = {
 @pytest.mark.parametrize(("spoil", "count"), DAMAGE.values(), ids=DAMAGE)
 def test_every_whole_record_is_kept_and_damage_is_counted(session, memory, spoil, count):
     session.append(spoil(session.record("user", "one"), session.record("user", "twö\u2028!")))
-    assert (memory.read(session.path).typed, memory.skipped) == (["one", "twö\u2028!"], count)
+    assert memory.read(session.path).typed == ["one", "twö\u2028!"]
+    assert memory.skipped == count
 
 
 @pytest.mark.parametrize("bad", [b"\xff", b"\\ud83d", b"\\u0000", b"\0"])
@@ -96,7 +100,8 @@ def test_no_bytes_hide_the_next_line(session, memory, junk):
 def test_an_over_long_line_is_skipped_and_counted(session, memory, monkeypatch):
     monkeypatch.setattr(tail, "MAX_LINE", 1000)
     session.say("one").say("x" * 5000).say("two")
-    assert (memory.read(session.path).typed, memory.skipped) == (["one", "two"], 1)
+    assert memory.read(session.path).typed == ["one", "two"]
+    assert memory.skipped == 1
 
 
 def test_truncation_loses_and_doubles_nothing(session, memory):

@@ -79,7 +79,8 @@ def test_the_excerpt_of_a_long_output_is_its_error_lines():
 
 def test_an_excerpt_with_no_error_lines_is_the_first_and_the_last():
     lines = failure_excerpt("".join(f"step {n}\n" for n in range(500))).split("\n")
-    assert (lines[0], lines[-1]) == ("step 0", "step 499")
+    assert lines[0] == "step 0"
+    assert lines[-1] == "step 499"
     assert failure_excerpt("Exit code 3") == "Exit code 3"
 
 

@@ -11,7 +11,8 @@ from tests.watchers.support import install_samples
 
 
 def assert_one_clear_line(done, status, words):
-    assert (done.returncode, done.stdout) == (status, "")
+    assert done.returncode == status
+    assert done.stdout == ""
     assert re.fullmatch(r"claude-memory: [^\n]+\n", done.stderr)
     assert words in done.stderr
 

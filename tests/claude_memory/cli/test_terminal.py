@@ -64,7 +64,8 @@ def test_status_is_a_table_in_eighty_columns_and_counts_skipped_lines(product):
 def test_ctrl_d_ends_init_before_anything_is_read(product):
     product.transcript().say("Hello.")
     status, rows = at_a_terminal(product, "init", "--no-service", typed=f"{CTRL_D}y\n")
-    assert (status, rows[-1]) == (1, "Aborted!")
+    assert status == 1
+    assert rows[-1] == "Aborted!"
     assert not product.data.exists()
 
 

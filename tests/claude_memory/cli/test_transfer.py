@@ -6,6 +6,7 @@ import time
 import pytest
 
 from claude_memory.records.messages import Role
+from claude_memory.records.times import DAY
 from claude_memory.records.tombstones import Tombstone, TombstoneKind
 from tests.support.in_memory_profile import NOW, Machine
 from tests.support.product import Product, wait_for
@@ -25,7 +26,7 @@ def saved_export(product):
     return path
 
 
-def test_looking_creates_nothing(product, home):
+def test_an_empty_export_and_a_dry_run_create_no_data_folder(product, home):
     (notes := home / "USER.md").write_text("- Answers should be short")
     assert [record["type"] for record in product.export()] == ["header", "end"]
     assert "Would add 0 messages and 1 fact" in product.run("import", notes, "--dry-run")
@@ -68,21 +69,27 @@ def test_a_brief_holds_global_entries_and_its_own_until_they_are_forgotten(produ
     )
     assert "\n  blog\n" in product.run("import", notes)
     brief = product.run("context")
-    assert ("short" in brief, "cents" in brief, "Org mode" in brief) == (True, True, False)
+    assert "short" in brief
+    assert "cents" in brief
+    assert "Org mode" not in brief
 
     product.run("forget", next(fact["id"] for fact in product.facts() if "cents" in fact["text"]))
     os.utime(notes)
     product.run("import", notes)
     product.run("projects", "merge", "blog", product.project())
     brief = product.run("context")
-    assert ("short" in brief, "cents" in brief, "Org mode" in brief) == (True, False, True)
+    assert "short" in brief
+    assert "cents" not in brief
+    assert "Org mode" in brief
 
 
-def test_failures_are_one_line(product, home):
+def test_a_failed_import_or_export_prints_one_line(product, home):
     product.run("remember", "Prices are cents")
     for path, cause in ((home / "nothing", "No such file"), (product.data / "memory.db", "own")):
         done = product.attempt("import", path)
-        assert (done.returncode, done.stdout, done.stderr.count("\n")) == (1, "", 1)
+        assert done.returncode == 1
+        assert done.stdout == ""
+        assert done.stderr.count("\n") == 1
         assert cause in done.stderr
 
 
@@ -90,7 +97,7 @@ def test_a_killed_import_leaves_all_or_nothing(product, laptop, home):
     source = Machine(home)
     doomed = source.hear("The launch is called Heronfeather", session_id="first")
     (early := home / "early.jsonl").write_bytes(source.export())
-    source.bury(Tombstone(TombstoneKind.MESSAGE, doomed.id, NOW))
+    source.bury(Tombstone(TombstoneKind.MESSAGE, doomed.id, NOW - 2 * DAY))
     for second in range(1, 1000):
         source.hear(f"Reply {second} " + "words " * 500, second, role=Role.ASSISTANT)
     source.hear("We use MySQL.")

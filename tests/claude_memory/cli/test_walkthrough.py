@@ -33,7 +33,8 @@ def test_the_walkthrough_prints_what_it_shows_and_leaves_nothing(home):
         text=True,
         timeout=120,
     )
-    assert (done.returncode, done.stderr) == (0, "")
+    assert done.returncode == 0
+    assert done.stderr == ""
     for (commands, shown), printed in zip(steps, done.stdout.split(f"{DIVIDER}\n"), strict=True):
         assert re.fullmatch(as_pattern(shown), timeless(printed)), f"{commands}\n{printed}"
     assert not list(home.iterdir())

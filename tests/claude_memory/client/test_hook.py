@@ -20,11 +20,11 @@ def test_bad_input_and_unknown_arguments_are_met_with_silence(product, stdin):
     assert product.run("hook", "--what", "--agent", stdin=stdin) == ""
 
 
-def test_input_that_never_comes_does_not_hold_it(product):
+def test_the_hook_exits_though_its_input_never_comes(product):
     assert product.start("hook", stdin=subprocess.PIPE).wait(10) == 0
 
 
-def test_with_no_service_it_catches_up_and_briefs_though_input_stays_open(product):
+def test_with_no_service_the_hook_ingests_and_briefs_though_input_stays_open(product):
     product.transcript().say("We use PostgreSQL.")
 
     def briefs():  # On a busy machine its second can run out first.
@@ -36,7 +36,7 @@ def test_with_no_service_it_catches_up_and_briefs_though_input_stays_open(produc
     assert wait_for(briefs)
 
 
-def test_it_imports_next_to_nothing():
+def test_the_hook_imports_next_to_nothing():
     code = """import sys
 before = {*sys.modules}
 import claude_memory.client.hook

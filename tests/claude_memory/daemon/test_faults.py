@@ -121,7 +121,7 @@ def test_a_read_only_folder_can_be_read_and_says_why_it_is_not_written(product):
     assert typed() == ["Later.", "We use SQLite."]
 
 
-def test_odd_files_stop_nothing_else(product, home):
+def test_odd_files_do_not_stop_the_capture_of_others(product, home):
     folder = product.transcript().say("Plain.").path.parent
     os.mkfifo(folder / "pipe.jsonl")
     (folder / "loop.jsonl").symlink_to("loop.jsonl")
@@ -183,7 +183,8 @@ def test_a_damaged_database_is_kept_and_a_backup_brings_the_memory_back(product)
     with open(product.json("restore", copy)["kept"], "rb") as kept:
         assert kept.read() == damaged
     product.run("ingest")
-    assert (typed(), len(facts("active"))) == (["Later.", "We use SQLite."], 2)
+    assert typed() == ["Later.", "We use SQLite."]
+    assert len(facts("active")) == 2
 
 
 def test_a_restore_under_a_running_service_does_not_undo_a_purge(product):
@@ -196,7 +197,8 @@ def test_a_restore_under_a_running_service_does_not_undo_a_purge(product):
     product.run("restore", copy)
     product.transcript().say("Later.")
     wait_for(lambda: typed() == ["Later."])
-    assert (facts(), product.status()["pid"]) == ([], service.pid)
+    assert facts() == []
+    assert product.status()["pid"] == service.pid
     assert b"zorblax" not in product.stored_bytes().lower()
 
 
@@ -213,11 +215,12 @@ def test_a_damaged_database_gives_no_backup(product):
     assert list((product.data / "backups").iterdir()) == []
 
 
-def test_the_service_does_not_settle_for_a_read_only_database(product):
+def test_the_service_does_not_accept_a_read_only_database(product):
     ingest()
     (product.data / "memory.db").chmod(0o400)
     service = product.bound_by_permissions().start("serve", stderr=subprocess.PIPE)
-    assert (service.wait(15), b"read-only" in service.stderr.read()) == (1, True)
+    assert service.wait(15) == 1
+    assert b"read-only" in service.stderr.read()
     (product.data / "memory.db").chmod(0o600)
     product.run("remember", "Releases go out on Tuesdays.")
 

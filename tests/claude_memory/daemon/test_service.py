@@ -13,7 +13,7 @@ from tests.support.in_process import read, typed
 from tests.support.product import wait_for
 
 
-def test_it_follows_a_folder_that_comes_goes_and_returns(product, home):
+def test_the_service_follows_a_folder_that_comes_goes_and_returns(product, home):
     product.serve()
     session = product.transcript().say("One.")
     wait_for(lambda: typed() == ["One."])
@@ -26,12 +26,14 @@ def test_it_follows_a_folder_that_comes_goes_and_returns(product, home):
 
 
 @pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGINT])
-def test_there_is_one_for_a_folder_and_it_ends_cleanly(product, stop):
+def test_only_one_service_runs_for_a_data_folder_and_it_stops_cleanly(product, stop):
     service = product.serve(stderr=PIPE)
     second = product.attempt("serve")
-    assert (second.returncode, f"pid {service.pid}" in second.stderr) == (1, True)
+    assert second.returncode == 1
+    assert f"pid {service.pid}" in second.stderr
     service.send_signal(stop)
-    assert (service.wait(10), service.stderr.read()) == (0, b"")
+    assert service.wait(10) == 0
+    assert service.stderr.read() == b""
     assert not (product.data / "service.sock").exists()
 
 
@@ -59,7 +61,7 @@ def test_the_log_has_named_events_and_no_transcript_text(product):
     assert "service.started" in product.run("logs")
 
 
-def test_systemd_hears_that_it_is_ready_and_alive(product, home):
+def test_the_service_notifies_systemd_that_it_is_ready_and_alive(product, home):
     with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as manager:
         manager.bind(str(home / "notify"))
         manager.settimeout(30)
@@ -96,7 +98,7 @@ def test_a_relative_data_folder_keeps_its_settings(product, home):
     assert typed() == ["One."]
 
 
-def test_it_starts_afresh_when_its_database_is_deleted(product):
+def test_the_service_starts_afresh_when_its_database_is_deleted(product):
     product.transcript().say("One.")
     service = product.serve()
     product.run("ingest")
@@ -106,7 +108,7 @@ def test_it_starts_afresh_when_its_database_is_deleted(product):
     assert service.poll() is None
 
 
-def test_it_ends_when_another_has_its_place_and_leaves_that_ones_socket(product):
+def test_a_replaced_service_exits_and_leaves_its_successors_socket(product):
     old = product.serve()
     old.send_signal(signal.SIGSTOP)
     try:
@@ -114,7 +116,8 @@ def test_it_ends_when_another_has_its_place_and_leaves_that_ones_socket(product)
         new = product.serve()
     finally:
         old.send_signal(signal.SIGCONT)
-    assert (old.wait(10), product.status()["pid"]) == (0, new.pid)
+    assert old.wait(10) == 0
+    assert product.status()["pid"] == new.pid
 
 
 def test_reading_again_in_the_middle_of_a_backfill_loses_nothing(product):
@@ -123,4 +126,5 @@ def test_reading_again_in_the_middle_of_a_backfill_loses_nothing(product):
     product.start("serve")
     wait_for(lambda: read(stats.count_messages))
     assert call_service("capture.ingest", {"reread": True})["problems"] == []
-    assert (read(stats.count_messages), product.status()["problems"]) == (2001, [])
+    assert read(stats.count_messages) == 2001
+    assert product.status()["problems"] == []

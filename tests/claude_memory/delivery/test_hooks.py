@@ -57,18 +57,19 @@ def test_a_resumed_session_is_told_only_what_its_context_lacks(product, context)
 
     other.say("We deploy on Heroku.")
     told = context("SessionStart", own, source="resume")
-    assert ("Heroku" in told, "PostgreSQL" in told) == (True, False)
+    assert "Heroku" in told
+    assert "PostgreSQL" not in told
 
     own.append(own.record("system", [], subtype="compact_boundary"))
     assert "PostgreSQL" in context("SessionStart", own, source="resume")
 
 
-def test_with_nothing_to_say_it_says_nothing(fire):
+def test_the_hook_prints_nothing_when_the_brief_is_empty(fire):
     assert fire("SessionStart") == {}
 
 
 @pytest.mark.parametrize("name", ["Stop", "AfterAgent", "PreCompact", "SessionEnd"])
-def test_these_events_flush_their_own_transcript(product, fire, name):
+def test_a_flushing_event_ingests_its_own_transcript(product, fire, name):
     product.transcript().say("Another session.")
     assert fire(name, product.transcript().say("This session.")) == {}
     assert in_process.typed() == ["This session."]
@@ -86,7 +87,7 @@ def test_these_events_flush_their_own_transcript(product, fire, name):
         ("Stop", {}, False),
     ],
 )
-def test_quiet_moments_sweep_and_refresh_the_snapshot(product, fire, name, fields, refreshes):
+def test_idle_events_sweep_and_refresh_the_snapshot(product, fire, name, fields, refreshes):
     in_process.operate("publish.publish", product.project())
     fire(name, product.transcript().say("We use PostgreSQL."), **fields)
     assert ("PostgreSQL" in (product.project() / CLAUDE_RULE).read_text()) == refreshes
@@ -94,7 +95,7 @@ def test_quiet_moments_sweep_and_refresh_the_snapshot(product, fire, name, field
 
 
 @pytest.mark.parametrize(("name", "queues"), [("PreCompact", 1), ("SessionEnd", 1), ("Stop", 0)])
-def test_winding_up_queues_the_session_for_the_model(product, fire, name, queues):
+def test_a_closing_event_queues_the_session_for_the_model(product, fire, name, queues):
     product.configure('[model]\nbackend = "claude"')
     fire(name, session := product.transcript().say("Hello"))
     assert list(in_process.read(llm_queue.hurried)) == [session.id] * queues
@@ -138,7 +139,7 @@ def test_the_hook_briefs_unless_another_channel_does(product, context, channel, 
     assert bool(context("SessionStart", agent="codex")) == briefs
 
 
-def test_it_briefs_while_another_process_writes(product, context):
+def test_the_hook_briefs_while_another_process_writes(product, context):
     in_process.ingest(product.transcript().say("We use PostgreSQL.").path)
     with writer_lock(product.data):
         assert "PostgreSQL" in context("SessionStart")
@@ -157,7 +158,7 @@ def test_a_fault_is_mentioned_once_each_time_it_comes(product, fire, name):
 
 
 @pytest.mark.parametrize("value", [None, 3, [], {}, "", "\0", "\ud800", "relative", "/gone/away"])
-def test_odd_fields_are_no_fault(product, fire, value):
+def test_an_event_with_odd_fields_is_no_error(product, fire, value):
     product.configure("[hooks]\non_prompt = true\non_file_read = true\nextract_on_stop = true")
     keys = ("cwd", "session_id", "transcript_path", "prompt", "tool_input", "source")
     for name in ("SessionStart", "UserPromptSubmit", "PreToolUse", "Stop"):
@@ -181,7 +182,9 @@ def test_a_prompt_brings_what_changed_elsewhere_once(product, context):
     in_process.ingest(other.path, own.say("We deploy on Heroku.").path)
     assert context("UserPromptSubmit", own, prompt="<task-notification>x</task-notification>") == ""
     told = context("UserPromptSubmit", own, prompt="Go on")
-    assert ("PostgreSQL" in told, "replaces" in told, "Heroku" in told) == (True, True, False)
+    assert "PostgreSQL" in told
+    assert "replaces" in told
+    assert "Heroku" not in told
     assert context("UserPromptSubmit", own, prompt="Go on") == ""
 
     in_process.operate("corrections.forget", id=in_process.fact_about("PostgreSQL")["id"])

@@ -16,7 +16,7 @@ def instructions(product):
     return lambda agent: anyio.run(run, agent)
 
 
-def test_the_nearest_record_names_the_channel(product):
+def test_the_nearest_install_record_decides_the_briefs_channel(product):
     data, shop = product.data, str(product.project())
     assert channel_of(data, "codex", shop) is None
     record_channel(data, "codex", "hook")
@@ -29,7 +29,7 @@ def test_the_nearest_record_names_the_channel(product):
 
 
 @pytest.mark.parametrize("text", ["", "[]", '{"codex": 3}', '{"codex": {"/": "pigeon"}}'])
-def test_a_damaged_record_counts_as_none(product, text):
+def test_a_damaged_install_record_is_ignored(product, text):
     product.configure("")
     (product.data / "channels.json").write_text(text)
     assert channel_of(product.data, "codex", "/") is None

@@ -75,7 +75,8 @@ def test_a_table_goes_into_every_style_of_toml_and_out_again(text):
     added = toml.put(text, ("mcp_servers", "ours"), SERVER)
     assert tomllib.loads(added) == before | {"mcp_servers": others | {"ours": SERVER}}
     after = tomllib.loads(toml.remove(added, ("mcp_servers", "ours")))
-    assert (after.pop("mcp_servers", {}), after) == (others, before)
+    assert after.pop("mcp_servers", {}) == others
+    assert after == before
 
 
 def test_a_comment_above_the_next_table_outlives_ours():

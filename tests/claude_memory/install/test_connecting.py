@@ -57,7 +57,9 @@ def edit_json(path, change):
 
 @pytest.mark.parametrize("files", [{}, THEIR_FILES], ids=["new", "used"])
 @pytest.mark.parametrize("in_project", [False, True])
-def test_every_byte_comes_back(home, write, repository, connect, disconnect, files, in_project):
+def test_disconnecting_restores_every_byte_of_the_agents_files(
+    home, write, repository, connect, disconnect, files, in_project
+):
     for name, text in files.items():
         write(name, text).chmod(0o640)
     before, project = tree(home), str(repository) if in_project else None
@@ -80,7 +82,7 @@ def test_a_second_run_writes_nothing_and_keeps_the_hooks(home, connect):
     assert stamps() == before
 
 
-def test_changes_made_since_are_kept(home, write, connect, disconnect):
+def test_disconnecting_keeps_changes_made_since_connecting(home, write, connect, disconnect):
     state, hooks = write(".claude.json", "{}"), home / ".claude/settings.json"
     connect("claude_code", "codex", hooks=True)
     edit_json(state, lambda data: data.update(theme="light"))
@@ -94,7 +96,7 @@ def test_changes_made_since_are_kept(home, write, connect, disconnect):
     assert tomllib.loads(codex.read_text()) == {"tui": {"mouse": True}}
 
 
-def test_what_was_displaced_comes_back(write, connect, disconnect):
+def test_disconnecting_restores_the_entries_that_ours_replaced(write, connect, disconnect):
     by_hand = {"hooks": [{"type": "command", "command": "claude-memory hook"}]}
     theirs = {"mcpServers": {"claude-memory": {"url": "x"}}, "hooks": {"SessionStart": [by_hand]}}
     path = write(".gemini/settings.json", json.dumps(theirs))
@@ -111,7 +113,8 @@ def test_a_moved_program_replaces_its_old_entries(home, connect, disconnect):
     connect("gemini", hooks=True, program="/old/claude-memory")
     connect("gemini")
     text = (home / ".gemini/settings.json").read_text()
-    assert ("/old/" in text, text.count("/opt/bin/claude-memory")) == (False, 5)
+    assert "/old/" not in text
+    assert text.count("/opt/bin/claude-memory") == 5
     disconnect()
     assert tree(home) == {}
 
@@ -146,7 +149,8 @@ def test_a_link_stays_a_link_and_the_backup_is_private(home, write, connect):
     assert link.is_symlink()
     assert "serve-mcp" in target.read_text()
     [backup] = (home / "memory/setup/backups").iterdir()
-    assert (backup.read_text(), backup.stat().st_mode & 0o777) == ('{"theme": "dark"}', 0o600)
+    assert backup.read_text() == '{"theme": "dark"}'
+    assert backup.stat().st_mode & 0o777 == 0o600
 
 
 def test_one_bad_file_stops_all_changes(home, write, connect):
@@ -162,12 +166,14 @@ def test_a_file_that_broke_later_is_cleaned_once_it_is_mended(home, connect, dis
     sound = (path := home / ".gemini/settings.json").read_text()
     path.write_text(sound + "oops")
     [problem] = disconnect()
-    assert (str(path) in problem, (home / ".claude.json").exists()) == (True, False)
+    assert str(path) in problem
+    assert not (home / ".claude.json").exists()
     path.write_text(sound)
-    assert (disconnect(), tree(home)) == ([], {})
+    assert disconnect() == []
+    assert tree(home) == {}
 
 
-def test_each_agent_gets_one_channel(home, connect):
+def test_each_agent_gets_the_brief_through_one_channel(home, connect):
     connect("claude_code", "cursor", hooks=True)
     connect("codex")
     channels = [channel_of(home / "memory", a, "/x") for a in ("claude_code", "cursor", "codex")]
@@ -240,5 +246,6 @@ def test_settings_that_would_keep_the_memory_out_are_named(home, write, connect)
     write(".claude/settings.json", '{"disableAllHooks": true}')
     write(".gemini/settings.json", '{"mcp": {"allowed": ["other"]}}')
     hooks, server = connect("claude_code", "gemini", hooks=True).notes
-    assert ("disableAllHooks" in hooks, "mcp.allowed" in server) == (True, True)
+    assert "disableAllHooks" in hooks
+    assert "mcp.allowed" in server
     assert channel_of(home / "memory", "claude_code", str(home)) == "instructions"

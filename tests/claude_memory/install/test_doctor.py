@@ -59,7 +59,9 @@ def test_a_damaged_database_is_found_and_its_backup_named(product):
     assert len(product.facts()) == 1
 
 
-def test_a_stopped_service_a_pause_a_stale_snapshot_and_no_connection(product, manager, repository):
+def test_doctor_reports_a_stopped_service_a_pause_a_stale_snapshot_and_no_connection(
+    product, manager, repository
+):
     manager.set("available")
     talk = product.transcript().say("We use PostgreSQL 16 for the orders service.")
     for command in ("ingest", "publish", "service install"):
@@ -99,7 +101,7 @@ def test_a_program_that_is_no_mcp_server_fails_the_handshake(script):
 
 
 @pytest.mark.parametrize(("limit", "status"), [(3, "fail"), (6, "warn"), (8, "ok")])
-def test_the_watch_limit_is_set_against_the_folders(write, limit, status):
+def test_the_watch_limit_is_compared_with_the_number_of_folders(write, limit, status):
     for project in "abc":
         write(f".claude/projects/{project}/session.jsonl", "")
     [check] = machine.watches(load_settings(), write("limit", f"{limit}\n"))

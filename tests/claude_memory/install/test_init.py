@@ -37,14 +37,16 @@ def test_init_installs_connects_and_remembers_and_uninstall_undoes_it(home, prod
     assert not (product.data / "config.toml").exists(), "--yes must not turn the model on"
     server = json.loads((home / ".claude.json").read_text())["mcpServers"]["claude-memory"]
     assert [server["command"], *server["args"]] == [PROGRAM, "serve-mcp", "--agent", "claude_code"]
-    assert (manager.running, list(product.project().iterdir())) == (True, [])
+    assert manager.running is True
+    assert list(product.project().iterdir()) == []
 
     manager.take_verbs()
     assert "set up already" in product.run("init")
     assert manager.take_verbs() == []
 
     product.run("uninstall", "--yes")
-    assert (manager.running, (home / ".claude.json").exists()) == (False, False)
+    assert manager.running is False
+    assert not (home / ".claude.json").exists()
     assert not [*home.rglob("*.service"), *home.rglob("*.plist")]
     assert len(product.facts()) == 1
 
@@ -55,7 +57,9 @@ def test_nothing_is_written_without_consent(home, product, manager, flags, code)
     product.transcript().say(FACT)
     before = set(home.rglob("*"))
     done = product.attempt("init", *flags)
-    assert (done.returncode, set(home.rglob("*")), manager.running) == (code, before, False)
+    assert done.returncode == code
+    assert set(home.rglob("*")) == before
+    assert manager.running is False
     assert "~/.claude/projects" in done.stdout
     assert "~/.claude.json" in done.stdout
     assert ("~/code/shop" in done.stdout) == ("--dry-run" in flags)
@@ -110,7 +114,8 @@ def test_a_service_that_does_not_start_is_reported_and_the_rest_is_done(product,
     manager.set("available", "broken")
     product.transcript().say(FACT)
     done = product.attempt("init", "--yes")
-    assert (done.returncode, "Job failed" in done.stderr) == (1, True)
+    assert done.returncode == 1
+    assert "Job failed" in done.stderr
     assert "PostgreSQL" in done.stdout
 
 
@@ -139,7 +144,8 @@ def test_purge_ends_an_on_demand_service_and_deletes_only_what_is_ours(product, 
 def test_purge_leaves_a_service_that_a_person_started(product):
     service = product.serve()
     done = product.attempt("uninstall", "--yes", "--purge")
-    assert (done.returncode, f"pid {service.pid}" in done.stderr) == (1, True)
+    assert done.returncode == 1
+    assert f"pid {service.pid}" in done.stderr
     assert (product.data / "memory.db").exists()
 
 

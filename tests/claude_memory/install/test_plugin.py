@@ -11,7 +11,8 @@ PLUGIN = PLUGIN_LAUNCHER.parent
 
 def test_the_plugin_has_the_packages_version_and_the_hooks_of_init():
     manifest = json.loads((PLUGIN / ".claude-plugin/plugin.json").read_text())
-    assert (manifest["name"], manifest["version"]) == (PLUGIN_NAME, __version__)
+    assert manifest["name"] == PLUGIN_NAME
+    assert manifest["version"] == __version__
     events = json.loads((PLUGIN / "hooks/hooks.json").read_text())["hooks"]
     hooks = choose_agents(["claude_code"])[0].hooks(Launch(PROGRAM, {}), None)
     matchers = {event: group.get("matcher", "") for event, [group] in events.items()}

@@ -92,7 +92,8 @@ def test_the_plists_command_serves_and_exits_0_once_the_program_is_gone(write):
         done = subprocess.run(job["ProgramArguments"], env=env, capture_output=True, text=True)
         return done.returncode, done.stdout
 
-    assert (job["Label"], job["KeepAlive"]) == (Launchd().file.stem, {"SuccessfulExit": False})
+    assert job["Label"] == Launchd().file.stem
+    assert job["KeepAlive"] == {"SuccessfulExit": False}
     assert run() == (1, "/<a> & b serve\n")
     program.unlink()
     assert run() == (0, "")
@@ -103,14 +104,16 @@ def test_a_service_is_installed_once_restarted_if_changed_and_removed(manager, k
     manager.set("available")
     service, launch = kind(), Launch("/bin/claude-memory", {})
     service.install(launch)
-    assert (service.is_running(), "enable" in manager.take_verbs()) == (True, True)
+    assert service.is_running() is True
+    assert "enable" in manager.take_verbs()
     service.install(launch)
     assert manager.take_verbs() == []
     service.install(Launch("/moved/claude-memory", {}))
     assert {"stop", "bootout"} & set(manager.take_verbs())
     assert service.is_running()
     service.uninstall()
-    assert (service.is_running(), service.is_installed) == (False, False)
+    assert service.is_running() is False
+    assert service.is_installed is False
 
 
 def test_each_profile_has_a_service_of_its_own(monkeypatch):

@@ -90,7 +90,7 @@ def test_each_agent_loads_its_own_files(plant, shop, agent, expected):
     assert instruction_texts(str(shop / "src"), agent) == expected
 
 
-def test_what_cannot_be_read_is_passed_over(plant, shop):
+def test_an_unreadable_instruction_file_is_skipped(plant, shop):
     plant({".claude/settings.json": "{broken", "CLAUDE.local.md": "->CLAUDE.local.md"})
     plant({".claude/CLAUDE.md": "kept @~a\0b.md", "GEMINI.md/file": ""})
     os.mkfifo(shop / "CLAUDE.md")
@@ -115,6 +115,7 @@ def test_imports_are_read_from_prose_alone(text, targets):
     "value",
     [' "src/**", *.{ts,tsx}', " [src/**, '*.{ts,tsx}']", '\n  - src/** # x\n  - "*.{ts,tsx}"'],
 )
-def test_paths_are_read_in_each_spelling(value):
+def test_a_rules_paths_are_read_in_each_spelling(value):
     document = parse(f"---\npaths:{value}\nname: x\n---\n<!-- hidden -->\nBody <!-- stays -->\n")
-    assert (document.paths, document.text) == (("src/**", "*.{ts,tsx}"), "Body <!-- stays -->")
+    assert document.paths == ("src/**", "*.{ts,tsx}")
+    assert document.text == "Body <!-- stays -->"

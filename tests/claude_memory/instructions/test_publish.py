@@ -75,7 +75,8 @@ def test_a_local_snapshot_has_what_the_shared_one_lacks(shop, remember, publish)
     for options in ({"mode": "local"}, {}, {"remove": True}):
         publish(**options)
         loaded = "".join(file.document.text for file in LoadResult(str(shop)).files)
-        assert (loaded.count("PostgreSQL"), loaded.count("short answers")) == (1, 1)
+        assert loaded.count("PostgreSQL") == 1
+        assert loaded.count("short answers") == 1
 
 
 @pytest.mark.parametrize(("target", "name"), [("agents", "AGENTS.md"), ("gemini", "GEMINI.md")])
@@ -87,10 +88,8 @@ def test_a_block_keeps_the_files_text_link_and_mode(shop, plant, remember, publi
     assert b"PostgreSQL.\r\n" in (shop / "real.md").read_bytes()
     publish(target=target, remove=True)
     assert (shop / name).is_symlink()
-    assert ((shop / name).read_bytes(), (shop / name).stat().st_mode & 0o777) == (
-        b"# Ours\r\n",
-        0o640,
-    )
+    assert (shop / name).read_bytes() == b"# Ours\r\n"
+    assert (shop / name).stat().st_mode & 0o777 == 0o640
 
 
 def test_cursors_rule_always_applies_and_is_removed_whole(shop, publish):
@@ -118,7 +117,8 @@ def test_since_leaves_out_older_facts(home, shop, remember, publish):
     remember("We deploy on Heroku.")
     publish(since="3d")
     text = (shop / CLAUDE_RULE).read_text()
-    assert ("Heroku" in text, "PostgreSQL" in text) == (True, False)
+    assert "Heroku" in text
+    assert "PostgreSQL" not in text
 
 
 def test_the_snapshot_stays_short(home, shop, publish):

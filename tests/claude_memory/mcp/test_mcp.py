@@ -106,7 +106,8 @@ def test_a_service_is_started_on_demand_and_leaves_after_its_last_client(product
     bridge = Bridge(product)
     assert "result" in bridge.greet()
     status = product.status()
-    assert (status["on_demand"], os.getsid(status["pid"])) == (True, status["pid"])
+    assert status["on_demand"] is True
+    assert os.getsid(status["pid"]) == status["pid"]
     bridge.process.stdin.close()
     assert bridge.process.wait(10) == 0
     wait_for(lambda: not (product.data / "service.sock").exists())
@@ -148,7 +149,8 @@ def test_a_working_folder_that_is_gone_gets_one_line(product):
     done = subprocess.run(
         ["sh", "-c", script], cwd=product.project(), input="", capture_output=True, text=True
     )
-    assert (done.returncode, done.stderr.count("\n")) == (1, 1)
+    assert done.returncode == 1
+    assert done.stderr.count("\n") == 1
 
 
 def test_only_one_client_at_a_time_starts_a_service(product):

@@ -1,4 +1,4 @@
-def test_the_commands_lead_from_a_question_to_the_whole_story(product):
+def test_the_history_commands_lead_from_a_query_to_its_messages(product):
     talk = product.transcript()
     talk.say("We use PostgreSQL.").say("The invoice test fails, have a look.")
     talk.run("pytest", "KeyError: 'currency'", failed=True).edit("src/invoice.py").run("pytest")

@@ -16,11 +16,13 @@ def test_sessions_are_described_and_paged(product, ask):
     new = product.transcript().say("Hello.")
     product.transcript("blog").say("Elsewhere.")
     first = ask("history.sessions", limit=1)
-    assert ([s["id"] for s in first["sessions"]], first["total"]) == ([new.id], 2)
+    assert [s["id"] for s in first["sessions"]] == [new.id]
+    assert first["total"] == 2
     (session,) = ask("history.sessions", offset=first["next_offset"])["sessions"]
     assert session["first_request"] == "Round the tax."
     assert session["last_answer"] == "It is rounded."
-    assert (session["files_changed"], session["branch"]) == (["src/tax.py"], "tax")
+    assert session["files_changed"] == ["src/tax.py"]
+    assert session["branch"] == "tax"
 
 
 def test_a_timeline_surrounds_a_message_or_pages_a_session(product, ask):
@@ -29,9 +31,11 @@ def test_a_timeline_surrounds_a_message_or_pages_a_session(product, ask):
         talk.say(f"step{number}")
     hit = ask.search("step9")["results"][0]["id"]
     around = ask("history.timeline", project="elsewhere", id=hit[:8], limit=3)
-    assert (texts(around), around["anchor"]) == (["step8", "step9", "step10"], hit)
+    assert texts(around) == ["step8", "step9", "step10"]
+    assert around["anchor"] == hit
     last = ask("history.timeline", session=talk.id[:8], offset=18)
-    assert (texts(last), last["total"]) == (["step18", "step19"], 20)
+    assert texts(last) == ["step18", "step19"]
+    assert last["total"] == 20
     assert "next_offset" not in last
     assert ask("history.timeline", id=talk.id) == ask("history.timeline")
 
@@ -46,7 +50,8 @@ def test_a_timeline_of_a_fact_surrounds_its_receipt(product, ask):
 def test_a_files_timeline_has_the_talk_around_its_edits(product, ask):
     product.transcript().say("Hi.").say("Round the tax.").edit("src/tax.py").reply("Rounded.")
     request, edit, answer = ask("history.timeline", file="./src/tax.py")["messages"]
-    assert (request["text"], answer["text"]) == ("Round the tax.", "Rounded.")
+    assert request["text"] == "Round the tax."
+    assert answer["text"] == "Rounded."
     assert edit["tool"]["kind"] == "edit"
     assert ask("history.timeline", file="other.py")["note"] == "No session changed this file."
 
@@ -70,7 +75,9 @@ def test_get_takes_facts_too_and_names_what_is_missing(product, ask):
     product.transcript().say("We use PostgreSQL.")
     message = ask.search("postgresql")["results"][0]["id"]
     result = ask("history.get", ids=[fact_about("PostgreSQL")["id"], "zz\ud800", message])
-    assert (len(result["facts"]), len(result["messages"]), len(result["missing"])) == (1, 1, 1)
+    assert len(result["facts"]) == 1
+    assert len(result["messages"]) == 1
+    assert len(result["missing"]) == 1
     with pytest.raises(UserError, match="no message or fact has the id zz"):
         ask("history.get", ids=["zz"])
     with pytest.raises(UsageError, match="only one"):

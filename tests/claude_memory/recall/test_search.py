@@ -45,7 +45,7 @@ def test_a_named_date_lifts_what_was_said_then(product, ask):
     assert ask.search("which deploy broke in June?")["results"][0]["at"].startswith("2024-06")
 
 
-def test_filters(product, ask):
+def test_search_filters_narrow_the_results(product, ask):
     old = product.transcript(days_ago=10, branch="old").say("walrus one").edit("src/a.py")
     product.transcript().say("walrus two").reply("walrus three").edit("src/extra.py")
     day = old.at.date().isoformat()
@@ -111,7 +111,8 @@ def test_an_error_finds_what_was_done_before_the_command_passed(product, ask):
         ask("search.recall", query="no module named yaml", as_agent=True)["messages"][0],
     ):
         fix = result["fix"]
-        assert (fix["changed"], fix["ran"]) == (["setup.cfg"], ["pip install pyyaml"])
+        assert fix["changed"] == ["setup.cfg"]
+        assert fix["ran"] == ["pip install pyyaml"]
         assert fix["said"] == "It was not listed."
 
 

@@ -57,12 +57,12 @@ def test_with_no_usable_model_words_are_searched_and_status_says_why(product, fi
     assert wait_for(lambda: found(product, "car")) == [ANSWER]
 
 
-def test_it_is_off_by_default():
+def test_semantic_search_is_off_by_default():
     assert operate("status.status")["semantic"]["state"] == "off"
 
 
 @pytest.mark.semantic
-def test_meaning_finds_what_shares_no_word(product, served):
+def test_semantic_search_finds_a_message_that_shares_no_word(product, served):
     assert found(product, QUESTION) == [ANSWER]
     assert found(product, QUESTION, "--role", "assistant") == []
     assert found(product, f'"{QUESTION}"') == []

@@ -106,7 +106,7 @@ def test_a_phrase_among_other_words_ranks_first_but_is_not_required(reader):
 
 
 @pytest.mark.parametrize("query", ["", " ?! ", "zeppelin", "pool_timeout", '"fox red"'])
-def test_it_says_when_nothing_matches(reader, query):
+def test_search_says_when_nothing_matches(reader, query):
     result = search(reader, parse(query, 0), Filters(), 10, 0)
     assert result["results"] == []
     assert result["note"].startswith("Nothing matches")

@@ -10,7 +10,9 @@ def claude_code():
 
 def test_reading_commands_create_nothing(product):
     status = product.json("status")
-    assert (status["running"], status["messages"], status["problems"]) == (False, 0, [])
+    assert status["running"] is False
+    assert status["messages"] == 0
+    assert status["problems"] == []
     assert product.json("facts")["facts"] == []
     assert not product.data.exists()
 
@@ -22,7 +24,9 @@ def test_lag_and_damage_are_counted(product):
     ingest()
     session.append(line := session.record("user", "Two."))
     source = claude_code()
-    assert (source["files"], source["lag_bytes"], source["skipped_lines"]) == (1, len(line), 1)
+    assert source["files"] == 1
+    assert source["lag_bytes"] == len(line)
+    assert source["skipped_lines"] == 1
     assert source["last_capture"]
 
 
@@ -36,7 +40,7 @@ def test_a_source_that_grows_with_no_typed_turns_is_a_problem(product):
     assert product.attempt("status").returncode == 1
 
 
-def test_a_sub_agents_transcript_is_not(product):
+def test_a_sub_agents_transcript_with_no_typed_turns_is_no_problem(product):
     session = product.transcript()
     for _ in range(100):
         session.say("x" * 300, "assistant", isSidechain=True, agentId="a1")
@@ -52,7 +56,7 @@ def test_a_wrong_source_table_is_named_and_stops_no_other(product):
     assert typed() == ["Hello."]
 
 
-def test_a_file_can_be_tried_without_storing_it(product):
+def test_a_file_can_be_tested_without_being_stored(product):
     session = product.transcript().say("Use token=abc123 here.")
     session.append(b"{broken\n")
     first, second = product.json("sources", "test", session.path)["records"]
@@ -81,7 +85,8 @@ def test_a_table_that_finds_no_turn_is_named_with_its_key_until_all_is_read(prod
     product.configure(table + 'text = "text"')
     assert "ingest --reread" in operate("status.status")["problems"][0]
     operate("capture.ingest", reread=True)
-    assert (operate("status.status")["problems"], typed()) == ([], ["Hello."])
+    assert operate("status.status")["problems"] == []
+    assert typed() == ["Hello."]
 
 
 def test_a_second_folder_of_one_agent_has_its_own_sessions(product, home):
@@ -103,4 +108,5 @@ def test_a_hung_service_is_a_problem(product):
     finally:
         service.send_signal(signal.SIGCONT)
     (problem,) = json.loads(status.stdout)["problems"]
-    assert (status.returncode, f"(pid {service.pid}) does not answer" in problem) == (1, True)
+    assert status.returncode == 1
+    assert f"(pid {service.pid}) does not answer" in problem

@@ -31,7 +31,8 @@ def test_a_retention_for_all_history_spares_what_facts_need(product):
     before = facts()
     operate("maintenance.sweep")
     operate("maintenance.rebuild")
-    assert (len(kept()), facts()) == (2, before)
+    assert len(kept()) == 2
+    assert facts() == before
 
 
 def test_a_proposal_expires_two_weeks_after_it_was_learned(product):

@@ -82,7 +82,9 @@ def test_an_export_survives_a_round_trip_and_a_repeat(full, other):
     assert other.export() == full.export()
 
     again = other.take(full)
-    assert (again["messages"], again["facts"], again["erased"]) == (0, 0, 0)
+    assert again["messages"] == 0
+    assert again["facts"] == 0
+    assert again["erased"] == 0
     assert other.export() == full.export()
 
 
@@ -220,7 +222,7 @@ def test_projects_match_only_on_evidence(machine, other, ours, theirs, matches):
 @pytest.mark.parametrize(
     "kind", [TombstoneKind.MESSAGE, TombstoneKind.SESSION, TombstoneKind.PROJECT]
 )
-def test_a_purge_spreads_and_stays(machine, other, kind):
+def test_a_purge_travels_with_an_export_and_lasts(machine, other, kind):
     for side in (machine, other):
         said = side.hear(TURNS[5], 5)
     other.hear("Learned: they like tabs", 6, role=Role.ASSISTANT, via=Via.SUMMARY)
@@ -258,9 +260,11 @@ def test_retention_keeps_a_message_out_and_erases_nothing(machine, other):
     tombstones.add(machine.db, [Tombstone(TombstoneKind.AGED, said.id, NOW)])
 
     assert machine.take(other)["skipped"] == {"aged": 1}
-    assert (machine.texts(), machine.held()) == ([], {SHOP.root: {TURNS[3]}})
+    assert machine.texts() == []
+    assert machine.held() == {SHOP.root: {TURNS[3]}}
     other.take(machine)
-    assert (other.texts(), other.records("tombstone")) == ([TURNS[3]], [])
+    assert other.texts() == [TURNS[3]]
+    assert other.records("tombstone") == []
 
 
 def test_an_excluded_project_leaves_no_trace(home, other):
@@ -275,7 +279,9 @@ def test_an_excluded_project_leaves_no_trace(home, other):
     assert list(projects.roots(machine.db).values()) == [BLOG.root]
 
 
-def test_our_pause_keeps_words_out_and_their_open_one_stays_theirs(machine, other):
+def test_a_local_pause_filters_an_import_and_an_imported_open_pause_stops_no_capture(
+    machine, other
+):
     other.hear(TURNS[0], 0)
     other.hear(TURNS[3], 3)
     messages.set_titles(other.db, [Title("one", "Made from the paused words")])
@@ -283,7 +289,8 @@ def test_our_pause_keeps_words_out_and_their_open_one_stays_theirs(machine, othe
     pauses.put_pause(machine.db, ours := Pause(START + 2000, START + 4000))
 
     assert machine.take(other)["skipped"] == {"paused": 2, "open_pause": 1}
-    assert (machine.texts(), machine.records("title")) == ([TURNS[0]], [])
+    assert machine.texts() == [TURNS[0]]
+    assert machine.records("title") == []
     assert pauses.all_pauses(machine.db) == [ours]
 
 

@@ -65,7 +65,8 @@ def test_claude_mem_becomes_history_and_few_facts(machine, sample):
 def test_claude_mem_adds_no_second_copy_of_a_transcripts_prompts(machine, sample):
     machine.hear("Pick the orders database and fix the login bug", session_id=SESSION)
     report = machine.take(sample("claude-mem"))
-    assert (report["messages"], report["projects"]) == (5, ["/elsewhere/shop"])
+    assert report["messages"] == 5
+    assert report["projects"] == ["/elsewhere/shop"]
 
 
 def test_claude_mem_does_not_bring_back_what_was_purged_from_a_transcript(machine, sample):
@@ -100,7 +101,8 @@ def test_odd_rows_cost_only_themselves(machine, sample):
              UPDATE observations SET created_at = '?', created_at_epoch = -1 WHERE id = 3;
              UPDATE observations SET project = 'shop/feature-x' WHERE id = 1;"""
     report = machine.take(sample("claude-mem", sql))
-    assert (report["messages"], report["skipped"]) == (5, {"incomplete": 1})
+    assert report["messages"] == 5
+    assert report["skipped"] == {"incomplete": 1}
     assert report["projects"] == ["shop"]
     assert any(text.endswith("old\ufffd\ufffd\n- not json") for text in machine.texts())
 

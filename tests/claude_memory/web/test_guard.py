@@ -14,7 +14,8 @@ def statuses(site, routes, headers=None, query=""):
 
 def test_only_the_bare_health_check_is_open_to_all(site, product):
     health = site.request("GET", "/health")
-    assert (health.status, json.loads(health.text)) == (200, {"status": "ok"})
+    assert health.status == 200
+    assert json.loads(health.text) == {"status": "ok"}
 
     everything = [*FILES, *DATA, ("GET", "/nothing"), ("GET", "/health/")]
     for wrong in ("", "Bearer", "Bearer é", f"Bearer {site.token}x", f"Basic {site.token}"):

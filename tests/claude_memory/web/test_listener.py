@@ -31,7 +31,8 @@ def test_the_port_follows_the_settings_and_reports_being_in_use(product):
 
     with socket.create_server(("127.0.0.1", port)):
         refused = product.attempt("ui", "--no-open")
-        assert (refused.returncode, refused.stdout) == (1, "")
+        assert refused.returncode == 1
+        assert refused.stdout == ""
         assert f"port {port} is in use" in refused.stderr
         product.configure(f"[http]\nport = {port}\nenabled = true")
         assert f"port {port} is in use" in wait_for(lambda: product.status()["problems"])[0]

@@ -59,7 +59,8 @@ async def test_a_slot_holds_forerunners_successors_and_rivals(call, product):
     for name in ("MySQL", "MongoDB"):
         slot = (await call("web.slot", id=ids[name]))["facts"]
         assert objects(slot) == ["MySQL", "PostgreSQL", "MongoDB"]
-    assert (slot[0]["superseded_by"], slot[2]["active_from"]) == (ids["PostgreSQL"], None)
+    assert slot[0]["superseded_by"] == ids["PostgreSQL"]
+    assert slot[2]["active_from"] is None
     assert objects((await call("web.slot", id=ids["Vitest"]))["facts"]) == ["Jest", "Vitest"]
 
     (conflict,) = (await call("web.waiting"))["conflicts"]["items"]
@@ -75,7 +76,9 @@ async def test_a_conversation_is_paged_counted_by_day_and_completes_words(call, 
     await call("capture.ingest")
 
     last = await call("web.conversation", session=talk.id, offset=6)
-    assert (last["title"], len(last["messages"]), last["total"]) == ("Kubernetes step 0", 3, 9)
+    assert last["title"] == "Kubernetes step 0"
+    assert len(last["messages"]) == 3
+    assert last["total"] == 9
     middle = last["messages"][0]["id"]
     around = await call("web.conversation", session=talk.id, around=middle, limit=3)
     assert [message["text"][-1] for message in around["messages"]] == ["5", "6", "7"]
@@ -86,7 +89,8 @@ async def test_a_conversation_is_paged_counted_by_day_and_completes_words(call, 
     assert not any((await call("web.activity", product.project("blog"), since=since))["messages"])
 
     choices = await call("web.choices")
-    assert (len(choices["roots"]), choices["agents"]) == (2, ["claude_code"])
+    assert len(choices["roots"]) == 2
+    assert choices["agents"] == ["claude_code"]
     assert await call("web.completion", start="kub") == {"word": "Kubernetes"}
     assert await call("web.completion", product.project("blog"), start="kub") == {"word": None}
 

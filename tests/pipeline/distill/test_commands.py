@@ -45,16 +45,14 @@ def test_a_command_for_the_whole_project_is_observed(command, expected):
         *("echo 'x && make test && y'", "cat <<EOF\nmake test\nEOF", "! make test", "npm run", ""),
     ],
 )
-def test_a_narrowed_masked_or_unrelated_command_is_not(command):
+def test_a_narrowed_masked_or_unrelated_command_is_not_observed(command):
     assert observed_commands(command) == []
 
 
 def test_the_statement_is_readable_and_quotes_the_command():
     [statement] = observed_commands("cd api && make test")
-    assert (statement.text, statement.quote) == (
-        "Tests run with `make test`.",
-        "cd api && make test",
-    )
+    assert statement.text == "Tests run with `make test`."
+    assert statement.quote == "cd api && make test"
 
 
 @settings(derandomize=True, deadline=None, database=None)

@@ -21,13 +21,14 @@ from claude_memory.records.predicates import POLICIES
         ("", ""),
     ],
 )
-def test_canonical(name, expected):
+def test_a_name_is_given_its_canonical_spelling(name, expected):
     assert canonical(name) == expected
 
 
 def test_an_entity_knows_its_predicate_and_aliases():
     entity = find_entity("Mongo 7")
-    assert (entity.name, entity.predicate) == ("MongoDB", "uses_database")
+    assert entity.name == "MongoDB"
+    assert entity.predicate == "uses_database"
     assert "mongo" in entity.aliases
 
 
@@ -36,7 +37,7 @@ def test_mentions_are_whole_names_and_everyday_words_need_a_capital():
     assert [e.name for e in mentioned(text)] == ["React Native", "PostgreSQL", "C#", "Go"]
 
 
-def test_the_data_is_consistent():
+def test_the_entity_table_is_consistent():
     data = table("entities")
     names = [(name, aliases) for group in data["names"].values() for name, aliases in group.items()]
     counts = Counter(word.lower() for name, aliases in names for word in (name, *aliases))

@@ -10,7 +10,8 @@ FACT = {"predicate": "uses_database", "object": "postgres", "quote": "we use pos
 
 def test_a_fact_needs_only_three_keys():
     (said,) = parse_extraction({"facts": [FACT]})
-    assert (said.subject, said.object) == ("project", "PostgreSQL")
+    assert said.subject == "project"
+    assert said.object == "PostgreSQL"
     assert said.text == "The project uses PostgreSQL as its database."
     assert not said.proposed
 
@@ -24,7 +25,9 @@ def test_entities_signals_and_decisions_are_read():
             "signals": [{"kind": "supersession", "value": True}],
         }
     )
-    assert (fact.object, fact.proposed, fact.supersedes) == ("Zorblax", True, True)
+    assert fact.object == "Zorblax"
+    assert fact.proposed is True
+    assert fact.supersedes is True
     assert decision.text == "Keep one region: It is cheaper; token=[REDACTED]"
 
 

@@ -29,4 +29,5 @@ def test_everyday_talk_is_not_even_proposed(turn):
 
 def test_a_proposal_is_the_likely_clause_and_not_the_task_beside_it():
     [aside] = distill_turn("fix the typo on the login page; our customers are all on old tablets")
-    assert (aside.text, aside.proposed) == ("Our customers are all on old tablets.", True)
+    assert aside.text == "Our customers are all on old tablets."
+    assert aside.proposed is True

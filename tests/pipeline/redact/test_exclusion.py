@@ -106,7 +106,7 @@ def test_a_command_on_an_excluded_path_is_kept_out(kept_out, command):
         pytest.param("cd web; ls; cd ..\n" * 30, id="many cds"),
     ],
 )
-def test_other_commands_are_kept(kept_out, command):
+def test_a_command_that_touches_no_excluded_path_is_kept(kept_out, command):
     assert not kept_out("Bash", {"command": command})
 
 

@@ -30,7 +30,7 @@ from tests.support.product import wait_for
         ("", "code", False),
     ],
 )
-def test_exclusion_patterns(home, pattern, path, excluded):
+def test_an_exclusion_pattern_matches_the_right_folders(home, pattern, path, excluded):
     exclusion.cache_clear()
     assert exclusion((pattern,))(str(home / path)) is excluded
 

@@ -32,7 +32,7 @@ TOKENS = [
 
 @pytest.mark.parametrize("token", TOKENS)
 @pytest.mark.parametrize("frame", ["use {} here", "KEY={}", '{{"k":"{}"}}', "`{}`", "{}"])
-def test_provider_tokens_go_and_their_surroundings_stay(token, frame):
+def test_provider_tokens_are_redacted_and_their_surroundings_stay(token, frame):
     assert redact(frame.format(token)) == frame.format(REDACTED)
 
 
@@ -123,11 +123,11 @@ def test_credentials_are_known_by_where_they_stand(frame, secret):
         "use this token {} for now",
     ],
 )
-def test_a_random_word_near_a_telling_one_goes(frame, secret):
+def test_a_random_word_near_a_credential_keyword_is_redacted(frame, secret):
     assert redact(frame.format(secret)) == frame.format(REDACTED)
 
 
-def test_generated_passwords_go_whatever_their_symbols():
+def test_generated_passwords_are_redacted_whatever_their_symbols():
     chance = random.Random(1)
     letters = string.ascii_letters + string.digits + string.punctuation
     for _ in range(500):

@@ -164,7 +164,7 @@ deploy --token [REDA…
         *((frame, GENERATED) for frame in GENERATED_VALUE),
     ],
 )
-def test_the_secret_goes_and_the_rest_stays(frame, secrets):
+def test_a_value_under_a_credential_name_is_redacted_and_the_rest_stays(frame, secrets):
     redacted = {redact(frame.replace("§", secret)) for secret in secrets}
     assert redacted == {frame.replace("§", REDACTED)}
 
@@ -179,5 +179,5 @@ def test_a_password_that_reads_like_a_variable_goes_outside_code(frame):
     assert redact(frame.format("mySecretPassword")) == frame.format(REDACTED)
 
 
-def test_a_long_value_goes_whole():
+def test_a_long_value_is_redacted_whole():
     assert redact(f"TOKEN={'ab' * 2000} make") == f"TOKEN={REDACTED} make"

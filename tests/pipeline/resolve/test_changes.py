@@ -76,7 +76,7 @@ def test_a_change_closes_what_it_is_an_alternative_to(turns):
     ],
     ids=" ".join,
 )
-def test_and_nothing_else(turns):
+def test_a_change_leaves_unrelated_facts_active(turns):
     assert statuses(*turns) == ["active"] * len(turns)
 
 

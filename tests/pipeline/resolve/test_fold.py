@@ -55,13 +55,17 @@ def outcome(*claims, **options):
 
 def test_a_switch_closes_the_old_fact_and_links_the_two():
     old, new = fold(claim("MySQL"), claim("PostgreSQL", supersedes=True))
-    assert (old.status, old.valid_to, old.superseded_by) == ("superseded", new.valid_from, new.id)
+    assert old.status == "superseded"
+    assert old.valid_to == new.valid_from
+    assert old.superseded_by == new.id
     assert new.status is Status.ACTIVE
 
 
 def test_a_bare_contradiction_is_one_conflict_however_often_it_is_said():
     first, second = fold(claim("MySQL"), claim("MongoDB"), claim("MongoDB"), claim("MySQL"))
-    assert (first.status, second.status, second.disputes) == ("active", "disputed", first.id)
+    assert first.status == "active"
+    assert second.status == "disputed"
+    assert second.disputes == first.id
 
 
 @pytest.mark.parametrize(
@@ -163,7 +167,7 @@ def test_a_bare_contradiction_is_one_conflict_however_often_it_is_said():
         ),
     ],
 )
-def test_truth_maintenance(claims, expected):
+def test_a_sequence_of_claims_gives_the_expected_statuses(claims, expected):
     assert outcome(*claims) == expected
 
 
@@ -182,7 +186,8 @@ def test_truth_maintenance(claims, expected):
 )
 def test_a_rewording_is_one_more_receipt(one, other):
     (fact,) = fold(rule(one), rule(other))
-    assert (fact.statement.text, len(fact.claim_ids)) == (one, 2)
+    assert fact.statement.text == one
+    assert len(fact.claim_ids) == 2
 
 
 @pytest.mark.parametrize(

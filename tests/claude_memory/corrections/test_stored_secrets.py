@@ -60,13 +60,13 @@ def test_the_preview_shows_no_secret_and_changes_nothing(product, old_store):
     assert stored_messages() == before
 
 
-def test_a_second_run_finds_nothing(old_store):
+def test_a_second_redaction_finds_nothing(old_store):
     operate("maintenance.redact")
     assert not any(operate("maintenance.redact")["redacted"].values())
 
 
 @pytest.mark.parametrize("correction", ["forget", "promote"])
-def test_ids_and_corrections_survive_it_and_a_later_rebuild(old_store, correction):
+def test_ids_and_corrections_survive_redaction_and_a_later_rebuild(old_store, correction):
     operate(f"corrections.{correction}", id=fact_about("staging")["id"])
     before = statuses()
     operate("maintenance.redact")
@@ -96,7 +96,7 @@ def test_typed_words_stay_typed_beside_a_redacted_paste(old_store):
     assert stored_secrets.redacted_stored_message(message).own_words() == message.own_words()
 
 
-def test_doctor_warns_until_it_is_done(product, old_store):
+def test_doctor_warns_until_stored_secrets_are_redacted(product, old_store):
     def check():
         return next(secrets_check(operate))
 
@@ -112,7 +112,8 @@ def test_the_services_check_goes_on_from_where_its_time_ran_out(product, monkeyp
     ingest()
     monkeypatch.setattr(Memory, "in_service", True)
     finished = [operate("maintenance.check_redaction")["finished"] for _ in range(4)]
-    assert (finished[0], finished[-1]) == (False, True)
+    assert finished[0] is False
+    assert finished[-1] is True
 
 
 def test_nothing_is_found_in_what_was_captured_under_todays_rules(product):

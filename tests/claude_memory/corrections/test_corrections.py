@@ -36,7 +36,8 @@ def propose(shop):
 def test_remembering_outranks_what_was_typed(say, shop):
     say(MYSQL)
     fact = operate("corrections.remember", shop, text="We use SQLite.")["fact"]
-    assert (fact["status"], fact["receipts"][0]["message_id"]) == ("active", None)
+    assert fact["status"] == "active"
+    assert fact["receipts"][0]["message_id"] is None
     assert texts("superseded") == [MYSQL]
 
 
@@ -98,7 +99,8 @@ def test_both_sides_of_a_conflict_show_each_other_until_it_is_resolved(say):
     assert [f["conflicts_with"][0]["id"] for f in (mysql, mongo)] == [mongo["id"], mysql["id"]]
     operate("corrections.resolve", id=mongo["id"])
     operate("maintenance.rebuild")
-    assert (texts(), texts("superseded")) == ([MONGO], [MYSQL])
+    assert texts() == [MONGO]
+    assert texts("superseded") == [MYSQL]
     with pytest.raises(UserError, match="no open conflict"):
         operate("corrections.resolve", id=mongo["id"])
     with pytest.raises(UserError, match="`remember` it"):
@@ -118,7 +120,7 @@ def test_an_agents_correction_waits_without_the_persons_words(say, shop, quote):
     assert operate("corrections.inbox", shop)["requests"] == []
 
 
-def test_an_agents_correction_takes_effect_with_them(say, shop):
+def test_an_agents_correction_takes_effect_with_the_persons_words(say, shop):
     say(MYSQL, days_ago=2)
     say("That note is wrong, please drop it.")
     id = fact_about("MySQL")["id"]
@@ -138,8 +140,10 @@ def test_an_extraction_has_the_persons_rank_only_when_it_quotes_them(say, shop):
         )["facts"][0]
 
     invented, quoted = store("MongoDB", "we use MongoDB now"), store("SQLite", "ist jetzt SQLite")
-    assert (invented["status"], invented["receipts"][0]["message_id"]) == ("disputed", None)
-    assert (quoted["status"], quoted["receipts"][0]["by"]) == ("active", "agent")
+    assert invented["status"] == "disputed"
+    assert invented["receipts"][0]["message_id"] is None
+    assert quoted["status"] == "active"
+    assert quoted["receipts"][0]["by"] == "agent"
     assert quoted["receipts"][0]["session_id"] == session.id
 
 
@@ -153,14 +157,16 @@ def test_review_takes_a_key_for_each_proposal_likeliest_first(product, propose):
         propose(rule, confidence)
     product.run("review", stdin="a\ne\nAlways tag release builds.\nr\nq")
     assert texts() == ["Always tag release builds.", "pin images"]
-    assert (texts("forgotten"), texts("proposed")) == (["keep logs", "tag builds"], ["nap"])
+    assert texts("forgotten") == ["keep logs", "tag builds"]
+    assert texts("proposed") == ["nap"]
 
 
-def test_history_is_a_query(say, shop):
+def test_past_facts_and_changes_can_be_queried_by_time(say, shop):
     say(MYSQL, days_ago=9)
     say("We switched to SQLite.", days_ago=2)
     (then,) = operate("facts.listing", shop, as_of="5d")["facts"]
-    assert (then["object"], then["status"]) == ("MySQL", "active")
+    assert then["object"] == "MySQL"
+    assert then["status"] == "active"
     assert operate("facts.listing", shop, as_of="2w")["facts"] == []
     changes = operate("facts.changes", shop, since="3d")["changes"]
     assert [(c["kind"], c["fact"]["object"]) for c in changes] == [
@@ -210,7 +216,8 @@ def test_a_command_is_a_fact_once_it_has_worked_in_two_sessions(product):
     product.transcript().run("make test")
     ingest()
     (fact,) = facts("active")
-    assert (fact["object"], [r["by"] for r in fact["receipts"]]) == ("make test", ["observed"] * 2)
+    assert fact["object"] == "make test"
+    assert [r["by"] for r in fact["receipts"]] == ["observed"] * 2
 
 
 def test_analyze_follows_the_manifests(shop):
@@ -219,7 +226,8 @@ def test_analyze_follows_the_manifests(shop):
     for _ in range(2):
         operate("projects.analyze", shop)
     (receipt,) = fact_about("React")["receipts"]
-    assert (receipt["by"], receipt["quote"].split(":")[0]) == ("observed", "package.json")
+    assert receipt["by"] == "observed"
+    assert receipt["quote"].split(":")[0] == "package.json"
     manifest.write_text("{ broken")
     assert "package.json" in operate("projects.analyze", shop)["problems"][0]
     assert fact_about("React")["status"] == "active"
@@ -253,7 +261,7 @@ def test_a_fact_was_not_global_before_it_was_promoted(say):
     assert [fact["scope"] for fact in operate("facts.listing", as_of="1d")["facts"]] == ["project"]
 
 
-def test_a_request_that_has_lost_its_point_cannot_be_granted(say, shop):
+def test_an_obsolete_request_cannot_be_granted(say, shop):
     say(MYSQL)
     id = fact_about("MySQL")["id"]
     action = operate("corrections.promote", shop, as_agent=True, id=id)["action"]

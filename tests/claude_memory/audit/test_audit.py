@@ -54,7 +54,8 @@ def test_a_clean_tree_has_no_findings(home, shop, plant, audit):
         say(home, home / "code" / name, "We use PostgreSQL.")
     plant({f"~/.claude/projects/{slug_of(str(shop))}-docs/memory/MEMORY.md": "Another project's."})
     report = audit()
-    assert (report["findings"], report["wasted_tokens"]) == ([], 0)
+    assert report["findings"] == []
+    assert report["wasted_tokens"] == 0
     assert [f["scope"] for f in report["files"]] == ["user", *["project"] * 3, "auto-memory"]
     assert report["tokens"] == sum(file["tokens"] for file in report["files"])
 
@@ -122,7 +123,8 @@ def test_each_planted_fault_is_found(plant, audit, files, expected):
 def test_a_file_that_is_reached_twice_is_a_note_and_no_waste(plant, audit):
     plant({"CLAUDE.md": "@.claude/rules/a.md", ".claude/rules/a.md": RULE})
     report = audit()
-    assert (report["findings"], report["wasted_tokens"]) == ([], 0)
+    assert report["findings"] == []
+    assert report["wasted_tokens"] == 0
     assert "older clients" in report["notes"][0]["note"]
 
 
@@ -302,7 +304,8 @@ def test_a_fix_is_refused_if_a_file_changed_after_the_diff(shop, plant):
 def test_the_command_asks_before_fixing_and_fails_over_the_limit(product, shop, plant):
     plant({"CLAUDE.md": RULE, "CLAUDE.local.md": RULE})
     over = product.attempt("audit", "--max-tokens", 20)
-    assert (over.returncode, "30 tokens now, 15 after" in over.stdout) == (1, True)
+    assert over.returncode == 1
+    assert "30 tokens now, 15 after" in over.stdout
     declined = product.attempt("audit", "--fix", stdin="n\n")
     assert f"-{RULE}" in declined.stdout
     assert (shop / "CLAUDE.local.md").exists()

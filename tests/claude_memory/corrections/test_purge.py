@@ -50,7 +50,9 @@ def test_a_purge_leaves_no_trace_and_lasts(product, session, kind, with_service)
         product.serve()
     target = {"fact": fact, "session": session.id, "project": product.project()}[kind]
     report = product.json("forget", "--purge", "--yes", target)
-    assert (report["kind"], report["messages"], len(report["facts"])) == (kind, 2, 1)
+    assert report["kind"] == kind
+    assert report["messages"] == 2
+    assert len(report["facts"]) == 1
     assert any(str(session.path) in copy for copy in report["out_of_reach"])
     assert b"zorblax" not in product.stored_bytes().lower()
     product.run("ingest", "--reread")
@@ -63,9 +65,11 @@ def test_a_purge_asks_first(product, session):
     message = next(m for m in stored_messages() if m.text == SECRET)
     for answer in ("", "n\n"):
         refused = product.attempt("forget", "--purge", message.id, stdin=answer)
-        assert (refused.returncode, texts()) == (1, [SECRET])
+        assert refused.returncode == 1
+        assert texts() == [SECRET]
     product.run("forget", "--purge", message.id, stdin="y\n")
-    assert (facts(), len(typed())) == ([], 30)
+    assert facts() == []
+    assert len(typed()) == 30
 
 
 def test_a_remembered_fact_goes_with_its_corrections(product):
@@ -85,7 +89,7 @@ def test_a_fact_stays_forgotten_when_one_of_its_receipts_is_purged(product):
     assert texts("forgotten") == ["We use MySQL."]
 
 
-def test_a_fact_taken_from_a_purged_proposal_goes_too(product):
+def test_a_purge_erases_a_fact_accepted_from_the_purged_proposal(product):
     session = product.transcript().say("What about background jobs?")
     session.reply("I recommend Celery for background jobs. Shall I go with Celery?").say(
         "yes, go with that"
@@ -106,7 +110,7 @@ def test_a_published_snapshot_loses_the_fact_at_once(product, session, operation
 
 
 @pytest.mark.parametrize("inside", ["src", "no-such-folder"])
-def test_a_folder_inside_a_project_does_not_name_all_of_it(product, session, inside):
+def test_purging_a_subfolder_does_not_erase_its_project(product, session, inside):
     (product.project() / "AGENTS.md").touch()
     folder = product.project("shop/src").with_name(inside)
     with pytest.raises(UserError, match="only a part of the project"):
@@ -116,7 +120,7 @@ def test_a_folder_inside_a_project_does_not_name_all_of_it(product, session, ins
     assert texts(where=product.project()) == [SECRET]
 
 
-def test_what_a_killed_restore_left_goes_too(product, session):
+def test_a_purge_erases_the_files_that_a_killed_restore_left(product, session):
     (product.data / "restoring").mkdir()
     (product.data / "backups").mkdir()
     for left in ("restoring/memory.db", "backups/.backup-1.db.partial"):
@@ -167,7 +171,7 @@ def test_a_purged_project_takes_a_promotion_that_had_to_say_it_anew(product, typ
 
 
 @pytest.mark.parametrize("kind", [TombstoneKind.MESSAGE, TombstoneKind.SESSION])
-def test_a_claim_goes_even_if_its_message_is_not_held(session, kind):
+def test_a_purge_erases_a_claim_whose_message_is_not_stored(session, kind):
     message = next(m for m in stored_messages() if m.text == SECRET)
     stone = Tombstone(kind, message.id if kind is TombstoneKind.MESSAGE else session.id, now())
     with closing(sqlite3.connect(os.environ["CLAUDE_MEMORY_HOME"] + "/memory.db")) as db, db:
