@@ -1,4 +1,4 @@
-"""A "yes" to what the assistant has just recommended is a decision."""
+"""Reads the user's "yes" to the assistant's recommendation as a decision."""
 
 from dataclasses import replace
 
@@ -18,11 +18,11 @@ from claude_memory.records.claims import Statement
 MAX_ANSWER_CHARS = 200
 _MAX_ECHO_WORDS = 3
 MAX_PROPOSAL_CHARS = 700
-"""A "yes" answers the end of a reply."""
+"""How much of the end of a reply is searched for a recommendation."""
 
 
 def accepted_proposal(answer: list[str], reply: str) -> Statement | None:
-    """`answer` is the sentences of the person's turn."""
+    """The recommendation in `reply` that the user's sentences in `answer` accept, if any."""
     ending = reply[-MAX_PROPOSAL_CHARS:]
     if "?" in answer[0] or len(answer[0]) > MAX_ANSWER_CHARS or not _may_assent(answer[0]):
         return None

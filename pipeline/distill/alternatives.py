@@ -1,4 +1,4 @@
-"""Reads statements along with those beside them that they replace."""
+"""Combines neighbouring statements in which one value replaces, or takes back, another."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -33,7 +33,7 @@ def read_together(
 
 
 def last_changes(statements: list[Statement]) -> list[Statement]:
-    """Of "we moved to X, but went back to Y", only Y holds."""
+    """Keep only the last change of each single-valued predicate: Y, in "to X, but back to Y"."""
     changes = [
         s
         for s in statements

@@ -1,4 +1,7 @@
-"""Reads text that the person has declared to be a fact. Nothing is doubted and nothing dropped."""
+"""Distills text that the user has declared to be a fact, as with `remember`.
+
+Unlike in a typed turn, nothing in it is only proposed, and nothing is dropped.
+"""
 
 from dataclasses import replace
 
@@ -27,7 +30,7 @@ _SAYS_NOTHING = (
 
 
 def read_as_stated(text: str) -> list[Statement]:
-    """At least one statement, and none that is proposed."""
+    """The statements in the text: at least one, and none that is proposed."""
     clauses = _clauses(text)
     if _is_under_an_order(text) or not any(map(_recognised, clauses)):
         return [_as_context(text, clauses)]
@@ -41,12 +44,12 @@ def read_as_stated(text: str) -> list[Statement]:
 
 
 def read_as_a_whole(text: str) -> Statement:
-    """For text whose parts would mean something else by themselves."""
+    """The text as one `context` statement, for when its parts would mislead by themselves."""
     return _as_context(text, [])
 
 
 def _is_under_an_order(text: str) -> bool:
-    """As in "never do these: push to main"."""
+    """Whether the text is a list under an imperative, as in "never do these: push to main"."""
     heading, colon, _ = text.partition(":")
     return Span.of(lead_of(heading + colon)).opens("always", "never", "prohibition")
 

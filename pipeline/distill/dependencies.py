@@ -1,4 +1,4 @@
-"""The names that each kind of manifest declares."""
+"""Parsers that list the dependencies in each kind of manifest, such as package.json."""
 
 import json
 import re
@@ -12,9 +12,11 @@ from claude_memory.records.text import Json
 
 @dataclass(frozen=True, slots=True)
 class Dependencies:
+    """One language, package or tool that a manifest declares."""
+
     name: str
     needed: bool = True
-    """The project runs on it. False for what is optional or serves development only."""
+    """Whether it is a runtime dependency, and not optional or for development only."""
     version: str = ""
     key: str = ""
     """What to look for in the file, where that is not the name."""
@@ -95,7 +97,11 @@ def _go_mod(text: str) -> Iterator[Dependencies]:
 
 
 def _by_pattern(implied: str, pattern: str) -> Reader:
-    """For formats that need a program to read in full: each match outside a comment is a name."""
+    """A reader that takes each match of `pattern` outside a comment as a name.
+
+    It serves the formats that cannot be parsed cheaply. `implied` lists the names that the file's
+    mere presence gives.
+    """
 
     def read(text: str) -> Iterator[Dependencies]:
         yield from map(Dependencies, filter(None, implied.split(",")))

@@ -15,11 +15,13 @@ _MAX_NAME_CHARS = 60
 
 @dataclass(frozen=True, slots=True)
 class Entity:
+    """A known technology: its canonical name, its aliases and the predicate for using it."""
+
     name: str
     predicate: str
     aliases: tuple[str, ...] = ()
     also: tuple[str, ...] = ()
-    """The other predicates that it takes when the words give it that job."""
+    """Other predicates that it can take, if the sentence gives it that role."""
 
 
 def find_entity(name: str) -> Entity | None:

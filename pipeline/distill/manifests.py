@@ -1,4 +1,4 @@
-"""The stack, as a repository's manifests state it."""
+"""Distills a project's stack from its manifests, for `analyze`."""
 
 import re
 from functools import cache
@@ -66,7 +66,7 @@ def _read(name: str, kind: str, text: str) -> list[Dependencies]:
 
 
 def _predicate(entity: Entity, found: dict[Entity, Dependencies], is_marker: bool) -> str:
-    """A slot is filled only when the file leaves no doubt."""
+    """The entity's predicate, or `uses_tool` if it is single-valued and the file is ambiguous."""
     match entity.predicate:
         case "uses_database":
             needed = [e for e in found if e.predicate == "uses_database" and found[e].needed]

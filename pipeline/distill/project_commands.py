@@ -1,4 +1,4 @@
-"""Which shell commands test, build, lint or run a whole project."""
+"""Recognises the shell commands that test, build, lint or run a whole project."""
 
 import re
 from functools import cache
@@ -90,7 +90,7 @@ def _covers_project(arguments: list[str]) -> bool:
 
 
 def _after(call: str, starters: str) -> str:
-    """A starter is one word or two."""
+    """The rest of a call that begins with an entry (one or two words) of `starters`, or ""."""
     words = call.split(" ", 2)
     if len(words) == 3 and f"{words[0]} {words[1]}" in _listed(starters):
         return words[2]

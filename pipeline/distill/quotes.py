@@ -11,7 +11,10 @@ _PLAIN_MARKS = str.maketrans("‘’“”–—", "''\"\"--")
 
 
 def holds_quote(text: str, quote: str) -> bool:
-    """Letter case and spacing aside. A word or two would be found anywhere, and proves nothing."""
+    """Whether the text contains the quote, ignoring case and spacing.
+
+    A very short quote would be found anywhere, so it must equal the whole text.
+    """
     return _holds(_plain(text), _plain(quote))
 
 

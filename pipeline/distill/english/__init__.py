@@ -1,1 +1,1 @@
-"""Reading English: word lists, spans, sentences, clauses and their marks."""
+"""A shallow parser of English: word lists, spans, sentences, clauses and cues."""

@@ -1,4 +1,4 @@
-"""Cut a sentence into clauses, each with the marks that say how it is meant."""
+"""Splits a sentence into clauses, each marked with the cues that say how it is meant."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -22,10 +22,14 @@ _MAX_SUBJECT_WORDS = 5
 
 @dataclass(frozen=True, slots=True)
 class Clause:
-    """A setting, a core and a reason: "before a release, run the suite because CI skips it"."""
+    """A clause, parsed into a setting, a core and a reason, with its cues in `marks`.
+
+    In "before a release, run the suite because CI skips it", the setting is "before a release", the
+    core "run the suite", and the reason "because CI skips it".
+    """
 
     whole: Span
-    """All of it, as typed."""
+    """The clause as typed, with its cue words."""
     said: Span
     """The setting, the core and the reason."""
     setting: Span
@@ -58,7 +62,7 @@ def as_one(clauses: list[Clause]) -> Clause:
 
 
 def premise_of(clause: Clause) -> Clause | None:
-    """The clause after "since" or "because", if it speaks of us."""
+    """The clause after "since" or "because", if it starts with "we" or "our"."""
     for words in (clause.setting, clause.reason.after()):
         premise = words.after("because")
         if len(premise) < len(words) and premise.first in ("we", "our"):

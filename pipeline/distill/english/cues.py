@@ -1,4 +1,4 @@
-"""The words around a clause that say how it is meant: "remember that", "for now", "maybe"."""
+"""Cues: the words that say how a clause is meant, such as "remember that" or "for now"."""
 
 from enum import StrEnum
 
@@ -7,7 +7,7 @@ from claude_memory.pipeline.distill.english.span import NOTHING, Span
 
 
 class Cue(StrEnum):
-    """Each is signalled by the word list of its name."""
+    """A way in which a clause is meant. Each value names its word list in words.toml."""
 
     BACKGROUND = "background"
     NOTED = "noted"
@@ -27,14 +27,14 @@ class Cue(StrEnum):
 
 
 STANDING = frozenset({Cue.NOTED, Cue.RULED, Cue.LASTING, Cue.EVERYWHERE, Cue.INSISTED})
-"""The person has said that it holds beyond the task in hand."""
+"""The cues by which the user says that a clause holds beyond the current task."""
 UNCERTAIN = frozenset({Cue.PASSING, Cue.DOUBT, Cue.FOREIGN, Cue.QUESTION})
-"""It is not put forward as true of this project from now on."""
+"""The cues of a clause that is temporary, doubted, about another project or a question."""
 
 _CLOSING = (Cue.NOTED, Cue.LASTING, Cue.EVERYWHERE, Cue.HERE)
 OPENING = (*_CLOSING, Cue.BACKGROUND, Cue.RULED, Cue.INSISTED)
 LABELS = (Cue.CORRECTING, Cue.DECIDED, Cue.STACK)
-"""These are also ordinary words, and count only when they stand apart from the clause."""
+"""Cues whose words are also ordinary ones, and count only when set apart from the clause."""
 _ANYWHERE = (Cue.LASTING, Cue.EVERYWHERE, Cue.HERE, Cue.PASSING, Cue.DOUBT, Cue.FOREIGN)
 
 _MAX_LABEL_WORDS = 10
@@ -43,7 +43,7 @@ _MAX_AFTERTHOUGHT_WORDS = 2
 
 
 def peel_start(piece: Span) -> tuple[Span, set[Cue]]:
-    """Take off the words that open a clause and only say how it is meant."""
+    """Strip the cue words that open a clause, and return the rest with the cues found."""
     marks: set[Cue] = set()
     rest = piece.after()
     while length := rest.starts("filler", *OPENING, *LABELS):
@@ -71,6 +71,7 @@ def peel_start(piece: Span) -> tuple[Span, set[Cue]]:
 
 
 def peel_end(core: Span) -> tuple[Span, set[Cue]]:
+    """Strip the cue words that close a clause, and return the rest with the cues found."""
     marks: set[Cue] = set()
     core = core.trimmed()
     while length := core.ends("closer", *_CLOSING):
@@ -93,7 +94,7 @@ def marks_within(words: Span) -> set[Cue]:
 
 
 def heading_marks(heading: str) -> frozenset[Cue]:
-    """What the line above a list says of each of its items."""
+    """The cues that a list's heading gives to each of its items."""
     if not heading:
         return frozenset()
     parts = [Span.of(part).trimmed() for part in heading.rsplit(", ", 2)[-2:]]
@@ -129,14 +130,14 @@ def lead_of(heading: str) -> str:
 
 
 def _widens_the_rule(rule: Span, ending: Span) -> bool:
-    """The ending of "install it globally" or "search in all repos" is part of the task."""
+    """Whether an ending like "in all repos" makes a rule global, and is not part of a task."""
     if rule.words[-1:] == (",",) or rule[:3].has("firm_liking"):
         return True
     return len(ending) > 1 and rule[:2].has("always", "never", "following", "prefer")
 
 
 def _recalls(piece: Span, rest: Span) -> bool:
-    """As in "remember the bug from yesterday", "remember when it crashed"."""
+    """Whether "remember" refers to the past, as in "remember when it crashed"."""
     if piece.words[: len(piece) - len(rest)][-1:] != ("remember",):
         return False
     is_thing = rest.opens("determiner") and rest.up_to_comma().has("back_then")
@@ -144,14 +145,14 @@ def _recalls(piece: Span, rest: Span) -> bool:
 
 
 def _opens_a_subject(words: Span) -> bool:
-    """The "this" of "remember this bug only shows in Safari" belongs to the bug."""
+    """Whether "this" starts the subject, as in "remember this bug only shows in Safari"."""
     rest = words[1:]
     is_framing = rest.opens("determiner", "preposition", "rules_heading", "filler", *OPENING)
     return words.first == "this" and not (is_framing or _stands_apart(rest))
 
 
 def _stands_apart(rest: Span) -> bool:
-    """The "no" of "No, use tabs" does. That of "No default exports" does not."""
+    """Whether the word before `rest` is set apart, as in "No, use tabs" but not "No tabs"."""
     opens = rest.opens("break", "clause_opener", "correcting", "following") or rest.first == "that"
     return not rest or rest.first == "," or bool(opens)
 

@@ -6,7 +6,10 @@ _MAX_SUBJECT_WORDS = 6
 
 
 def note_to_write(words: Span) -> Span | None:
-    """What is to be noted. It is empty where it stands in another clause: "put that in ..."."""
+    """The text that the words ask to have noted, or None if they are no such request.
+
+    The span is empty if the text is in another clause, as in "put that in CLAUDE.md".
+    """
     if not words.has("notes_file"):
         return None
     request = words.after("polite", "filler")

@@ -1,4 +1,4 @@
-"""A cheap first look at a sentence, so that the many which can state nothing are never parsed."""
+"""A cheap prefilter, which spares parsing the many sentences that cannot state a fact."""
 
 from functools import lru_cache
 from itertools import chain
@@ -12,9 +12,11 @@ _PUNCTUATION = ',;:!?.()"`“”'
 
 
 class Glance(NamedTuple):
+    """A sentence's words, the word lists that they match, and whether it is a question."""
+
     words: Phrase
     lists: set[str]
-    """The word lists that it draws on."""
+    """The names of the word lists that have a phrase in the sentence."""
     asks: bool
 
 
@@ -24,7 +26,7 @@ def skim(text: str) -> Glance:
 
 
 def may_state(glance: Glance) -> bool:
-    """Whether it draws on every list of one of the gates in words.toml."""
+    """Whether the sentence matches every word list of at least one of the gates in words.toml."""
     return any(map(glance.lists.issuperset, table("words")["gates"]))
 
 

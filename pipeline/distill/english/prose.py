@@ -1,4 +1,4 @@
-"""Keep the person's own sentences, and set aside code, logs, quotations and pastes."""
+"""Extracts the user's own sentences from a turn, without code, logs, quotations and pastes."""
 
 import re
 from collections.abc import Iterator
@@ -43,12 +43,14 @@ _COLON = re.compile(r":(?:\s|$)")
 
 @dataclass(frozen=True, slots=True)
 class Sentence:
+    """One of the user's sentences, with the context that affects how it is read."""
+
     text: str
     """A verbatim part of the turn."""
     heading: str = ""
     """The line that introduces the list which it is in."""
     doubtful: bool = False
-    """It may well have been pasted."""
+    """Whether it may have been pasted, in which case it can only give proposals."""
 
 
 def own_sentences(text: str) -> list[Sentence]:
@@ -88,7 +90,7 @@ def _outside_elements(text: str) -> Iterator[str]:
 
 
 def _outside_quotations(text: str) -> Iterator[str]:
-    """Cut out those of several lines. A shorter one stays in its sentence, as one word."""
+    """The text around long or multi-line quotations. Short ones stay in their sentences."""
     start = 0
     for quotation in _QUOTATION.finditer(text):
         if "\n" in quotation[0] or len(quotation[0]) > MAX_SENTENCE_CHARS:

@@ -1,4 +1,4 @@
-"""A run of words that can be matched against word lists and still knows its place in the text."""
+"""Tokenizing, and `Span`, the sequence of words on which the distiller's rules work."""
 
 import re
 from functools import lru_cache
@@ -18,7 +18,11 @@ _PUNCTUATION = frozenset(",;:—–-")
 
 
 class Span:
-    """`words` are in lower case, with contractions spelled out. Methods take names of lists."""
+    """A sequence of words that can be matched against word lists, and mapped back to its text.
+
+    `words` are in lower case, with contractions spelled out. The methods' `lists` are names of word
+    lists in words.toml.
+    """
 
     __slots__ = ("_tokens", "words")
 
@@ -140,7 +144,7 @@ NOTHING = Span((), ())
 
 @lru_cache(maxsize=4096)
 def plain(token: str) -> Phrase:
-    """The word or words that a typed token stands for."""
+    """Normalize a token to its word or words: lower case, with a contraction spelled out."""
     word = token.lower().replace("’", "'").strip("*_")
     if spelling := table("words")["spellings"].get(word):
         return tuple(spelling.split())

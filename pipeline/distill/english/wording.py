@@ -1,4 +1,4 @@
-"""Small judgements about words that several steps share."""
+"""Helpers that the distiller's rules share: sentence form, confidence, scope and word classes."""
 
 from dataclasses import replace
 
@@ -49,7 +49,7 @@ def is_plural(word: str) -> bool:
 
 
 def points_at_the_moment(words: Span) -> bool:
-    """Whether the words lean on the conversation ("show it", "these two") to mean anything."""
+    """Whether the words need the conversation to make sense, as "show it" and "these two" do."""
     bare = words.without("here", "this_project")
     return (
         bare[:3].has("pointer")

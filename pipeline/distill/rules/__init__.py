@@ -1,1 +1,1 @@
-"""Conventions, decisions, constraints and preferences."""
+"""Sentence patterns for conventions, decisions, constraints and preferences."""

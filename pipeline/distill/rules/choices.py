@@ -1,4 +1,4 @@
-"""What we decided, prefer, do or are bound to."""
+"""Sentence patterns for what "we" or "I" decided, prefer, usually do or are required to do."""
 
 from claude_memory.pipeline.distill.english.clauses import Clause
 from claude_memory.pipeline.distill.english.cues import STANDING, Cue

@@ -1,4 +1,4 @@
-"""Rules that are put to the agent as orders."""
+"""Sentence patterns for rules given as imperatives, such as "never push to main"."""
 
 from claude_memory.pipeline.distill.english.clauses import Clause
 from claude_memory.pipeline.distill.english.cues import Cue
@@ -65,7 +65,7 @@ def routine(clause: Clause) -> RuleMatch | None:
 
 
 def _may_specify_the_feature(clause: Clause, body: Span) -> bool:
-    """Tacked on to a task, "and always return a list" is part of that task."""
+    """Whether an order may describe the current task, as "and always return a list" does."""
     whole = clause.whole
     tacked_on = whole.first in ("and", "but", "then", ",") or clause.setting.first == "if"
     about_work = body.has("process", "by_hand") or body.opens("practice", "editing", "hazard")
@@ -76,7 +76,7 @@ def _may_specify_the_feature(clause: Clause, body: Span) -> bool:
 
 
 def _guards_the_project(clause: Clause, body: Span) -> bool:
-    """A "don't" is mostly for the moment, but not one about secrets or generated files."""
+    """Whether a "don't" is a lasting rule, such as one about secrets or generated files."""
     if body.opens("hazard") and is_plural(body.words[-1]):
         return not body.has("work_in_hand", "determiner")
     if body.opens("editing") and clause.said.has("generated"):

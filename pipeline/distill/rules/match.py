@@ -1,4 +1,4 @@
-"""What one form of words makes of a clause."""
+"""The result of matching a clause against one of the sentence patterns for rules."""
 
 from dataclasses import dataclass
 
@@ -7,12 +7,14 @@ from claude_memory.pipeline.distill.english.span import NOTHING, Span
 
 @dataclass(frozen=True, slots=True)
 class RuleMatch:
+    """The parts of a rule that a sentence pattern found in a clause."""
+
     predicate: str
     body: Span
     """What is to be done or not done."""
     plain: bool
-    """The form alone shows that it is meant to last."""
+    """Whether the pattern alone shows that the rule is meant to last."""
     negative: bool = False
     old: Span = NOTHING
-    """What it replaces, where its form names that."""
+    """The value that the rule replaces, if the pattern names one."""
     is_change: bool = False

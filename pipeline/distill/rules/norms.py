@@ -1,4 +1,4 @@
-"""Rules and facts about a kind of thing: how it must be, how it is kept, where it is."""
+"""Sentence patterns for general statements, such as "every PR needs a test"."""
 
 from claude_memory.pipeline.distill.english.clauses import Clause
 from claude_memory.pipeline.distill.english.span import NOTHING, Span

@@ -1,4 +1,4 @@
-"""Rules, decisions, constraints and preferences. The first form that fits reads a clause."""
+"""Turns a clause into a rule's statement, by the first sentence pattern that matches it."""
 
 from collections.abc import Callable
 
@@ -23,6 +23,7 @@ MAX_PLAIN_WORDS = 32
 
 
 def read_rule(clause: Clause) -> Statement | None:
+    """The rule that a clause states: asserted if it clearly lasts, else proposed, or None."""
     reading = _reading(clause)
     if reading is None:
         return None
@@ -33,7 +34,7 @@ def read_rule(clause: Clause) -> Statement | None:
 
 
 def read_as_rule(clause: Clause) -> Statement | None:
-    """For words that are known to state a fact: the form is all that is asked for."""
+    """Like `read_rule`, for text that is known to state a fact: any match is asserted."""
     reading = _reading(clause)
     return _statement(clause, reading, plain=True) if reading else None
 

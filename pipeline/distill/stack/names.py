@@ -12,6 +12,8 @@ _UNLISTED = re.compile(r"`[\w@][\w@./-]*`|[a-z]*[A-Z][\w.+-]*")
 
 @dataclass(frozen=True, slots=True)
 class StackName:
+    """A technology's name in a sentence. `entity` is None if unknown; `length` is in words."""
+
     value: str
     entity: Entity | None
     length: int
@@ -21,6 +23,8 @@ class StackName:
 
 @dataclass(frozen=True, slots=True)
 class Mention:
+    """A technology's name, with the words before and after it that are about it."""
+
     link: Span
     """The words that lead to the name: "and deployed on"."""
     name: StackName
@@ -53,7 +57,10 @@ def name_at(words: Span) -> StackName | None:
 
 
 def mentions(words: Span) -> list[Mention]:
-    """The names of a list, for as long as it is one. "Postgres advisory locks" names nothing."""
+    """The technologies that the words list, up to the first word that does not fit a list.
+
+    A name that only modifies a noun, as in "Postgres advisory locks", is not one.
+    """
     found = []
     link, name = _next_name(words)
     while name:

@@ -1,4 +1,4 @@
-"""What the project uses, as statements that fill the right slot of the right part."""
+"""Turns a clause about the stack into statements, choosing each one's predicate and subject."""
 
 from dataclasses import replace
 
@@ -134,7 +134,10 @@ def _denial(clause: Clause, usage: Usage, mention: Mention, shared: bool) -> Sta
 
 
 def _unlisted_part(predicate: str, purpose: Span, usage: Usage) -> str:
-    """A database "for event logs" is not the project's, nor is the host of "the storefront"."""
+    """The subject, for a part of the project that no word list names.
+
+    A database "for event logs" is not the whole project's, nor is the host of "the storefront".
+    """
     if predicate not in ("uses_database", "deployment_platform"):
         return WHOLE_PROJECT
     purpose = purpose[1:] if purpose.first == "for" else NOTHING

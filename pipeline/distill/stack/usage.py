@@ -1,4 +1,4 @@
-"""The ways to say what a project uses: who, with what verb, and which names."""
+"""Sentence patterns for what a project uses, adopts or drops."""
 
 from dataclasses import dataclass
 from enum import Enum, auto
@@ -9,7 +9,7 @@ from claude_memory.pipeline.distill.english.span import NOTHING, Span
 from claude_memory.pipeline.distill.stack.names import Mention, StackName, mentions, name_at
 
 SLOTS = ("uses_database", "auth_method", "deployment_platform")
-"""Each has a word list of its own, with the words that name its job."""
+"""The single-valued predicates. Each has a word list of the same name, with words for its role."""
 
 _VERBS = ("use", "host", "store", "login", "adopt", "leave", "decide")
 _HELPERS = ("auxiliary", "adverb", "negation", "intending", "leading_up")
@@ -19,6 +19,8 @@ _MAX_SUBJECT_WORDS = 5
 
 
 class Sense(Enum):
+    """What a clause says about a technology: that it is used, chosen, adopted, left or not used."""
+
     USE = auto()
     CHOOSE = auto()
     ADOPT = auto()
@@ -28,12 +30,15 @@ class Sense(Enum):
 
 @dataclass(frozen=True, slots=True)
 class Usage:
+    """A parsed clause about the stack: its sense, its technologies, its topic and its verb."""
+
     sense: Sense
     names: list[Mention]
     topic: Span = NOTHING
     """What it is said of: "the backend", "our database", "moved *the queue* to"."""
     verb: Span = NOTHING
     plain: bool = True
+    """Whether it is stated firmly enough to be asserted, and not only proposed."""
 
 
 def usage_in(clause: Clause) -> Usage | None:
