@@ -1,4 +1,4 @@
-"""The facts that answer a question. They are few and short, so they are read, not indexed."""
+"""Keyword search over facts. They are few and short, so they are scanned and have no index."""
 
 import math
 from collections import defaultdict
@@ -13,8 +13,8 @@ from claude_memory.store import fact_queries, facts
 from claude_memory.store.connection import Db
 from claude_memory.store.fact_queries import FactText
 
-CLOSE_TO_BEST = 0.5
-REPLACED_SHOWN = 3
+MIN_RELATIVE_SCORE = 0.5
+MAX_REPLACED = 3
 
 _ASKED_AS = {
     "uses_database": "database db datastore storage stack",
@@ -44,49 +44,49 @@ _JOBS = {
     "orm": "prisma drizzle sqlalchemy sequelize typeorm hibernate",
 }
 _JOB_OF = {tool: job for job, tools in _JOBS.items() for tool in tools.split()}
-"""A predicate such as `uses_tool` does not say what the tool is for."""
+"""Words for what each tool does, which a predicate such as `uses_tool` does not say."""
 _IN_ANY_FACT = {"use", "uses", "used", "using", "project", "repo", "know", "remember"}
 
 
 def answering(db: Db, view: View, query: Query) -> list[str]:
-    """The ids of those that hold or are disputed, best first."""
+    """The ids of the active and disputed facts that match the query, best first."""
     wordings = fact_queries.fact_texts(db, view)
     texts = list(map(_searchable, wordings))
     plain = list(map(aligned, texts))
-    telling = [term for term in query.terms if term.match.strip('"') not in _IN_ANY_FACT]
-    terms = telling or query.terms
+    keywords = [term for term in query.terms if term.match.strip('"') not in _IN_ANY_FACT]
+    terms = keywords or query.terms
     scores: dict[int, float] = defaultdict(float)
     covered: dict[int, float] = defaultdict(float)
     for term in terms:
-        holders = _holders(term, texts, plain)
-        for place in holders:
-            scores[place] += term.weight * math.log(2 + len(texts) / len(holders))
-            covered[place] += term.weight
-    least = CLOSE_TO_BEST * max(scores.values(), default=0)
+        matching = _facts_matching(term, texts, plain)
+        for index in matching:
+            scores[index] += term.weight * math.log(2 + len(texts) / len(matching))
+            covered[index] += term.weight
+    min_score = MIN_RELATIVE_SCORE * max(scores.values(), default=0)
     # A name or a phrase that is asked for by itself is not answered by one of its words.
     needed = sum(term.weight for term in terms) / 2 if query.required else 0
     close = [
-        place for place, score in scores.items() if score >= least and covered[place] >= needed
+        index for index, score in scores.items() if score >= min_score and covered[index] >= needed
     ]
-    return [wordings[place].id for place in sorted(close, key=lambda p: (-scores[p], p))]
+    return [wordings[index].id for index in sorted(close, key=lambda p: (-scores[p], p))]
 
 
 def load(db: Db, view: View, ids: Sequence[str]) -> list[Fact]:
-    """In the order given."""
+    """The facts with these ids, in the same order."""
     owners = (GLOBAL, view.project_id)
     found = {f.id: f for f in facts.by_ids(db, ids) if view.everything or f.project_id in owners}
     return [found[id] for id in ids]
 
 
 def replaced_by(db: Db, found: Sequence[Fact]) -> list[Fact]:
-    """The latest few that these took the place of, and each wording once."""
+    """The latest few facts that these superseded, each text once."""
     before = (old for fact in found for old in facts.replaced_by(db, fact.id))
     newest = sorted(before, key=lambda old: -old.valid_from)
     distinct: dict[str, Fact] = {}
     for old in newest:
         if old.status is Status.SUPERSEDED:
             distinct.setdefault(old.statement.text, old)
-    return list(distinct.values())[:REPLACED_SHOWN]
+    return list(distinct.values())[:MAX_REPLACED]
 
 
 def _searchable(fact: FactText) -> str:
@@ -96,10 +96,10 @@ def _searchable(fact: FactText) -> str:
     return f"{fact.text} {subject} {fact.object} {fact.replaces} {asked_as} {job}"
 
 
-def _holders(term: Term, texts: Sequence[str], plain: Sequence[str]) -> set[int]:
+def _facts_matching(term: Term, texts: Sequence[str], plain: Sequence[str]) -> set[int]:
     return {
-        place
+        index
         for root in term.roots
-        for place, text in enumerate(plain)
-        if root in text and occurrences([root], texts[place], text, 1)
+        for index, text in enumerate(plain)
+        if root in text and occurrences([root], texts[index], text, 1)
     }

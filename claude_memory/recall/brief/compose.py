@@ -1,4 +1,4 @@
-"""The brief: what an agent is told at the start of a conversation, within a budget."""
+"""Composes the brief from facts, conflicts and recent sessions, within a token budget."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -35,15 +35,19 @@ LEFT_OUT = "Facts left out for length: {}."
 
 @dataclass(frozen=True, slots=True)
 class Brief:
+    """A composed brief: its text, its size, and the facts that it states."""
+
     text: str = ""
     tokens: int = 0
     fact_ids: tuple[str, ...] = ()
     left_out: int = 0
-    """The facts that there was no room for."""
+    """How many facts did not fit."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class BriefRequest:
+    """What a brief is composed for: the project, the session, the time and the size limits."""
+
     view: View
     now: Millis
     max_tokens: int
@@ -51,6 +55,7 @@ class BriefRequest:
     branch: str | None = None
     session_id: str | None = None
     instructions: Sequence[str] = ()
+    """The texts of the agent's instruction files. Facts that they state are left out."""
 
 
 class _Line(NamedTuple):
@@ -59,21 +64,23 @@ class _Line(NamedTuple):
 
 
 class _Section:
+    """A heading and its candidate lines, which are drawn lazily as the budget allows."""
+
     def __init__(self, heading: str, share: float, lines: Iterable[_Line]) -> None:
         self.heading = heading
         self.share = share
-        """Of the room, kept for it, so that many rules do not crowd out all else."""
+        """The fraction of the budget reserved for it, so that rules do not crowd out the rest."""
         self.shown: list[_Line] = []
         self._waiting = iter(lines)
         self._next = next(self._waiting, None)
 
-    def take(self, room: int) -> int:
+    def take(self, remaining: int) -> int:
         """Show more lines, in order, and return the tokens that they take."""
         used = 0
         while self._next:
             heading = "" if self.shown else f"{self.heading}\n"
             cost = count_tokens(f"{heading}- {self._next.text}\n")
-            if used + cost > room:
+            if used + cost > remaining:
                 break
             used += cost
             self.shown.append(self._next)
@@ -84,18 +91,18 @@ class _Section:
         return "\n".join([self.heading, *(f"- {line.text}" for line in self.shown)])
 
 
-def compose(db: Db, occasion: BriefRequest) -> Brief:
-    view = occasion.view
+def compose(db: Db, request: BriefRequest) -> Brief:
+    view = request.view
     # A token is never more than four characters, so counting in tokens keeps both limits.
-    budget = min(occasion.max_tokens, min(occasion.max_chars, MAX_CHARS) // CHARS_PER_TOKEN)
+    budget = min(request.max_tokens, min(request.max_chars, MAX_CHARS) // CHARS_PER_TOKEN)
     total = sum(fact_queries.count(db, view, status) for status in (Status.ACTIVE, Status.DISPUTED))
-    room = whole = budget - count_tokens(_framed([], total))
+    remaining = whole = budget - count_tokens(_framed([], total))
     already_said: set[str] = set()
-    sections = _sections(db, occasion, budget // MIN_LINE_TOKENS, already_said)
+    sections = _sections(db, request, budget // MIN_LINE_TOKENS, already_said)
     for section in sections:
-        room -= section.take(int(whole * section.share))
+        remaining -= section.take(int(whole * section.share))
     for section in sections:
-        room -= section.take(room)
+        remaining -= section.take(remaining)
     ids = dict.fromkeys(id for s in sections for line in s.shown for id in line.fact_ids)
     left_out = total - len(already_said.union(ids))
     body = [section.text() for section in sections if section.shown]
@@ -109,20 +116,26 @@ def _framed(body: Sequence[str], left_out: int) -> str:
     return wrap("\n".join([OPENING, *body, *[LEFT_OUT.format(left_out)] * (left_out > 0), CLOSING]))
 
 
-def _sections(db: Db, occasion: BriefRequest, most: int, already_said: set[str]) -> list[_Section]:
-    """As their lines are drawn, the facts that instruction files hold go to `already_said`."""
-    view, known = occasion.view, InstructionCoverage(occasion.instructions)
-    conflicts = list(_conflicts(db, view, known, already_said))
+def _sections(
+    db: Db, request: BriefRequest, max_lines: int, already_said: set[str]
+) -> list[_Section]:
+    """The brief's sections, in order.
+
+    As their lines are drawn, the ids of facts that instruction files state are added to
+    `already_said`.
+    """
+    view, coverage = request.view, InstructionCoverage(request.instructions)
+    conflicts = list(_conflicts(db, view, coverage, already_said))
     in_conflict = {id for line in conflicts for id in line.fact_ids}
 
     def lines(topic: Topic) -> Iterator[_Line]:
-        for note in fact_queries.brief_facts(db, view, topic, most + known.sentences):
-            if _is_known(note, topic, known):
-                already_said.add(note.id)
-            elif note.id not in in_conflict:
-                yield _fact_line(db, note, occasion)
+        for fact in fact_queries.brief_facts(db, view, topic, max_lines + coverage.sentences):
+            if _is_covered(fact, topic, coverage):
+                already_said.add(fact.id)
+            elif fact.id not in in_conflict:
+                yield _fact_line(db, fact, request)
 
-    recent = last_sessions(db, view, occasion.branch, occasion.session_id, occasion.now)
+    recent = last_sessions(db, view, request.branch, request.session_id, request.now)
     return [
         _Section("Rules and decisions:", 0.45, lines("rules")),
         _Section("Stack and context:", 0.15, lines("setup")),
@@ -132,34 +145,34 @@ def _sections(db: Db, occasion: BriefRequest, most: int, already_said: set[str])
     ]
 
 
-def _is_known(note: BriefFact, topic: Topic, known: InstructionCoverage) -> bool:
-    if topic == "commands" and known.names(note.object):
+def _is_covered(fact: BriefFact, topic: Topic, coverage: InstructionCoverage) -> bool:
+    if topic == "commands" and coverage.names(fact.object):
         return True
-    subject = "" if note.subject == WHOLE_PROJECT else note.subject
-    bare = f"{subject} {'not' if note.negative else ''} {note.object}"
-    return known.says(note.text) or (topic == "setup" and known.says(bare))
+    subject = "" if fact.subject == WHOLE_PROJECT else fact.subject
+    bare = f"{subject} {'not' if fact.negative else ''} {fact.object}"
+    return coverage.says(fact.text) or (topic == "setup" and coverage.says(bare))
 
 
-def _fact_line(db: Db, note: BriefFact, occasion: BriefRequest) -> _Line:
-    remarks = ["all projects"] if note.project_id == GLOBAL else []
-    if occasion.now - note.last_said > OLD:
-        remarks.append(f"said {describe_age(note.last_said, occasion.now)}")
-    if occasion.now - note.valid_from < RECENT and (change := fact_queries.change_behind(db, note)):
+def _fact_line(db: Db, fact: BriefFact, request: BriefRequest) -> _Line:
+    remarks = ["all projects"] if fact.project_id == GLOBAL else []
+    if request.now - fact.last_said > OLD:
+        remarks.append(f"said {describe_age(fact.last_said, request.now)}")
+    if request.now - fact.valid_from < RECENT and (change := fact_queries.change_behind(db, fact)):
         branch, before = change
-        if branch and occasion.branch and branch != occasion.branch:
+        if branch and request.branch and branch != request.branch:
             remarks.append(
                 f"changed on branch {branch}; before: {one_line(before, FACT_CHARS // 2)}"
             )
-    text = one_line(note.text, FACT_CHARS) + (f" ({'; '.join(remarks)})" if remarks else "")
-    return _Line(escaped(text), (note.id,))
+    text = one_line(fact.text, FACT_CHARS) + (f" ({'; '.join(remarks)})" if remarks else "")
+    return _Line(escaped(text), (fact.id,))
 
 
 def _conflicts(
-    db: Db, view: View, known: InstructionCoverage, already_said: set[str]
+    db: Db, view: View, coverage: InstructionCoverage, already_said: set[str]
 ) -> Iterator[_Line]:
     disputed = facts.visible(db, view, [Status.DISPUTED], SHOWN_CONFLICTS)
     for pair in conflicts_among(db, disputed):
-        if all(known.says(fact.statement.text) for fact in pair):
+        if all(coverage.says(fact.statement.text) for fact in pair):
             already_said.update(fact.id for fact in pair)
         else:
             yield _Line(escaped(" or ".join(map(_side, pair))), tuple(fact.id for fact in pair))

@@ -1,4 +1,4 @@
-"""What an agent's instruction files already say, so that the brief need not."""
+"""Detects the facts that an agent's instruction files already state, so the brief can omit them."""
 
 import re
 from collections.abc import Iterable
@@ -11,7 +11,7 @@ _WORD = re.compile(r"\w[\w+#]*")
 _NEGATION = re.compile(r"\b(?:not|no|never|avoid|without|stop|instead of|rather than)\b|n['’]t\b")
 _RULE = re.compile(r"(?i)\b(?:always|never|must|not|no|avoid)\b|n['’]t\b")
 _CLAUSE_END = re.compile(r"[,:(—–]| -+ |\b(?:because|since|so|and)\b")
-_EMPTY = STOP_WORDS | {
+_IGNORED_WORDS = STOP_WORDS | {
     "always",
     "directly",
     "ever",
@@ -26,10 +26,12 @@ _EMPTY = STOP_WORDS | {
 }
 
 Gist = tuple[frozenset[str], frozenset[str]]
-"""The words of a sentence that it affirms, and those that follow a negation."""
+"""A sentence's keywords: those before any negation, and those after it."""
 
 
 class InstructionCoverage:
+    """The sentences of an agent's instruction files, reduced to keywords for comparison."""
+
     def __init__(self, texts: Iterable[str]) -> None:
         self._texts = list(texts)
         self._gists = [gist for text in self._texts for gist in _gists(text)]
@@ -37,8 +39,12 @@ class InstructionCoverage:
         self.sentences = len(self._gists)
 
     def says(self, text: str) -> bool:
-        """Whether, for each of its sentences, one of theirs has all the telling words, each on the
-        same side of a negation. "Never force push" does not say "never push", though."""
+        """Whether the instruction files already state `text`.
+
+        Each of its sentences must have all its keywords in one sentence of the files, on the same
+        side of any negation. A rule must also match a whole clause, since "never force push" does
+        not state "never push".
+        """
         if not self._gists:
             return False
         if _RULE.search(text) and self._clauses.isdisjoint(_clause_gists(text)[:1]):
@@ -50,6 +56,7 @@ class InstructionCoverage:
         )
 
     def names(self, command: str) -> bool:
+        """Whether the instruction files contain this command."""
         holding = [text for text in self._texts if command in text]
         return any(re.search(rf"{re.escape(command)}(?![\w:/-])", text) for text in holding)
 
@@ -61,7 +68,7 @@ def _gists(text: str) -> list[Gist]:
 
 @lru_cache(maxsize=64)
 def _clauses_of_file(text: str) -> list[Gist]:
-    """Facts bypass this cache, or a long brief would push the files out of it."""
+    """`_clause_gists`, cached for files only: a long brief's facts would evict them."""
     return _clause_gists(text)
 
 
@@ -77,5 +84,7 @@ def _gist(sentence: str) -> Gist:
 
 
 def telling_words(text: str) -> frozenset[str]:
-    """The roots of those that say what a rule or a request is about."""
-    return frozenset(root(word) for word in _WORD.findall(folded(text)) if word not in _EMPTY)
+    """The stems of a text's keywords, which are its words other than stop words."""
+    return frozenset(
+        root(word) for word in _WORD.findall(folded(text)) if word not in _IGNORED_WORDS
+    )

@@ -1,4 +1,4 @@
-"""The element around all that is put before a model unasked."""
+"""The XML element that wraps all text that is injected into an agent's context."""
 
 import re
 
@@ -8,10 +8,10 @@ _OWN_TAG = re.compile(rf"<(?=[\s/]*(?:{MEMORY_TAG}|system-reminder))", re.I)
 
 
 def wrap(text: str) -> str:
-    """Nothing in `text` can close the element, and ingestion drops it whole."""
+    """Wrap text in the element. The text cannot close it, and capture drops the element whole."""
     return f"<{MEMORY_TAG}>\n{escaped(text)}\n</{MEMORY_TAG}>"
 
 
 def escaped(text: str) -> str:
-    """Without unseen characters, and with no tag that could end ours or the client's around it."""
+    """Remove invisible characters, and escape tags that could close our element or the client's."""
     return _OWN_TAG.sub("&lt;", without_invisible(text))

@@ -1,4 +1,4 @@
-"""Where the last sessions left off, a line for each."""
+"""The brief's "Last sessions" section: a one-line summary of each recent session."""
 
 import re
 from collections.abc import Iterator
@@ -13,12 +13,12 @@ from claude_memory.store import fact_queries, sessions
 from claude_memory.store.connection import Db
 from claude_memory.store.sessions import Session
 
-CONSIDERED = 20
-SHOWN = 3
+MAX_CONSIDERED = 20
+MAX_SHOWN = 3
 REQUEST_CHARS = 120
 OUTCOME_CHARS = 200
-MERE_REPLY_CHARS = 40
-"""Such as "Noted.", which says nothing without the request."""
+SHORT_REPLY_CHARS = 40
+"""An answer this short, such as "Noted.", is shown only together with its request."""
 OPENING_REQUESTS = 3
 READ_CHARS = 2000
 WITHDRAWN_CHECKED = 200
@@ -29,23 +29,29 @@ _OUTCOME = re.compile(r"^(?:Done|Next steps):.*", re.M)
 def last_sessions(
     db: Db, view: View, branch: str | None, starting: str | None, now: Millis
 ) -> list[str]:
-    """Those on this branch first: a branch is checked out in one worktree at a time."""
-    recent = [s for s in sessions.sessions(db, view, CONSIDERED) if s.id != starting]
+    """Summarise the latest sessions other than `starting`, those on this branch first.
+
+    A branch is checked out in one worktree at a time, so its sessions are the relevant ones.
+    """
+    recent = [s for s in sessions.sessions(db, view, MAX_CONSIDERED) if s.id != starting]
     branches = {s.key: sessions.last_branch(db, s) for s in recent}
     elsewhere = {key: name for key, name in branches.items() if name and name != branch}
     lines = []
     for session in sorted(recent, key=lambda s: bool(branch) and s.key in elsewhere):
-        if account := " ".join(_account(db, view, session)):
+        if summary_line := " ".join(_summary_parts(db, view, session)):
             place = f", on branch {elsewhere[session.key]}" if session.key in elsewhere else ""
             when = describe_age(session.ended_at, now)
-            lines.append(f"{when}{place} (session {short_session_id(session.id)}): {account}")
-        if len(lines) == SHOWN:
+            lines.append(f"{when}{place} (session {short_session_id(session.id)}): {summary_line}")
+        if len(lines) == MAX_SHOWN:
             break
     return lines
 
 
-def _account(db: Db, view: View, session: Session) -> Iterator[str]:
-    """Nothing for a session in which no person typed, and no word of a fact that was withdrawn."""
+def _summary_parts(db: Db, view: View, session: Session) -> Iterator[str]:
+    """The parts of a session's summary: title, first request, outcome and unanswered request.
+
+    A session in which nobody typed has none. A part that names a withdrawn fact is left out.
+    """
     requests = [m for m in sessions.opening_requests(db, session, OPENING_REQUESTS) if m.typed]
     if not requests:
         return
@@ -60,7 +66,7 @@ def _account(db: Db, view: View, session: Session) -> Iterator[str]:
     if summary:
         lines = _OUTCOME.findall(summary.text) or [summary.text]
         parts += [("{}", line, OUTCOME_CHARS) for line in lines[:2]]
-    elif answer and (opening or len(answer.text) > MERE_REPLY_CHARS):
+    elif answer and (opening or len(answer.text) > SHORT_REPLY_CHARS):
         parts.append(("Last answer: “{}”", answer.text, OUTCOME_CHARS))
     if unanswered != opening:
         parts.append(("Last asked: “{}”", unanswered, REQUEST_CHARS))
@@ -72,7 +78,7 @@ def _account(db: Db, view: View, session: Session) -> Iterator[str]:
 
 
 def _task_in(db: Db, request: Message) -> str:
-    """Less the sentences that stated facts: those are spoken for by the facts as they now stand."""
+    """A request's text without the sentences that stated facts, which may have changed since."""
     quotes = [one_line(quote).lower() for quote in fact_queries.quotes_from(db, request.id)]
     return " ".join(
         sentence

@@ -1,4 +1,4 @@
-"""The time that a query names, such as "in March" or "last week"."""
+"""Parses the period of time that a query names, such as "in March" or "last week"."""
 
 import calendar
 import re
@@ -32,15 +32,17 @@ _DAYS_BACK = {
     "this month": (31, 0),
     "last month": (62, 14),
 }
-"""From and to. Wide, since where a person's day or week begins is not known."""
+"""Each period's start and end, in days ago. Wide, since the user's time zone is not known."""
 _RELATIVE = re.compile(rf"\b(?:{'|'.join(_DAYS_BACK)})\b", re.I)
 
 
 class Period(NamedTuple):
+    """A range of time that a query names. Messages in or near it rank higher."""
+
     start: Millis
     end: Millis
     yearly: bool = False
-    """No year was named, so any will do."""
+    """The query named no year, so the range recurs every year."""
 
     def distance(self, at: Millis) -> Millis:
         if self.yearly:

@@ -18,10 +18,12 @@ MODEL_FILES = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.
 
 
 class EncoderError(UserError):
-    """The model cannot be used. Search goes on without it."""
+    """The embedding model cannot be loaded or run. Search continues by keywords alone."""
 
 
 class Encoder:
+    """Embeds text as a quantized vector, with an ONNX model on one CPU thread."""
+
     def __init__(self, name: str, *, download: bool) -> None:
         """`name` is a folder, or a repository on the Hugging Face Hub."""
         if missing := [library for library in LIBRARIES if not importlib.util.find_spec(library)]:
@@ -37,7 +39,7 @@ class Encoder:
             raise EncoderError(f"{name} cannot be loaded: {str(error)[:200]}") from error
 
     def encode(self, text: str) -> Packed:
-        """One text at a time: a quantized model's result would depend on the rest of a batch."""
+        """Embed one text. There is no batching: a quantized model's output depends on its batch."""
         try:
             vector = self._embed(text)
         except Exception as error:  # Its message could quote the text.

@@ -1,4 +1,4 @@
-"""The little English that reading a query takes. Other languages are searched word for word."""
+"""English stop words, word forms and stemming for queries. Other languages match literally."""
 
 import re
 
@@ -31,18 +31,18 @@ ASKS_OWN_WORDS = re.compile(
     re.I,
 )
 SAYING = ("say", "said", "ask", "asked", "tell", "told", "want", "wanted", "mention", "regarding")
-"""In a question about what was said, these are not what it was about."""
+"""Words that are dropped from a question about what the user said, as they are not its topic."""
 NARRATION = re.compile(
     r"\b(?:let me|let's|i'll|i will|i need to|now (?:i|let|add|update|run))\b|:\s*$", re.I
 )
 
 
 def forms(word: str) -> tuple[str, ...]:
-    """The word, and its other forms that no stemmer would reach."""
+    """The word's irregular forms, which no stemmer would reach, or else the word alone."""
     return _FORMS.get(word, (word,))
 
 
 def root(word: str) -> str:
-    """A start that the word's regular forms share. The index has its own, finer, stemmer."""
+    """A rough stem: a prefix that the word's regular forms share. The index stems more finely."""
     cut = _ENDING.sub("", word)
     return _DOUBLED.sub(r"\1", cut) if cut != word else word

@@ -1,4 +1,8 @@
-"""The first, rough ranking: every message that holds a term, scored from its rowid alone."""
+"""First-stage retrieval: scores every message that has a query term, from postings alone.
+
+A posting's rowid encodes the message's `seq`, its rough length and whether it is a routine tool
+call, so no message is loaded.
+"""
 
 import math
 from collections.abc import Sequence
@@ -18,9 +22,9 @@ Numbers = NDArray[np.int64]
 
 MIN_BUDGET = 30_000
 BUDGET_PER_MESSAGE = 0.1
-"""The postings that a query's terms share. A more common term is read for the newest messages."""
+"""With `MIN_BUDGET`, how many postings a query reads. A common term gets only its newest."""
 UNREAD_CREDIT = 0.5
-"""The part of such a term's weight that older messages get, until their text is looked at."""
+"""The fraction of a truncated term's weight that older messages get until they are rescored."""
 _NEWER_FIRST = 1e-12
 
 
@@ -31,16 +35,19 @@ class _TermPostings(NamedTuple):
 
 
 def numbers(listed: str) -> Numbers:
+    """Parse a comma-separated list of integers, as the store returns it, into an array."""
     return np.fromstring(listed, dtype=np.int64, sep=",")
 
 
 class Postings:
+    """The merged postings of a query's terms, with a rough BM25 score for each message."""
+
     def __init__(self, db: Db, view: View, query: Query, *, complete: bool) -> None:
         messages, chars = search_index.totals(db, view)
         budget = MIN_BUDGET + int(messages * BUDGET_PER_MESSAGE)
         limit = -1 if complete else budget // len(query.terms)
-        readings = [_read(db, view, term, limit, messages) for term in query.terms]
-        lists, weights, read_from = zip(*readings, strict=True)
+        postings = [_read(db, view, term, limit, messages) for term in query.terms]
+        lists, weights, read_from = zip(*postings, strict=True)
         self.corpus = Corpus(weights, max(chars, 1) / max(messages, 1), read_from)
 
         rowids, sizes = np.concatenate(lists), list(map(len, lists))
@@ -54,21 +61,21 @@ class Postings:
             self._allowed = np.isin(self._seqs, _seqs(required))
 
     def best_first(self, *, routine: bool) -> Numbers:
-        """The `seq`s of the tool calls that went well, or of all else."""
+        """The `seq`s by rough score: of routine (successful) tool calls, or of all the rest."""
         chosen = np.flatnonzero(self._allowed & ((self._rowids & ROUTINE_BIT != 0) == routine))
         return self._seqs[chosen[np.argsort(-self._scores[chosen] - chosen * _NEWER_FIRST)]]
 
     def among(self, seqs: Sequence[int]) -> Numbers:
-        """Those that hold any term."""
-        return self._seqs[self._places(seqs)]
+        """Those of `seqs` that contain a query term."""
+        return self._seqs[self._positions(seqs)]
 
     def terms_held(self, seqs: Sequence[int]) -> dict[int, int]:
-        """For those that hold any term: a bit for each term that they hold."""
-        places = self._places(seqs)
-        terms = self._terms[places].astype(np.int64)
-        return dict(zip(self._seqs[places].tolist(), terms.tolist(), strict=True))
+        """A bitmask of the query terms in each of `seqs` that contains any."""
+        positions = self._positions(seqs)
+        terms = self._terms[positions].astype(np.int64)
+        return dict(zip(self._seqs[positions].tolist(), terms.tolist(), strict=True))
 
-    def _places(self, seqs: Sequence[int]) -> NDArray[np.intp]:
+    def _positions(self, seqs: Sequence[int]) -> NDArray[np.intp]:
         wanted = np.array(seqs, dtype=np.int64)
         starts, ends = self._seqs.searchsorted(wanted), self._seqs.searchsorted(wanted, "right")
         return starts[starts < ends]
@@ -78,7 +85,7 @@ class Postings:
         for weight, start in zip(self.corpus.weights, self.corpus.read_from, strict=True):
             scores[: self._seqs.searchsorted(start)] += UNREAD_CREDIT * weight
         lengths = (2 ** (size / 2) / self.corpus.average_chars for size in range(SIZE_MASK + 1))
-        # The root, since a long message tends to repeat its terms and a rowid does not say so.
+        # The square root, since a long message tends to repeat its terms, which no rowid shows.
         by_size = np.array([saturation(1, math.sqrt(length)) for length in lengths])
         scores *= by_size[self._rowids & SIZE_MASK]
         return scores
@@ -87,19 +94,21 @@ class Postings:
 def _read(db: Db, view: View, term: Term, limit: int, messages: int) -> _TermPostings:
     rowids = numbers(search_index.postings(db, view, term.match, limit))
     # Routine calls repeat a path without making it common.
-    holding = float(np.count_nonzero(rowids & ROUTINE_BIT == 0))
+    document_frequency = float(np.count_nonzero(rowids & ROUTINE_BIT == 0))
     if len(rowids) != limit:
-        return _TermPostings(rowids, term.weight * _rarity(holding, messages))
+        return _TermPostings(rowids, term.weight * _idf(document_frequency, messages))
     newest, oldest_read = _seqs(rowids[[0, -1]]).tolist()
-    holding *= (newest - search_index.oldest(db, view, term.match) + 1) / (newest - oldest_read + 1)
-    return _TermPostings(rowids, term.weight * _rarity(holding, messages), oldest_read)
+    document_frequency *= (newest - search_index.oldest(db, view, term.match) + 1) / (
+        newest - oldest_read + 1
+    )
+    return _TermPostings(rowids, term.weight * _idf(document_frequency, messages), oldest_read)
 
 
 def _seqs(rowids: Numbers) -> Numbers:
     return rowids >> SEQ_SHIFT & SEQ_MASK
 
 
-def _rarity(holding: float, messages: int) -> float:
+def _idf(document_frequency: float, messages: int) -> float:
     """BM25's inverse document frequency."""
-    holding = min(max(holding, 1), messages)
-    return math.log(1 + (messages - holding + 0.5) / (holding + 0.5))
+    document_frequency = min(max(document_frequency, 1), messages)
+    return math.log(1 + (messages - document_frequency + 0.5) / (document_frequency + 0.5))

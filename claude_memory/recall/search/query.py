@@ -1,4 +1,4 @@
-"""Reading a query. Any text is one: nothing in it is passed to the index as syntax."""
+"""The query parser. Any text is a valid query: none of it reaches the index as FTS5 syntax."""
 
 import re
 import unicodedata
@@ -11,10 +11,10 @@ from claude_memory.records.times import Millis
 from claude_memory.store import tokenize
 from claude_memory.store.vectors import Packed
 
-MAX_QUERY = 2000
+MAX_QUERY_CHARS = 2000
 MAX_TERMS = 32
 PART_WEIGHT = 0.5
-"""Of each part of a name, such as `base` in `merge-base`. The whole name has a weight of 1."""
+"""The weight of each part of a name, such as `base` in `merge-base`. The whole name has 1."""
 
 _QUOTED = re.compile(r'["“]([^"“”]+)["”]')
 _LETTER = r"(?:[^\W_]|[\u0300-\u036f\u0900-\u0963\u0970-\u0dff\u0e31-\u0e4e])"
@@ -27,28 +27,32 @@ _SYMBOLS = re.compile("(?<=^[cfg])(?:(plusplus)|sharp)$")
 
 @dataclass(frozen=True, slots=True)
 class Term:
+    """One word, name or phrase of a query."""
+
     match: str
-    """An expression for the index."""
+    """Its FTS5 match expression."""
     roots: tuple[str, ...]
-    """What to look for in folded text, to count the term or to mark it."""
+    """Its stems, which are looked for in folded text to count and to highlight it."""
     weight: float = 1.0
 
 
 @dataclass(frozen=True, slots=True)
 class Query:
+    """A parsed query: its terms, and the hints that affect ranking."""
+
     text: str
     terms: tuple[Term, ...]
     required: str | None
-    """An expression that every result must match, for a query that is exact by its form."""
+    """An FTS5 expression that every result must match, for a quoted phrase or a single name."""
     period: Period | None = None
     wants_own_words: bool = False
     meaning: Packed | None = None
-    """Its vector, with semantic search on."""
+    """The query's embedding, if semantic search is on."""
 
 
 def parse(text: str, now: Millis) -> Query:
-    if len(text) > MAX_QUERY:  # A pasted error says the most at its two ends.
-        text = f"{text[: MAX_QUERY // 2]} {text[-MAX_QUERY // 2 :]}"
+    if len(text) > MAX_QUERY_CHARS:  # A pasted error says the most at its two ends.
+        text = f"{text[: MAX_QUERY_CHARS // 2]} {text[-MAX_QUERY_CHARS // 2 :]}"
     spelled = tokenize.spelled(text)
     phrases = [term for quoted in _QUOTED.findall(spelled) if (term := phrase(quoted))]
     if phrases and not _WORD.search(_QUOTED.sub("", spelled)):
@@ -57,9 +61,9 @@ def parse(text: str, now: Millis) -> Query:
     names: list[str] = _NAME.findall(tokenize.apart(spelled))
     own_words = bool(english.ASKS_OWN_WORDS.search(text))
     framing = english.SAYING if own_words else ()
-    telling = [n for n in names if not _is_stop_word(n) and n.lower() not in framing] or names
+    keywords = [n for n in names if not _is_stop_word(n) and n.lower() not in framing] or names
     terms: dict[str, Term] = {}
-    for term in (*phrases, *(term for name in telling for term in _terms_of(name))):
+    for term in (*phrases, *(term for name in keywords for term in _terms_of(name))):
         if term.match not in terms or term.weight > terms[term.match].weight:
             terms[term.match] = term
     return Query(
@@ -72,7 +76,7 @@ def parse(text: str, now: Millis) -> Query:
 
 
 def phrase(text: str) -> Term | None:
-    """These words, next to each other and in this order."""
+    """A term that matches these words adjacent and in order, or None if there are no words."""
     if version := _VERSION.fullmatch(text):
         numbers = version[1].replace(".", " ")
         return Term(f'("{numbers}" OR "v{numbers}")', (version[1],))
@@ -140,7 +144,10 @@ def _as_written(word: str) -> str:
 
 
 def _whole_or_every_part(name: str) -> str | None:
-    """A name asked for by itself is not found by one of its parts. A path is, by its last."""
+    """The expression required by a query of one name: the whole name, or all its parts.
+
+    For a path, only the last component is required.
+    """
     last = name.rpartition("/")[2]
     parts, whole = _parts_of(last), phrase(last)
     if len(parts) == 1 or whole is None or tokenize.is_unspaced(name):

@@ -1,4 +1,4 @@
-"""From a query to its messages, best first."""
+"""The ranking pipeline: retrieves candidates, filters and rescores them, and drops repeats."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from heapq import nlargest
@@ -17,14 +17,14 @@ from claude_memory.store.connection import Db
 from claude_memory.store.vectors import Packed
 
 TIERS = (100, 200, 400, 800, 1500)
-"""The rough ranking is rescored in these fixed steps, so that pages never overlap."""
+"""The sizes of the batches in which candidates are rescored. Fixed, so pages never overlap."""
 ROUTINE_SHARE = 0.3
-FOR_SESSIONS = 300
-"""How many of the best matches tell which sessions are about the query."""
-ROUGHLY_NEAR = 300
-NEAREST = 100
-CLOSE_ENOUGH = 0.3
-"""The cosine from which a message is a result though it shares no word with the query."""
+SESSION_SAMPLE = 300
+"""How many of the best matches are used to score whole sessions."""
+MAX_ROUGH_NEIGHBOURS = 300
+MAX_NEIGHBOURS = 100
+MIN_COSINE = 0.3
+"""The lowest cosine at which a message that shares no word with the query is a result."""
 
 
 class _CandidateFilter:
@@ -48,26 +48,27 @@ class _CandidateFilter:
 
 
 def ranked(db: Db, view: View, query: Query, filters: Filters) -> Iterator[int]:
-    """The `seq`s of the matching messages. Only as much work is done as is asked for."""
+    """The `seq`s of the matching messages, best first. Each tier is scored only when reached."""
     in_tiers = (_best_first(query, pool) for pool in pools(db, view, query, filters))
     return _without_repeats(chain.from_iterable(in_tiers))
 
 
 def pools(db: Db, view: View, query: Query, filters: Filters) -> Iterator[scoring.Pool]:
+    """The candidates of each tier in turn, with what is needed to score them."""
     postings = Postings(db, view, query, complete=bool(filters) or view.everything)
-    sieve = _CandidateFilter(db, filters)
-    matches = sieve.passing(postings.best_first(routine=False), FOR_SESSIONS)
-    sessions = dict(islice(matches, FOR_SESSIONS))
+    candidate_filter = _CandidateFilter(db, filters)
+    matches = candidate_filter.passing(postings.best_first(routine=False), SESSION_SAMPLE)
+    sessions = dict(islice(matches, SESSION_SAMPLE))
     talk = chain(sessions, (seq for seq, _ in matches))
     wants_tools = filters.role in (None, Role.TOOL)
-    routine = sieve.seqs(postings.best_first(routine=True)) if wants_tools else iter(())
+    routine = candidate_filter.seqs(postings.best_first(routine=True)) if wants_tools else iter(())
     for size in TIERS:
         chosen = list(islice(talk, size))
         if not query.required:
-            chosen += sieve.seqs(postings.among(candidates.following(db, chosen)))
+            chosen += candidate_filter.seqs(postings.among(candidates.following(db, chosen)))
         chosen += islice(routine, int(size * ROUTINE_SHARE))
         meaning = query.meaning if size == TIERS[0] else None
-        cosines = _cosines(db, view, meaning, sieve, chosen) if meaning else {}
+        cosines = _cosines(db, view, meaning, candidate_filter, chosen) if meaning else {}
         found = candidates.load(db, [*chosen, *cosines])
         if not found:
             return
@@ -77,13 +78,15 @@ def pools(db: Db, view: View, query: Query, filters: Filters) -> Iterator[scorin
 
 
 def _cosines(
-    db: Db, view: View, meaning: Packed, sieve: _CandidateFilter, chosen: Sequence[int]
+    db: Db, view: View, meaning: Packed, candidate_filter: _CandidateFilter, chosen: Sequence[int]
 ) -> dict[int, float]:
-    """Of the messages that words found, and of those that their meaning alone finds."""
-    rough = islice(sieve.seqs(vectors.roughly_nearest(db, view, meaning)), ROUGHLY_NEAR)
+    """The query's cosine with each of `chosen`, and with its nearest neighbours by embedding."""
+    rough = islice(
+        candidate_filter.seqs(vectors.roughly_nearest(db, view, meaning)), MAX_ROUGH_NEIGHBOURS
+    )
     cosines = vectors.cosines(db, [*rough, *chosen], meaning)
-    nearest = nlargest(NEAREST, cosines, key=cosines.__getitem__)
-    kept = [*chosen, *(seq for seq in nearest if cosines[seq] >= CLOSE_ENOUGH)]
+    nearest = nlargest(MAX_NEIGHBOURS, cosines, key=cosines.__getitem__)
+    kept = [*chosen, *(seq for seq in nearest if cosines[seq] >= MIN_COSINE)]
     return {seq: cosines[seq] for seq in kept if seq in cosines}
 
 
@@ -93,11 +96,11 @@ def _best_first(query: Query, pool: scoring.Pool) -> list[Candidate]:
 
 
 def _without_repeats(order: Iterable[Candidate]) -> Iterator[int]:
-    """A tool call is shown once. One that failed or changed a file, once for each session."""
+    """Drop repeated tool calls. A failure or an edit is kept once for each session."""
     seen = set()
     for c in order:
-        telling = c.tool_failed or c.tool_kind == ToolKind.EDIT
-        key = (c.text, c.session if telling else None) if c.tool_kind else c.seq
+        is_notable = c.tool_failed or c.tool_kind == ToolKind.EDIT
+        key = (c.text, c.session if is_notable else None) if c.tool_kind else c.seq
         if key not in seen:
             seen.add(key)
             yield c.seq

@@ -1,4 +1,4 @@
-"""The second ranking: BM25 over a message and what led up to it, then over its session."""
+"""Second-stage scoring: BM25 over a message and its context, plus a score for its session."""
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
@@ -12,10 +12,10 @@ from claude_memory.store.candidates import Candidate
 
 K1 = 1.0
 B = 0.4
-"""Lower than is usual, since the long messages are the ones that explain."""
+"""BM25's length normalization. Lower than usual, since long messages are the ones that explain."""
 FROM_REQUEST = 0.3
 FROM_PREVIOUS = 0.2
-"""An answer seldom repeats the question, so it is credited with this much of its words."""
+"""The credit for a term in the request or the previous message: answers seldom repeat them."""
 HALF_WEIGHT_CHARS = 25
 NARRATION_CHARS = 200
 NARRATION_WEIGHT = 0.6
@@ -23,8 +23,8 @@ ROUTINE_WEIGHT = 0.5
 OWN_WORDS_WEIGHT = 2.0
 SESSION_BEST = 0.3
 SESSION_WHOLE = 0.3
-MEANING_WEIGHT = 2.0
-"""Cosines lie closer together than word scores do, so this gives the two about an equal say."""
+COSINE_WEIGHT = 2.0
+"""The weight of the cosine. Cosines vary less than BM25 scores, so 2 about balances them."""
 IN_PERIOD = 1.0
 NEAR_PERIOD = 7 * DAY
 MIN_INNER_ROOT = 4
@@ -32,8 +32,10 @@ MIN_INNER_ROOT = 4
 
 @dataclass(frozen=True, slots=True)
 class Corpus:
+    """The statistics that BM25 needs for one query."""
+
     weights: Sequence[float]
-    """Of each of the query's terms."""
+    """For each query term, its IDF times its weight in the query."""
     average_chars: float
     read_from: Sequence[int]
     """For each term, the `seq` below which its postings were not read."""
@@ -41,25 +43,28 @@ class Corpus:
 
 @dataclass(frozen=True, slots=True)
 class Pool:
+    """One tier of candidates, with everything that scoring them needs."""
+
     corpus: Corpus
     candidates: Sequence[Candidate]
     held: Mapping[int, int]
-    """By `seq`, a bit for each term that the message holds."""
+    """For each `seq`, a bitmask of the query terms that the message contains."""
     sessions: Mapping[int, int]
-    """The session of each of the many best matches, by `seq`."""
+    """For the `seq` of each of the best first-stage matches, its session."""
     cosines: Mapping[int, float]
-    """With the query, for the candidates that have a vector."""
+    """The cosine with the query, for each candidate that has an embedding."""
 
 
 def saturation(count: float, relative_length: float) -> float:
+    """BM25's term frequency factor."""
     return count / (count + K1 * (1 - B + B * relative_length))
 
 
 def scores(query: Query, pool: Pool) -> dict[int, float]:
-    """By `seq`, scaled to the best."""
+    """Each candidate's final score by `seq`, scaled so that the best is 1."""
     own = scaled({c.seq: _bm25(query, pool, c) * prior(query, c) for c in pool.candidates})
     if pool.cosines:
-        own = _with_meaning(query, pool, own)
+        own = _with_cosines(query, pool, own)
     best: dict[int, float] = defaultdict(float)
     for c in pool.candidates:
         best[c.session] = max(best[c.session], own[c.seq])
@@ -67,7 +72,7 @@ def scores(query: Query, pool: Pool) -> dict[int, float]:
     in_context = {}
     for c in pool.candidates:
         session = SESSION_BEST * best[c.session] + SESSION_WHOLE * whole.get(c.session, 0)
-        in_context[c.seq] = (own[c.seq] + session * _tool_weight(c)) * _timeliness(query, c)
+        in_context[c.seq] = (own[c.seq] + session * _tool_weight(c)) * _period_boost(query, c)
     return scaled(in_context)
 
 
@@ -77,15 +82,15 @@ def scaled(values: Mapping[int, float]) -> dict[int, float]:
 
 
 def prior(query: Query, c: Candidate) -> float:
-    """How likely a message is to be worth reading, whatever words it holds."""
+    """A weight for how useful a message is likely to be, from its length, role and kind."""
     weight = c.chars / (c.chars + HALF_WEIGHT_CHARS) * _tool_weight(c)
     if c.role == Role.ASSISTANT and c.chars < NARRATION_CHARS and english.NARRATION.search(c.text):
         return weight * NARRATION_WEIGHT
     return weight * OWN_WORDS_WEIGHT if c.role == Role.USER and query.wants_own_words else weight
 
 
-def _with_meaning(query: Query, pool: Pool, by_words: Mapping[int, float]) -> dict[int, float]:
-    """A message that has no vector is taken to be as near in meaning as it is in words."""
+def _with_cosines(query: Query, pool: Pool, by_words: Mapping[int, float]) -> dict[int, float]:
+    """Add cosines to the BM25 scores. A message with no embedding uses its BM25 score for both."""
     near = scaled(
         {
             c.seq: max(pool.cosines[c.seq], 0) * prior(query, c)
@@ -93,7 +98,7 @@ def _with_meaning(query: Query, pool: Pool, by_words: Mapping[int, float]) -> di
             if c.seq in pool.cosines
         }
     )
-    return scaled({seq: s + MEANING_WEIGHT * near.get(seq, s) for seq, s in by_words.items()})
+    return scaled({seq: s + COSINE_WEIGHT * near.get(seq, s) for seq, s in by_words.items()})
 
 
 def _tool_weight(c: Candidate) -> float:
@@ -109,38 +114,40 @@ def _bm25(query: Query, pool: Pool, c: Candidate) -> float:
     previous = 0 if c.tool_kind else pool.held.get(c.previous or 0, 0)
     length = len(text) / corpus.average_chars
     total = 0.0
-    for place, term in enumerate(query.terms):
-        count = FROM_REQUEST * (request >> place & 1) + FROM_PREVIOUS * (previous >> place & 1)
-        if own >> place & 1:
+    for term_index, term in enumerate(query.terms):
+        count = FROM_REQUEST * (request >> term_index & 1) + FROM_PREVIOUS * (
+            previous >> term_index & 1
+        )
+        if own >> term_index & 1:
             count += _occurrences(term.roots, text) or 1
-        elif c.seq < corpus.read_from[place]:
+        elif c.seq < corpus.read_from[term_index]:
             count += _occurrences(term.roots, text)
         if count:
-            total += corpus.weights[place] * saturation(count, length)
+            total += corpus.weights[term_index] * saturation(count, length)
     return total
 
 
 def _occurrences(roots: Sequence[str], text: str) -> int:
-    """Near enough, at a small part of the cost of tokenizing the text again."""
+    """An approximate term frequency, by substring count: far cheaper than tokenizing again."""
     return sum(text.count(r if len(r) >= MIN_INNER_ROOT else f" {r}") for r in roots)
 
 
 def _session_scores(pool: Pool) -> dict[int, float]:
-    """Each session as one document, in which a term counts once for each message."""
+    """BM25 for each session as one document, in which a term counts once for each message."""
     alike = Counter((session, pool.held[seq]) for seq, session in pool.sessions.items())
     counts: dict[tuple[int, int], int] = defaultdict(int)
     for (session, terms), messages in alike.items():
         while terms:
-            place = terms.bit_length() - 1
-            counts[session, place] += messages
-            terms ^= 1 << place
+            term_index = terms.bit_length() - 1
+            counts[session, term_index] += messages
+            terms ^= 1 << term_index
     totals: dict[int, float] = defaultdict(float)
-    for (session, place), count in counts.items():
-        totals[session] += pool.corpus.weights[place] * saturation(count, 1.0)
+    for (session, term_index), count in counts.items():
+        totals[session] += pool.corpus.weights[term_index] * saturation(count, 1.0)
     return scaled(totals)
 
 
-def _timeliness(query: Query, c: Candidate) -> float:
+def _period_boost(query: Query, c: Candidate) -> float:
     if query.period is None:
         return 1.0
     return 1 + IN_PERIOD * max(1 - query.period.distance(c.at) / NEAR_PERIOD, 0)

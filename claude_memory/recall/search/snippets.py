@@ -1,4 +1,4 @@
-"""Short excerpts of a message, around the words that were asked for."""
+"""Snippets and highlights: the parts of a message that match a query."""
 
 import re
 from collections.abc import Sequence
@@ -8,7 +8,7 @@ from claude_memory.records.text import one_line
 
 EXCERPT_CHARS = 300
 LEAD_CHARS = 60
-MAX_MARKS = 200
+MAX_MATCHES = 200
 
 _REST_OF_WORD = re.compile(r"[a-zß-öø-ÿ]{0,6}(?![a-zß-öø-ÿ])")
 _SPACED = "A-Za-z0-9\u00c0-\u052f"
@@ -22,16 +22,18 @@ Span = tuple[int, int]
 
 
 def excerpt(text: str, query: Query, limit: int = EXCERPT_CHARS) -> str:
-    """One line: the stretch that holds the most of the query's terms."""
+    """A one-line snippet: the stretch of the text that has the most of the query's terms."""
     line = one_line(text)
     if len(line) <= limit:
         return line
-    marks = _marks(line, query)
+    matches = _matches(line, query)
 
     def covered(start: int) -> int:
-        return len({term for begin, end, term in marks if start <= begin and end <= start + limit})
+        return len(
+            {term for begin, end, term in matches if start <= begin and end <= start + limit}
+        )
 
-    starts = [0, *(min(max(begin - LEAD_CHARS, 0), len(line) - limit) for begin, _, _ in marks)]
+    starts = [0, *(min(max(begin - LEAD_CHARS, 0), len(line) - limit) for begin, _, _ in matches)]
     start = max(starts, key=covered)
     end = start + limit
     if start:
@@ -43,9 +45,9 @@ def excerpt(text: str, query: Query, limit: int = EXCERPT_CHARS) -> str:
 
 
 def highlights(text: str, query: Query) -> list[Span]:
-    """Where the terms stand, in order and not overlapping, counted in code points."""
+    """The ranges that match the query, sorted, not overlapping and counted in code points."""
     spans: list[Span] = []
-    for start, end, _ in _marks(text, query):
+    for start, end, _ in _matches(text, query):
         if spans and start <= spans[-1][1]:
             spans[-1] = (spans[-1][0], max(end, spans[-1][1]))
         else:
@@ -68,7 +70,7 @@ def occurrences(roots: Sequence[str], text: str, plain: str, limit: int) -> list
 
 
 def aligned(text: str) -> str:
-    """Folded, but with every character where it was."""
+    """The text in lower case and without accents, with every character at its original offset."""
     if text.isascii():
         return text.lower()
     return text.translate({ord(letter): folded(letter)[:1] or letter for letter in set(text)})
@@ -78,10 +80,10 @@ def _longest_ending(root: str) -> int:
     return 6 if not root.isascii() or len(root) > 3 else {3: 4, 2: 1}.get(len(root), 0)
 
 
-def _marks(text: str, query: Query) -> list[tuple[int, int, int]]:
-    plain, each = aligned(text), MAX_MARKS // max(len(query.terms), 1)
+def _matches(text: str, query: Query) -> list[tuple[int, int, int]]:
+    plain, each = aligned(text), MAX_MATCHES // max(len(query.terms), 1)
     return sorted(
-        (start, end, place)
-        for place, term in enumerate(query.terms)
+        (start, end, term_index)
+        for term_index, term in enumerate(query.terms)
         for start, end in occurrences(term.roots, text, plain, each)
     )

@@ -1,4 +1,4 @@
-"""How near in meaning messages are to a query."""
+"""Nearest-neighbour search over embeddings: Hamming distance first, then exact cosines."""
 
 from collections.abc import Sequence
 
@@ -13,18 +13,18 @@ from claude_memory.store.vectors import Packed
 _BITS_SET = np.array([byte.bit_count() for byte in range(256)], dtype=np.uint8)
 
 
-def roughly_nearest(db: Db, view: View, meaning: Packed) -> Numbers:
-    """Every `seq` that has a vector, by how many of its signs agree with the query's."""
-    listed, signs = vectors.all_signs(db, view, meaning)
-    wanted = np.frombuffer(meaning.signs, np.uint8)
+def roughly_nearest(db: Db, view: View, embedding: Packed) -> Numbers:
+    """Every `seq` that has an embedding, by the Hamming distance of its signs to the query's."""
+    listed, signs = vectors.all_signs(db, view, embedding)
+    wanted = np.frombuffer(embedding.signs, np.uint8)
     differing = _BITS_SET[np.frombuffer(signs, np.uint8).reshape(-1, len(wanted)) ^ wanted]
     return numbers(listed)[np.argsort(differing.sum(axis=1, dtype=np.uint16), kind="stable")]
 
 
-def cosines(db: Db, seqs: Sequence[int], meaning: Packed) -> dict[int, float]:
-    """For those that have a vector."""
-    stored = vectors.of_messages(db, seqs, meaning)
-    joined = np.frombuffer(b"".join([meaning.vector, *stored.values()]), np.int8)
+def cosines(db: Db, seqs: Sequence[int], embedding: Packed) -> dict[int, float]:
+    """The cosine between the query's embedding and that of each of `seqs` that has one."""
+    stored = vectors.of_messages(db, seqs, embedding)
+    joined = np.frombuffer(b"".join([embedding.vector, *stored.values()]), np.int8)
     rows = joined.reshape(len(stored) + 1, -1).astype(np.float32)
     rows /= np.linalg.norm(rows, axis=1, keepdims=True).clip(min=1)
     return dict(zip(stored, (rows[1:] * rows[0]).sum(axis=1).tolist(), strict=True))
