@@ -1,4 +1,4 @@
-"""The agents that take an MCP server, and where and how each wants it written."""
+"""Each agent's configuration: its files, and the form of an MCP server and a hook in them."""
 
 import os
 import shutil
@@ -29,12 +29,16 @@ _MATCHERS = {"PostToolUse": "Read", "Notification": "idle_prompt"}
 
 
 class ConfigFiles(NamedTuple):
+    """The files in which an agent keeps its MCP servers and its hooks."""
+
     servers: str
     hooks: str = ""
 
 
 @dataclass(frozen=True)
 class AgentConfig:
+    """How to detect one agent, and the entries that `init` writes to connect it."""
+
     name: str
     title: str
     commands: tuple[str, ...]
@@ -45,7 +49,7 @@ class AgentConfig:
     table: str
     """The key that holds the servers."""
     shape: Callable[[str, list[str], dict[str, str]], Json]
-    """A server's settings, given its program, arguments and environment."""
+    """Builds the agent's form of a server entry from a program, arguments and environment."""
     events: tuple[str, ...] = ()
     hook_timeout: int = HOOK_SECONDS
 
@@ -72,7 +76,7 @@ class AgentConfig:
         return [HookEntry(path, event, _MATCHERS.get(event, ""), handler) for event in self.events]
 
     def extras(self, project: str | None) -> list[FileEntry]:
-        """The parts of the plugin that work without it."""
+        """The plugin's skill and output style, as files to install without the plugin."""
         if self.name != "claude_code":
             return []
         folder = f"{project}/.claude" if project else self.folder
@@ -110,7 +114,7 @@ def agent_configs() -> list[AgentConfig]:
 
 
 def choose_agents(names: list[str]) -> list[AgentConfig]:
-    """Those that are named, or else those that are installed."""
+    """The agents with these names or, with no names, those that are installed."""
     agents = {agent.name: agent for agent in agent_configs()}
     spellings = {"claude": "claude_code", "claude-code": "claude_code"}
     wanted = dict.fromkeys(spellings.get(name.lower(), name.lower()) for name in names)
@@ -129,7 +133,7 @@ def _claude_code() -> AgentConfig:
         user_files=ConfigFiles(agents.claude_code_state(), "settings.json"),
         project_files=ConfigFiles(".mcp.json", ".claude/settings.local.json"),
         table="mcpServers",
-        shape=lambda *parts: {"type": "stdio", **_usual(*parts)},
+        shape=lambda *parts: {"type": "stdio", **_stdio_server(*parts)},
         events=(
             *("SessionStart", "UserPromptSubmit", "PostToolUse", "Stop"),
             *("PreCompact", "SessionEnd", "Notification"),
@@ -146,7 +150,7 @@ def _codex() -> AgentConfig:
         user_files=ConfigFiles("config.toml", "hooks.json"),
         project_files=ConfigFiles(".codex/config.toml", ".codex/hooks.json"),
         table="mcp_servers",
-        shape=_usual,
+        shape=_stdio_server,
         events=("SessionStart", "UserPromptSubmit", "Stop", "PreCompact", "SessionEnd"),
     )
 
@@ -160,7 +164,7 @@ def _gemini() -> AgentConfig:
         user_files=ConfigFiles("settings.json", "settings.json"),
         project_files=ConfigFiles(".gemini/settings.json", ".gemini/settings.json"),
         table="mcpServers",
-        shape=_usual,
+        shape=_stdio_server,
         # Not PreCompress, which fires before every call to the model.
         events=("SessionStart", "BeforeAgent", "AfterAgent", "SessionEnd"),
         hook_timeout=HOOK_SECONDS * 1000,
@@ -176,7 +180,7 @@ def _copilot() -> AgentConfig:
         user_files=ConfigFiles("mcp-config.json"),
         project_files=ConfigFiles(".github/mcp.json"),
         table="mcpServers",
-        shape=lambda *parts: {"type": "local", **_usual(*parts), "tools": ["*"]},
+        shape=lambda *parts: {"type": "local", **_stdio_server(*parts), "tools": ["*"]},
     )
 
 
@@ -184,7 +188,7 @@ def _cursor() -> AgentConfig:
     def shape(program: str, arguments: list[str], env: dict[str, str]) -> Json:
         # Cursor may start a server in the home folder, but it fills this variable in.
         here = ["--project", "${workspaceFolder}"]
-        return {"type": "stdio", **_usual(program, [*arguments, *here], env)}
+        return {"type": "stdio", **_stdio_server(program, [*arguments, *here], env)}
 
     return AgentConfig(
         name="cursor",
@@ -215,5 +219,5 @@ def _opencode() -> AgentConfig:
     )
 
 
-def _usual(program: str, arguments: list[str], env: dict[str, str]) -> Json:
+def _stdio_server(program: str, arguments: list[str], env: dict[str, str]) -> Json:
     return {"command": program, "args": arguments, "env": env}

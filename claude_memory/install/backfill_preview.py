@@ -1,4 +1,4 @@
-"""What a first backfill would read. It looks at the top of each transcript, and stores nothing."""
+"""A preview of the first backfill, for `init`. It reads only the top of each transcript."""
 
 from collections import Counter
 from contextlib import closing, suppress
@@ -20,6 +20,8 @@ TOP_LINES = 30
 
 
 class TranscriptCount(NamedTuple):
+    """One source's transcript files, and their total size in bytes."""
+
     source: Source
     files: list[str]
     size: int
@@ -27,10 +29,12 @@ class TranscriptCount(NamedTuple):
 
 @dataclass(frozen=True)
 class BackfillPreview:
+    """The transcripts that a backfill would read, by source."""
+
     stocks: list[TranscriptCount]
 
     def projects(self, settings: Settings) -> list[tuple[str, int]]:
-        """The roots that are not excluded, each with its count of sessions, the busiest first."""
+        """The root and session count of each project that is not excluded, busiest first."""
         is_excluded, root_of = exclusion(settings.capture.exclude), cache(_root_of)
         folders = (f for s in self.stocks for path in s.files for f in _folders(s.source, path))
         roots = (root_of(folder) for folder in folders if not is_excluded(folder))
@@ -49,7 +53,7 @@ def preview_backfill(settings: Settings) -> BackfillPreview:
 
 
 def _root_of(folder: str) -> str:
-    """The backfill reports a folder that is blocked or denied."""
+    """The project root, or the folder itself if inaccessible, which the backfill reports."""
     try:
         return locate(folder).root
     except FolderAccessError:
@@ -57,7 +61,7 @@ def _root_of(folder: str) -> str:
 
 
 def _folders(source: Source, path: str) -> list[str]:
-    """Where each of the file's sessions began. The backfill reports a file that cannot be read."""
+    """The working folder of each session in a file. The backfill reports read errors."""
     many = isinstance(source, DatabaseSource)
     sessions: dict[str, str] = {}
     with suppress(OSError, UserError), closing(source.lines(path)) as lines:

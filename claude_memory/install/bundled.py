@@ -6,6 +6,6 @@ _PACKAGE = Path(__file__).parent
 
 
 def bundled_folder(name: str) -> Path:
-    """The wheel holds them in this package, and a checkout at its top."""
+    """Locate a bundled folder: inside this package in a wheel, and at the top of a checkout."""
     installed = _PACKAGE / name
     return installed if installed.is_dir() else _PACKAGE.parents[1] / name

@@ -1,4 +1,7 @@
-"""The things that `init` puts into an agent's files, and how each is found, added and removed."""
+"""The entries that `init` puts in agents' files, and how each is found, added and removed.
+
+The entries' field names are a stored format: the install journal saves them as JSON.
+"""
 
 import re
 from dataclasses import dataclass, replace
@@ -14,6 +17,8 @@ _HOOK_PROFILE = re.compile(rf"{HOME_VARIABLE}=('[^']*'|\S*)")
 
 
 class ConfigEntry(Protocol):
+    """One thing that `init` adds to an agent's file, and that `uninstall` removes."""
+
     kind: ClassVar[str]
 
     @property
@@ -21,7 +26,7 @@ class ConfigEntry(Protocol):
 
     @property
     def label(self) -> str:
-        """What it is called in a plan. No two entries of one file have the same."""
+        """The entry's name in a plan, unique within its file."""
 
     def is_in(self, document: ConfigFile) -> bool:
         """Whether the document has it just as it would be written."""
@@ -29,14 +34,16 @@ class ConfigEntry(Protocol):
     def add_to(self, document: ConfigFile) -> ConfigFile: ...
 
     def take_from(self, document: ConfigFile, original: ConfigFile) -> ConfigFile:
-        """`original` is the file before `init`: what this entry displaced there comes back.
+        """Remove the entry, and restore what it displaced in `original`, the file before `init`.
 
-        One that another profile has since taken over stays.
+        An entry that another profile has since taken over is left in place.
         """
 
 
 @dataclass(frozen=True)
 class ServerEntry:
+    """The registration of our MCP server in an agent's settings."""
+
     kind: ClassVar[str] = "server"
     label: ClassVar[str] = "MCP server"
     path: str
@@ -44,21 +51,21 @@ class ServerEntry:
     value: Json
 
     def found_in(self, document: ConfigFile) -> Json | None:
-        """Ours, though perhaps of another installation or changed by hand."""
+        """The document's claude-memory server, even if edited or from another installation."""
         found = document.get(self._keys)
         return found if isinstance(found, dict) and "serve-mcp" in repr(found) else None
 
     def is_in(self, document: ConfigFile) -> bool:
         found = self.found_in(document) or {}
-        wanted = self._with_their_variables(found)
+        wanted = self._with_user_variables(found)
         return all((found.get(key) or None) == (want or None) for key, want in wanted.items())
 
     def add_to(self, document: ConfigFile) -> ConfigFile:
-        """Keys that the person or the client added to it, such as approvals, stay."""
+        """Add or update the server, keeping keys that the user or the client added to it."""
         if self.is_in(document):
             return document
         found = self.found_in(document) or {}
-        wanted = self._with_their_variables(found)
+        wanted = self._with_user_variables(found)
         merged, unset = found | wanted, [key for key, value in wanted.items() if not value]
         return document.put(self._keys, {k: v for k, v in merged.items() if k not in unset})
 
@@ -75,7 +82,7 @@ class ServerEntry:
     def _keys(self) -> Keys:
         return self.table, NAME
 
-    def _with_their_variables(self, found: Json) -> Json:
+    def _with_user_variables(self, found: Json) -> Json:
         key = "environment" if "environment" in self.value else "env"
         theirs = {n: v for n, v in environment_of(found).items() if n not in FOLDER_VARIABLES}
         return self.value | {key: self.value[key] | theirs}
@@ -83,6 +90,8 @@ class ServerEntry:
 
 @dataclass(frozen=True)
 class HookEntry:
+    """The registration of `claude-memory hook` for one of an agent's events."""
+
     kind: ClassVar[str] = "hook"
     path: str
     event: str
@@ -94,7 +103,7 @@ class HookEntry:
         return f"{self.event} hook"
 
     def found_in(self, document: ConfigFile) -> Json | None:
-        """Ours, though perhaps of another installation or written by hand."""
+        """The document's claude-memory hook for this event, even if another installation's."""
         place = self._place(document)
         return document.get(place) if place else None
 
@@ -138,7 +147,7 @@ class HookEntry:
 
 @dataclass(frozen=True)
 class FileEntry:
-    """A file that is all ours. One that somebody else wrote or changed is left alone."""
+    """A whole file that `init` installs. It is left alone if somebody else wrote or changed it."""
 
     kind: ClassVar[str] = "file"
     path: str
@@ -175,7 +184,7 @@ def record_of(entry: ConfigEntry) -> Json:
 
 
 def _pruned(document: ConfigFile, original: ConfigFile, keys: Keys) -> ConfigFile:
-    """Without the containers that are left empty, unless they were so before."""
+    """Remove the containers along `keys` that are now empty, unless they were so in `original`."""
     while keys and document.get(keys) in ({}, []) and original.get(keys) not in ({}, []):
         document, keys = document.remove(keys), keys[:-1]
     return document

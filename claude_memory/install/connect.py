@@ -1,4 +1,4 @@
-"""Works out what `init` must write into the agents' files, and writes it."""
+"""Plans and applies the changes that `init` makes to agents' files."""
 
 import os
 from collections.abc import Iterable
@@ -17,6 +17,8 @@ from claude_memory.install.launch import Launch
 
 @dataclass(frozen=True)
 class ConnectOptions:
+    """The user's choices for `init`: which agents, in what scope, and with which extras."""
+
     agents: list[AgentConfig]
     project: str | None = None
     hooks: frozenset[str] = frozenset()
@@ -26,13 +28,18 @@ class ConnectOptions:
 
 
 class FileChange(NamedTuple):
+    """A file that a plan changes, with the labels of the entries concerned."""
+
     path: str
     labels: list[str]
 
 
 @dataclass
 class ConnectPlan:
-    """Making one reads the files, and raises UserError if any of them cannot be changed."""
+    """The entries that `init` will add to agents' files. Nothing is written until `apply`.
+
+    Constructing a plan reads the files, and raises UserError if any of them cannot be changed.
+    """
 
     options: ConnectOptions
     launch: Launch
@@ -50,7 +57,7 @@ class ConnectPlan:
                 self.changes.append(FileChange(path, missing))
 
     def has_hooks(self, agent: AgentConfig) -> bool:
-        """Whether it will have the hook that gives the brief, whoever put that there."""
+        """Whether the agent will have a session-start hook, from this plan or from before."""
         if agent.hooks_are_off(self.options.project):
             return False
         if agent.name in self.options.hooks and agent.events:
@@ -71,7 +78,7 @@ class ConnectPlan:
                 )
 
     def _write(self, path: str, entries: list[ConfigEntry]) -> None:
-        """The journal goes first, so that `uninstall` knows of whatever a crash leaves behind."""
+        """Add entries to a file. The journal is saved first, for `uninstall` after a crash."""
         saved = contents(path)
         changed = with_entries(ConfigFile.of(path, saved), entries).encode() != saved
         if changed or path not in self.journal.originals:

@@ -17,7 +17,7 @@ from claude_memory.store.lock import LockedError, writer_lock
 LOCK_TIMEOUT_SECONDS = 30
 LOCK_RETRY_SECONDS = 0.05
 
-_OURS = (
+_PROFILE_FILES = (
     *("memory.db", "memory.db-*", "restored.db", "restoring", "audit-backups", "pauses.json*"),
     *("config.toml", "mentioned-*", "channels.json", "http-token", "service.sock", "writer.lock"),
     *("backups/backup-*Z.db", "backups/before-migration-*", "backups/before-restore-*"),
@@ -28,11 +28,14 @@ _SHARED_FOLDERS = ("backups", "logs", "setup", "setup/backups", "conversations")
 
 
 def delete_profile(data: Path, config_file: Path) -> list[str]:
-    """Returns what it left: a folder that the person named may hold files of theirs too."""
+    """Delete the profile's files, and return the names of those that were left.
+
+    A data folder that the user chose may hold their own files too, so only ours are deleted there.
+    """
     left: list[str] = []
     if data.is_dir():
-        with _as_writer(data):
-            left += _delete(data, data, _OURS if os.environ.get(HOME_VARIABLE) else ("*",))
+        with _acquire_writer_lock(data):
+            left += _delete(data, data, _PROFILE_FILES if os.environ.get(HOME_VARIABLE) else ("*",))
     config_file.unlink(missing_ok=True)
     for folder in {data, config_file.parent}:
         if folder.is_dir() and not folder.is_symlink() and not any(folder.iterdir()):
@@ -41,7 +44,7 @@ def delete_profile(data: Path, config_file: Path) -> list[str]:
 
 
 def _delete(folder: Path, data: Path, patterns: Sequence[str]) -> Iterator[str]:
-    """Gives the names of what is left."""
+    """Delete what matches `patterns` in the folder, and yield the names of what is left."""
     for path in sorted(folder.iterdir()):
         name, is_folder = str(path.relative_to(data)), path.is_dir() and not path.is_symlink()
         if any(fnmatch(name, pattern) for pattern in patterns):
@@ -54,8 +57,11 @@ def _delete(folder: Path, data: Path, patterns: Sequence[str]) -> Iterator[str]:
             yield name
 
 
-def _as_writer(data: Path) -> ExitStack:
-    """An on-demand service is asked to end. One that a person started is theirs to stop."""
+def _acquire_writer_lock(data: Path) -> ExitStack:
+    """Take the writer lock, asking an on-demand service to exit.
+
+    Raises UserError if the lock is held by a service that the user started.
+    """
     held, deadline = ExitStack(), time.monotonic() + LOCK_TIMEOUT_SECONDS
     while True:
         try:

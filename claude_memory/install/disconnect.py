@@ -1,4 +1,4 @@
-"""Takes out of the agents' files what `init` put in."""
+"""Plans and applies the removal of what `init` added to agents' files."""
 
 import os
 from collections.abc import Iterator
@@ -16,11 +16,13 @@ from claude_memory.install.launch import Launch
 
 
 class DisconnectPlan:
+    """The entries that `uninstall` will remove. Nothing is written until `apply`."""
+
     def __init__(self, launch: Launch, journal: InstallJournal) -> None:
         self._journal = journal
         recorded = {item.slot for item in journal.placed}
-        strays = [item for item in _strays(launch) if item.slot not in recorded]
-        self._placed = [*journal.placed, *strays]
+        unrecorded = [item for item in _detected_entries(launch) if item.slot not in recorded]
+        self._placed = [*journal.placed, *unrecorded]
         self.changes = [
             FileChange(path, [entry.label for entry in entries])
             for path, entries in by_file(self._placed).items()
@@ -28,7 +30,7 @@ class DisconnectPlan:
         ]
 
     def apply(self) -> list[str]:
-        """Returns a problem for each file that had to be left. A later run tries those again."""
+        """Remove the entries. Returns a problem for each failed file, which a rerun retries."""
         problems = []
         for path, entries in by_file(self._placed).items():
             try:
@@ -70,8 +72,8 @@ def _without(document: ConfigFile, original: ConfigFile, entries: list[ConfigEnt
     return document
 
 
-def _strays(launch: Launch) -> Iterator[InstalledEntry]:
-    """Entries just as this profile's `init` writes them, for when its journal has been deleted."""
+def _detected_entries(launch: Launch) -> Iterator[InstalledEntry]:
+    """The entries that match what this profile's `init` writes, in case its journal was deleted."""
     for agent in agent_configs():
         servers = [agent.server(launch, None, on_demand=choice) for choice in (False, True)]
         candidates: list[ConfigEntry] = [*servers, *agent.hooks(launch, None)]

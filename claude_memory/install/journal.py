@@ -1,4 +1,4 @@
-"""What `init` has put where, and a backup of each file that it changed."""
+"""The install journal, from which `uninstall` undoes what `init` did."""
 
 import hashlib
 import json
@@ -17,6 +17,8 @@ FOLDER = "setup"
 
 
 class InstalledEntry(NamedTuple):
+    """An entry that `init` wrote for an agent, in one project or (with None) for the user."""
+
     agent: str
     project: str | None
     entry: ConfigEntry
@@ -28,12 +30,17 @@ class InstalledEntry(NamedTuple):
 
 @dataclass
 class InstallJournal:
+    """The entries that `init` has written, and a backup of each file that it changed.
+
+    It is saved as `setup/installed.json` in the data folder. Its field names are a stored format.
+    """
+
     data: Path
     placed: list[InstalledEntry] = field(default_factory=list)
     originals: dict[str, str | None] = field(default_factory=dict)
     """For each file, the backup from before its first change; None if it did not exist."""
     folders: list[str] = field(default_factory=list)
-    """Those that were made to hold a file."""
+    """The folders that `init` created, deepest first."""
     published: list[str] = field(default_factory=list)
     """The projects whose AGENTS.md was given a block."""
 

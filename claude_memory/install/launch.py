@@ -13,9 +13,11 @@ from claude_memory.paths import FOLDER_VARIABLES, NAME
 
 @dataclass(frozen=True)
 class Launch:
+    """The absolute path and the environment with which to start this installation."""
+
     program: str
     env: dict[str, str]
-    """The folder variables that are set. Codex and the service managers would drop them."""
+    """The variables that locate our folders. Codex and service managers do not pass them on."""
 
     @classmethod
     def current(cls) -> Self:
@@ -31,7 +33,10 @@ class Launch:
 
 
 def _program() -> str:
-    """Links are not followed: an installer's link outlives upgrades, and its target may not."""
+    """The absolute path of the `claude-memory` command.
+
+    Symlinks are not resolved: an installer's link survives upgrades, and its target may not.
+    """
     beside_python = os.path.join(os.path.dirname(sys.executable), NAME)
     for path in (sys.argv[0], beside_python, shutil.which(NAME) or ""):
         if os.path.basename(path) == NAME and os.path.isfile(path) and os.access(path, os.X_OK):

@@ -1,4 +1,4 @@
-"""Keeps the choices that were made during `init` in config.toml."""
+"""Saves the choices made during `init` to config.toml."""
 
 from pathlib import Path
 

@@ -1,1 +1,1 @@
-"""The instruction files that agents load: finding, reading, auditing and writing in them."""
+"""Agents' instruction files, such as CLAUDE.md: which ones load, and writing snapshots to them."""

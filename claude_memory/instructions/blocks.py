@@ -1,4 +1,4 @@
-"""Our marked block in a file that may hold other text."""
+"""Finds, writes and removes the marked block that `publish` keeps in an instruction file."""
 
 from claude_memory.errors import UserError
 from claude_memory.files.encoding import TextFile
@@ -11,7 +11,7 @@ _BEGINNING = "<!-- claude-memory:begin"
 
 
 class BlockError(UserError):
-    """It is not certain where the block is, so the file is left alone."""
+    """The block cannot be located or added safely, so the file is left unchanged."""
 
 
 def block_lines(document: MarkdownDocument) -> range:

@@ -1,4 +1,4 @@
-"""Which instruction files Claude Code loads in a folder, and which it passes over."""
+"""A model of Claude Code's loader: which instruction files it loads in a folder, and skips."""
 
 import os
 from collections.abc import Iterator
@@ -28,6 +28,8 @@ TEXT_SUFFIXES = frozenset(["", *(f".{kind}" for kind in _TEXT_KINDS.split())])
 
 
 class FileScope(StrEnum):
+    """The level at which an instruction file is configured."""
+
     MANAGED = "managed"
     USER = "user"
     PROJECT = "project"
@@ -40,25 +42,27 @@ _UNRESTRICTED = (FileScope.MANAGED, FileScope.AUTO_MEMORY)
 
 @dataclass(frozen=True, slots=True)
 class LoadRoute:
-    """One way in which a file is reached."""
+    """How the loader reaches a file: directly, or through a chain of `@` imports."""
 
     path: str
     scope: FileScope
     reason: str
     importers: tuple[str, ...] = ()
-    """The real paths of the files that lead to it, the last of which has it on `line`."""
+    """The real paths of the importing files, outermost first. The last imports it on `line`."""
     line: int = 0
     written: str = ""
-    """The import as it stands there."""
+    """The import's target as the importing file spells it."""
 
 
 @dataclass(frozen=True, slots=True)
 class LoadedFile:
+    """An instruction file that Claude Code loads, with its parsed text."""
+
     route: LoadRoute
     real_path: str
     document: MarkdownDocument
     unsent: MarkdownDocument | None = None
-    """The end of an index that is too long."""
+    """The part of an auto-memory index that is past the size limit, and is not loaded."""
 
     @property
     def path(self) -> str:
@@ -66,6 +70,8 @@ class LoadedFile:
 
 
 class Omission(Enum):
+    """Why the loader skips a file that it has reached."""
+
     AGAIN = auto()
     CYCLE = auto()
     TOO_DEEP = auto()
@@ -79,13 +85,18 @@ class Omission(Enum):
 
 @dataclass(frozen=True, slots=True)
 class SkippedFile:
+    """A file that the loader reaches and does not load, with the reason."""
+
     route: LoadRoute
     why: Omission
     detail: str = ""
 
 
 class LoadResult:
-    """What a session that starts in `folder` is given. `policy` is the organisation's folder."""
+    """The files that Claude Code loads and skips in a session that starts in `folder`.
+
+    Constructing one reads them. `policy` is the organisation's folder of managed settings.
+    """
 
     def __init__(self, folder: str, policy: str | None = None) -> None:
         self.folder = os.path.realpath(folder)
@@ -153,11 +164,14 @@ class LoadResult:
                 yield path
 
     def _load(self, route: LoadRoute, rules: str | None = None) -> None:
-        """`rules` is the folder of rules in which the file, or its first importer, was found."""
+        """Load or skip one file, and then its imports.
+
+        `rules` is the folder of rules in which the file, or its first importer, was found.
+        """
         if not route.importers and not os.path.lexists(route.path):
             return
         real = os.path.realpath(route.path)
-        if why := self._objection(route, real, rules):
+        if why := self._reason_to_skip(route, real, rules):
             self.skipped.append(SkippedFile(route, why))
             return
         try:
@@ -174,7 +188,7 @@ class LoadResult:
             for imported in _imports_of(file):
                 self._load(imported, rules)
 
-    def _objection(self, route: LoadRoute, real: str, rules: str | None) -> Omission | None:
+    def _reason_to_skip(self, route: LoadRoute, real: str, rules: str | None) -> Omission | None:
         if real in self._seen:
             return Omission.CYCLE if real in route.importers else Omission.AGAIN
         if route.importers and not os.path.exists(real):

@@ -24,6 +24,8 @@ _WILDCARDS = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
 
 @dataclass(frozen=True, slots=True)
 class ClaudeSettings:
+    """The Claude Code settings that affect loading, merged over all their levels."""
+
     is_excluded: Callable[[str], object]
     auto_memory: str | None
     """The folder of the project's auto-memory, or None if that is turned off."""
@@ -84,7 +86,7 @@ def _auto_memory(root: str, settings: Json) -> str | None:
 
 
 def _read_json(path: str) -> Json:
-    """The client carries on without a settings file that it cannot read, and so do we."""
+    """A settings file's object, or {} if it cannot be read: Claude Code ignores such a file too."""
     try:
         document = orjson.loads(decode_saved(read_bytes(path, MAX_SETTINGS)))
     except (OSError, ValueError):

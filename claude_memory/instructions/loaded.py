@@ -1,4 +1,4 @@
-"""What an agent already knows when a conversation starts, so that the brief need not repeat it."""
+"""The text of the instruction files that an agent loads, so that the brief need not repeat it."""
 
 import os
 from collections.abc import Iterator

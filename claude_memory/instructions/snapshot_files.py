@@ -1,4 +1,4 @@
-"""Which files a snapshot is made of, and writing them."""
+"""Plans and writes the files of a snapshot, which is the Markdown copy of facts from `publish`."""
 
 import glob
 import os
@@ -35,6 +35,8 @@ _CURSOR_FRONT_MATTER = f"---\ndescription: {TITLE}\nalwaysApply: true\n---\n"
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Publication:
+    """The options of one `publish`, kept for refreshes. Its field names are a stored format."""
+
     target: Target = "claude"
     mode: Mode = "shared"
     granularity: Granularity = "repo"
@@ -53,9 +55,11 @@ class Publication:
 
 
 class SnapshotFile(NamedTuple):
+    """What one file's block should contain. The path is relative to the checkout."""
+
     path: str
     body: str | None
-    """None takes our block out."""
+    """The block's text, or None to remove the block."""
     front_matter: str = ""
 
 
@@ -107,12 +111,15 @@ def snapshot_files(root: str) -> list[str]:
 
 
 def digests_of(pages: Iterable[SnapshotFile]) -> set[str]:
-    """Of the facts on them, by which they are later known as ours."""
+    """Hashes of the fact lines in these files, to recognise later which ones we published."""
     return {derive_id(line) for page in pages for line in _bullets((page.body or "").split("\n"))}
 
 
 def sparing_others(root: str, pages: list[SnapshotFile], published: Set[str]) -> list[SnapshotFile]:
-    """If the files hold facts that somebody else published, only our outdated ones go."""
+    """Limit a refresh so that it keeps the facts that somebody else has published.
+
+    If the files hold any such fact, the refresh only removes our own outdated lines.
+    """
     try:
         held = {page: block_body(read_if_present(f"{root}/{page.path}") or b"") for page in pages}
     except BlockError:
@@ -130,7 +137,7 @@ def sparing_others(root: str, pages: list[SnapshotFile], published: Set[str]) ->
 
 
 def write_pages(root: str, pages: Iterable[SnapshotFile]) -> dict[str, Outcome]:
-    """Nothing is written unless every file can be read and has its block in order."""
+    """Write the files, or none of them if any is unreadable or has broken markers."""
     changes = []
     for page in pages:
         path = f"{root}/{page.path}"
@@ -146,7 +153,7 @@ def _bullets(lines: Iterable[str]) -> list[str]:
 
 
 def _local_page(root: str, facts: Sequence[Fact], conflicts: Sequence[Conflict]) -> SnapshotFile:
-    """It leaves out what the shared snapshot says."""
+    """The block for CLAUDE.local.md: the facts that the shared snapshot does not state."""
     shared = ""
     for name in (targets.CLAUDE_RULE, *_folder_rules(root)):
         with suppress(FileNotFoundError):
@@ -178,7 +185,10 @@ def _rule_removals(publication: Publication, root: str) -> list[SnapshotFile]:
 
 
 def _agents_import(root: str, host: str) -> list[str]:
-    """Any CLAUDE.md turns AGENTS.md off, so one that only we have written must import it."""
+    """An `@AGENTS.md` line, if the only CLAUDE.md files are those that `publish` made.
+
+    Any CLAUDE.md stops Claude Code from loading AGENTS.md, and publishing must not cause that.
+    """
     hosts = ("CLAUDE.md", targets.IMPORTING_FILE, targets.LOCAL_FILE)
     with suppress(BlockError):  # Writing reports it.
         theirs = any(
@@ -190,7 +200,7 @@ def _agents_import(root: str, host: str) -> list[str]:
 
 
 def _changed(path: str, old: bytes | None, page: SnapshotFile) -> bytes | None:
-    """None is no file."""
+    """The file's new bytes. For `old` and for the result, None means that there is no file."""
     is_ours = ".generated." in page.path and not os.path.islink(path)
     if page.body is not None:
         is_fresh = old is None or (is_ours and not has_block(old))

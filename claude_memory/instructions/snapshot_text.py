@@ -1,4 +1,4 @@
-"""Facts as a short Markdown page. The same facts always give the same bytes."""
+"""Renders facts as a snapshot's Markdown. The same facts always give the same bytes."""
 
 import os
 import re
@@ -29,7 +29,7 @@ _PATH = re.compile(r"(?<![\w./~@-])(?:\./)?(\w[\w.-]*/[\w./-]*)")
 
 
 def render(title: str, facts: Iterable[Fact], conflicts: Sequence[Conflict] = ()) -> str:
-    """When not all fit, the most trusted and then the newest are kept."""
+    """Render a page within `MAX_TOKENS`, preferring the most trusted and then the newest facts."""
     shown = sorted(conflicts, key=lambda pair: (-pair[1].valid_from, pair[1].id))[:MAX_CONFLICTS]
     disputed = {fact.id for pair in shown for fact in pair}
     sections: dict[str, set[str]] = {DECISIONS: set(), CONVENTIONS: set(), CONSTRAINTS: set()}
@@ -54,14 +54,14 @@ def bullet(fact: Fact) -> str:
 
 
 def stated_in(page: str) -> set[str]:
-    """The texts of a page's bullets, as `inert` gives them, even if a formatter has been there."""
+    """The facts that a page states, escaped as by `inert`, even after a formatter has run on it."""
     lines = (one_line(without_invisible(line)) for line in page.split("\n"))
     bullets = (line[2:] for line in lines if line.startswith(("- ", "* ", "+ ")))
     return {text for line in bullets for text in (line, *line.split(_DISPUTED_BY))}
 
 
 def inert(text: str) -> str:
-    """One line that no client takes for an import, a comment, a marker or a fence."""
+    """Escape text to one line that no client reads as an import, a comment, a marker or a fence."""
     line = one_line(without_invisible(one_line(text)), MAX_FACT)
     line = line.replace("<!--", r"<\!--").replace("-->", r"--\>")
     outside = _PLAIN_CODE.sub("", line)

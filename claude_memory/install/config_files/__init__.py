@@ -1,1 +1,1 @@
-"""Changing one value in a settings file, and nothing else."""
+"""Editors for JSON and TOML settings files that change one value and preserve the rest."""

@@ -1,4 +1,4 @@
-"""A settings file as a value: each edit gives a new one, and none touches the disk."""
+"""Reading and editing a JSON or TOML settings file in memory."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -18,15 +18,17 @@ from claude_memory.instructions.claude_settings import MAX_SETTINGS
 
 @dataclass(frozen=True)
 class ConfigFile:
+    """An immutable settings file. Each edit returns a new one, and nothing is written to disk."""
+
     path: str
     text: str
-    """With no byte order mark, and with plain line ends if the file's were all of one kind."""
+    """The decoded text, with no byte order mark, and with LF line ends unless they were mixed."""
     encoding: Encoding
     line_end: str
 
     @classmethod
     def read(cls, path: str) -> Self:
-        """A file that does not exist is an empty one."""
+        """Read a file. One that does not exist reads as empty."""
         return cls.of(path, contents(path))
 
     @classmethod
@@ -51,7 +53,7 @@ class ConfigFile:
         return data
 
     def get(self, keys: Keys) -> Any:
-        """None if it is absent. Raises UserError if something else is in a container's place."""
+        """The value at `keys`, or None. Raises UserError if a container has the wrong type."""
         value: Any = self.data
         for depth, key in enumerate(keys):
             kind, name = (list, "a list") if isinstance(key, int) else (dict, "a table of keys")

@@ -16,7 +16,7 @@ _TRAILING_COMMA = re.compile(rf"({_STRING})|,(?=\s*[\]}}])")
 _GAP = re.compile(r"[\s,:]*")
 _INDENT = re.compile(r'^[ \t]+(?=")', re.MULTILINE)
 _DECODER = json.JSONDecoder()
-_GONE = "\0"
+_DELETED = "\0"
 """Stands in for a removed character while offsets must hold. JSON cannot contain it."""
 
 
@@ -28,15 +28,15 @@ class _Member(NamedTuple):
 
 
 def parse(text: str) -> Any:
-    bare = _bare(text)
+    bare = _strict_json(text)
     return json.loads(bare) if bare.strip() else {}
 
 
 def put(text: str, keys: Keys, value: object) -> str:
-    """Makes the containers that are missing. An index past the end of an array appends."""
-    if not _bare(text).strip():
+    """Set the value at `keys`, creating missing containers. An index past the end appends."""
+    if not _strict_json(text).strip():
         text = f"{text.rstrip()}\n{{}}\n".lstrip()
-    bare = _bare(text)
+    bare = _strict_json(text)
     member = _root(bare)
     for depth, key in enumerate(keys):
         members = _members(bare, member)
@@ -50,7 +50,7 @@ def put(text: str, keys: Keys, value: object) -> str:
 
 
 def remove(text: str, keys: Keys) -> str:
-    bare = _bare(text)
+    bare = _strict_json(text)
     parent = member = _root(bare)
     for key in keys:
         if (child := _named(_members(bare, member), key)) is None:
@@ -59,22 +59,22 @@ def remove(text: str, keys: Keys) -> str:
     text = _without_comma(text, member)
     before, after = text[: member.start], text[member.end :]
     inside = before[parent.value_start + 1 :] + text[member.end : parent.end - 1]
-    if not inside.strip(_GONE + " \t\r\n"):
+    if not inside.strip(_DELETED + " \t\r\n"):
         return text[: parent.value_start + 1] + text[parent.end - 1 :]
     starts_line = before.rstrip(" \t").endswith("\n")
-    if starts_line and after.partition("\n")[0].strip(_GONE + " \t\r"):
-        return (before + after.lstrip(_GONE + " \t")).replace(_GONE, "")
-    return (before.rstrip() + after).replace(_GONE, "")
+    if starts_line and after.partition("\n")[0].strip(_DELETED + " \t\r"):
+        return (before + after.lstrip(_DELETED + " \t")).replace(_DELETED, "")
+    return (before.rstrip() + after).replace(_DELETED, "")
 
 
 def _without_comma(text: str, member: _Member) -> str:
-    """Marks the comma after the member, or else the one before it, and moves nothing."""
+    """Replace the comma after the member, or else the one before it, with `_DELETED`."""
     code = _blank(_COMMENT, text)
     after = len(code) - len(code[member.end :].lstrip())
     before = len(code[: member.start].rstrip()) - 1
     for place in (after, before):
         if code[place] == ",":
-            return text[:place] + _GONE + text[place + 1 :]
+            return text[:place] + _DELETED + text[place + 1 :]
     return text
 
 
@@ -102,8 +102,8 @@ def _blank(pattern: re.Pattern[str], text: str) -> str:
     return pattern.sub(lambda found: found[1] or re.sub(".", " ", found[0]), text)
 
 
-def _bare(text: str) -> str:
-    """Strict JSON, with every value at the offset that it has in `text`."""
+def _strict_json(text: str) -> str:
+    """The text as strict JSON: comments and trailing commas become spaces, so offsets are kept."""
     return _blank(_TRAILING_COMMA, _blank(_COMMENT, text))
 
 
@@ -127,7 +127,7 @@ def _members(bare: str, parent: _Member) -> list[_Member]:
 
 
 def _named(members: list[_Member], key: str | int) -> _Member | None:
-    """Of two with one name the last counts, as it does for the clients."""
+    """The member with this key. Of duplicates the last wins, as it does in the clients."""
     return next((member for member in reversed(members) if member.key == key), None)
 
 

@@ -49,7 +49,10 @@ def _appended(text: str, keys: Keys, value: object) -> str:
 
 
 def _with_comments_of(old: str, new: str) -> str:
-    """tomlkit counts the comments above a table as part of the table before, and drops them."""
+    """Restore the comment lines of `old` that an edit has dropped.
+
+    tomlkit counts the comments above a table as part of the table before, and removes them with it.
+    """
     before, after = old.splitlines(keepends=True), new.splitlines(keepends=True)
     lines = []
     for tag, i, j, k, m in difflib.SequenceMatcher(None, before, after, False).get_opcodes():

@@ -1,4 +1,4 @@
-"""What the service managers have in common."""
+"""The interface and the shared logic of the service managers, systemd and launchd."""
 
 import hashlib
 import os
@@ -20,7 +20,7 @@ TIMEOUT_SECONDS = 330
 
 
 class ServiceManager(ABC):
-    """Drives the service of the profile that the environment names."""
+    """Installs, starts and stops the user service of the current profile."""
 
     title: ClassVar[str]
     tool: ClassVar[str]
@@ -50,7 +50,7 @@ class ServiceManager(ABC):
 
     @abstractmethod
     def _enable(self) -> None:
-        """Take in the file as it now is, and start the service at each login."""
+        """Reload the service definition, and have the service start at each login."""
 
     @abstractmethod
     def _disable(self) -> None: ...
@@ -63,7 +63,7 @@ class ServiceManager(ABC):
         return contents(str(self.file)) == self.definition(launch)
 
     def install(self, launch: Launch) -> None:
-        """Leaves a service alone that is running as it should."""
+        """Write the definition and restart the service, unless it is current and running."""
         if not self.is_current(launch):
             replace_file(self.file, self.definition(launch), 0o644)
         elif self.is_running():
@@ -104,8 +104,8 @@ class ServiceManager(ABC):
             raise UserError(f"{command} failed: {done.stderr.strip() or done.returncode}")
         return done.stdout
 
-    def _ask(self, *arguments: str) -> str | None:
-        """For a question, to which failure is the answer no."""
+    def _try_run(self, *arguments: str) -> str | None:
+        """Run the manager's tool and return its output, or None if it fails."""
         with suppress(UserError):
             return self._run(*arguments)
         return None

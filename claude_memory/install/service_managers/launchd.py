@@ -9,11 +9,13 @@ from claude_memory.install.bundled import bundled_folder
 from claude_memory.install.launch import Launch
 from claude_memory.install.service_managers.base import ServiceManager
 
-UNLOAD_SECONDS = 35
+UNLOAD_TIMEOUT_SECONDS = 35
 POLL_SECONDS = 0.1
 
 
 class Launchd(ServiceManager):
+    """Manages the service as a launchd agent, through `launchctl`."""
+
     title = "launchd"
     tool = "launchctl"
 
@@ -27,11 +29,11 @@ class Launchd(ServiceManager):
         return plistlib.dumps(job | {"Label": self.name, "EnvironmentVariables": launch.env})
 
     def is_available(self) -> bool:
-        """There is no such domain without a graphical login."""
-        return self._ask("print", self._domain) is not None
+        """Whether the user's `gui` domain exists, which takes a graphical login."""
+        return self._try_run("print", self._domain) is not None
 
     def is_running(self) -> bool:
-        return "state = running" in (self._ask("print", self._job) or "")
+        return "state = running" in (self._try_run("print", self._job) or "")
 
     def start(self) -> None:
         if self._is_loaded():
@@ -43,7 +45,7 @@ class Launchd(ServiceManager):
         if self._is_loaded():
             self._run("bootout", self._job)
         # `bootout` returns early, and `bootstrap` fails until the job has really gone.
-        deadline = time.monotonic() + UNLOAD_SECONDS
+        deadline = time.monotonic() + UNLOAD_TIMEOUT_SECONDS
         while self._is_loaded() and time.monotonic() < deadline:
             time.sleep(POLL_SECONDS)
 
@@ -51,10 +53,10 @@ class Launchd(ServiceManager):
         self._run("enable", self._job)
 
     def _disable(self) -> None:
-        """Removing the file is enough, and `launchctl disable` would outlive it."""
+        """Do nothing: removing the file is enough, and `launchctl disable` would outlive it."""
 
     def _is_loaded(self) -> bool:
-        return self._ask("print", self._job) is not None
+        return self._try_run("print", self._job) is not None
 
     @property
     def _domain(self) -> str:

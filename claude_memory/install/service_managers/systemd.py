@@ -16,6 +16,8 @@ _BACKOFF = "RestartSteps=6\nRestartMaxDelaySec=300\n"
 
 
 class Systemd(ServiceManager):
+    """Manages the service as a systemd user unit, through `systemctl --user`."""
+
     title = "systemd"
     tool = "systemctl"
 
@@ -26,17 +28,19 @@ class Systemd(ServiceManager):
         return config / "systemd" / "user" / f"{self.name}.service"
 
     def definition(self, launch: Launch) -> bytes:
-        version = re.search(r"\d+", self._ask("--version") or "")
+        version = re.search(r"\d+", self._try_run("--version") or "")
         return os.fsencode(unit(launch, int(version[0]) if version else 0))
 
     def is_available(self) -> bool:
-        return self._ask("--user", "show-environment") is not None
+        return self._try_run("--user", "show-environment") is not None
 
     def is_running(self) -> bool:
-        return self._ask("--user", "is-active", self.file.name) is not None
+        return self._try_run("--user", "is-active", self.file.name) is not None
 
     def start(self) -> None:
-        self._ask("--user", "reset-failed", self.file.name)  # Lifts the start limit, if it was hit.
+        self._try_run(
+            "--user", "reset-failed", self.file.name
+        )  # Lifts the start limit, if it was hit.
         self._run("--user", "start", self.file.name)
 
     def stop(self) -> None:
@@ -45,7 +49,7 @@ class Systemd(ServiceManager):
     def uninstall(self) -> None:
         super().uninstall()
         (self.file.parent / "default.target.wants" / self.file.name).unlink(missing_ok=True)
-        self._ask("--user", "daemon-reload")
+        self._try_run("--user", "daemon-reload")
 
     def _enable(self) -> None:
         # By its path, as the manager may not share this shell's XDG_CONFIG_HOME.
