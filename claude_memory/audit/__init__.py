@@ -1,1 +1,1 @@
-"""Finds what is wasted or wrong in the instructions that Claude Code loads."""
+"""The audit: finds repeated, misplaced and outdated text in Claude Code's instruction files."""

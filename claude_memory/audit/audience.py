@@ -1,4 +1,4 @@
-"""Who relies on each file, which decides the copy of a repeat that may go."""
+"""The audience of each instruction file, which decides which copy of a repeat may be removed."""
 
 import os
 import re
@@ -23,7 +23,7 @@ _OTHER_AGENTS_FILES = ("AGENTS.md", "GEMINI.md")
 
 
 class Audience(IntEnum):
-    """Of two copies, the one that comes first here is the one to keep."""
+    """Who is given a file, widest first. Of two copies of a passage, the wider one is kept."""
 
     ORGANISATION = auto()
     TEAM = auto()
@@ -43,13 +43,15 @@ _AUDIENCES = {
 
 @dataclass(frozen=True, eq=False)
 class Audited:
+    """A loaded instruction file, with its audience, its passages and whether it may be edited."""
+
     file: LoadedFile
     audience: Audience
     base: str
-    """It loads in this folder and below."""
+    """The folder in and below which the file is loaded."""
     is_tracked: bool
-    holds_off_agents_file: bool
-    """Were it gone, an AGENTS.md would load in its place."""
+    shadows_agents_file: bool
+    """Whether deleting this file would make Claude Code load an AGENTS.md instead."""
 
     @property
     def path(self) -> str:
@@ -61,7 +63,7 @@ class Audited:
 
     @cached_property
     def generated(self) -> range:
-        """The lines that `publish` wrote."""
+        """The line numbers of the block that `publish` wrote; all, if its markers are broken."""
         try:
             return block_lines(self.file.document)
         except BlockError:
@@ -69,7 +71,11 @@ class Audited:
 
     @cached_property
     def is_editable(self) -> bool:
-        """An import, a link's target or another agent's file has readers that we cannot see."""
+        """Whether `audit --fix` may change the file.
+
+        Not if it is managed, imported, linked or another agent's file: those have readers that the
+        audit cannot see.
+        """
         others = (os.path.realpath(f"{self.base}/{name}") for name in _OTHER_AGENTS_FILES)
         is_linked = os.path.islink(self.path) or self.file.real_path in others
         if self.audience is Audience.TEAM:
@@ -88,12 +94,12 @@ class Audited:
 
 
 def audited_files(loading: LoadResult, *groups: Sequence[LoadedFile]) -> list[list[Audited]]:
-    """In each group, those whose copy is to be kept come first."""
+    """Classify each group of loaded files, and sort it so that the copies to keep come first."""
     everything = (*loading.files, *loading.on_demand)
     by_real_path = {file.real_path: file for file in everything}
     ignored = ignored_among(loading.folder, [f.real_path for f in everything])
     tracked = tracked_among(loading.folder, by_real_path)
-    holder = _holder(loading)
+    shadowing = _shadowing_file(loading)
 
     def audited(file: LoadedFile) -> Audited:
         chain = [*file.route.importers, file.real_path]
@@ -101,7 +107,7 @@ def audited_files(loading: LoadResult, *groups: Sequence[LoadedFile]) -> list[li
         if audience is Audience.TEAM and not ignored.isdisjoint(chain):
             audience = Audience.ME_HERE  # What git ignores is one person's, wherever it lies.
         base = _base(by_real_path.get(chain[0], file), loading.folder)
-        return Audited(file, audience, base, tracked.issuperset(chain), file is holder)
+        return Audited(file, audience, base, tracked.issuperset(chain), file is shadowing)
 
     def precedence(one: Audited) -> tuple[int, ...]:
         return one.audience, len(one.base), not one.is_tracked, one.is_editable
@@ -109,7 +115,8 @@ def audited_files(loading: LoadResult, *groups: Sequence[LoadedFile]) -> list[li
     return [sorted(map(audited, files), key=precedence) for files in groups]
 
 
-def _holder(loading: LoadResult) -> LoadedFile | None:
+def _shadowing_file(loading: LoadResult) -> LoadedFile | None:
+    """The loaded CLAUDE.md that keeps an existing AGENTS.md from loading, if there is one."""
     paths = (f"{top}/{name}" for top in up_from(loading.folder) for name in AGENTS_FILES)
     if not any(map(os.path.isfile, paths)):
         return None

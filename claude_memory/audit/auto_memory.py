@@ -1,4 +1,4 @@
-"""What is wrong with the notes that Claude Code keeps for itself."""
+"""Audit checks of Claude Code's auto-memory: stranded folders, similar notes and its index."""
 
 import glob
 import os
@@ -19,15 +19,19 @@ from claude_memory.records.text import count_tokens
 
 Notes = dict[str, MarkdownDocument]
 
-MAX_POINTER = 200
-MIN_PAIRS_SHARED = 0.65
+MAX_POINTER_CHARS = 200
+MIN_BIGRAM_OVERLAP = 0.65
 PROJECT_NOTES = (INDEX_NAME, "NOTES.md", ".hermes-memory.md")
 
 
 def memory_findings(
     own: str, index: Audited | None, root: str, aliases: Iterable[str]
 ) -> Iterator[Finding]:
-    """`own` is the folder that loads, and `aliases` are the project's other folders."""
+    """Check a project's auto-memory.
+
+    `own` is the memory folder that Claude Code loads. `aliases` are the project's other working
+    folders, whose memory folders it does not load.
+    """
     notes, unreadable = _read_notes(own)
     yield from unreadable
     for folder in _other_folders(own, root, aliases):
@@ -73,7 +77,10 @@ def _project_notes(root: str) -> Notes:
 
 
 def _other_folders(own: str, root: str, aliases: Iterable[str]) -> list[str]:
-    """Older clients named the folder after a worktree or subfolder, or kept `_` and `.` in it."""
+    """The project's memory folders other than `own`.
+
+    Older clients named the folder after a worktree or subfolder, or kept `_` and `.` in its name.
+    """
     projects, slug = projects_folder(), slug_of(root)
     names = [
         name
@@ -104,7 +111,7 @@ def _similar_notes(notes: Notes) -> Iterator[Finding]:
         sizes[path] = len(pairs)
         shared = Counter(other for pair in pairs for other in holders[pair])
         for other, count in shared.most_common(3):
-            if count >= max(MIN_WORDS, MIN_PAIRS_SHARED * (sizes[path] + sizes[other]) / 2):
+            if count >= max(MIN_WORDS, MIN_BIGRAM_OVERLAP * (sizes[path] + sizes[other]) / 2):
                 yield Finding(
                     kind=FindingKind.SIMILAR_NOTES,
                     at=Location(path),
@@ -142,7 +149,7 @@ def _index_repeats(index: Audited, notes: Notes) -> Iterator[Finding]:
         held = seen.exact(passage) or seen.similar(passage) or next(iter(parts), None)
         # A short line that leads to its topic is what an index is for.
         if held and not (
-            os.path.basename(held.owner) in passage.text and len(passage.text) <= MAX_POINTER
+            os.path.basename(held.owner) in passage.text and len(passage.text) <= MAX_POINTER_CHARS
         ):
             repeated[held.owner].append((passage.numbers, passage.tokens, held.passage.numbers[0]))
     for path, found in repeated.items():

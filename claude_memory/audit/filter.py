@@ -1,4 +1,4 @@
-"""`audit --filter`: a loader's list of files, without the duplicates."""
+"""`audit --filter`: removes duplicates from a JSON list of instruction files."""
 
 import json
 import os
@@ -9,7 +9,7 @@ from claude_memory.records.text import decode_saved
 
 
 def without_duplicates(listing: bytes) -> list[object]:
-    """Keeps the first of the entries that are one file or hold one text, each as it was given."""
+    """Drop each entry with the same real path or text as an earlier one. The rest are unchanged."""
     try:
         entries = json.loads(decode_saved(listing))
     except (ValueError, RecursionError) as error:
@@ -40,7 +40,7 @@ def _identities(entry: object, number: int) -> set[tuple[str, str]]:
 
 
 def _text_of(path: str) -> str:
-    """A file that cannot be read stays in the list, for its loader to report."""
+    """The file's text, or "" if it is unreadable: it stays listed, for its loader to report."""
     try:
         return read_text(path)
     except OSError:

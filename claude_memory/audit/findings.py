@@ -1,4 +1,4 @@
-"""What the audit reports."""
+"""The audit's findings, and the count of the tokens that they waste."""
 
 import os
 from collections.abc import Iterable, Sequence
@@ -10,6 +10,8 @@ from claude_memory.files.disk import is_within
 
 
 class FindingKind(StrEnum):
+    """The kinds of finding. The values are the `kind` of `audit --json`."""
+
     IDENTICAL_FILE = "identical_file"
     REPEATED_PASSAGE = "repeated_passage"
     SIMILAR_PASSAGE = "similar_passage"
@@ -26,27 +28,31 @@ class FindingKind(StrEnum):
 
 
 class Location(NamedTuple):
+    """A line in a file, counted from 1."""
+
     path: str
     line: int = 1
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Finding:
+    """One problem in an instruction file, with its cost in tokens and advice on fixing it."""
+
     kind: FindingKind
     at: Location
     message: str
     fix: str
     tokens: int = 0
     other: Location | None = None
-    """Where the same thing is said."""
+    """The other copy, for a repeat."""
     wasted: Sequence[int] = ()
-    """The lines whose tokens every conversation here pays for nothing."""
+    """The numbers of the lines that cost tokens in every conversation and add nothing."""
     removable: Sequence[int] = ()
-    """Those that `--fix` takes out."""
+    """The numbers of the lines that `--fix` removes."""
 
 
 def wasted_tokens(findings: Iterable[Finding]) -> int:
-    """A line that has two things wrong with it is counted once."""
+    """The total of wasted tokens. A line with several findings counts once."""
     counted: set[Location] = set()
     total = 0
     for finding in sorted(findings, key=lambda finding: -finding.tokens):
@@ -58,7 +64,7 @@ def wasted_tokens(findings: Iterable[Finding]) -> int:
 
 
 def shown(path: str, folder: str = "") -> str:
-    """A path as a message gives it: from the folder if it is inside, else from the home."""
+    """A path for display: relative to `folder` if it is inside, else with `~` for the home."""
     home = os.path.expanduser("~")
     if folder and path != folder and is_within(path, folder):
         return os.path.relpath(path, folder)

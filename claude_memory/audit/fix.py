@@ -1,4 +1,4 @@
-"""Takes exact repeats out of files, and keeps every other byte."""
+"""`audit --fix`: removes exact repeats from files, and keeps every other byte."""
 
 import difflib
 import hashlib
@@ -17,6 +17,8 @@ from claude_memory.records.text import decode_saved
 
 @dataclass(frozen=True, slots=True)
 class FileEdit:
+    """A planned change of one file, as its bytes before and after."""
+
     path: str
     old: bytes
     new: bytes | None
@@ -30,19 +32,19 @@ class FileEdit:
 
 
 def edits_for(findings: Iterable[Finding]) -> list[FileEdit]:
-    going: dict[str, set[int]] = defaultdict(set)
+    removed_lines: dict[str, set[int]] = defaultdict(set)
     for finding in findings:
-        going[finding.at.path].update(finding.removable)
-    return [_edit(path, numbers) for path, numbers in going.items() if numbers]
+        removed_lines[finding.at.path].update(finding.removable)
+    return [_edit(path, numbers) for path, numbers in removed_lines.items() if numbers]
 
 
 def digest_of(edits: Iterable[FileEdit]) -> str:
-    """Stands for the edits between showing them and making them."""
+    """A hash of the edits, to check that those applied are those that the user was shown."""
     return hashlib.sha256(ascii(list(edits)).encode()).hexdigest()
 
 
 def apply_edits(edits: Sequence[FileEdit], backups: Path) -> None:
-    """Every file is copied below `backups`, under its whole path, before any is changed."""
+    """Back up every file under its full path in `backups`, and only then apply the edits."""
     make_private_folder(backups.parent)
     for edit in edits:
         replace_file(backups / edit.path.lstrip("/"), edit.old, 0o600)

@@ -1,15 +1,16 @@
-"""Lines in the global files that are about one project, and so burden all the others."""
+"""Audit check for lines in global instruction files that are about only one project."""
 
 import os
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 
 from claude_memory.audit.audience import Audience, Audited
 from claude_memory.audit.findings import Finding, FindingKind, Location, shown
 from claude_memory.audit.passages import Passage
 from claude_memory.files.disk import is_within
+from claude_memory.pipeline.distill.entities import find_entity
 from claude_memory.records.projects import Project
 
 _START, _END = r"(?<![\w./@-])", r"(?![\w-]|\.\w)"
@@ -27,14 +28,12 @@ models music news notes orders paper parser payments photos platform portal port
 research resume search setup shop skills store template templates website wiki worker"""
 
 
-def misplaced_lines(
-    files: Iterable[Audited], projects: Sequence[Project], is_tool: Callable[[str], object]
-) -> Iterator[Finding]:
-    """`is_tool` knows the names, such as django, that say nothing of a project called so."""
+def misplaced_lines(files: Iterable[Audited], projects: Sequence[Project]) -> Iterator[Finding]:
+    """Report each run of passages in a global file that names exactly one known project."""
     home = os.path.realpath(os.path.expanduser("~"))
     known = [p for p in projects if os.path.isabs(p.root) and not is_within(home, p.root)]
     names = Counter(project.name.casefold() for project in known)
-    mentions = {p: _mention_of(p, names[p.name.casefold()] == 1, is_tool) for p in known}
+    mentions = {p: _mention_of(p, names[p.name.casefold()] == 1) for p in known}
     for file in (file for file in files if file.audience is Audience.ALL_MY_PROJECTS):
         owners: dict[Passage | None, Project | None] = {}
         for passage in file.passages:
@@ -51,21 +50,23 @@ def _above(passage: Passage) -> Passage | None:
     return passage.heading if is_step else passage.lead or passage.heading
 
 
-def _mention_of(
-    project: Project, is_unique: bool, is_tool: Callable[[str], object]
-) -> re.Pattern[str]:
+def _mention_of(project: Project, is_unique: bool) -> re.Pattern[str]:
     addresses = filter(None, {project.root, shown(project.root), project.place.origin})
     forms = [re.escape(address) + _END for address in addresses]
     if is_unique:
-        forms += _uses_of_name(project.name, bool(is_tool(project.name)))
+        forms += _uses_of_name(project.name)
     return re.compile("|".join(forms), re.IGNORECASE)
 
 
-def _uses_of_name(text: str, is_tool: bool) -> list[str]:
-    """The more ordinary a name is, the more its neighbours must show that a project is meant."""
+def _uses_of_name(text: str) -> list[str]:
+    """Patterns for the ways in which text can mean the project with this name.
+
+    The more ordinary the name, the more context a pattern requires. A tool's name, such as django,
+    counts only in a phrase like "the django project".
+    """
     word, name = text.casefold(), f"[`*]*{re.escape(text)}[`*]*"
     forms = [rf"\bthe (?!main ){name} (?:{_PROJECT_NOUNS})\b", rf"\bproject ?: ?{name}{_END}"]
-    if is_tool or word in _STRUCTURE_WORDS.split() or len(word) < 3:
+    if find_entity(text) or word in _STRUCTURE_WORDS.split() or len(word) < 3:
         return forms
     if word not in _EVERYDAY_WORDS.split():
         return [*forms, _START + name + _END]

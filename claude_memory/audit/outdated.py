@@ -1,4 +1,4 @@
-"""Lines in instruction files that still say what a newer fact has replaced."""
+"""Audit check for lines in instruction files that state what a newer fact has replaced."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -19,7 +19,7 @@ from claude_memory.records.projects import GLOBAL
 from claude_memory.records.text import one_line
 from claude_memory.records.times import to_iso
 
-MAX_QUOTE = 120
+MAX_QUOTE_CHARS = 120
 MAX_OTHER_WORDS = 4
 
 _NEGATION = re.compile(r"\b(?:not|no|never|avoid|without)\b|n['’]t\b", re.IGNORECASE)
@@ -34,12 +34,14 @@ _GLOBAL_AUDIENCES = (Audience.ORGANISATION, Audience.ALL_MY_PROJECTS)
 
 @dataclass(frozen=True, slots=True)
 class Replacement:
+    """A superseded statement, and the active fact that replaced it, directly or through others."""
+
     old: Statement
     new: Fact
 
 
 class Outdated:
-    """Given a project's active and superseded facts, finds the lines that have fallen behind."""
+    """Finds a file's outdated lines, given the project's active and superseded facts."""
 
     def __init__(self, facts: Sequence[Fact]) -> None:
         self._active = [fact for fact in facts if fact.status is Status.ACTIVE]
@@ -47,7 +49,7 @@ class Outdated:
         self._changes = [c for c in _changes(facts) if _value(c.old) not in in_use]
         self._names_in_use = {name for name, _, is_positive in in_use if is_positive}
 
-    def __call__(self, file: Audited) -> Iterator[Finding]:
+    def findings(self, file: Audited) -> Iterator[Finding]:
         for passage in file.passages:
             # A global file may rightly say what one project has turned away from.
             newer = (
@@ -64,7 +66,7 @@ class Outdated:
             yield from self._rivals(sentence)
 
     def _rivals(self, sentence: str) -> Iterator[Fact]:
-        """What a person has said, where the line plainly gives the same seat to something else."""
+        """The user's active facts whose single value the sentence contradicts."""
         for said in distill_turn(sentence) if _mentioned(sentence) else ():
             name, _, is_positive = _value(said)
             is_single = POLICIES.get(said.predicate, PredicatePolicy()).values == "one"
@@ -72,7 +74,7 @@ class Outdated:
                 yield from (
                     fact
                     for fact in self._active
-                    if fact.trust >= Trust.TYPED and _seat(fact.statement) == _seat(said)
+                    if fact.trust >= Trust.TYPED and _topic(fact.statement) == _topic(said)
                 )
 
 
@@ -108,7 +110,7 @@ def _still_says(sentence: str, change: Replacement) -> bool:
 
 
 def _names(sentence: str, value: str) -> bool:
-    """Whether it has the name, and with it no other version than the value's."""
+    """Whether the sentence names the value, with no version or with the value's own."""
     name, version = split_version(value)
     entity = find_entity(value)
     if entity and entity not in _mentioned(sentence):
@@ -124,12 +126,12 @@ def _value(said: Statement) -> tuple[str, str, bool]:
     return *split_version(said.object), said.polarity is Polarity.POSITIVE
 
 
-def _seat(said: Statement) -> tuple[str, str, Polarity]:
+def _topic(said: Statement) -> tuple[str, str, Polarity]:
     return said.subject, said.predicate, said.polarity
 
 
 def _finding(file: Audited, passage: Passage, fact: Fact) -> Finding:
-    old, new = (one_line(text, MAX_QUOTE) for text in (passage.text, fact.statement.text))
+    old, new = (one_line(text, MAX_QUOTE_CHARS) for text in (passage.text, fact.statement.text))
     is_published = passage.numbers[0] in file.generated
     return Finding(
         kind=FindingKind.SUPERSEDED,

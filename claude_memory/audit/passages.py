@@ -1,4 +1,4 @@
-"""Cuts a document into the pieces that can be repeated: sentences on their lines, items, code."""
+"""Splits a Markdown document into passages, the units that the audit compares."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -28,9 +28,11 @@ _WORD = re.compile(r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]+(?:[./'’][^\W\u3040-\u
 
 @dataclass(eq=False)
 class Passage:
+    """A heading, a list item, a table, a code block, or a sentence or two on their own lines."""
+
     lines: Sequence[Line]
     lead: "Passage | None" = None
-    """What it would mean something else without: its parent item, or the line that brings it in."""
+    """The passage that qualifies this one: its parent item, or the line that introduces it."""
     heading: "Passage | None" = None
 
     @property
@@ -62,7 +64,7 @@ class Passage:
 
     @cached_property
     def text(self) -> str:
-        """Without its bullet, and however it was wrapped."""
+        """The text without its bullet and, unless it is code, on one line."""
         if self.is_code:
             return "\n".join(line.text.rstrip() for line in self.lines)
         whole = "\n".join(line.text for line in self.lines)

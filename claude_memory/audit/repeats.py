@@ -1,4 +1,4 @@
-"""Files and passages that are loaded more than once."""
+"""Audit check for files and passages whose text is loaded more than once."""
 
 from collections.abc import Iterator, Sequence
 from itertools import groupby
@@ -13,15 +13,18 @@ Seen = SimilarityIndex[Audited]
 
 
 def repeats(files: Sequence[Audited], folder: str) -> Iterator[Finding]:
-    """Each is reported at the copy that should go. `files` has those to keep first."""
+    """Report each repeat at the copy that should be removed.
+
+    `files` must be sorted with the copies to keep first.
+    """
     seen: Seen = SimilarityIndex()
     wholes: dict[tuple[str, ...], Audited] = {}
     for file in files:
         own = [p for p in file.passages if p.numbers[0] not in file.generated]
         whole = tuple(sentence for passage in own for sentence in passage.sentences)
-        twin = wholes.setdefault(whole, file) if whole and not file.generated else file
+        original = wholes.setdefault(whole, file) if whole and not file.generated else file
         comparison = _Comparison(file, own, seen, folder)
-        yield from comparison.findings() if twin is file else [comparison.identical(twin)]
+        yield from comparison.findings() if original is file else [comparison.identical(original)]
         seen.add(file, own)
     for file in files:  # A snapshot can change, so nothing is removed in its favour.
         published = [p for p in file.passages if p.numbers[0] in file.generated and p.item]
@@ -29,20 +32,20 @@ def repeats(files: Sequence[Audited], folder: str) -> Iterator[Finding]:
 
 
 class _Comparison:
-    """One file's passages against those of the files before it."""
+    """Compares one file's passages with those of the files that take precedence over it."""
 
     def __init__(self, file: Audited, passages: Sequence[Passage], seen: Seen, folder: str) -> None:
         self._file, self._passages, self._seen, self._folder = file, passages, seen, folder
 
-    def identical(self, twin: Audited) -> Finding:
+    def identical(self, original: Audited) -> Finding:
         removable = _lines(self._removable(set(self._passages)))
         return Finding(
             kind=FindingKind.IDENTICAL_FILE,
             at=Location(self._file.path),
-            other=Location(twin.path),
+            other=Location(original.path),
             tokens=count_tokens(self._file.file.document.text),
-            message=f"It says the same as {shown(twin.path, self._folder)}.",
-            fix="Delete this file." if removable else self._advice(twin),
+            message=f"It says the same as {shown(original.path, self._folder)}.",
+            fix="Delete this file." if removable else self._advice(original),
             wasted=_lines(self._passages),
             removable=removable,
         )
@@ -65,7 +68,7 @@ class _Comparison:
                 )
 
     def _exact_runs(self) -> Iterator[tuple[list[Passage], IndexedPassage[Audited]]]:
-        """Neighbouring passages that one other file has, each with where the first of them is."""
+        """Runs of adjacent passages that one other file also has, each with its first match."""
         found = {p: held for p in self._passages if (held := self._seen.exact(p))}
         for passage in reversed(self._passages):
             if passage not in found and passage.heading:
@@ -76,24 +79,24 @@ class _Comparison:
                 yield run, found[run[0]]
 
     def _removable(self, repeated: set[Passage]) -> list[Passage]:
-        """Those that nobody would miss, and on which nothing that stays depends."""
+        """The repeats that every reader also gets elsewhere, and no remaining passage needs."""
         imports = {line for line, _ in self._file.file.document.imports()}
-        going = {p for p in repeated if imports.isdisjoint(p.numbers) and self._is_spare(p)}
+        removable = {p for p in repeated if imports.isdisjoint(p.numbers) and self._is_redundant(p)}
         for passage in reversed(self._passages):
-            if passage not in going:
-                going -= {passage.lead, passage.heading}
-        if self._file.holds_off_agents_file and len(going) == len(self._file.passages):
+            if passage not in removable:
+                removable -= {passage.lead, passage.heading}
+        if self._file.shadows_agents_file and len(removable) == len(self._file.passages):
             return []
-        return [passage for passage in self._passages if passage in going]
+        return [passage for passage in self._passages if passage in removable]
 
-    def _is_spare(self, passage: Passage) -> bool:
-        def stands_in(held: IndexedPassage[Audited]) -> bool:
+    def _is_redundant(self, passage: Passage) -> bool:
+        def is_substitute(held: IndexedPassage[Audited]) -> bool:
             is_same_case = held.passage.condition == passage.condition
             return is_same_case and held.owner.reaches_all_of(self._file)
 
         is_ours = self._file.is_editable and passage.numbers[0] not in self._file.generated
         return is_ours and all(
-            any(map(stands_in, self._seen.holders(s))) for s in passage.sentences
+            any(map(is_substitute, self._seen.holders(s))) for s in passage.sentences
         )
 
     def _finding(

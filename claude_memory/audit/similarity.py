@@ -1,4 +1,4 @@
-"""Finds the earlier passage that a passage repeats, exactly or nearly."""
+"""Exact and near-duplicate detection for passages."""
 
 import re
 from collections import Counter, defaultdict
@@ -17,24 +17,26 @@ MIN_WORDS_IN_PART = 8
 SHORT_PASSAGE = 20
 MIN_SIMILARITY = 0.8
 CANDIDATES = 3
-COMMON_PAIR = 50
-"""Two words that this many passages share lead to no candidate."""
+COMMON_BIGRAM = 50
+"""A bigram that this many passages share is too common to select candidates by."""
 
 _DECISIVE = re.compile(r".*[\d./_].*|no|not|never|without|avoid|before|after|.*n['’]t")
-_ENDING = re.compile(r"(?<=\w{3})(?:ing|ed|es|e|s)$")
+_SUFFIX = re.compile(r"(?<=\w{3})(?:ing|ed|es|e|s)$")
 
 
 class IndexedPassage(NamedTuple, Generic[T]):
+    """A passage in a `SimilarityIndex`, with the file that it came from."""
+
     owner: T
     passage: Passage
 
 
 class SimilarityIndex(Generic[T]):
-    """The passages seen so far, each with its owner."""
+    """An index of passages by sentence and by bigram, to find those that a new one repeats."""
 
     def __init__(self) -> None:
         self._by_sentence: dict[str, list[IndexedPassage[T]]] = defaultdict(list)
-        self._by_pair: dict[tuple[str, str], list[IndexedPassage[T]]] = defaultdict(list)
+        self._by_bigram: dict[tuple[str, str], list[IndexedPassage[T]]] = defaultdict(list)
 
     def add(self, owner: T, passages: Iterable[Passage]) -> None:
         added: set[tuple[str, str]] = set()
@@ -43,37 +45,39 @@ class SimilarityIndex(Generic[T]):
             added |= fresh
             for sentence, _ in fresh:
                 self._by_sentence[sentence].append(IndexedPassage(owner, passage))
-            for pair in _pairs(passage.words) if fresh and not passage.level else ():
-                self._by_pair[pair].append(IndexedPassage(owner, passage))
+            for bigram in _bigrams(passage.words) if fresh and not passage.level else ():
+                self._by_bigram[bigram].append(IndexedPassage(owner, passage))
 
     def holders(self, sentence: str) -> Sequence[IndexedPassage[T]]:
+        """The indexed passages that contain this sentence."""
         return self._by_sentence.get(sentence, ())
 
     def exact(self, passage: Passage) -> IndexedPassage[T] | None:
-        """Where its longest sentence is, if each of its sentences has been seen."""
+        """If all of the passage's sentences are indexed, the first passage with its longest one."""
         if passage.sentences and all(map(self.holders, passage.sentences)):
             return self.holders(max(passage.sentences, key=len))[0]
         return None
 
     def similar(self, passage: Passage) -> IndexedPassage[T] | None:
+        """An indexed passage with nearly the same words, if there is one."""
         if passage.level or len(passage.words) < MIN_WORDS:
             return None
-        lists = (self._by_pair.get(pair, ()) for pair in _pairs(passage.words))
-        shared = Counter(held for found in lists if len(found) < COMMON_PAIR for held in found)
+        lists = (self._by_bigram.get(bigram, ()) for bigram in _bigrams(passage.words))
+        shared = Counter(held for found in lists if len(found) < COMMON_BIGRAM for held in found)
         candidates = (held for held, _ in shared.most_common(CANDIDATES))
         return next((c for c in candidates if _are_alike(passage.words, c.passage.words)), None)
 
     def sentences_seen(self, passage: Passage) -> list[str]:
-        """Those of its sentences that are too long to have been repeated by chance."""
+        """The passage's indexed sentences that are too long to be repeated by chance."""
         seen = filter(self.holders, passage.sentences)
         return [sentence for sentence in seen if len(words_of(sentence)) >= MIN_WORDS_IN_PART]
 
 
 def _stems(words: Iterable[str]) -> list[str]:
-    return [_ENDING.sub("", word) for word in words]
+    return [_SUFFIX.sub("", word) for word in words]
 
 
-def _pairs(words: Iterable[str]) -> Iterable[tuple[str, str]]:
+def _bigrams(words: Iterable[str]) -> Iterable[tuple[str, str]]:
     return dict.fromkeys(pairwise(_stems(words)))
 
 

@@ -1,4 +1,4 @@
-"""The files that are reached and not loaded: some are faults, and some only worth knowing."""
+"""Findings and notes on the files that Claude Code reaches but does not load."""
 
 import os
 from collections.abc import Iterable, Iterator
@@ -41,6 +41,7 @@ _DOCUMENT_SUFFIXES = (".md", ".txt", ".rst", ".json", ".toml", ".yaml", ".yml")
 
 
 def faults(loading: LoadResult) -> Iterator[Finding]:
+    """Findings for unreadable files and for imports that are broken, cyclic or too deep."""
     paths = {file.real_path: file.path for file in (*loading.files, *loading.on_demand)}
     for skipped in loading.skipped:
         route = skipped.route
@@ -59,7 +60,7 @@ def faults(loading: LoadResult) -> Iterator[Finding]:
 
 
 def notes(skipped: Iterable[SkippedFile]) -> list[tuple[str, str]]:
-    """Each is a path, and what to know about it."""
+    """A path and an explanation for each file that is skipped without being at fault."""
     noted = (one for one in skipped if one.why in _NOTES)
     return list(
         dict.fromkeys((s.route.path, _NOTES[s.why].format(reason=s.route.reason)) for s in noted)
@@ -67,7 +68,7 @@ def notes(skipped: Iterable[SkippedFile]) -> list[tuple[str, str]]:
 
 
 def _means_a_file(skipped: SkippedFile) -> bool:
-    """People also write @types/node, @alice and @pytest.fixture."""
+    """Whether a missing `@name` was meant as an import, unlike @types/node or @pytest.fixture."""
     written, path = skipped.route.written, skipped.route.path
     if written.startswith(("./", "../", "~/")) or path.lower().endswith(_DOCUMENT_SUFFIXES):
         return True

@@ -2,13 +2,11 @@
 
 from claude_memory.audit.findings import Finding, wasted_tokens
 from claude_memory.audit.fix import FileEdit, apply_edits, digest_of, edits_for
-from claude_memory.audit.outdated import Outdated
 from claude_memory.audit.run import AuditResult, Knowledge, run_audit
 from claude_memory.errors import UserError
 from claude_memory.files.disk import explained_errors
 from claude_memory.files.folder_access import LONG_TIMEOUT_SECONDS, in_folder
 from claude_memory.instructions.claude_code import LoadedFile
-from claude_memory.pipeline.distill.entities import find_entity
 from claude_memory.projects.locate import is_gone, read_place
 from claude_memory.records.facts import Status
 from claude_memory.records.projects import View
@@ -79,8 +77,7 @@ def _knowledge(db: Db, view: View) -> Knowledge:
     return Knowledge(
         projects=[project for project in projects.load(db).values() if not project.merged_into],
         folders=projects.folders_of(db, view.project_id),
-        is_tool=find_entity,
-        outdated=Outdated(facts.visible(db, view, [Status.ACTIVE, Status.SUPERSEDED])),
+        facts=facts.visible(db, view, [Status.ACTIVE, Status.SUPERSEDED]),
     )
 
 
