@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from claude_memory.records.claims import Act, Claim
+from claude_memory.records.claims import Act, Claim, When
 from claude_memory.records.facts import Fact
 from claude_memory.records.ids import derive_id
 from claude_memory.records.messages import Message
@@ -30,6 +30,10 @@ def message_json(message: Message, roots: Mapping[int, str]) -> Json:
         "text": message.text,
         **{name: True for name, raised in flags.items() if raised},
     }
+
+
+def when_json(when: When) -> Json:
+    return {"errors": list(when.errors), "paths": list(when.paths), "commands": list(when.commands)}
 
 
 def receipt_json(claim: Claim) -> Json:
@@ -117,4 +121,8 @@ def _fact_json(fact: Fact, roots: Mapping[int, str]) -> Json:
         "confidence": said.confidence,
         "valid_from": to_iso(fact.valid_from),
         "valid_to": iso_or_none(fact.valid_to),
+        "weight": said.weight,
+        "reason": said.reason,
+        "sessions": fact.sessions,
+        "when": when_json(said.when),
     }

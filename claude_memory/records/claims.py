@@ -1,12 +1,16 @@
 """Claims: statements and corrections with their evidence. They are appended, never edited."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from enum import IntEnum, StrEnum
 
 from claude_memory.records.times import Millis
 
 WHOLE_PROJECT = "project"
 """The subject of a statement that names no part or environment."""
+
+DEFAULT_WEIGHT = 2
+"""A weight of 1 seldom matters, 2 matters in one area, and 3 in most sessions."""
 
 
 class Polarity(StrEnum):
@@ -52,7 +56,31 @@ class Act(StrEnum):
     APPROVE = "approve"
     PROMOTE = "promote"
     SETTLE = "settle"
+    EDIT = "edit"
+    """Gives a fact the text, reason, weight and `when` of this claim's statement."""
+    RETIRE = "retire"
+    """Ends a fact that no person has vouched for. The statement's `reason` says why."""
     UNDO = "undo"
+
+
+@dataclass(frozen=True, slots=True)
+class When:
+    """The occasions on which a fact applies. An empty one names none."""
+
+    errors: tuple[str, ...] = ()
+    """Literal text of an error."""
+    paths: tuple[str, ...] = ()
+    """Globs."""
+    commands: tuple[str, ...] = ()
+    """Prefixes of commands."""
+
+    def __bool__(self) -> bool:
+        return bool(self.errors or self.paths or self.commands)
+
+    def map(self, change: Callable[[str], str]) -> "When":
+        """Apply `change` to each literal, and drop those that come out empty or repeated."""
+        lists = (self.errors, self.paths, self.commands)
+        return When(*(tuple(dict.fromkeys(filter(None, map(change, one)))) for one in lists))
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -78,6 +106,16 @@ class Statement:
     time_hint: str = ""
     passage: str = ""
     """A fingerprint of a long passage around the quote. One that recurs is boilerplate."""
+    weight: int = DEFAULT_WEIGHT
+    reason: str = ""
+    """Why it holds, where that was given apart from `text`."""
+    when: When = When()
+
+    def worded_as(self, other: "Statement") -> "Statement":
+        """This statement with the parts that an edit sets taken from `other`."""
+        return replace(
+            self, text=other.text, reason=other.reason, weight=other.weight, when=other.when
+        )
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -104,3 +142,8 @@ class Claim:
     """Shared by the claims that one request wrote. An `UNDO` cancels those with its action."""
     waiting: bool = False
     """An agent's correction, which does nothing unless a person approves it."""
+    target: str = ""
+    """The id of a receipt of the fact that this claim repeats, edits or retires.
+
+    With none, or if that receipt is gone, the fact is found by the statement and the message.
+    """

@@ -36,3 +36,5 @@ class Fact:
     """Shared by facts on the same matter: a project's overrides a global one in the same slot."""
     claim_ids: tuple[str, ...]
     """Its statements and the corrections made to it, oldest first."""
+    sessions: int = 1
+    """How many sessions said it. All that was said outside any session counts as one."""

@@ -16,7 +16,7 @@ class PredicatePolicy:
 _ONE_NAME = PredicatePolicy("one", "name")
 _NAMES = PredicatePolicy("many", "name")
 
-RULE_PREDICATES = ("convention", "decision", "constraint", "preference", "context")
+RULE_PREDICATES = ("convention", "decision", "constraint", "preference", "context", "lesson")
 COMMAND_PREDICATES = ("test_command", "build_command", "lint_command", "run_command")
 
 POLICIES: Mapping[str, PredicatePolicy] = {

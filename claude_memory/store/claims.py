@@ -6,19 +6,37 @@ from typing import NamedTuple
 
 import orjson
 
-from claude_memory.records.claims import Act, By, Claim, Origin, Polarity, Scope, Statement, Trust
+from claude_memory.records.claims import (
+    Act,
+    By,
+    Claim,
+    Origin,
+    Polarity,
+    Scope,
+    Statement,
+    Trust,
+    When,
+)
 from claude_memory.records.predicates import Family, family_of
 from claude_memory.records.times import Millis
 from claude_memory.store.connection import Db, as_json, into
 from claude_memory.store.messages import REWOUND
 
 COLUMNS = """c.id, c.project_id, c.action, c.act, c.by, c.trust, c.origin, c.said_at, c.learned_at,
-    c.message_id, c.session_id, c.branch, c.waiting, c.statement"""
+    c.message_id, c.session_id, c.branch, c.waiting, c.target, c.statement"""
 """What `from_row` reads, of claims `c`."""
 NOT_UNDONE = "c.action NOT IN (SELECT action FROM claims WHERE act = 'undo')"
 _NOT_REWOUND = f"""NOT (c.session_id IN (SELECT session_id FROM rewinds) AND EXISTS (
     SELECT 1 FROM messages m JOIN sessions s ON s.key = m.session
     WHERE m.id = c.message_id AND {REWOUND}))"""
+BY_RULES_ALONE = """c.origin = 'local' AND c.action = '' AND NOT EXISTS (
+    SELECT 1 FROM claims other WHERE other.message_id = c.message_id
+    AND other.act != 'state' AND other.origin != 'model'
+    AND json_extract(other.statement, '$.quote') = json_extract(c.statement, '$.quote'))"""
+"""Claims `c` that the rules made and nobody has corrected, which a model's reading replaces."""
+_REPLACED = f"""EXISTS (SELECT 1 FROM model_turns t
+                        WHERE t.message_id = c.message_id AND t.replaces_rules)
+                AND {BY_RULES_ALONE}"""
 _LISTED = "IN (SELECT value FROM json_each(?))"
 
 
@@ -36,6 +54,7 @@ def fold_of(claim: Claim) -> Fold:
 def statement_from_json(text: str) -> Statement:
     fields = orjson.loads(text)
     fields["polarity"], fields["scope"] = Polarity(fields["polarity"]), Scope(fields["scope"])
+    fields["when"] = When(**{name: tuple(some) for name, some in fields.get("when", {}).items()})
     return Statement(**fields)
 
 
@@ -55,6 +74,7 @@ def from_row(row: sqlite3.Row) -> Claim:
         branch=row["branch"],
         action=row["action"],
         waiting=bool(row["waiting"]),
+        target=row["target"],
     )
 
 
@@ -74,6 +94,7 @@ def _to_row(claim: Claim) -> dict[str, object]:
         "session_id": claim.session_id,
         "branch": claim.branch,
         "waiting": claim.waiting,
+        "target": claim.target,
         "statement": as_json(claim.statement),
     }
 
@@ -102,8 +123,12 @@ def remove(db: Db, claims: Sequence[Claim]) -> set[Fold]:
 
 
 def of_fold(db: Db, fold: Fold) -> list[Claim]:
-    """What the resolver needs: the fold's claims, less the rewound statements, and every undo."""
-    standing = f"project_id = ? AND family = ? AND (act != 'state' OR {_NOT_REWOUND} IS NOT 0)"
+    """What the resolver needs: the fold's claims, and every undo.
+
+    Left out are what was distilled from a rewound turn, and what a model's reading has replaced.
+    """
+    standing = f"""project_id = ? AND family = ? AND NOT ({_REPLACED})
+        AND ((act != 'state' AND origin != 'model') OR {_NOT_REWOUND} IS NOT 0)"""
     return select(db, standing, fold) + select(db, "act = 'undo'")
 
 
@@ -131,6 +156,11 @@ def of_sessions(db: Db, session_ids: Iterable[str]) -> list[Claim]:
 def with_ids(db: Db, ids: Iterable[str]) -> list[Claim]:
     """Unlike `by_ids`, those that were undone too."""
     return select(db, f"id {_LISTED}", [as_json(list(ids))])
+
+
+def targeting(db: Db, ids: Iterable[str]) -> list[Claim]:
+    """The claims that repeat, edit or retire one of these receipts."""
+    return select(db, f"target != '' AND target {_LISTED}", [as_json(list(ids))])
 
 
 def quoting(db: Db, quotes: Iterable[str]) -> list[Claim]:

@@ -38,6 +38,7 @@ class _Row(NamedTuple):
     replaces: str
     statement: str
     claim_ids: str
+    sessions: int
 
 
 COLUMNS = qualified("f", _Row._fields)
@@ -103,6 +104,7 @@ def from_row(row: sqlite3.Row) -> Fact:
         disputes=row["disputes"],
         slot=row["slot"],
         claim_ids=tuple(orjson.loads(row["claim_ids"])),
+        sessions=row["sessions"],
     )
 
 
@@ -235,4 +237,5 @@ def _to_row(fact: Fact, fold: Fold) -> _Row:
         replaces=said.replaces,
         statement=as_json(said),
         claim_ids=as_json(fact.claim_ids),
+        sessions=fact.sessions,
     )

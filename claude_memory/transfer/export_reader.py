@@ -230,4 +230,5 @@ def _claim(line: schema.ClaimLine, project_id: int) -> Claim:
         branch=line.branch,
         action=line.action,
         waiting=line.waiting,
+        target=line.target,
     )

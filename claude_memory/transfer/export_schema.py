@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
-from claude_memory.records.claims import Act, By, Origin, Polarity, Scope
+from claude_memory.records.claims import DEFAULT_WEIGHT, Act, By, Origin, Polarity, Scope, When
 from claude_memory.records.messages import Role, ToolKind, Via
 from claude_memory.records.tombstones import TombstoneKind
 
@@ -125,6 +125,9 @@ class StatementField(Struct):
     replaces: str
     time_hint: str
     passage: str
+    weight: Annotated[int, Meta(ge=1, le=3)] = DEFAULT_WEIGHT
+    reason: str = ""
+    when: When = When()
 
 
 class ClaimLine(Struct):
@@ -144,4 +147,5 @@ class ClaimLine(Struct):
     branch: str | None
     action: str
     waiting: bool
+    target: str = ""
     said_in: str | None = None

@@ -3,7 +3,7 @@
 Every field is spelled out, so that a change to a record cannot change the format unseen.
 """
 
-from dataclasses import astuple
+from dataclasses import asdict, astuple
 
 from claude_memory.records.claims import Claim, Statement
 from claude_memory.records.ids import derive_id
@@ -107,6 +107,7 @@ def claim_record(
         "act": claim.act.value,
         "action": claim.action,
         "waiting": claim.waiting,
+        "target": claim.target,
         "by": claim.by.value,
         "trust": claim.trust.name.lower(),
         "origin": claim.origin.value,
@@ -134,4 +135,7 @@ def _statement(said: Statement) -> Json:
         "replaces": said.replaces,
         "time_hint": said.time_hint,
         "passage": said.passage,
+        "weight": said.weight,
+        "reason": said.reason,
+        "when": asdict(said.when),
     }

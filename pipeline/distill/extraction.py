@@ -10,7 +10,14 @@ from msgspec import Meta, Struct
 from claude_memory.errors import UsageError
 from claude_memory.pipeline.distill.entities import canonical
 from claude_memory.pipeline.redact.secrets import redact
-from claude_memory.records.claims import WHOLE_PROJECT, Polarity, Scope, Statement
+from claude_memory.records.claims import (
+    DEFAULT_WEIGHT,
+    WHOLE_PROJECT,
+    Polarity,
+    Scope,
+    Statement,
+    When,
+)
 from claude_memory.records.predicates import COMMAND_PREDICATES, RULE_PREDICATES
 from claude_memory.records.text import one_line
 from claude_memory.records.validation import validate
@@ -47,6 +54,12 @@ class _Entity(_Closed, frozen=True):
     confidence: _Share = 1
 
 
+class _When(_Closed, frozen=True):
+    errors: Annotated[tuple[_Text, ...], _LIMITED] = ()
+    paths: Annotated[tuple[_Text, ...], _LIMITED] = ()
+    commands: Annotated[tuple[_Text, ...], _LIMITED] = ()
+
+
 class _Fact(_Closed, frozen=True):
     predicate: _Words
     object: _Words
@@ -59,6 +72,9 @@ class _Fact(_Closed, frozen=True):
     strength: Literal["stated", "inferred"] = "stated"
     scope_hint: Scope = Scope.PROJECT
     decision_ref: _Text | int = ""
+    weight: Annotated[int, Meta(ge=1, le=3)] = DEFAULT_WEIGHT
+    reason: _Text = ""
+    when: _When = _When()
 
 
 class _Decision(_Closed, frozen=True):
@@ -115,7 +131,7 @@ def parse_extraction(document: object) -> list[Statement]:
     return [said for said in statements + decided if said.object and said.quote]
 
 
-def _without_nulls(value: object, depth: int = 3) -> object:
+def _without_nulls(value: object, depth: int = 4) -> object:
     """Models write null for a field that they leave out, in the document and in its items."""
     if depth and isinstance(value, dict):
         return {k: _without_nulls(v, depth - 1) for k, v in value.items() if v is not None}
@@ -143,6 +159,9 @@ def _statement(fact: _Fact, names: Mapping[str, str], supersedes: bool) -> State
         confidence=fact.confidence,
         supersedes=supersedes,
         time_hint=_clean(fact.time_hint),
+        weight=fact.weight,
+        reason=_clean(fact.reason),
+        when=When(fact.when.errors, fact.when.paths, fact.when.commands).map(_clean),
     )
 
 

@@ -46,5 +46,7 @@ def redact_claim(claim: Claim) -> Claim:
         quote=_redact(said.quote),
         replaces=_redact(said.replaces),
         time_hint=_redact(said.time_hint),
+        reason=_redact(said.reason),
+        when=said.when.map(_redact),
     )
     return replace(claim, statement=clean)

@@ -1,20 +1,27 @@
 """Beliefs, the mutable form of facts during a fold, and the indexes that keep the fold linear."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass, field
 
 from claude_memory.pipeline.distill.entities import find_entity
 from claude_memory.pipeline.resolve.match_keys import MatchKeys
 from claude_memory.pipeline.resolve.normalize import normalize_text, split_version
 from claude_memory.pipeline.resolve.roles import SIDE_SUBJECTS
-from claude_memory.records.claims import WHOLE_PROJECT, Claim, Statement, Trust
+from claude_memory.records.claims import WHOLE_PROJECT, Claim, Origin, Statement, Trust
 from claude_memory.records.facts import Status
 from claude_memory.records.times import Millis
 
 STANDING = (Status.ACTIVE, Status.DISPUTED)
 MAX_ALTERNATIVES = 20
 """The most beliefs with one role among which an implied replacement is looked for."""
+
+_DISTILLERS = (Origin.LOCAL, Origin.MODEL, Origin.MANIFEST)
+
+
+def is_vouched_for(claims: Iterable[Claim]) -> bool:
+    """Whether a person stored, approved or edited the fact with these claims."""
+    return any(c.origin not in _DISTILLERS and c.trust >= Trust.TYPED for c in claims)
 
 
 @dataclass(eq=False, slots=True)
@@ -34,6 +41,10 @@ class Belief:
     challengers: "dict[Belief, None]" = field(default_factory=dict)
     """The disputed beliefs that contradict this one."""
     promoted: bool = False
+    edit: Statement | None = None
+    """The latest edit, whose wording the fact shows."""
+    retired: bool = False
+    """A `RETIRE` claim ended it."""
 
 
 # Dictionaries stand in for sets throughout, because their order does not vary from run to run.

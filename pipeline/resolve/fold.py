@@ -98,7 +98,7 @@ def _fact(belief: Belief, retention: RetentionSettings, now: Millis) -> Fact:
     return Fact(
         id=first.id,
         project_id=first.project_id,
-        statement=belief.statement,
+        statement=belief.statement.worded_as(belief.edit or belief.statement),
         status=Status.EXPIRED if lapsed else belief.status,
         trust=belief.trust,
         valid_from=first.said_at,
@@ -110,4 +110,5 @@ def _fact(belief: Belief, retention: RetentionSettings, now: Millis) -> Fact:
         disputes=belief.disputes.claims[0].id if belief.disputes and not lapsed else None,
         slot=belief.keys.slot,
         claim_ids=tuple(claim.id for claim in belief.claims),
+        sessions=len({c.session_id for c in belief.claims if c.act is Act.STATE} - {None}) or 1,
     )

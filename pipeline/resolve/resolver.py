@@ -2,10 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 
-from claude_memory.pipeline.resolve.beliefs import STANDING, Belief, CurrentBeliefs, opposed
+from claude_memory.pipeline.resolve.beliefs import (
+    STANDING,
+    Belief,
+    CurrentBeliefs,
+    is_vouched_for,
+    opposed,
+)
 from claude_memory.pipeline.resolve.match_keys import MatchKeys, match_keys_of
-from claude_memory.records.claims import Act, By, Claim, Statement, Trust
+from claude_memory.records.claims import Act, By, Claim, Origin, Statement, Trust
 from claude_memory.records.facts import Status
 from claude_memory.records.predicates import PredicatePolicy
 from claude_memory.records.times import Millis
@@ -29,20 +36,26 @@ class Resolver:
         self._expiry = expiry
         self._current = CurrentBeliefs()
         self._by_evidence: defaultdict[str, list[tuple[Claim, Belief]]] = defaultdict(list)
+        self._by_receipt: dict[str, Belief] = {}
+        self._by_action: dict[str, Belief] = {}
 
     def apply(self, claim: Claim) -> None:
         keys = match_keys_of(claim.statement, self._policies)
         if claim.act is Act.STATE:
             self._state(claim, keys)
-        elif (belief := self._target_of(claim, keys)) and claim.trust >= min(
-            belief.trust, Trust.TYPED
-        ):
+        elif (belief := self._target_of(claim, keys)) is None:
+            return
+        elif claim.act is Act.RETIRE:
+            self._withdraw(belief, claim)
+        elif _may_correct(claim, belief):
             belief.claims.append(claim)
-            self._correct(belief, claim)
+            self._correct(belief, claim, keys)
 
     def _state(self, claim: Claim, keys: MatchKeys) -> None:
         said = claim.statement
-        belief = self._current.same_as(keys) or self._distilled_twice(claim, keys)
+        belief = self._by_receipt.get(claim.target)
+        if belief is None or belief.valid_to is not None:
+            belief = self._current.same_as(keys) or self._distilled_twice(claim, keys)
         if belief and belief.status is Status.FORGOTTEN and _restated_by_user(claim):
             self._current.remove(belief)
             belief = None
@@ -51,6 +64,9 @@ class Resolver:
             self._current.add(belief)
         belief.claims.append(claim)
         self._by_evidence[claim.message_id or said.quote].append((claim, belief))
+        self._by_receipt[claim.id] = belief
+        if claim.action:
+            self._by_action[claim.action] = belief
         if belief.status is Status.PROPOSED and said.proposed:
             belief.trust = max(belief.trust, claim.trust)
         elif belief.status is not Status.FORGOTTEN and not said.proposed:
@@ -59,16 +75,22 @@ class Resolver:
                 self._reword(belief, said, keys)
             elif keys.version and not belief.keys.version:
                 self._reword(belief, said, keys)
+            if not claim.target and _may_correct(claim, belief):
+                belief.statement = _enriched(belief.statement, said)
             belief.trust = max(belief.trust, claim.trust)
             self._activate_and_replace(belief, said, claim.said_at, claim.trust)
 
-    def _correct(self, belief: Belief, claim: Claim) -> None:
+    def _correct(self, belief: Belief, claim: Claim, keys: MatchKeys) -> None:
         at, said = claim.said_at, belief.statement
+        if belief.retired and claim.act in (Act.APPROVE, Act.EDIT) and is_vouched_for([claim]):
+            self._reinstate(belief)
         if claim.act is Act.FORGET:
             self._close(belief, Status.FORGOTTEN, at)
         elif claim.act is Act.PROMOTE:
             belief.promoted = True
             self._close(belief, Status.SUPERSEDED, at)
+        elif claim.act is Act.EDIT:
+            self._edit(belief, claim, keys)
         elif belief.status in (*STANDING, Status.PROPOSED):
             belief.trust = max(belief.trust, min(claim.trust, Trust.TYPED))
             if claim.act is Act.APPROVE:
@@ -76,6 +98,48 @@ class Resolver:
             else:
                 trust = Trust.COMMAND if claim.trust >= Trust.TYPED else claim.trust
                 self._activate(belief, at, trust, supersedes=True)
+
+    def _edit(self, belief: Belief, claim: Claim, keys: MatchKeys) -> None:
+        """Reword a belief. A person's edit also vouches for it, and may correct the name in it."""
+        belief.edit = claim.statement
+        if not is_vouched_for([claim]) or belief.valid_to is not None:
+            return
+        belief.trust = max(belief.trust, Trust.TYPED)
+        if keys.name and keys.slot == belief.keys.slot:
+            self._reword(belief, replace(belief.statement, object=claim.statement.object), keys)
+            if belief.status is Status.ACTIVE and keys.exclusive_key:
+                self._current.exclusive_holders[keys.exclusive_key] = belief
+        if belief.status is Status.PROPOSED:
+            self._activate_and_replace(belief, belief.statement, claim.said_at, belief.trust)
+
+    def _withdraw(self, belief: Belief, claim: Claim) -> None:
+        """Retire a belief, in favour of the one that the same action stated, if there is one.
+
+        One that a person has vouched for stays, and its would-be successor disputes it.
+        """
+        successor = self._by_action.get(claim.action)
+        if belief.valid_to is not None or successor is belief:
+            return
+        if not is_vouched_for(belief.claims):
+            belief.claims.append(claim)
+            belief.retired = True
+            freed = self._retire(belief, Status.SUPERSEDED, claim.said_at, successor)
+            self._reconsider(freed, claim.said_at, successor)
+        elif (
+            successor
+            and successor.status is belief.status is Status.ACTIVE
+            and not (is_vouched_for(successor.claims) or successor.challengers)
+        ):
+            self._current.release_exclusive(successor)
+            self._dispute(successor, belief)
+            if successor.active_from == claim.said_at:
+                successor.active_from = None
+
+    def _reinstate(self, belief: Belief) -> None:
+        """Take back a retirement, which leaves the belief as a proposal to be activated."""
+        belief.retired, belief.valid_to, belief.successor = False, None, None
+        belief.status = Status.PROPOSED
+        self._current.add(belief)
 
     def _activate_and_replace(
         self, belief: Belief, said: Statement, at: Millis, trust: Trust
@@ -145,7 +209,7 @@ class Resolver:
                 continue
             if (expiry := self._expiry(belief)) is not None and expiry <= at:
                 self._retire(belief, Status.EXPIRED, expiry, None)
-            elif successor and _clash(belief.keys, successor.keys):
+            elif successor and successor is not belief and _clash(belief.keys, successor.keys):
                 self._retire(belief, Status.SUPERSEDED, at, successor)
             else:
                 self._activate(belief, at, belief.trust, supersedes=False)
@@ -183,9 +247,12 @@ class Resolver:
     def _target_of(self, correction: Claim, keys: MatchKeys) -> Belief | None:
         """The belief that a correction is aimed at.
 
-        Tried in order: the same message and statement; the same match keys; the same message and an
-        overlapping quote, since a rebuild may have worded the statement differently.
+        Tried in order: the receipt that it names; the same message and statement; the same match
+        keys; the same message and an overlapping quote, since a rebuild may have worded the
+        statement differently.
         """
+        if named := self._by_receipt.get(correction.target):
+            return named
         said = correction.statement
         evidenced = self._by_evidence.get(correction.message_id or said.quote, [])[::-1]
         for claim, belief in evidenced:
@@ -197,6 +264,25 @@ class Resolver:
             if _quote_overlap(claim, correction) and belief.keys.name == keys.name
         )
         return self._current.same_as(keys) or next(redistilled, None)
+
+
+def _may_correct(claim: Claim, belief: Belief) -> bool:
+    """A model may correct what no person has vouched for; anyone else, what does not outrank it."""
+    if claim.origin is Origin.MODEL:
+        return not is_vouched_for(belief.claims)
+    return claim.trust >= min(belief.trust, Trust.TYPED)
+
+
+def _enriched(held: Statement, restated: Statement) -> Statement:
+    """The statement with the reason, `when` and greater weight that a restatement brings."""
+    if (held.reason, held.when, held.weight) == (restated.reason, restated.when, restated.weight):
+        return held
+    return replace(
+        held,
+        reason=held.reason or restated.reason,
+        when=held.when or restated.when,
+        weight=max(held.weight, restated.weight),
+    )
 
 
 def _restated_by_user(claim: Claim) -> bool:
