@@ -21,6 +21,7 @@ from claude_memory.pipeline.opening import ready_to_read
 from claude_memory.pipeline.redact.entries import AdmissionPolicy
 from claude_memory.pipeline.stages import Batch, Part, failing, skipping
 from claude_memory.pipeline.tombstone_filter import origins_of_folders
+from claude_memory.pipeline.unit_of_work import UnitOfWork, in_unit
 from claude_memory.projects.exclusion import exclusion
 from claude_memory.projects.identity import ensure_projects
 from claude_memory.projects.locator import Locator
@@ -101,9 +102,11 @@ class Capture:
     async def refold_pending(self) -> None:
         """Bring the facts up to all that is stored, as after a backfill that was cut short."""
         if await self._database.read(refold.postponed):
-            await self._database.write(refold.refold_postponed, self._settings(), now())
+            await self._database.write(in_unit, self._settings(), UnitOfWork.catch_up)
         if unresolved := await self._database.read(refold.unresolved):
-            await self._database.write(refold.refold, unresolved, self._settings(), now())
+            await self._database.write(
+                in_unit, self._settings(), lambda w: w.invalidate(unresolved)
+            )
 
     async def run(self, *, task_status: TaskStatus[None] = anyio.TASK_STATUS_IGNORED) -> None:
         await self._database.become_writer()

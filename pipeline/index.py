@@ -1,18 +1,17 @@
-"""The last stages, resolve and index. Each function runs inside its caller's one transaction."""
+"""The index stage: stores messages and claims, less what tombstones keep out.
+
+Use these functions through `UnitOfWork`, which resolves the folds that they return.
+"""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
-from claude_memory.pipeline.refold import (
-    refold,
-)
 from claude_memory.pipeline.tombstone_filter import TombstoneFilter
 from claude_memory.records.claims import Claim, Origin
 from claude_memory.records.messages import Message, Rewind
 from claude_memory.records.times import Millis
 from claude_memory.records.tombstones import Tombstone, TombstoneKind
-from claude_memory.settings import Settings
 from claude_memory.store import (
     claims,
     cursors,
@@ -29,14 +28,10 @@ from claude_memory.store.connection import Db
 R = TypeVar("R", Message, Claim)
 
 
-def record_claims(db: Db, new: Sequence[Claim], settings: Settings, now: Millis) -> None:
-    refold(db, store_claims(db, new), settings, now)
-
-
-def store_claims(db: Db, new: Sequence[Claim]) -> set[Fold]:
-    """Add claims, but for those that were purged. Returns the folds to `refold`."""
+def store_claims(db: Db, new: Sequence[Claim]) -> list[Claim]:
+    """Add the claims that are new and not purged, and return them."""
     if not new:
-        return set()
+        return []
     named = [id for claim in new for id in (claim.id, claim.message_id) if id]
     purged = TombstoneFilter(db, named).purged
     kept = [c for c in new if c.id not in purged and c.message_id not in purged]
@@ -44,7 +39,7 @@ def store_claims(db: Db, new: Sequence[Claim]) -> set[Fold]:
 
 
 def store_messages(db: Db, arrivals: Sequence[Message]) -> tuple[list[Message], set[Fold]]:
-    """Add the messages that are new and not erased. Returns them, and the folds to `refold`.
+    """Add the messages that are new and not erased. Returns them, and the changed folds.
 
     Of two copies of a message the original wins, so the order of reading does not matter.
     """
@@ -72,7 +67,7 @@ def store_messages(db: Db, arrivals: Sequence[Message]) -> tuple[list[Message], 
 def store_rewinds(
     db: Db, rewinds: Sequence[Rewind], redated: dict[Millis, Millis] | None = None
 ) -> set[Fold]:
-    """`redated` has a new time for each that lies in the future. Returns the folds to `refold`."""
+    """`redated` has a new time for each that lies in the future. Returns the changed folds."""
     if not rewinds:
         return set()
     messages.add_rewinds(db, future_times.rewinds_as_first_seen(db, rewinds, redated or {}))
@@ -84,7 +79,7 @@ def withhold_titles(db: Db, session_ids: Iterable[str]) -> None:
 
 
 def keep_out(db: Db, message_ids: Sequence[str]) -> set[Fold]:
-    """Keep out every copy of what was said in a pause. Returns the folds to `refold`.
+    """Keep out every copy of what was said in a pause. Returns the changed folds.
 
     A fork's copy that was read before its original is deleted.
     """
@@ -102,12 +97,12 @@ def keep_out(db: Db, message_ids: Sequence[str]) -> set[Fold]:
 
 
 def distilled_locally(found: Iterable[Claim]) -> list[Claim]:
-    """Those that distilling their message again would give back. A promoted copy is not one."""
+    """The claims that distilling their messages again would give. A promoted copy is not one."""
     return [claim for claim in found if claim.origin is Origin.LOCAL and not claim.action]
 
 
 def _past_merges(db: Db, records: list[R]) -> list[R]:
-    """Move those of a merged project to the one that it joined, and note where they arose."""
+    """Move records of a merged project to the project that it joined, and note their origin."""
     merged = projects.merged(db)
     provenance.add(
         db, {(provenance.key_of(r), r.project_id) for r in records if r.project_id in merged}

@@ -5,17 +5,15 @@ from dataclasses import replace
 
 from claude_memory.pipeline import index
 from claude_memory.pipeline.distill.claims import identity_of, local_claims
+from claude_memory.pipeline.unit_of_work import UnitOfWork
 from claude_memory.records.claims import By, Claim
-from claude_memory.records.times import Millis
 from claude_memory.store import claims, messages
-from claude_memory.store.claims import Fold
-from claude_memory.store.connection import Db
 from claude_memory.store.pauses import all_pauses
 
 
-def redistill(db: Db, session_ids: Iterable[str], now: Millis) -> set[Fold]:
-    """Replace the local distiller's claims. Returns the folds to `refold`."""
-    folds: set[Fold] = set()
+def redistill(work: UnitOfWork, session_ids: Iterable[str]) -> None:
+    """Replace the local distiller's claims. Those that come out the same are left alone."""
+    db, now = work.db, work.now
     pauses = all_pauses(db)
     for session_id in session_ids:
         local = index.distilled_locally(claims.of_sessions(db, [session_id]))
@@ -33,8 +31,9 @@ def redistill(db: Db, session_ids: Iterable[str], now: Millis) -> set[Fold]:
             )
             for claim in local_claims(messages.of_session(db, session_id), {}, now, pauses)
         ]
-        folds |= claims.remove(db, old) | index.store_claims(db, new)
-    return folds
+        same = set(old) & set(new)
+        work.remove_claims([claim for claim in old if claim not in same])
+        work.add_claims([claim for claim in new if claim not in same])
 
 
 def _identity(claim: Claim) -> tuple[str | None, ...]:

@@ -1,4 +1,7 @@
-"""The resolve stage: recomputes the facts of the folds whose claims have changed."""
+"""The resolve stage: recomputes the facts of the folds whose claims have changed.
+
+Only the unit of work calls the functions that write.
+"""
 
 from collections.abc import Callable, Iterable, Sequence
 
@@ -19,15 +22,16 @@ from claude_memory.store.claims import Fold
 from claude_memory.store.connection import Db
 
 _UNRESOLVED = "unresolved folds"
+_RULES = "resolver rules"
 
 
-def refold(db: Db, folds: Iterable[Fold], settings: Settings, now: Millis) -> None:
-    """Bring the facts of these folds in line with their claims. A bug costs only its claim."""
+def refold(db: Db, folds: Iterable[Fold], settings: Settings, now: Millis) -> bool:
+    """Derive the facts of these folds, and say if any changed. A bug costs only its claim."""
 
     def to_facts(found: Sequence[Claim]) -> Sequence[Fact]:
         return resolve(found, settings.predicates, settings.retention, now)
 
-    before = unresolved(db)
+    before, writes = unresolved(db), db.total_changes
     causes = dict(before)
     for fold in sorted(folds):
         found = list(claims.of_fold(db, fold))
@@ -40,6 +44,7 @@ def refold(db: Db, folds: Iterable[Fold], settings: Settings, now: Millis) -> No
         facts.replace_fold(db, fold, resolved)
     if causes != before:
         state.put(db, _UNRESOLVED, [(tuple(fold), cause) for fold, cause in causes.items()])
+    return db.total_changes > writes
 
 
 def unresolved(db: Db) -> dict[Fold, str]:
@@ -60,24 +65,21 @@ def _resolvable(
     return kept + more
 
 
-def postpone(db: Db, folds: set[Fold]) -> None:
-    """Leave these for `refold_postponed`. Refolding each batch of a backfill would be quadratic."""
-    if not folds <= (waiting := postponed(db)):
-        state.put(db, state.POSTPONED_FOLDS, sorted(map(tuple, waiting | folds)))
-
-
 def postponed(db: Db) -> set[Fold]:
+    """The folds whose facts lag behind their claims."""
     return {Fold(*fold) for fold in state.get(db, state.POSTPONED_FOLDS, [])}
 
 
-def refold_postponed(db: Db, settings: Settings, now: Millis) -> None:
-    refold(db, postponed(db), settings, now)
-    state.remove(db, state.POSTPONED_FOLDS)
+def set_postponed(db: Db, folds: set[Fold]) -> None:
+    if folds:
+        state.put(db, state.POSTPONED_FOLDS, sorted(map(tuple, folds)))
+    else:
+        state.remove(db, state.POSTPONED_FOLDS)
 
 
-def refold_if_rules_changed(db: Db, settings: Settings, now: Millis) -> None:
-    """Facts also follow from the settings and from this version's resolver."""
+def adopt_rules(db: Db, settings: Settings) -> bool:
+    """Store the version and settings that facts depend on. True if they differ from the last."""
     rules = derive_id(__version__, sorted(settings.predicates.items()), settings.retention)
-    if state.get(db, "resolver rules") != rules:
-        refold(db, claims.all_folds(db), settings, now)
-        state.put(db, "resolver rules", rules)
+    if changed := bool(state.get(db, _RULES) != rules):
+        state.put(db, _RULES, rules)
+    return changed

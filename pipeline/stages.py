@@ -6,11 +6,12 @@ from dataclasses import dataclass, field, replace
 
 from claude_memory.errors import UserError
 from claude_memory.log import describe_bug
-from claude_memory.pipeline import index, refold
+from claude_memory.pipeline import index
 from claude_memory.pipeline.backlog import Job
 from claude_memory.pipeline.distill.claims import local_claims
 from claude_memory.pipeline.future_times import redate_reading
 from claude_memory.pipeline.redact.entries import AdmissionPolicy, Evidence, admit
+from claude_memory.pipeline.unit_of_work import UnitOfWork
 from claude_memory.records import times
 from claude_memory.records.claims import Claim
 from claude_memory.records.messages import Message
@@ -19,7 +20,7 @@ from claude_memory.records.times import HOUR, MINUTE, Millis
 from claude_memory.records.tombstones import Pause
 from claude_memory.records.transcripts import Chunk, Cursor, Failure, Stage
 from claude_memory.settings import Settings
-from claude_memory.store import claims, cursors, failures, future_times, messages
+from claude_memory.store import claims, cursors, failures, messages
 from claude_memory.store.connection import Db, StoreError
 
 
@@ -145,7 +146,6 @@ def commit(
 
     What was said long ago becomes facts with the next commit that is told to `refold_all`.
     """
-    refold.refold_if_rules_changed(db, settings, now)
     parts: list[tuple[Part, Evidence]] = []
     for part in batch:
         if part.evidence is None:
@@ -156,25 +156,24 @@ def commit(
         else:
             part.job.error = part.job.error or StoreError("a cursor moved while its file was read")
 
-    # The clock may have been put right while the service ran. A small step back is harmless.
-    folds = future_times.redate_future(db, times.now(), tolerance=MINUTE)
-    folds |= index.keep_out(db, [id for _, found in parts for id in found.unheard])
-    new, displaced = index.store_messages(db, [m for _, found in parts for m in found.messages])
-    folds |= displaced
-    sessions = {message.id: message.session_id for message in new}
-    offered = [claim for part, _ in parts for claim in part.claims]
-    wanted = sessions | _undistilled(db, {c.message_id or "" for c in offered} - sessions.keys())
-    fresh = [claim for claim in offered if wanted.get(claim.message_id or "") == claim.session_id]
-    folds |= index.store_claims(db, [claim for claim in fresh if claim.said_at > now - HOUR])
-    of_history = index.store_claims(db, [claim for claim in fresh if claim.said_at <= now - HOUR])
-    for part, found in parts:
-        folds |= index.store_rewinds(db, found.rewinds, part.redated)
-    index.withhold_titles(db, {id for _, found in parts for id in found.withheld_from})
-    messages.set_titles(db, [title for _, found in parts for title in found.titles])
-    refold.refold(db, folds, settings, now)
-    refold.postpone(db, of_history - folds)
-    if refold_all:
-        refold.refold_postponed(db, settings, now)
+    with UnitOfWork(db, settings, now) as work:
+        # The clock may have been put right while the service ran. A small step back is harmless.
+        work.redate_future(times.now(), tolerance=MINUTE)
+        work.keep_out([id for _, found in parts for id in found.unheard])
+        new = work.add_messages([m for _, found in parts for m in found.messages])
+        sessions = {message.id: message.session_id for message in new}
+        offered = [claim for part, _ in parts for claim in part.claims]
+        unseen = {c.message_id or "" for c in offered} - sessions.keys()
+        wanted = sessions | _undistilled(db, unseen)
+        fresh = [c for c in offered if wanted.get(c.message_id or "") == c.session_id]
+        work.add_claims([claim for claim in fresh if claim.said_at > now - HOUR])
+        work.add_claims([claim for claim in fresh if claim.said_at <= now - HOUR], postpone=True)
+        for part, found in parts:
+            work.add_rewinds(found.rewinds, part.redated)
+        index.withhold_titles(db, {id for _, found in parts for id in found.withheld_from})
+        messages.set_titles(db, [title for _, found in parts for title in found.titles])
+        if refold_all:
+            work.catch_up()
     return [
         (part, sum(sessions.pop(m.id, None) is not None for m in found.messages))
         for part, found in parts

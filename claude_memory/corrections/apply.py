@@ -3,14 +3,13 @@
 from dataclasses import dataclass, replace
 
 from claude_memory.errors import UserError
-from claude_memory.pipeline import index
 from claude_memory.pipeline.distill.claims import home_of, identity_of
+from claude_memory.pipeline.unit_of_work import UnitOfWork
 from claude_memory.records.claims import Act, By, Claim, Origin, Scope, Statement, Trust
 from claude_memory.records.facts import Fact, Status
 from claude_memory.records.ids import derive_id
 from claude_memory.records.projects import GLOBAL
 from claude_memory.records.times import Millis
-from claude_memory.settings import Settings
 from claude_memory.store import claims, facts
 from claude_memory.store.connection import Db
 
@@ -50,15 +49,17 @@ def statement_claim(request: ChangeRequest, said: Statement, project_id: int) ->
     return request.claim(Act.STATE, said, home_of(said, project_id))
 
 
-def correct(db: Db, request: ChangeRequest, act: Act, fact: Fact, settings: Settings) -> str:
+def correct(work: UnitOfWork, request: ChangeRequest, act: Act, fact: Fact) -> str:
     """Record a correction, once however often it is sent. Returns an id that finds the outcome."""
+    db = work.db
     if not claims.of_action(db, request.action):
-        if obstacle := obstacle_to(db, act, fact):
+        if obstacle := work.read(obstacle_to, act, fact):
             raise UserError(f"{fact.id} {obstacle}")
         correction, *copies = correction_claim(db, request, act, fact)
-        index.record_claims(db, [correction, *copies], settings, request.at)
-        if copies and (promoted := facts.find(db, fact.id)) and promoted.status not in _IN_PLAY:
-            index.record_claims(db, [_said_anew(copies[-1], request)], settings, request.at)
+        work.add_claims([correction, *copies])
+        promoted = work.read(facts.find, fact.id) if copies else None
+        if promoted and promoted.status not in _IN_PLAY:
+            work.add_claims([_said_anew(copies[-1], request)])
     stated = [c for c in claims.of_action(db, request.action) if c.act is Act.STATE]
     return max(stated, key=lambda claim: claim.said_at).id if stated else fact.id
 

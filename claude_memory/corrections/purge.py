@@ -6,12 +6,11 @@ from dataclasses import dataclass, replace
 from claude_memory.pipeline import index
 from claude_memory.pipeline.rebuild import redistill
 from claude_memory.pipeline.tombstone_filter import ProjectPurges
+from claude_memory.pipeline.unit_of_work import UnitOfWork
 from claude_memory.records.claims import Act, Claim
 from claude_memory.records.ids import derive_id
-from claude_memory.records.times import now
 from claude_memory.records.tombstones import Tombstone, TombstoneKind
 from claude_memory.store import claims, cursors, facts, messages, provenance, tombstones
-from claude_memory.store.claims import Fold
 from claude_memory.store.connection import Db
 
 
@@ -55,13 +54,19 @@ def covered_by(db: Db, stones: Sequence[Tombstone]) -> PurgeSet:
     return PurgeSet(list(dict.fromkeys(message_ids)), session_ids, list(dict.fromkeys(doomed)))
 
 
-def apply_tombstones(db: Db, stones: Sequence[Tombstone]) -> set[Fold]:
-    """Store tombstones and delete what they cover. Returns the folds to `refold`."""
-    return erase(db, stones, covered_by(db, stones))
+def apply_tombstones(work: UnitOfWork, stones: Sequence[Tombstone]) -> PurgeSet:
+    """Store tombstones, delete what they cover, and return that.
+
+    Purge, import and restore all erase through this function.
+    """
+    doomed = covered_by(work.db, stones)
+    erase(work, stones, doomed)
+    return doomed
 
 
-def erase(db: Db, stones: Sequence[Tombstone], doomed: PurgeSet) -> set[Fold]:
-    """`bury`, for a caller that already has what the stones cover."""
+def erase(work: UnitOfWork, stones: Sequence[Tombstone], doomed: PurgeSet) -> None:
+    """`apply_tombstones`, for a caller that has already called `covered_by`."""
+    db = work.db
     at = max((stone.at for stone in stones), default=0)
     kept_corrections = _corrections_of_survivors(db, doomed.claims)
     # A fork's copy of a message has another session, so each message gets a tombstone too.
@@ -73,9 +78,12 @@ def erase(db: Db, stones: Sequence[Tombstone], doomed: PurgeSet) -> set[Fold]:
     cursors.forget_sessions(db, doomed.session_ids)
     for start in range(0, len(doomed.message_ids), messages.ROWS_AT_ONCE):
         messages.delete(db, doomed.message_ids[start : start + messages.ROWS_AT_ONCE])
-    folds = claims.remove(db, doomed.claims) | index.store_claims(db, kept_corrections)
+    work.remove_claims(doomed.claims)
+    work.add_claims(kept_corrections)
+    if doomed.message_ids or doomed.claims:
+        work.mark_erased(doomed.claims)
     # "Yes, do that" took its fact from the reply before it, which may be gone now.
-    return folds | redistill(db, doomed.session_ids, now())
+    redistill(work, doomed.session_ids)
 
 
 def _corrections_of_survivors(db: Db, doomed: Sequence[Claim]) -> list[Claim]:

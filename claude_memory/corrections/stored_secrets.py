@@ -9,16 +9,16 @@ from dataclasses import dataclass, replace
 from itertools import accumulate, pairwise
 from typing import Any, Generic, NamedTuple, TypeVar
 
-from claude_memory.pipeline import refold
 from claude_memory.pipeline.redact.entries import FAILED, SUCCEEDED, is_by_person
 from claude_memory.pipeline.redact.records import redact_claim, redact_message
 from claude_memory.pipeline.redact.secrets import redact
 from claude_memory.pipeline.redact.value_checks import REDACTED
+from claude_memory.pipeline.unit_of_work import UnitOfWork
 from claude_memory.records.claims import Claim
 from claude_memory.records.messages import Message, Title, Tool
 from claude_memory.records.text import one_line
 from claude_memory.records.transcripts import Cursor
-from claude_memory.store import claims, messages, redaction
+from claude_memory.store import messages, redaction
 from claude_memory.store.connection import Db
 
 R = TypeVar("R")
@@ -45,7 +45,7 @@ class RedactableTable(Generic[R]):
     start: Key
     read_after: Callable[[Db, Any], Sequence[tuple[Key, R]]]
     redacted: Callable[[Db, R], R]
-    overwrite: Callable[[Db, Sequence[tuple[R, R]]], None]
+    overwrite: Callable[[UnitOfWork, Sequence[tuple[R, R]]], None]
 
     def scan(self, db: Db, after: Key) -> RecordPage[R]:
         rows = self.read_after(db, after)
@@ -123,11 +123,6 @@ def _words(text: str) -> set[str]:
     return set(_WORD.findall(text.lower()))
 
 
-def _overwrite_claims(db: Db, changes: Sequence[tuple[Claim, Claim]]) -> None:
-    folds = claims.remove(db, [old for old, _ in changes])
-    refold.postpone(db, folds | claims.add(db, [new for _, new in changes]))
-
-
 def _redacted_cursor(db: Db, cursor: Cursor) -> Cursor:
     pending = {
         key: replace(
@@ -140,13 +135,13 @@ def _redacted_cursor(db: Db, cursor: Cursor) -> Cursor:
     return replace(cursor, pending=pending)
 
 
-def _overwrite_cursors(db: Db, changes: Sequence[tuple[Cursor, Cursor]]) -> None:
+def _overwrite_cursors(work: UnitOfWork, changes: Sequence[tuple[Cursor, Cursor]]) -> None:
     for _, cursor in changes:
-        redaction.overwrite_pending(db, cursor)
+        redaction.overwrite_pending(work.db, cursor)
 
 
 CLAIMS = RedactableTable[Claim](
-    "claims", "", redaction.claims_after, _redacted_claim, _overwrite_claims
+    "claims", "", redaction.claims_after, _redacted_claim, UnitOfWork.overwrite_claims
 )
 CURSORS = RedactableTable[Cursor](
     "cursors", "", redaction.cursors_after, _redacted_cursor, _overwrite_cursors
@@ -156,14 +151,14 @@ TITLES = RedactableTable[Title](
     0,
     redaction.titles_after,
     lambda db, title: replace(title, text=redact(title.text)),
-    lambda db, changes: messages.set_titles(db, [new for _, new in changes]),
+    lambda work, changes: messages.set_titles(work.db, [new for _, new in changes]),
 )
 MESSAGES = RedactableTable[Message](
     "messages",
     0,
     redaction.messages_after,
     lambda db, message: redacted_stored_message(message),
-    redaction.overwrite_messages,
+    lambda work, changes: redaction.overwrite_messages(work.db, changes),
 )
 TABLES: tuple[RedactableTable[Any], ...] = (CLAIMS, CURSORS, TITLES, MESSAGES)
 """Claims come before messages, whose old text tells what to take out of them."""

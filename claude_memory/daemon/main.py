@@ -20,10 +20,10 @@ from claude_memory.daemon.socket_app import SocketApp
 from claude_memory.errors import UserError
 from claude_memory.log import Event, describe_error, log, start_logging
 from claude_memory.paths import leave_working_folder, socket_path
-from claude_memory.pipeline import refold
 from claude_memory.pipeline.capture import Capture
 from claude_memory.pipeline.follow import catch_up, follow
-from claude_memory.records.times import now, until_tick
+from claude_memory.records.times import until_tick
+from claude_memory.service.commit import commit
 from claude_memory.service.context import Memory, open_memory
 from claude_memory.service.lifetime import Lifetime
 from claude_memory.service.tasks.embeddings import embed_in_background
@@ -211,6 +211,6 @@ async def _follow_settings(memory: Memory) -> None:
     while True:
         settings = memory.settings
         memory.problems.replace("sources", configured_sources(settings)[1])
-        await memory.database.write(refold.refold_if_rules_changed, settings, now())
+        await commit(memory, lambda _: None)  # Every unit of work applies changed rules.
         while memory.settings is settings:
             await anyio.sleep(until_tick(CHECK_SECONDS))

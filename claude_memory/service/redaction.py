@@ -18,14 +18,13 @@ from claude_memory.corrections.stored_secrets import (
     RedactableTable,
 )
 from claude_memory.pipeline.redact.value_checks import REDACTED
+from claude_memory.pipeline.unit_of_work import UnitOfWork
 from claude_memory.records.claims import Claim
 from claude_memory.records.messages import Message
 from claude_memory.records.text import one_line
+from claude_memory.service.commit import commit, finish_erasure
 from claude_memory.service.context import Memory
-from claude_memory.service.leftovers import find_leftovers
-from claude_memory.service.scrub import UNSCRUBBED, scrub
 from claude_memory.store import messages, state
-from claude_memory.store.connection import Db
 from claude_memory.store.database import Database
 
 MAX_EXAMPLES = 10
@@ -79,7 +78,7 @@ async def redact_store(
         async for position, page in _pages(database, _START):
             table, changes = TABLES[position.table], page.changes
             if changes and not dry_run:
-                changes = await database.write(_overwrite_page, table, position.after)
+                changes = await commit(memory, _overwrite_page, table, position.after)
             result.counts[table.name] += len(changes)
             if table is CLAIMS:
                 old_claims += [old for old, _ in changes]
@@ -89,9 +88,7 @@ async def redact_store(
                 report(int(position.after), total)
     if dry_run:
         return result
-    problems = await scrub(memory)
-    left = await find_leftovers(memory, old_claims)
-    result.problems, result.missing_snapshots = [*problems, *left.problems], left.missing
+    result.problems, result.missing_snapshots = await finish_erasure(memory, old_claims)
     return result
 
 
@@ -130,11 +127,13 @@ async def _pages(
             after = page.last
 
 
-def _overwrite_page(db: Db, table: RedactableTable[Any], after: Key) -> list[tuple[Any, Any]]:
+def _overwrite_page(
+    work: UnitOfWork, table: RedactableTable[Any], after: Key
+) -> list[tuple[Any, Any]]:
     """It is scanned again, since capture or a purge may have changed it."""
-    if changes := table.scan(db, after).changes:
-        table.overwrite(db, changes)
-        state.put(db, UNSCRUBBED, True)
+    if changes := table.scan(work.db, after).changes:
+        table.overwrite(work, changes)
+        work.mark_erased()
     return changes
 
 

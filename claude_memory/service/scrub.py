@@ -9,8 +9,8 @@ import shutil
 import anyio
 
 from claude_memory.errors import UserError
-from claude_memory.pipeline import refold
-from claude_memory.records.times import Millis, now
+from claude_memory.pipeline.unit_of_work import UnitOfWork, in_unit
+from claude_memory.records.times import Millis
 from claude_memory.service.context import Memory
 from claude_memory.service.publish import refresh_snapshots
 from claude_memory.settings import Settings
@@ -95,7 +95,7 @@ async def _rewrite_files(memory: Memory) -> None:
     database = memory.database
     if backups.restored_path(database.path).exists():
         raise UserError("a restore is under way: purge again when it has finished")
-    await database.write(refold.refold_postponed, memory.settings, now())
+    await database.write(in_unit, memory.settings, UnitOfWork.catch_up)
     await refresh_snapshots(memory)
     if (left := backups.staging_folder(database.path)).exists():
         await anyio.to_thread.run_sync(shutil.rmtree, left)

@@ -104,14 +104,14 @@ def select(db: Db, condition: str, values: Sequence[object] = ()) -> list[Claim]
     return [from_row(row) for row in rows]
 
 
-def add(db: Db, claims: Iterable[Claim]) -> set[Fold]:
-    """Store those that are new, and return the folds that they change."""
-    changed = set()
-    for c in claims:
-        row = _to_row(c)
+def add(db: Db, claims: Iterable[Claim]) -> list[Claim]:
+    """Store the claims that are new, and return them."""
+    added = []
+    for claim in claims:
+        row = _to_row(claim)
         if db.execute(f"INSERT OR IGNORE {into('claims', row)}", row).rowcount:
-            changed |= set(map(fold_of, of_action(db, c.action) if c.act is Act.UNDO else [c]))
-    return changed
+            added.append(claim)
+    return added
 
 
 def remove(db: Db, claims: Sequence[Claim]) -> set[Fold]:

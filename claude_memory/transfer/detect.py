@@ -7,11 +7,9 @@ from pathlib import Path
 from typing import BinaryIO
 
 from claude_memory.errors import UserError
+from claude_memory.pipeline.unit_of_work import UnitOfWork
 from claude_memory.records.text import decode_saved
-from claude_memory.records.times import Millis
-from claude_memory.settings import Settings
 from claude_memory.store import foreign_db
-from claude_memory.store.connection import Db
 from claude_memory.transfer.importers import claude_mem, ruby_gem
 from claude_memory.transfer.importers.export import import_export
 from claude_memory.transfer.importers.markdown import import_markdown
@@ -37,10 +35,10 @@ class ImportRequest:
     """Shows progress, and may raise to call the import off."""
 
 
-def import_path(db: Db, request: ImportRequest, settings: Settings, now: Millis) -> ImportReport:
+def import_path(work: UnitOfWork, request: ImportRequest) -> ImportReport:
     """All or nothing, provided that it runs in a transaction."""
     try:
-        report = _import(db, request, settings, now)
+        report = _import(work, request)
     except OSError as error:
         raise UserError(
             f"cannot read {error.filename or request.path}: {error.strerror}"
@@ -51,10 +49,10 @@ def import_path(db: Db, request: ImportRequest, settings: Settings, now: Millis)
     return report
 
 
-def _import(db: Db, request: ImportRequest, settings: Settings, now: Millis) -> ImportReport:
-    path = request.path
+def _import(work: UnitOfWork, request: ImportRequest) -> ImportReport:
+    path, settings = request.path, work.settings
     if path.is_dir():
-        merge = Merge(db, settings, now, request.here, lambda: request.report(0, 0))
+        merge = Merge(work, request.here, lambda: request.report(0, 0))
         _import_folder(merge, request)
         return merge.finish()
     # Closing a second descriptor of the database would drop this process's locks on it.
@@ -62,7 +60,7 @@ def _import(db: Db, request: ImportRequest, settings: Settings, now: Millis) -> 
         raise UserError(f"{path} is this profile's own database")
     with open_regular(str(path)) as file:
         size = os.fstat(file.fileno()).st_size
-        merge = Merge(db, settings, now, request.here, lambda: request.report(file.tell(), size))
+        merge = Merge(work, request.here, lambda: request.report(file.tell(), size))
         _import_file(merge, request, file)
         return merge.finish()
 

@@ -9,16 +9,16 @@ from dataclasses import replace
 from itertools import islice
 from typing import TypeVar
 
-from claude_memory.corrections.purge import covered_by, erase
-from claude_memory.pipeline import index, refold
+from claude_memory.corrections.purge import apply_tombstones
+from claude_memory.pipeline import index
 from claude_memory.pipeline.rebuild import redistill
 from claude_memory.pipeline.redact.records import redact_title
+from claude_memory.pipeline.unit_of_work import UnitOfWork
 from claude_memory.projects.exclusion import exclusion
 from claude_memory.records.claims import Act, Claim
 from claude_memory.records.messages import Message, Rewind, Title
 from claude_memory.records.times import Millis
 from claude_memory.records.tombstones import Pause, Tombstone, TombstoneKind
-from claude_memory.settings import Settings
 from claude_memory.store import (
     claims,
     facts,
@@ -30,8 +30,6 @@ from claude_memory.store import (
     state,
     tombstones,
 )
-from claude_memory.store.claims import Fold
-from claude_memory.store.connection import Db
 from claude_memory.store.pauses import all_pauses, put_pause
 from claude_memory.transfer.admission import ImportFilter
 from claude_memory.transfer.project_matching import ProjectMatcher
@@ -46,16 +44,15 @@ IMPORTED_PAUSES = "imported_pauses"
 class Merge:
     """Give it tombstones first, then messages, then what rests on messages; then `finish`."""
 
-    def __init__(
-        self, db: Db, settings: Settings, now: Millis, here: str | None, tick: Callable[[], None]
-    ) -> None:
+    def __init__(self, work: UnitOfWork, here: str | None, tick: Callable[[], None]) -> None:
         """`tick` is called between batches, and may raise to call the import off."""
+        db, settings, now = work.db, work.settings, work.now
+        self._work = work
         is_excluded = exclusion(settings.capture.exclude)
         self.db, self.settings, self.now = db, settings, now
         self.report = ImportReport()
-        self.matcher = ProjectMatcher(db, settings.capture.exclude, here)
+        self.matcher = ProjectMatcher(work, here)
         self._tick = tick
-        self._folds: set[Fold] = set()
         self._corrections: list[Claim] = []
         self._new_claims: set[str] = set()
         # Another machine's pause says nothing about what a third one may keep.
@@ -74,9 +71,8 @@ class Merge:
             # Retention elsewhere removes nothing here.
             held = messages.precedence(self.db, (s.id for s in new if s.kind is TombstoneKind.AGED))
             if wanted := [s for s in new if s.kind is not TombstoneKind.AGED or s.id not in held]:
-                doomed = covered_by(self.db, wanted)
+                doomed = apply_tombstones(self._work, wanted)
                 self.report.erased += len(doomed.message_ids) + len(doomed.claims)
-                self._folds |= erase(self.db, wanted, doomed)
 
     def add_pauses(self, pauses: Iterable[Pause]) -> None:
         """One that is dated ahead stops no capture here, not even when its time has come."""
@@ -95,8 +91,7 @@ class Merge:
     def add_messages(self, arrivals: Iterable[Message]) -> None:
         for batch in self._batches(arrivals):
             admitted = self._admission.messages(batch)
-            new, folds = index.store_messages(self.db, admitted)
-            self._folds |= folds
+            new = self._work.add_messages(admitted)
             self.report.messages += len(new)
             self.skip(SkipReason.ALREADY_HELD, len(admitted) - len(new))
 
@@ -115,7 +110,7 @@ class Merge:
 
     def add_rewinds(self, rewinds: Iterable[Rewind]) -> None:
         for batch in self._batches(rewinds):
-            self._folds |= index.store_rewinds(self.db, batch)
+            self._work.add_rewinds(batch)
 
     def add_claims(self, arrivals: Iterable[Claim]) -> None:
         for batch in self._batches(arrivals):
@@ -127,15 +122,14 @@ class Merge:
         for batch in self._batches(self._corrections):
             self._store_claims(batch)
         # "Yes, do that" may have taken its fact from a reply that is purged here.
-        self._folds |= redistill(self.db, self._admission.purged_sessions, self.now)
-        self._folds |= future_times.redate_future(self.db, self.now)
-        for project_id in self.matcher.grown:
-            self._folds |= claims.all_folds(self.db, project_id)
-        for fold in {Fold(self.matcher.current(id), family) for id, family in self._folds}:
-            self._tick()
-            refold.refold(self.db, [fold], self.settings, self.now)
-            new = (f for f in facts.of_fold(self.db, fold) if self._new_claims >= {*f.claim_ids})
+        redistill(self._work, self._admission.purged_sessions)
+        self._work.redate_future(self.now)
+        self._tick()
+        for fold in list(self._work.pending):
+            found = self._work.read(facts.of_fold, fold)
+            new = (fact for fact in found if self._new_claims.issuperset(fact.claim_ids))
             self.report.facts.update(fact.status.value for fact in new)
+        self._tick()
         self.report.projects = [project.root for project in self.matcher.drop_empty()]
         return self.report
 
@@ -156,8 +150,8 @@ class Merge:
                 claim, chosen.get(_identity(claim), claim), key=_seniority
             )
         changed = {key: claim for key, claim in chosen.items() if held.get(key) != claim}
-        self._folds |= claims.remove(self.db, [held[key] for key in changed if key in held])
-        self._folds |= index.store_claims(self.db, list(changed.values()))
+        self._work.remove_claims([held[key] for key in changed if key in held])
+        self._work.add_claims(list(changed.values()))
         new = changed.keys() - held.keys()
         self._new_claims.update(id for id, _, _ in new)
         self.skip(SkipReason.ALREADY_HELD, len(arrivals) - len(new))

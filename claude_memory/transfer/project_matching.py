@@ -5,23 +5,23 @@ import os
 import re
 from collections.abc import Callable, Iterable
 
+from claude_memory.pipeline.unit_of_work import UnitOfWork
 from claude_memory.projects.exclusion import excludes_slug, exclusion
 from claude_memory.projects.identity import ensure_projects, find_project
 from claude_memory.projects.locate import UNKNOWN, locate
 from claude_memory.records.projects import GLOBAL, Project, RepoLocation
 from claude_memory.records.text import one_line
 from claude_memory.store import dump, projects
-from claude_memory.store.connection import Db
 
 EXCLUDED = -1
 """Stands for the id of a project that `capture.exclude` shuts out."""
 
 
 class ProjectMatcher:
-    def __init__(self, db: Db, exclude: tuple[str, ...], here: str | None) -> None:
+    def __init__(self, work: UnitOfWork, here: str | None) -> None:
         """The project of the folder `here` counts as known, even if nothing of it is stored."""
-        self.grown: set[int] = set()
-        """The projects that another was merged into."""
+        db, exclude = work.db, work.settings.capture.exclude
+        self._work = work
         self._db = db
         self._exclude = exclude
         self._is_excluded = exclusion(exclude)
@@ -100,8 +100,7 @@ class ProjectMatcher:
     def merge(self, source: int, target: int) -> None:
         source, target = self.current(source), self.current(target)
         if source != target and EXCLUDED not in (source, target):
-            projects.merge(self._db, source, target)
-            self.grown.add(target)
+            self._work.merge_projects(source, target)
 
     def current(self, project_id: int) -> int:
         return projects.merged(self._db).get(project_id, project_id)

@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
-from claude_memory.pipeline import index, refold
 from claude_memory.pipeline.llm.backend import BusyError, LlmError, RefusedError, UnusableError
 from claude_memory.pipeline.llm.batches import LlmBatch
 from claude_memory.pipeline.llm.parse_reply import Findings
+from claude_memory.pipeline.unit_of_work import UnitOfWork
 from claude_memory.projects.exclusion import exclusion
 from claude_memory.records.times import DAY, HOUR, MINUTE, SECOND, Millis
 from claude_memory.settings import ModelSettings, Settings
@@ -28,8 +28,9 @@ def store_findings(
     llm_budget.lift_hold(db)
     if not _still_stands(db, batch, settings):
         return False
-    _, folds = index.store_messages(db, findings.notes)
-    refold.refold(db, folds | index.store_claims(db, findings.claims), settings, now)
+    with UnitOfWork(db, settings, now) as work:
+        work.add_messages(findings.notes)
+        work.add_claims(findings.claims)
     llm_queue.mark_done(db, (turn.id for turn in batch.turns))
     return True
 

@@ -1,4 +1,5 @@
-from claude_memory.pipeline import index, refold
+from claude_memory.pipeline import refold
+from claude_memory.pipeline.unit_of_work import UnitOfWork
 from tests.support.in_process import ingest, read, texts
 from tests.support.product import wait_for
 
@@ -7,7 +8,7 @@ def cut_short_before_settling(product, monkeypatch):
     product.transcript("old", days_ago=30).say("We use MySQL.")
     product.transcript("live", days_ago=0).say("We use SQLite.")
     with monkeypatch.context() as patch:
-        patch.setattr(index, "refold_postponed", lambda *_: None)
+        patch.setattr(UnitOfWork, "catch_up", lambda *_: None)
         ingest()
     assert texts() == ["We use SQLite."]
 

@@ -4,7 +4,6 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from claude_memory.pipeline import index
 from claude_memory.records.messages import Rewind
 from claude_memory.records.times import DAY, now
 from claude_memory.records.tombstones import Pause, Tombstone, TombstoneKind
@@ -61,7 +60,8 @@ def ahead_of_time(home):
     machine.hear("We switched to MySQL.", 1, at=AHEAD, learned=NOW - DAY)
     machine.hear("We switched to MongoDB.", 2, at=AHEAD + 1, learned=NOW - DAY)
     machine.hear("We switched to PostgreSQL.", 3, at=NOW - 1000, session_id="two")
-    machine.refold(index.store_rewinds(machine.db, [Rewind("one", 2, AHEAD + 2)]))
+    with machine.unit() as work:
+        work.add_rewinds([Rewind("one", 2, AHEAD + 2)])
     tombstones.add(machine.db, [Tombstone(TombstoneKind.SESSION, "purged", AHEAD)])
     pauses.put_pause(machine.db, Pause(AHEAD, AHEAD + DAY))
     return machine
@@ -71,7 +71,8 @@ def ahead_of_time(home):
 def test_records_dated_ahead_are_moved_to_when_they_were_read(home, way):
     machine = ahead_of_time(home)
     if way == "stored":
-        machine.refold(future_times.redate_future(machine.db, NOW))
+        with machine.unit() as work:
+            work.redate_future(NOW)
     else:
         export, machine = machine.export(), Machine(home)
         machine.take(export)

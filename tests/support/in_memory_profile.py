@@ -2,13 +2,14 @@
 
 import io
 import json
+from contextlib import contextmanager
 from dataclasses import replace
 from itertools import count
 
 from claude_memory.corrections.purge import apply_tombstones
-from claude_memory.pipeline import index, refold
 from claude_memory.pipeline.distill.claims import local_claims
 from claude_memory.pipeline.tombstone_filter import origins_of_folders
+from claude_memory.pipeline.unit_of_work import UnitOfWork
 from claude_memory.projects.identity import ensure_project, tombstone_ids
 from claude_memory.records.facts import Status
 from claude_memory.records.ids import derive_id
@@ -18,7 +19,7 @@ from claude_memory.records.times import DAY, now
 from claude_memory.records.tombstones import Tombstone, TombstoneKind
 from claude_memory.service.export import write_export
 from claude_memory.settings import CaptureSettings, load_settings
-from claude_memory.store import claims, facts, messages, projects
+from claude_memory.store import facts, messages, projects
 from claude_memory.store.connection import transaction
 from claude_memory.store.database import empty_store
 from claude_memory.transfer.detect import ImportRequest, import_path
@@ -54,12 +55,13 @@ class Machine:
             position=second,
             **fields,
         )
-        new, folds = index.store_messages(self.db, [message])
-        self.refold(folds | index.store_claims(self.db, local_claims(new, {}, learned)))
+        with self.unit() as work:
+            work.add_claims(local_claims(work.add_messages([message]), {}, learned))
         return message
 
     def bury(self, *stones):
-        self.refold(apply_tombstones(self.db, stones))
+        with self.unit() as work:
+            apply_tombstones(work, stones)
 
     def purge(self, place, at):
         holder = self.project(place)
@@ -70,11 +72,17 @@ class Machine:
     def merge(self, source, target):
         source, target = self.project(source), self.project(target)
         if source != target:
-            projects.merge(self.db, source, target)
-            self.refold(claims.all_folds(self.db, target))
+            with self.unit() as work:
+                work.merge_projects(source, target)
 
-    def refold(self, folds):
-        refold.refold(self.db, folds, self.settings, NOW)
+    def add_claims(self, new):
+        with self.unit() as work:
+            work.add_claims(new)
+
+    @contextmanager
+    def unit(self, now=NOW):
+        with transaction(self.db), UnitOfWork(self.db, self.settings, now) as work:
+            yield work
 
     def export(self):
         out = io.BytesIO()
@@ -93,8 +101,8 @@ class Machine:
             (path := self.home / f"export-{next(_numbers)}.jsonl").write_bytes(source)
             source = path
         request = ImportRequest(source, here and str(here), project and str(project))
-        with transaction(self.db):
-            return import_path(self.db, request, self.settings, now).as_json()
+        with self.unit(now) as work:
+            return import_path(work, request).as_json()
 
     def facts(self, *statuses):
         return facts.visible(self.db, View(everything=True), statuses or Status)

@@ -12,7 +12,7 @@ from claude_memory.corrections.purge import apply_tombstones
 from claude_memory.errors import UserError
 from claude_memory.files.folder_access import in_folder
 from claude_memory.paths import make_private_folder
-from claude_memory.pipeline import refold
+from claude_memory.pipeline.unit_of_work import UnitOfWork, in_unit
 from claude_memory.records.text import Json
 from claude_memory.records.times import now, to_iso
 from claude_memory.records.tombstones import Pause, Tombstone
@@ -23,7 +23,6 @@ from claude_memory.settings import Settings
 from claude_memory.store import backups, future_times, maintenance, pauses, state, stats, tombstones
 from claude_memory.store.connection import (
     DamagedStoreError,
-    Db,
     StoreError,
     connect_to_read,
     explained_errors,
@@ -95,7 +94,7 @@ async def _prepare(settings: Settings, path: str | None) -> Json:
         carried = await anyio.to_thread.run_sync(_to_carry, settings.database)
         lasting = carried or _pauses_alone(settings.data)
         async with staged:
-            await staged.write(_take_up, settings, lasting)
+            await staged.write(in_unit, settings, lambda work: _take_up(work, lasting))
             await scrub_database(staged)
             count = await staged.read(stats.count_messages)
         staged.path.replace(backups.restored_path(settings.database))
@@ -137,16 +136,17 @@ def _pauses_alone(data: Path) -> _Carried:
     return _Carried([], pauses.load_copy(data), {})
 
 
-def _take_up(db: Db, settings: Settings, carried: _Carried) -> None:
+def _take_up(work: UnitOfWork, carried: _Carried) -> None:
+    db = work.db
     for pause in carried.pauses:
         pauses.put_pause(db, pause)
     for name, value in carried.marks.items():
         if value is not None:
             state.put(db, name, value)
-    at = now()
-    purges = future_times.tombstones_as_first_seen(db, carried.purges, at)
-    folds = future_times.redate_future(db, at) | apply_tombstones(db, purges)
-    refold.refold(db, folds | refold.postponed(db), settings, at)
+    purges = future_times.tombstones_as_first_seen(db, carried.purges, work.now)
+    work.redate_future(work.now)
+    apply_tombstones(work, purges)
+    work.catch_up()
 
 
 async def _start_again(memory: Memory) -> None:

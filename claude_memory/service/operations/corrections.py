@@ -1,6 +1,6 @@
 """Ways to correct the memory. Each returns its `action`, which `undo` takes back."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, Literal
 
@@ -14,11 +14,11 @@ from claude_memory.corrections.apply import (
     undo_claim,
 )
 from claude_memory.errors import UsageError, UserError
-from claude_memory.pipeline import index
 from claude_memory.pipeline.distill.claims import claim_from
 from claude_memory.pipeline.distill.declared import read_as_stated
 from claude_memory.pipeline.distill.extraction import MAX_TEXT, parse_extraction
 from claude_memory.pipeline.redact.secrets import redact
+from claude_memory.pipeline.unit_of_work import UnitOfWork
 from claude_memory.recall.serialize import facts_json
 from claude_memory.records.claims import Act, By, Origin, Scope, Statement, Trust
 from claude_memory.records.facts import Fact, Status
@@ -32,10 +32,10 @@ from claude_memory.service.authority import (
     find_quotes,
     request_of,
 )
+from claude_memory.service.commit import commit
 from claude_memory.service.context import Caller, Memory
 from claude_memory.service.dispatch import operation
 from claude_memory.service.operations.facts import require_fact
-from claude_memory.service.publish import refresh_snapshots_briefly
 from claude_memory.store import claims, facts, pauses, projects
 from claude_memory.store.connection import Db
 
@@ -103,54 +103,52 @@ async def approve(memory: Memory, caller: Caller, *, id: str) -> Json:
 @operation
 async def edit(memory: Memory, caller: Caller, *, id: str, text: str) -> Json:
     """Forget a fact, and remember these words in its place."""
-    statements, settings = _read(text), memory.settings
+    statements = _read(text)
     request = ChangeRequest(caller.request_id, now())
     home = (await memory.database.read(require_fact, id)).project_id
     roots = await memory.database.read(projects.roots)
     await memory.refuse_excluded(Caller(folder=roots.get(home)))
 
-    def change(db: Db) -> Json:
-        fact = require_fact(db, id)
-        (forgetting,) = correction_claim(db, request, Act.FORGET, fact)
+    def change(work: UnitOfWork) -> Json:
+        fact = require_fact(work.db, id)
+        (forgetting,) = correction_claim(work.db, request, Act.FORGET, fact)
         after = replace(request, at=forgetting.said_at + 1)
         scope = Scope.GLOBAL if fact.project_id == GLOBAL else None
         new = [
             statement_claim(after, replace(s, scope=scope or s.scope), fact.project_id)
             for s in statements
         ]
-        index.record_claims(db, [forgetting, *new], settings, request.at)
-        return _outcome(db, new[0].id, request.action)
+        work.add_claims([forgetting, *new])
+        return work.read(_outcome, new[0].id, request.action)
 
-    return await _commit(memory, change)
+    return await commit(memory, change)
 
 
 @operation
 async def restore(memory: Memory, caller: Caller, *, id: str) -> Json:
     """Undo the forgetting of a fact."""
-    settings = memory.settings
 
-    def change(db: Db) -> Json:
-        fact = require_fact(db, id)
-        actions = [c.action for c in claims.by_ids(db, fact.claim_ids) if c.act is Act.FORGET]
+    def change(work: UnitOfWork) -> Json:
+        fact = require_fact(work.db, id)
+        actions = [c.action for c in claims.by_ids(work.db, fact.claim_ids) if c.act is Act.FORGET]
         if not actions:
             raise UserError(f"{fact.id} is not forgotten: it is {fact.status}")
-        index.record_claims(db, [undo_claim(action, now()) for action in actions], settings, now())
-        return _outcome(db, fact.id, None)
+        work.add_claims([undo_claim(action, now()) for action in actions])
+        return work.read(_outcome, fact.id, None)
 
-    return await _commit(memory, change)
+    return await commit(memory, change)
 
 
 @operation
 async def undo(memory: Memory, caller: Caller, *, action: str) -> Json:
-    settings = memory.settings
 
-    def change(db: Db) -> Json:
-        if not claims.of_action(db, action):
+    def change(work: UnitOfWork) -> Json:
+        if not claims.of_action(work.db, action):
             raise UserError(f"there is no action {action!r} to undo")
-        index.record_claims(db, [undo_claim(action, now())], settings, now())
+        work.add_claims([undo_claim(action, now())])
         return {"undone": action}
 
-    return await _commit(memory, change)
+    return await commit(memory, change)
 
 
 @operation
@@ -193,18 +191,18 @@ def requests_in(db: Db, view: View) -> list[Json]:
 @operation
 async def decide(memory: Memory, caller: Caller, *, action: str, accept: bool) -> Json:
     """Grant or refuse a correction that an agent asked for."""
-    request, settings = ChangeRequest(caller.request_id, now()), memory.settings
+    request = ChangeRequest(caller.request_id, now())
 
-    def change(db: Db) -> Json:
-        asked = next((claim for claim in claims.of_action(db, action) if claim.waiting), None)
-        if asked is None or (fact := target_of(db, asked)) is None:
+    def change(work: UnitOfWork) -> Json:
+        asked = next((claim for claim in claims.of_action(work.db, action) if claim.waiting), None)
+        if asked is None or (fact := target_of(work.db, asked)) is None:
             raise UserError(f"no request {action!r} is waiting")
-        index.record_claims(db, [undo_claim(action, request.at)], settings, request.at)
+        work.add_claims([undo_claim(action, request.at)])
         if not accept:
-            return _outcome(db, fact.id, None)
-        return _outcome(db, correct(db, request, asked.act, fact, settings), request.action)
+            return work.read(_outcome, fact.id, None)
+        return work.read(_outcome, correct(work, request, asked.act, fact), request.action)
 
-    return await _commit(memory, change)
+    return await commit(memory, change)
 
 
 def _read(text: str) -> list[Statement]:
@@ -227,7 +225,7 @@ async def _state(memory: Memory, caller: Caller, statements: Sequence[Statement]
     in_project = any(said.scope is Scope.PROJECT for said in statements)
     project = await memory.project_to_write_in(caller) if in_project else None
     project_id = project.id if project else (await memory.view(caller)).project_id
-    request, settings = request_of(caller), memory.settings
+    request = request_of(caller)
     quotes = [said.quote for said in statements if caller.is_agent]
     turns = await find_quotes(memory, project_id, quotes, TO_STATE)
     new = [
@@ -237,38 +235,31 @@ async def _state(memory: Memory, caller: Caller, statements: Sequence[Statement]
         for said in statements
     ]
 
-    def change(db: Db) -> Json:
-        index.record_claims(db, new, settings, request.at)
-        found = {fact.id: fact for claim in new if (fact := facts.find(db, claim.id))}
+    def change(work: UnitOfWork) -> Json:
+        work.add_claims(new)
+        found = {fact.id: fact for claim in new if (fact := work.read(facts.find, claim.id))}
         if new and not found:
             raise UserError("that was purged from the memory, so it was not stored again")
-        return {"facts": facts_json(db, list(found.values()), 1), "action": request.action}
+        return {"facts": facts_json(work.db, list(found.values()), 1), "action": request.action}
 
-    return await _commit(memory, change)
+    return await commit(memory, change)
 
 
 async def _correct(memory: Memory, caller: Caller, act: Act, id: str, quote: str) -> Json:
-    request, settings = request_of(caller), memory.settings
+    request = request_of(caller)
     await memory.database.read(require_fact, id)
     asked_for = False
     if caller.is_agent and quote:
         project_id = (await memory.view(caller)).project_id
         asked_for = bool(await find_quotes(memory, project_id, [redact(quote)], TO_CORRECT))
 
-    def change(db: Db) -> Json:
-        fact = require_fact(db, id)
-        allowed = authorised(db, request, act, fact, quote if asked_for else None)
+    def change(work: UnitOfWork) -> Json:
+        fact = require_fact(work.db, id)
+        allowed = authorised(work.db, request, act, fact, quote if asked_for else None)
         waiting = {"waiting": True, "note": WAITING_NOTE} if allowed.waiting else {}
-        return _outcome(db, correct(db, allowed, act, fact, settings), request.action) | waiting
+        return work.read(_outcome, correct(work, allowed, act, fact), request.action) | waiting
 
-    return await _commit(memory, change)
-
-
-async def _commit(memory: Memory, change: Callable[[Db], Json]) -> Json:
-    """Store a correction, and bring the snapshots in line with it."""
-    outcome = await memory.database.write(change)
-    await refresh_snapshots_briefly(memory)
-    return outcome
+    return await commit(memory, change)
 
 
 def _outcome(db: Db, id: str, action: str | None) -> Json:

@@ -1,19 +1,19 @@
 """Caring for the store."""
 
 from claude_memory.errors import UserError
-from claude_memory.pipeline import refold
 from claude_memory.pipeline.rebuild import redistill
+from claude_memory.pipeline.unit_of_work import UnitOfWork
 from claude_memory.records.facts import Status
 from claude_memory.records.projects import GLOBAL
 from claude_memory.records.text import Json
-from claude_memory.records.times import now
 from claude_memory.service import redaction
+from claude_memory.service.commit import commit
 from claude_memory.service.context import Caller, Memory
 from claude_memory.service.dispatch import operation
 from claude_memory.service.scrub import copies_out_of_reach, finish_purge
 from claude_memory.service.tasks.sweep import run_sweep
 from claude_memory.store import backups, claims, facts, maintenance, messages, projects, schema
-from claude_memory.store.connection import Db, StoreError
+from claude_memory.store.connection import StoreError
 
 MAX_AGENT_BUDGET = 30
 REDACTION_CHECK_SECONDS = 2
@@ -37,20 +37,20 @@ async def sweep(memory: Memory, caller: Caller, *, budget_seconds: float = 5) ->
 @operation
 async def rebuild(memory: Memory, caller: Caller) -> Json:
     """Distill and resolve everything again, one project to a transaction. Corrections stay."""
-    only, settings = await _only_project(memory, caller), memory.settings
+    only = await _only_project(memory, caller)
     await memory.database.become_writer()
     project_ids = [only] if only else [*await memory.database.read(projects.load), GLOBAL]
 
-    def one_project(db: Db, project_id: int) -> int:
-        session_ids = messages.session_ids(db, project_id)
-        folds = redistill(db, session_ids, now()) | claims.all_folds(db, project_id)
-        refold.refold(db, folds, settings, now())
+    def one_project(work: UnitOfWork, project_id: int) -> int:
+        session_ids = messages.session_ids(work.db, project_id)
+        redistill(work, session_ids)
+        work.invalidate(claims.all_folds(work.db, project_id))
         return len(session_ids)
 
     sessions = 0
     for done, project_id in enumerate(project_ids):
         caller.report(done, len(project_ids))
-        sessions += await memory.database.write(one_project, project_id)
+        sessions += await commit(memory, one_project, project_id)
     counts = await memory.database.read(facts.count, await memory.view(caller))
     return {"sessions": sessions, "facts": counts[Status.ACTIVE]}
 

@@ -8,10 +8,10 @@ from pathlib import Path
 from claude_memory.corrections.apply import ChangeRequest, statement_claim, undo_claim
 from claude_memory.errors import UserError
 from claude_memory.files.folder_access import LONG_TIMEOUT_SECONDS, in_folder
-from claude_memory.pipeline import index, refold
 from claude_memory.pipeline.distill.claims import identity_of
 from claude_memory.pipeline.distill.manifests import MANIFEST_NAMES, statements_from_manifest
 from claude_memory.pipeline.redact.secrets import redact
+from claude_memory.pipeline.unit_of_work import UnitOfWork
 from claude_memory.projects.exclusion import exclusion
 from claude_memory.projects.identity import project_named
 from claude_memory.projects.locate import is_gone
@@ -20,7 +20,7 @@ from claude_memory.records.claims import By, Origin, Statement, Trust
 from claude_memory.records.ids import derive_id
 from claude_memory.records.projects import Project
 from claude_memory.records.text import Json, decode_saved, storable
-from claude_memory.records.times import now
+from claude_memory.service.commit import commit
 from claude_memory.service.context import Caller, Memory
 from claude_memory.service.dispatch import PathName, operation
 from claude_memory.store import claims, facts, projects, stats
@@ -75,17 +75,15 @@ async def listing(memory: Memory, caller: Caller) -> Json:
 
 @operation
 async def merge(memory: Memory, caller: Caller, *, source: PathName, target: PathName) -> Json:
-    settings = memory.settings
     await memory.locator.probe(source, target)
 
-    def change(db: Db) -> Json:
-        merged, kept = _require(db, source), _require(db, target)
+    def change(work: UnitOfWork) -> Json:
+        merged, kept = _require(work.db, source), _require(work.db, target)
         if merged.id != kept.id:
-            projects.merge(db, merged.id, kept.id)
-            refold.refold(db, claims.all_folds(db, kept.id), settings, now())
+            work.merge_projects(merged.id, kept.id)
         return {"project": kept.root, "merged": merged.root if merged.id != kept.id else None}
 
-    return await memory.database.write(change)
+    return await commit(memory, change)
 
 
 @operation
@@ -99,8 +97,8 @@ async def analyze(memory: Memory, caller: Caller) -> Json:
         project.root, _read_manifests, Path(project.root), is_excluded, timeout=LONG_TIMEOUT_SECONDS
     )
 
-    def change(db: Db) -> Json:
-        at = now()
+    def change(work: UnitOfWork) -> Json:
+        db, at = work.db, work.now
         wanted = {(*identity_of(said), said.quote): said for said in shown}
         held = {
             (*identity_of(claim.statement), claim.statement.quote): claim
@@ -116,11 +114,11 @@ async def analyze(memory: Memory, caller: Caller) -> Json:
             request = ChangeRequest(action, at, By.OBSERVED, Trust.AGENT, Origin.MANIFEST)
             held.setdefault(key, statement_claim(request, said, project.id))
         current = [held[key] for key in wanted]
-        index.record_claims(db, [*outdated, *current], settings, at)
-        found = {fact.id: fact for claim in current if (fact := facts.find(db, claim.id))}
+        work.add_claims([*outdated, *current])
+        found = {fact.id: fact for claim in current if (fact := work.read(facts.find, claim.id))}
         return {"facts": facts_json(db, list(found.values())), "problems": list(unread.values())}
 
-    return await memory.database.write(change)
+    return await commit(memory, change)
 
 
 def _require(db: Db, name: str) -> Project:

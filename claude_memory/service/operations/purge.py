@@ -8,29 +8,27 @@ import anyio
 from claude_memory.corrections.apply import receipts_of
 from claude_memory.corrections.purge import PurgeSet, covered_by, erase
 from claude_memory.errors import UserError
-from claude_memory.pipeline import refold
+from claude_memory.pipeline.unit_of_work import UnitOfWork
 from claude_memory.projects.identity import project_named, tombstone_ids
 from claude_memory.projects.locate import is_gone
-from claude_memory.records.claims import By, Claim
+from claude_memory.records.claims import By
 from claude_memory.records.facts import Fact
 from claude_memory.records.projects import Project
 from claude_memory.records.text import Json, one_line
 from claude_memory.records.times import Millis, now
 from claude_memory.records.tombstones import Tombstone, TombstoneKind
+from claude_memory.service.commit import commit_erasure
 from claude_memory.service.context import Caller, Memory
 from claude_memory.service.dispatch import PathName, operation
-from claude_memory.service.leftovers import find_leftovers
-from claude_memory.service.scrub import UNSCRUBBED, copies_out_of_reach, scrub
+from claude_memory.service.scrub import copies_out_of_reach
 from claude_memory.settings import Settings
 from claude_memory.store import (
     backups,
     claims,
     cursors,
     facts,
-    future_times,
     messages,
     projects,
-    state,
     stats,
 )
 from claude_memory.store.connection import Db
@@ -59,26 +57,25 @@ async def purge(
     path = folder if folder and is_path else id
     await memory.locator.probe(path)
 
-    def change(db: Db) -> tuple[Json, list[Claim]]:
-        if not dry_run:  # Or a turn that is dated ahead would carry the tombstone with it.
-            refold.refold(db, future_times.redate_future(db, now()), settings, now())
+    def plan(db: Db) -> tuple[Json, list[Tombstone], PurgeSet]:
         target = _find(db, id, path, now())
         doomed = covered_by(db, target.stones)
-        report = _report(db, target, doomed, settings)
-        if not dry_run:
-            refold.refold(db, erase(db, target.stones, doomed), settings, now())
-            state.put(db, UNSCRUBBED, True)
-        return report, doomed.claims
+        return _report(db, target, doomed, settings), target.stones, doomed
+
+    def change(work: UnitOfWork) -> Json:
+        work.redate_future(work.now)  # Or a turn that is dated ahead would date the tombstone.
+        report, stones, doomed = work.read(plan)
+        erase(work, stones, doomed)
+        work.mark_erased()  # Even if nothing is left here, an automatic backup may hold it.
+        return report
 
     if dry_run:
-        return (await memory.database.read(change))[0]
+        return (await memory.database.read(plan))[0]
     with anyio.CancelScope(shield=True):  # Once begun, it ends even if the client has left.
-        report, erased = await memory.database.write(change)
-        problems = await scrub(memory)
-    left = await find_leftovers(memory, erased)
+        report, left = await commit_erasure(memory, change)
     return report | {
         "out_of_reach": [*left.missing, *report["out_of_reach"]],
-        "problems": [*problems, *left.problems],
+        "problems": left.problems,
     }
 
 

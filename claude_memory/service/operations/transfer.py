@@ -8,13 +8,12 @@ import anyio
 
 from claude_memory.errors import UserError
 from claude_memory.files.folder_access import LONG_TIMEOUT_SECONDS, in_folder
+from claude_memory.pipeline.unit_of_work import in_unit
 from claude_memory.records.text import Json
-from claude_memory.records.times import now
+from claude_memory.service.commit import commit_erasure
 from claude_memory.service.context import Caller, Memory
 from claude_memory.service.dispatch import PathName, operation
-from claude_memory.service.scrub import UNSCRUBBED, finish_purge
 from claude_memory.settings import Settings
-from claude_memory.store import state
 from claude_memory.store.connection import Db, dry_run, transaction
 from claude_memory.store.database import empty_store
 from claude_memory.transfer.detect import ImportRequest, import_path
@@ -62,15 +61,8 @@ def _open_ahead(path: Path, settings: Settings) -> None:
 
 
 async def _import(memory: Memory, request: ImportRequest) -> ImportReport:
-    outcome = await memory.database.write(_for_good, request, memory.settings)
-    await finish_purge(memory)
-    return outcome
-
-
-def _for_good(db: Db, request: ImportRequest, settings: Settings) -> ImportReport:
-    outcome = import_path(db, request, settings, now())
-    if outcome.erased:  # If we are killed after the commit, the next run still scrubs.
-        state.put(db, UNSCRUBBED, True)
+    outcome, left = await commit_erasure(memory, lambda work: import_path(work, request))
+    outcome.problems += left.problems
     return outcome
 
 
@@ -82,9 +74,9 @@ async def _rehearse(memory: Memory, request: ImportRequest) -> ImportReport:
 
 def _without_keeping(db: Db, request: ImportRequest, settings: Settings) -> ImportReport:
     with dry_run(db):
-        return import_path(db, request, settings, now())
+        return in_unit(db, settings, lambda work: import_path(work, request))
 
 
 def _into_nothing(request: ImportRequest, settings: Settings) -> ImportReport:
     with closing(empty_store()) as db, transaction(db):
-        return import_path(db, request, settings, now())
+        return in_unit(db, settings, lambda work: import_path(work, request))

@@ -8,11 +8,12 @@ from collections.abc import AsyncIterator
 import anyio
 
 from claude_memory.log import Event, log
-from claude_memory.pipeline import refold
+from claude_memory.pipeline.unit_of_work import UnitOfWork
 from claude_memory.records.facts import Status
 from claude_memory.records.text import Json
 from claude_memory.records.times import DAY, HOUR, Millis, now
 from claude_memory.records.tombstones import Tombstone, TombstoneKind
+from claude_memory.service.commit import commit
 from claude_memory.service.context import Memory
 from claude_memory.service.publish import refresh_snapshots
 from claude_memory.service.redaction import check_redaction
@@ -78,10 +79,10 @@ async def _steps(memory: Memory, done: Counter[str], project: int | None) -> Asy
     """Yields between steps. Each is a transaction of its own, so it can stop at any of them."""
     database, settings, at = memory.database, memory.settings, now()
     await scrub(memory, timeout=0)
-    await database.write(refold.refold_if_rules_changed, settings, at)
+    await commit(memory, UnitOfWork.catch_up)
     for fold in sorted(await database.read(facts.folds_due, at)):
         if project in (None, fold.project_id):
-            done["facts"] += await database.write(_expire, fold, settings, at)
+            done["facts"] += await commit(memory, _expire, fold)
             yield
     while (removed := await database.write(_age_some, settings, at, project)) is not None:
         done["messages"] += removed
@@ -99,13 +100,13 @@ async def _steps(memory: Memory, done: Counter[str], project: int | None) -> Asy
     await database.maintain(lambda db: maintenance.checkpoint_wal(db, timeout=0))
 
 
-def _expire(db: Db, fold: Fold, settings: Settings, at: Millis) -> int:
-    def expired() -> int:
+def _expire(work: UnitOfWork, fold: Fold) -> int:
+    def expired(db: Db) -> int:
         return sum(fact.status is Status.EXPIRED for fact in facts.of_fold(db, fold))
 
-    before = expired()
-    refold.refold(db, [fold], settings, at)
-    return expired() - before
+    before = expired(work.db)
+    work.invalidate([fold])
+    return work.read(expired) - before
 
 
 def _age_some(db: Db, settings: Settings, at: Millis, project: int | None) -> int | None:

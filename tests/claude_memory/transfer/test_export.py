@@ -14,7 +14,6 @@ from claude_memory.corrections.apply import (
     undo_claim,
 )
 from claude_memory.errors import UserError
-from claude_memory.pipeline import index
 from claude_memory.pipeline.distill.declared import read_as_stated
 from claude_memory.pipeline.redact.entries import redacted_message
 from claude_memory.projects.identity import tombstone_ids
@@ -43,7 +42,7 @@ def request(action, second=100):
 
 
 def record(machine, new):
-    machine.refold(index.store_claims(machine.db, new))
+    machine.add_claims(new)
 
 
 def correct(machine, act, words, action="fix", second=100):
@@ -62,7 +61,8 @@ def full(machine):
     call = Tool("Bash", ToolKind.RUN, "pytest -q")
     machine.hear("Bash: pytest -q → ok", 12, role=Role.TOOL, tool=call, replayed=True)
     machine.hear("Never use tabs here.", 20)
-    machine.refold(index.store_rewinds(machine.db, [Rewind("one", 20, START + 21_000)]))
+    with machine.unit() as work:
+        work.add_rewinds([Rewind("one", 20, START + 21_000)])
     messages.set_titles(machine.db, [Title("one", "Choosing a database")])
     projects.merge(machine.db, machine.project(RepoLocation("/old/blog")), machine.project(BLOG))
     correct(machine, Act.FORGET, "push")

@@ -8,7 +8,6 @@ from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
 from claude_memory.corrections.apply import ChangeRequest, correction_claim, undo_claim
-from claude_memory.pipeline import index
 from claude_memory.records.claims import Act
 from claude_memory.records.facts import Status
 from claude_memory.records.projects import RepoLocation
@@ -42,12 +41,12 @@ def exports_of(home, history):
         elif step == "import":
             machine.take(machines[1 - side])
         elif step == "undo":
-            machine.refold(index.store_claims(machine.db, [undo_claim(f"{side} {number}", at)]))
+            machine.add_claims([undo_claim(f"{side} {number}", at)])
         elif fact := next(iter(machine.facts(Status.ACTIVE)), None):
             new = correction_claim(
                 machine.db, ChangeRequest(f"{side} {number}", at), Act.FORGET, fact
             )
-            machine.refold(index.store_claims(machine.db, new))
+            machine.add_claims(new)
     return [*exports[:1], *(machine.export() for machine in machines)]
 
 
