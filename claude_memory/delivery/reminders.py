@@ -14,7 +14,7 @@ from claude_memory.pipeline.distill.entities import mentioned
 from claude_memory.pipeline.distill.local import distill_turn
 from claude_memory.recall import fact_search, tool_history
 from claude_memory.recall.brief.compose import Brief
-from claude_memory.recall.brief.coverage import InstructionCoverage, telling_words
+from claude_memory.recall.brief.coverage import InstructionCoverage, keywords_of
 from claude_memory.recall.brief.envelope import wrap
 from claude_memory.recall.presenter import Presenter
 from claude_memory.recall.results import best_messages
@@ -233,4 +233,4 @@ def _origin(message: Message) -> str:
 
 def _telling(text: str) -> frozenset[str]:
     names = " ".join(entity.name for entity in mentioned(text))
-    return frozenset(word for word in telling_words(f"{text} {names}") if len(word) > 1)
+    return frozenset(word for word in keywords_of(f"{text} {names}") if len(word) > 1)

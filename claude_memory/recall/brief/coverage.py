@@ -80,10 +80,10 @@ def _clause_gists(text: str) -> list[Gist]:
 @lru_cache(maxsize=1024)
 def _gist(sentence: str) -> Gist:
     affirmed, *denied = _NEGATION.split(folded(sentence).replace("don't", "not"), maxsplit=1)
-    return telling_words(affirmed), telling_words("".join(denied))
+    return keywords_of(affirmed), keywords_of("".join(denied))
 
 
-def telling_words(text: str) -> frozenset[str]:
+def keywords_of(text: str) -> frozenset[str]:
     """The stems of a text's keywords, which are its words other than stop words."""
     return frozenset(
         root(word) for word in _WORD.findall(folded(text)) if word not in _IGNORED_WORDS
