@@ -3,26 +3,18 @@
 import os
 from pathlib import Path
 
-from claude_memory import agents
+from claude_memory.agents import AGENTS
 from claude_memory.watchers.formats import claude_code, codex, copilot, cursor, gemini, opencode, pi
 from claude_memory.watchers.formats.opencode_db import DatabaseSource
 from claude_memory.watchers.parser import Format
 from claude_memory.watchers.source import Source
 
-_AGENTS = (
-    (claude_code.FORMAT, agents.claude_code),
-    (codex.FORMAT, agents.codex),
-    (gemini.FORMAT, agents.gemini),
-    (copilot.FORMAT, agents.copilot),
-    (pi.FORMAT, agents.pi),
-    (cursor.FORMAT, agents.cursor),
-    (opencode.FORMAT, agents.opencode_data),
-)
-FORMATS = {form.agent: form for form, _ in _AGENTS}
+_MODULES = (claude_code, codex, gemini, copilot, pi, cursor, opencode)
+FORMATS: dict[str, Format] = {module.FORMAT.agent: module.FORMAT for module in _MODULES}
 
 
 def built_in_sources() -> list[Source]:
-    return [source_at(form, form.agent, Path(folder())) for form, folder in _AGENTS]
+    return [source_at(form, name, Path(AGENTS[name].home.path())) for name, form in FORMATS.items()]
 
 
 def source_at(

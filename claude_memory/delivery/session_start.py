@@ -4,6 +4,7 @@ import os
 import re
 from itertools import takewhile
 
+from claude_memory.agents import name_of_client
 from claude_memory.delivery.catch_up import catch_up_briefly
 from claude_memory.delivery.channels import Channel, channel_of
 from claude_memory.delivery.hook_events import HookEvent
@@ -19,13 +20,12 @@ FIRST_LINE_CHARS = 250
 """What Codex keeps until it looks a tool up."""
 POINTER = "Project memory: call memory_recall before asking about or redoing past work."
 
-_AGENTS = {"claude": "claude_code", "codex": "codex", "gemini": "gemini", "cursor": "cursor"}
 _EMPTY_SECTION = re.compile(r"^(?!- ).*:\n(?!- )", re.MULTILINE)
 
 
 async def instructions_for(memory: Memory, caller: Caller, agent: str | None) -> str:
     """The MCP server's `instructions`. `agent` is our name for the client, or its own."""
-    agent = _our_name(agent)
+    agent = name_of_client(agent) if agent else None
     channel = await _channel(memory, agent, caller.folder)
     if channel == "hook":
         return POINTER
@@ -43,7 +43,7 @@ async def instructions_for(memory: Memory, caller: Caller, agent: str | None) ->
 
 async def brief_at_start(memory: Memory, event: HookEvent, agent: str | None) -> str:
     """`agent` is the one that the hook's command line names, if it names one."""
-    agent = _our_name(agent)
+    agent = name_of_client(agent) if agent else None
     if await _channel(memory, agent, event.folder) not in ("hook", None):
         return ""
     caller = Caller(folder=event.folder, is_agent=True)
@@ -69,14 +69,6 @@ async def _refresh(memory: Memory, folder: str) -> None:
     from claude_memory.service.publish import refresh_snapshots
 
     await refresh_snapshots(memory, folder)
-
-
-def _our_name(agent: str | None) -> str | None:
-    """Clients call themselves "claude-code", "codex-mcp-client" and the like."""
-    if not agent:
-        return None
-    first_word = re.split("[- ]", agent.lower())[0]
-    return _AGENTS.get(first_word, first_word)
 
 
 def _with_first_line(brief: Brief) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from claude_memory import agents
+from claude_memory.agents import AGENTS, CLAUDE_CODE_STATE, Agent, canonical_name
 from claude_memory.errors import UsageError
 from claude_memory.install.bundled import bundled_folder
 from claude_memory.install.config_entries import FileEntry, HookEntry, ServerEntry
@@ -39,10 +39,7 @@ class ConfigFiles(NamedTuple):
 class AgentConfig:
     """How to detect one agent, and the entries that `init` writes to connect it."""
 
-    name: str
-    title: str
-    commands: tuple[str, ...]
-    folder: str
+    agent: Agent
     user_files: ConfigFiles
     """Absolute, or relative to `folder`."""
     project_files: ConfigFiles
@@ -52,6 +49,22 @@ class AgentConfig:
     """Builds the agent's form of a server entry from a program, arguments and environment."""
     events: tuple[str, ...] = ()
     hook_timeout: int = HOOK_SECONDS
+
+    @property
+    def name(self) -> str:
+        return self.agent.name
+
+    @property
+    def title(self) -> str:
+        return self.agent.title
+
+    @property
+    def commands(self) -> tuple[str, ...]:
+        return self.agent.commands
+
+    @property
+    def folder(self) -> str:
+        return self.agent.settings_folder()
 
     def is_installed(self) -> bool:
         own_files = (self.folder, self.files(None).servers)
@@ -116,8 +129,7 @@ def agent_configs() -> list[AgentConfig]:
 def choose_agents(names: list[str]) -> list[AgentConfig]:
     """The agents with these names or, with no names, those that are installed."""
     agents = {agent.name: agent for agent in agent_configs()}
-    spellings = {"claude": "claude_code", "claude-code": "claude_code"}
-    wanted = dict.fromkeys(spellings.get(name.lower(), name.lower()) for name in names)
+    wanted = dict.fromkeys(map(canonical_name, names))
     for name in wanted.keys() - agents.keys():
         raise UsageError(f"--agent takes {', '.join(agents)}, not {name!r}")
     installed = (agent for agent in agents.values() if agent.is_installed())
@@ -126,27 +138,26 @@ def choose_agents(names: list[str]) -> list[AgentConfig]:
 
 def _claude_code() -> AgentConfig:
     return AgentConfig(
-        name="claude_code",
-        title="Claude Code",
-        commands=("claude",),
-        folder=agents.claude_code(),
-        user_files=ConfigFiles(agents.claude_code_state(), "settings.json"),
+        agent=AGENTS["claude_code"],
+        user_files=ConfigFiles(CLAUDE_CODE_STATE.path(), "settings.json"),
         project_files=ConfigFiles(".mcp.json", ".claude/settings.local.json"),
         table="mcpServers",
         shape=lambda *parts: {"type": "stdio", **_stdio_server(*parts)},
         events=(
-            *("SessionStart", "UserPromptSubmit", "PostToolUse", "Stop"),
-            *("PreCompact", "SessionEnd", "Notification"),
+            "SessionStart",
+            "UserPromptSubmit",
+            "PostToolUse",
+            "Stop",
+            "PreCompact",
+            "SessionEnd",
+            "Notification",
         ),
     )
 
 
 def _codex() -> AgentConfig:
     return AgentConfig(
-        name="codex",
-        title="Codex",
-        commands=("codex",),
-        folder=agents.codex(),
+        agent=AGENTS["codex"],
         user_files=ConfigFiles("config.toml", "hooks.json"),
         project_files=ConfigFiles(".codex/config.toml", ".codex/hooks.json"),
         table="mcp_servers",
@@ -157,10 +168,7 @@ def _codex() -> AgentConfig:
 
 def _gemini() -> AgentConfig:
     return AgentConfig(
-        name="gemini",
-        title="Gemini CLI",
-        commands=("gemini",),
-        folder=agents.gemini(),
+        agent=AGENTS["gemini"],
         user_files=ConfigFiles("settings.json", "settings.json"),
         project_files=ConfigFiles(".gemini/settings.json", ".gemini/settings.json"),
         table="mcpServers",
@@ -173,10 +181,7 @@ def _gemini() -> AgentConfig:
 
 def _copilot() -> AgentConfig:
     return AgentConfig(
-        name="copilot",
-        title="Copilot CLI",
-        commands=("copilot",),
-        folder=agents.copilot(),
+        agent=AGENTS["copilot"],
         user_files=ConfigFiles("mcp-config.json"),
         project_files=ConfigFiles(".github/mcp.json"),
         table="mcpServers",
@@ -191,10 +196,7 @@ def _cursor() -> AgentConfig:
         return {"type": "stdio", **_stdio_server(program, [*arguments, *here], env)}
 
     return AgentConfig(
-        name="cursor",
-        title="Cursor",
-        commands=("cursor", "cursor-agent"),
-        folder=agents.cursor(),
+        agent=AGENTS["cursor"],
         user_files=ConfigFiles("mcp.json"),
         project_files=ConfigFiles(".cursor/mcp.json"),
         table="mcpServers",
@@ -208,10 +210,7 @@ def _opencode() -> AgentConfig:
 
     # It merges opencode.json with opencode.jsonc, so either file will do.
     return AgentConfig(
-        name="opencode",
-        title="opencode",
-        commands=("opencode",),
-        folder=agents.opencode_settings(),
+        agent=AGENTS["opencode"],
         user_files=ConfigFiles("opencode.json"),
         project_files=ConfigFiles("opencode.json"),
         table="mcp",

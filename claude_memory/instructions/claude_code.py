@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from enum import Enum, StrEnum, auto
 from functools import cached_property
 
-from claude_memory import agents
+from claude_memory.agents import AGENTS
 from claude_memory.files.disk import checkout_of, is_within, read_text, up_from
 from claude_memory.files.git import main_checkout
 from claude_memory.files.markdown import MarkdownDocument, parse
@@ -109,7 +109,7 @@ class LoadResult:
         if policy:
             self._load(LoadRoute(f"{policy}/CLAUDE.md", FileScope.MANAGED, "managed policy"))
             self._load_rules(f"{policy}/.claude/rules", FileScope.MANAGED)
-        config = agents.claude_code()
+        config = AGENTS["claude_code"].home.path()
         self._load(LoadRoute(f"{config}/CLAUDE.md", FileScope.USER, "your global file"))
         self._load_rules(f"{config}/rules", FileScope.USER)
         self._load_project()

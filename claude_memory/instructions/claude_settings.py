@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import orjson
 
-from claude_memory import agents
+from claude_memory.agents import AGENTS, CLAUDE_CODE_STATE
 from claude_memory.files.disk import read_bytes
 from claude_memory.files.git import project_root
 from claude_memory.records.text import Json, decode_saved
@@ -39,7 +39,7 @@ def policy_folder() -> str:
 
 
 def load_claude_settings(folder: str, policy: str | None) -> ClaudeSettings:
-    user = _read_json(f"{agents.claude_code()}/settings.json")
+    user = _read_json(f"{AGENTS['claude_code'].home.path()}/settings.json")
     shared = _read_json(f"{folder}/.claude/settings.json")
     root = project_root(folder)
     places = dict.fromkeys((root, folder))
@@ -54,7 +54,7 @@ def load_claude_settings(folder: str, policy: str | None) -> ClaudeSettings:
 
 def allows_outside_imports(folder: str) -> bool:
     """Whether the user has let this project's files import from outside the starting folder."""
-    projects = _read_json(agents.claude_code_state()).get("projects")
+    projects = _read_json(CLAUDE_CODE_STATE.path()).get("projects")
     entry = projects.get(project_root(folder)) if isinstance(projects, dict) else None
     return isinstance(entry, dict) and entry.get("hasClaudeMdExternalIncludesApproved") is True
 
@@ -65,7 +65,7 @@ def slug_of(folder: str) -> str:
 
 
 def projects_folder() -> str:
-    return f"{agents.claude_code()}/projects"
+    return f"{AGENTS['claude_code'].home.path()}/projects"
 
 
 def memory_folder(folder: str) -> str:

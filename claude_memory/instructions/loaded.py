@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from contextlib import suppress
 
-from claude_memory import agents
+from claude_memory.agents import AGENTS
 from claude_memory.files.disk import checkout_of, is_within, read_text, up_from
 from claude_memory.instructions.claude_code import LoadResult
 from claude_memory.instructions.targets import CURSOR_RULE
@@ -28,9 +28,9 @@ def _files_of(agent: str, folder: str) -> Iterator[str]:
     top = checkout_of(folder) or folder
     levels = [level for level in up_from(folder)[::-1] if is_within(level, top)]
     if agent == "gemini":
-        yield from (f"{level}/GEMINI.md" for level in (agents.gemini(), *levels))
+        yield from (f"{level}/GEMINI.md" for level in (AGENTS["gemini"].home.path(), *levels))
     elif agent == "codex":
-        for level in (agents.codex(), *levels):
+        for level in (AGENTS["codex"].home.path(), *levels):
             override = f"{level}/AGENTS.override.md"
             yield override if os.path.isfile(override) else f"{level}/AGENTS.md"
     else:

@@ -1,12 +1,12 @@
-"""What the disk says about a folder's project. Git's files are read directly: no child is run."""
+"""Finds the project that a folder belongs to: its repository, or else a marked parent folder."""
 
-import errno
 import os
 import re
-import stat
 from pathlib import Path
 
 from claude_memory.files.folder_access import in_folder_sync
+from claude_memory.files.git import repository_at
+from claude_memory.files.probe import is_file, is_folder
 from claude_memory.records.projects import RepoLocation
 from claude_memory.records.text import storable
 
@@ -14,7 +14,6 @@ MARKERS = ("AGENTS.md", "CLAUDE.md", ".hermes-memory.md")
 UNKNOWN = RepoLocation("(unknown)")
 
 _WORKTREE = re.compile(r"/\.(?:claude/|gemini/)?worktrees/.*")
-_ORIGIN = re.compile(r'^\s*\[remote "origin"\][^\[]*?^\s*url\s*=\s*"?([^"\n]+)', re.MULTILINE)
 _REMOTE = re.compile(
     r"(?:[\w+]+://)?(?:[^/]*@|[^/:]*:[^/].*@)?(?P<host>[^/:]+)(?::\d+(?=/))?[:/]+(?P<path>.+)"
 )
@@ -30,22 +29,22 @@ def read_place(folder: str, origin_hint: str | None = None) -> RepoLocation:
     if not os.path.isabs(folder):
         return RepoLocation(storable(folder)) if folder else UNKNOWN
     start = Path(os.path.realpath(folder))
-    gone = not stat.S_ISDIR(_mode(start))
+    gone = not is_folder(start)
     if gone:
         start = Path(_WORKTREE.sub("", str(start)) or "/")
     hint = normalise_origin(origin_hint) if gone and origin_hint else None
     candidates = _up_to_home(start)
     for candidate in candidates:
-        if (place := _repository_at(candidate)) and hint in (None, place.origin):
+        if (place := _location_at(candidate)) and hint in (None, place.origin):
             return place
-    marked = (c for c in candidates if any(_is_file(c / name) for name in MARKERS))
+    marked = (c for c in candidates if any(is_file(c / name) for name in MARKERS))
     return RepoLocation(storable(str(start if hint else next(marked, start))), origin=hint)
 
 
 def is_gone(folder: str) -> bool:
     """A folder that is denied may well be there."""
     try:
-        return not stat.S_ISDIR(_mode(Path(folder)))
+        return not is_folder(Path(folder))
     except PermissionError:
         return False
 
@@ -65,60 +64,15 @@ def _up_to_home(start: Path) -> list[Path]:
     return [start, *(p for p in start.parents if p != home and p not in home.parents)]
 
 
-def _repository_at(folder: Path) -> RepoLocation | None:
-    git_dir = folder / ".git"
-    if pointer := _first_line(git_dir).removeprefix("gitdir:").strip():
-        git_dir = folder / pointer
-    if not _is_file(git_dir / "HEAD"):
+def _location_at(folder: Path) -> RepoLocation | None:
+    if (repository := repository_at(folder)) is None:
         return None
-    common = Path(os.path.realpath(git_dir / _first_line(git_dir / "commondir")))
-    is_worktree = common != Path(os.path.realpath(git_dir))
+    common = repository.common_dir
     main = common.parent if common.name in (".git", ".bare") else common
-    origin = _ORIGIN.search(_read(common / "config"))
-    # The reflog starts with the root commit, or with the one that was cloned.
-    first_entry = _first_line(common / "logs" / "HEAD").split()
+    origin, first_commit = repository.origin_url(), repository.first_commit()
     return RepoLocation(
-        root=storable(str(main if is_worktree else folder)),
+        root=storable(str(main if repository.is_worktree else folder)),
         git_dir=storable(str(common)),
-        origin=normalise_origin(storable(origin[1])) if origin else None,
-        first_commit=storable(first_entry[1]) if len(first_entry) > 1 else None,
+        origin=origin and normalise_origin(storable(origin)),
+        first_commit=first_commit and storable(first_commit),
     )
-
-
-def _first_line(path: Path) -> str:
-    return _read(path, 4096).partition("\n")[0].strip()
-
-
-def _read(path: Path, limit: int = 1_000_000) -> str:
-    """Any of git's files may be absent, which only means that it says nothing."""
-    if not _is_file(path):
-        return ""
-    try:
-        with path.open(encoding="utf-8", errors="surrogateescape") as file:
-            return file.read(limit).replace("\0", "")
-    except OSError as error:
-        _raise_if_denied(error, path)
-        return ""
-
-
-def _is_file(path: Path) -> bool:
-    return stat.S_ISREG(_mode(path))
-
-
-def _mode(path: Path) -> int:
-    """0 for what is absent."""
-    try:
-        return os.stat(path).st_mode
-    except (OSError, ValueError) as error:
-        _raise_if_denied(error, path)
-        return 0
-
-
-def _raise_if_denied(error: Exception, path: Path) -> None:
-    """Another user's folder, which a copied transcript can name, will never open: it is absent."""
-    if not isinstance(error, PermissionError):
-        return
-    nearest = next(p for p in (path, *path.parents) if os.path.exists(p))
-    is_own = path.is_relative_to(os.path.realpath(Path.home()))
-    if is_own or error.errno == errno.EPERM or nearest.stat().st_uid == os.getuid():
-        raise error

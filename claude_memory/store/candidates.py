@@ -14,7 +14,7 @@ WEIGHED_CHARS = 8000
 """How much of a long message is read to count its words. All of it is indexed."""
 
 _BY_INDEX = {
-    "agent": "s.source = :agent",
+    "agent": "replace(lower(s.source), '-', '_') = replace(:agent, '-', '_')",
     "sessions": "s.id IN (SELECT value FROM json_each(:sessions))",
     "since": "s.ended_at >= :since AND m.at >= :since",
     "until": "s.started_at < :until AND m.at < :until",

@@ -1,5 +1,6 @@
 """The routes of the loopback port."""
 
+import json
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route, Router
 
+from claude_memory.agents import AGENTS
 from claude_memory.mcp.roots import ask_for_roots, folder_from_roots
 from claude_memory.mcp.server import build_server
 from claude_memory.service.context import Memory
@@ -87,4 +89,6 @@ def _mcp_server(memory: Memory) -> Server[Any]:
 def _read_files() -> dict[str, bytes]:
     """Read once, so that an upgrade cannot serve a new page beside old operations."""
     found = (path for path in STATIC.rglob("*") if path.suffix in MEDIA_TYPES)
-    return {path.relative_to(STATIC).as_posix(): path.read_bytes() for path in found}
+    files = {path.relative_to(STATIC).as_posix(): path.read_bytes() for path in found}
+    titles = json.dumps({name: agent.title for name, agent in AGENTS.items()})
+    return files | {"agents.js": f"export const AGENTS = {titles};\n".encode()}

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import Literal
 
+from claude_memory.agents import canonical_name
 from claude_memory.pipeline.distill.entities import mentioned
 from claude_memory.recall import results as results
 from claude_memory.recall import tool_history
@@ -41,7 +42,7 @@ async def search(
     def read(db: Db) -> Json:
         filters = Filters(
             role=role,
-            agent=_source_name(agent) if agent else None,
+            agent=canonical_name(agent) if agent else None,
             branch=branch or None,
             sessions=_sessions(db, view, session, file),
             since=parse_time(since, current) if since else None,
@@ -70,11 +71,6 @@ async def _understood(memory: Memory, text: str) -> Query:
     if query.required or not query.terms:
         return query
     return replace(query, meaning=await embed_query(memory, query.text))
-
-
-def _source_name(agent: str) -> str:
-    name = agent.lower().replace("-", "_")
-    return "claude_code" if name == "claude" else name
 
 
 def _sessions(db: Db, view: View, session: str | None, file: str | None) -> list[str] | None:

@@ -1,12 +1,7 @@
 // Values as people read them.
 
-const AGENTS = {
-  claude_code: "Claude Code",
-  codex: "Codex",
-  copilot: "Copilot CLI",
-  cursor: "Cursor",
-  gemini: "Gemini CLI",
-};
+import { AGENTS } from "./agents.js"; // The service makes it from its table of agents.
+
 const AGES = [
   ["year", 365 * 86400],
   ["month", 30 * 86400],

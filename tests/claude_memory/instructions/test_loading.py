@@ -70,6 +70,7 @@ def test_a_nested_worktree_has_its_own_shared_files(plant, shop):
     tree = ".claude/worktrees/w"
     plant({"CLAUDE.md": "main", "CLAUDE.local.md": "local", "auto/MEMORY.md": "index"})
     plant({f"{tree}/.git": f"gitdir: {shop}/.git/worktrees/w\n", f"{tree}/CLAUDE.md": "own"})
+    plant({".git/worktrees/w/HEAD": "ref: refs/heads/w\n", ".git/worktrees/w/commondir": "../..\n"})
     assert texts(shop / tree) == ["local", "own", "index"]
 
 

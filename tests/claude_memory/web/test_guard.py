@@ -4,7 +4,7 @@ import json
 
 from claude_memory.web.api import OPERATIONS
 
-FILES = [("GET", "/"), ("GET", "/static/main.js")]
+FILES = [("GET", "/"), ("GET", "/static/main.js"), ("GET", "/static/agents.js")]
 DATA = [("GET", "/api/events"), ("POST", "/api/web.choices"), ("POST", "/mcp"), ("GET", "/mcp")]
 
 
