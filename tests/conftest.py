@@ -7,6 +7,8 @@ from pathlib import Path
 import hypothesis
 import pytest
 
+from claude_memory.records.times import using_clock
+from tests.support.clock import Clock
 from tests.support.product import Product
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -48,6 +50,13 @@ def machine_environment():
 def product(home):
     with Product(home, forks=True) as driver:
         yield driver
+
+
+@pytest.fixture
+def clock():
+    """Moves the time of operations that run in this process. Child processes keep the real time."""
+    with using_clock(movable := Clock()):
+        yield movable
 
 
 @pytest.fixture

@@ -18,10 +18,25 @@ LOCK_TIMEOUT_SECONDS = 30
 LOCK_RETRY_SECONDS = 0.05
 
 _PROFILE_FILES = (
-    *("memory.db", "memory.db-*", "restored.db", "restoring", "audit-backups", "pauses.json*"),
-    *("config.toml", "mentioned-*", "channels.json", "http-token", "service.sock", "writer.lock"),
-    *("backups/backup-*Z.db", "backups/before-migration-*", "backups/before-restore-*"),
-    *("backups/.*.partial*", "logs/service.jsonl*", "setup/installed.json", "setup/backups/*.bak"),
+    "memory.db",
+    "memory.db-*",
+    "restored.db",
+    "restoring",
+    "audit-backups",
+    "pauses.json*",
+    "config.toml",
+    "mentioned-*",
+    "channels.json",
+    "http-token",
+    "service.sock",
+    "writer.lock",
+    "backups/backup-*Z.db",
+    "backups/before-migration-*",
+    "backups/before-restore-*",
+    "backups/.*.partial*",
+    "logs/service.jsonl*",
+    "setup/installed.json",
+    "setup/backups/*.bak",
     f"conversations/{'[0-9a-f]' * 16}.json",
 )
 _SHARED_FOLDERS = ("backups", "logs", "setup", "setup/backups", "conversations")

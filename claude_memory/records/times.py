@@ -1,8 +1,12 @@
-"""Times are whole milliseconds since the epoch inside, and ISO 8601 in UTC outside."""
+"""The clock, and the parsing and formatting of times.
+
+A time is whole milliseconds since the epoch inside the program, and ISO 8601 in UTC outside it.
+"""
 
 import re
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from typing import TypeAlias
 
@@ -21,8 +25,27 @@ _UNITS = {"ms": 1, "s": SECOND, "m": MINUTE, "h": HOUR, "d": DAY, "w": 7 * DAY, 
 _DURATION = re.compile(r"(\d{1,9}(?:\.\d+)?) ?(ms|[smhdwy])")
 
 
-def now() -> Millis:
+def system_clock() -> Millis:
     return time.time_ns() // 1_000_000
+
+
+_clock: Callable[[], Millis] = system_clock
+
+
+def now() -> Millis:
+    """The current time, for all that is stored or expires. Timeouts use `time.monotonic`."""
+    return _clock()
+
+
+@contextmanager
+def using_clock(clock: Callable[[], Millis]) -> Iterator[None]:
+    """Make `now` ask `clock`, on every thread of this process, until the block ends."""
+    global _clock
+    previous, _clock = _clock, clock
+    try:
+        yield
+    finally:
+        _clock = previous
 
 
 def in_order_before(bounds: Mapping[Millis, Millis]) -> dict[Millis, Millis]:

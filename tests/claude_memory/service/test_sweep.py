@@ -1,6 +1,3 @@
-import sqlite3
-from contextlib import closing
-
 from tests.support.in_process import facts, ingest, operate, stored_messages, texts
 
 
@@ -20,6 +17,15 @@ def test_only_old_routine_lines_go_and_they_stay_gone(product):
     assert kept() == ["Hello", "Bash", "Edit", "Glob", "Read"]
 
 
+def test_a_routine_line_is_kept_until_it_is_thirty_days_old(product, clock):
+    product.transcript(days_ago=1).tool("Read", {"file_path": "/a"})
+    ingest()
+    clock.advance(days=28)
+    assert operate("maintenance.sweep")["messages_removed"] == 0
+    clock.advance(days=2)
+    assert operate("maintenance.sweep")["messages_removed"] == 1
+
+
 def test_a_retention_for_all_history_spares_what_facts_need(product):
     product.configure("[retention]\nhistory_days = 10")
     session = product.transcript(days_ago=20).say("Jobs?")
@@ -35,7 +41,7 @@ def test_a_retention_for_all_history_spares_what_facts_need(product):
     assert facts() == before
 
 
-def test_a_proposal_expires_two_weeks_after_it_was_learned(product):
+def test_a_proposal_expires_two_weeks_after_it_was_learned(product, clock):
     fact = {
         "predicate": "convention",
         "object": "x",
@@ -44,10 +50,9 @@ def test_a_proposal_expires_two_weeks_after_it_was_learned(product):
         "strength": "inferred",
     }
     operate("corrections.store_extraction", product.project(), facts=[fact])
+    clock.advance(days=13.9)
     assert operate("maintenance.sweep")["facts_expired"] == 0
-    with closing(sqlite3.connect(product.data / "memory.db")) as db, db:
-        db.execute("UPDATE claims SET learned_at = learned_at - 15 * 86400000")
-        db.execute("UPDATE facts SET expires_at = expires_at - 15 * 86400000")
+    clock.advance(days=0.2)
     assert operate("maintenance.sweep")["facts_expired"] == 1
     assert texts("expired") == ["X"]
 
