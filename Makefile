@@ -7,7 +7,7 @@ CONDA_CREATE := micromamba create --yes --quiet --channel conda-forge --prefix
 OLDEST_PYTHON ?= /usr/bin/python3
 OLDEST_SQLITE := 3.37
 
-.PHONY: install run test lint check bench
+.PHONY: install run test coverage lint check bench
 .PHONY: test-oldest test-newest
 .PHONY: test-package test-large test-semantic test-browser test-clients test-conformance
 
@@ -42,6 +42,10 @@ run: install
 test: install
 	$(BIN)/pytest $(PYTEST_FLAGS)
 
+# The same tests, more slowly, and then how much of each file they ran, in any process.
+coverage: install
+	$(BIN)/pytest $(PYTEST_FLAGS) --cov
+
 lint: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
@@ -70,7 +74,7 @@ test-newest: $(BIN)/uv .cache/python
 		--only-binary numpy
 	.cache/newest/bin/pytest $(PYTEST_FLAGS)
 
-# Builds the wheel, and installs it and the git repository outside the checkout.
+# Builds the wheel and the sdist, and installs them and the git repository outside the checkout.
 test-package: install
 	$(BIN)/pytest -m package
 

@@ -28,7 +28,7 @@ def home(monkeypatch):
     with tempfile.TemporaryDirectory(prefix="cm", dir="/tmp") as name:
         scratch = Path(name).resolve()
         for variable in list(os.environ):
-            if not variable.startswith("PYTEST_"):
+            if not variable.startswith(("PYTEST_", "COVERAGE_")):
                 monkeypatch.delenv(variable)
         monkeypatch.setenv("HOME", str(scratch))
         monkeypatch.setenv("CLAUDE_MEMORY_HOME", str(scratch / "memory"))

@@ -13,17 +13,25 @@ pytestmark = pytest.mark.package
 ROOT = Path(__file__).parents[1]
 
 
-def run(*command, env=None):
-    done = subprocess.run(list(map(str, command)), env=env, capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
+def run(*command, **options):
+    done = subprocess.run(list(map(str, command)), capture_output=True, text=True, **options)
+    assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
 
 
-@pytest.fixture(params=["wheel", "git"])
-def program(request, home, machine_environment):
+@pytest.fixture(scope="module")
+def sdist(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("sdist")
+    run(sys.executable, "-m", "hatchling", "build", "-t", "sdist", "-d", folder, cwd=ROOT)
+    (archive,) = folder.iterdir()
+    return archive
+
+
+@pytest.fixture(params=["wheel", "sdist", "git"])
+def program(request, home, sdist, machine_environment):
     run(sys.executable, "-m", "venv", home / "venv")
     pip = [home / "venv/bin/python", "-m", "pip", "--disable-pip-version-check"]
-    package = f"git+{ROOT.as_uri()}"
+    package = sdist if request.param == "sdist" else f"git+{ROOT.as_uri()}"
     if request.param == "wheel":
         run(*pip, "wheel", "--no-deps", "--wheel-dir", home, ROOT, env=machine_environment)
         (package,) = home.glob("*.whl")
@@ -48,3 +56,12 @@ def test_the_package_installs_whole_and_recalls(program, home):
     assert "switched to SQLite" in current["receipts"][0]["quote"]
     assert any("PostgreSQL" in f["object"] and f["status"] == "superseded" for f in others)
     assert "PostgreSQL" in run(program, "demo")
+
+
+def test_the_unpacked_sdist_passes_its_own_tests(sdist, home):
+    run("tar", "-xzf", sdist, "-C", home)
+    (source,) = home.glob("claude_memory-*")
+    loaded = run(sys.executable, "-c", "import claude_memory as c; print(c.__file__)", cwd=source)
+    assert Path(loaded.strip()).is_relative_to(source)
+    run(sys.executable, "-m", "pytest", "--collect-only", cwd=source)
+    run(sys.executable, "-m", "pytest", "tests/pipeline/distill/test_cases.py", cwd=source)
