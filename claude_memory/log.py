@@ -20,6 +20,8 @@ OLDER_FILES = 3
 
 
 class Event(StrEnum):
+    """The names of the log's events. Users search for them, so they do not change."""
+
     SERVICE_STARTED = "service.started"
     SERVICE_STOPPED = "service.stopped"
     SOURCE_WATCHING = "source.watching"
@@ -38,7 +40,7 @@ _logger: Any = None
 
 
 def log(event: Event, level: int = logging.INFO, /, **fields: object) -> None:
-    """Only the service keeps a log. A command tells its user instead."""
+    """Write an event to the service's log. Outside the service it does nothing."""
     if _logger is not None:
         _logger.log(level, event.value, **fields)
 
@@ -129,7 +131,7 @@ class _LibraryWarnings(logging.Handler):
 
 
 class Problems:
-    """What is wrong right now, for `status`. Each is logged as it comes and as it goes."""
+    """The service's current problems, for `status`. Each is logged as it comes and as it goes."""
 
     def __init__(self) -> None:
         self._current: dict[str, str] = {}

@@ -24,22 +24,30 @@ Days = Annotated[int, range(1_000_000)]
 
 @dataclass(frozen=True)
 class CaptureSettings:
+    """The `[capture]` table: which folders are left out."""
+
     exclude: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
 class BriefSettings:
+    """The `[brief]` table: the size of the brief at session start."""
+
     tokens: int = 1000
 
 
 @dataclass(frozen=True)
 class SearchSettings:
+    """The `[search]` table: semantic search and its model."""
+
     semantic: bool = False
     model: str = "Xenova/all-MiniLM-L6-v2"
 
 
 @dataclass(frozen=True)
 class HookSettings:
+    """The `[hooks]` table: what hooks may add in the middle of a conversation."""
+
     on_prompt: bool = False
     on_file_read: bool = False
     extract_on_stop: bool = False
@@ -47,7 +55,7 @@ class HookSettings:
 
 @dataclass(frozen=True)
 class RetentionSettings:
-    """In days. Zero keeps for ever."""
+    """The `[retention]` table: how many days things are kept. Zero keeps them for ever."""
 
     proposed_days: Days = 14
     disputed_days: Days = 30
@@ -57,6 +65,8 @@ class RetentionSettings:
 
 @dataclass(frozen=True)
 class ModelSettings:
+    """The `[model]` table: the language model that distills facts, and its limits."""
+
     backend: Literal["off", "claude", "anthropic", "openai"] = "off"
     name: str = ""
     base_url: str = ""
@@ -70,12 +80,16 @@ class ModelSettings:
 
 @dataclass(frozen=True)
 class HttpSettings:
+    """The `[http]` table: the loopback port."""
+
     enabled: bool = False
     port: Annotated[int, range(65536)] = 8765
 
 
 @dataclass(frozen=True)
 class Settings:
+    """All the settings of one profile at one moment, and the paths that follow from them."""
+
     data: Path
     config_file: Path
     capture: CaptureSettings = CaptureSettings()
@@ -134,7 +148,11 @@ class _Stamp(NamedTuple):
 
 
 class LiveSettings:
-    """Follows config.toml, so that an exclusion holds from the moment it is saved."""
+    """The current settings: a call returns them, reloading config.toml if it has changed.
+
+    So an exclusion holds from the moment it is saved. While the file is invalid, the last good
+    settings stay in use, and `error` says why.
+    """
 
     def __init__(self) -> None:
         self._stamp = _stamp_of(paths.config_file())

@@ -1,4 +1,4 @@
-"""`serve-mcp`: carries each JSON-RPC line between standard streams and the service."""
+"""`serve-mcp`: a proxy between an MCP client's standard streams and the service's socket."""
 
 import json
 import os
@@ -61,6 +61,13 @@ def run_bridge(options: list[str]) -> None:
 
 
 class Bridge:
+    """Forwards one client's JSON-RPC requests to the service, and starts one if none runs.
+
+    Each request gets one reply or one error. If the service crashes or restarts meanwhile, the
+    request is sent again under the same id, so that its writes are not doubled. The bridge stores
+    nothing, so its own crash loses only the replies that were on their way.
+    """
+
     def __init__(self, folder: str, agent: str) -> None:
         self._headers = {
             "Content-Type": "application/json",

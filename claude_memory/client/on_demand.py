@@ -1,4 +1,4 @@
-"""Starts a service for clients that find none."""
+"""Starts an on-demand service when a client finds none running."""
 
 import fcntl
 import os
@@ -9,7 +9,7 @@ from claude_memory.paths import data_folder
 
 
 def start_service() -> int:
-    """Returns its process id. If another is starting too, the lock leaves only one of them."""
+    """Start a service and return its process id. If two start at once, the lock leaves one."""
     # -P keeps the working folder, which is the user's project, off the import path.
     command = [sys.executable, "-P", "-m", "claude_memory", "serve", "--on-demand"]
     quiet = [(os.POSIX_SPAWN_OPEN, fd, os.devnull, os.O_RDWR, 0) for fd in range(3)]

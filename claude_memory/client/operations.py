@@ -21,7 +21,10 @@ def call_service(
     report: Callable[[int, int], None] = lambda done, total: None,
     timeout: float = TIMEOUT_SECONDS,
 ) -> dict[str, Any]:
-    """`caller` has the fields of `service.memory.Caller`. Raises NoServiceError or UserError."""
+    """Call an operation and return its result. Raises NoServiceError or UserError.
+
+    `caller` has the fields of `service.context.Caller`.
+    """
     body = json.dumps({"arguments": arguments or {}, "caller": caller or {}}).encode()
     if len(body) > MAX_REQUEST_BYTES:
         raise UserError(too_large(len(body)))

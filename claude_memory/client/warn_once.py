@@ -6,7 +6,7 @@ from claude_memory.paths import data_folder, open_private
 
 
 def is_first_mention(fault: str) -> bool:
-    """False too if it cannot be recorded, since it would then be said on every event."""
+    """Whether a warning is new. False if that cannot be recorded, lest every event repeat it."""
     try:
         os.close(open_private(_marker(fault), os.O_CREAT | os.O_EXCL | os.O_WRONLY))
     except OSError:

@@ -20,6 +20,8 @@ class NoServiceError(Exception):
 
 
 class Reply:
+    """An HTTP response, which is read from the socket as it is asked for."""
+
     def __init__(self, connection: _socket.socket) -> None:
         self._connection = connection
         self._buffer = bytearray()
@@ -28,7 +30,7 @@ class Reply:
             pass
 
     def line(self) -> bytes:
-        """The next line with its end; the rest if it has none; then nothing."""
+        """The next line with its line end, or the last bytes without one. Empty at the end."""
         searched = 0
         while (end := self._buffer.find(b"\n", searched)) < 0:
             searched = len(self._buffer)
@@ -57,7 +59,7 @@ class Reply:
 
 
 def post(route: str, body: bytes, headers: dict[str, str], timeout: float | None) -> Reply:
-    """`timeout` is how many seconds of silence to bear. The caller closes the reply."""
+    """Send a request, waiting through `timeout` seconds of silence. The caller closes the reply."""
     fields = {"Host": "localhost:1", "Content-Length": str(len(body)), **headers}
     head = "".join(f"{name}: {value}\r\n" for name, value in fields.items())
     connection = _socket.socket(_socket.AF_UNIX, _socket.SOCK_STREAM)

@@ -1,4 +1,8 @@
-"""Starts the service, keeps its parts running, and ends it."""
+"""The service's entry point: it starts the parts, restarts those that fail, and shuts down.
+
+The service can be killed at any moment. The kernel releases its lock, the next one replaces its
+socket, and capture and the background tasks resume from their checkpoints in the database.
+"""
 
 import logging
 import os
@@ -41,7 +45,7 @@ MAX_BACKOFF = 300
 
 
 def run_service(on_demand: bool = False) -> None:
-    """Blocks until SIGTERM or SIGINT; on demand, until the last client has been gone a while."""
+    """Run until SIGTERM or SIGINT or, on demand, until the last client has been gone a while."""
     os.umask(0o077)
     leave_working_folder()
     if on_demand:
@@ -81,15 +85,15 @@ async def _serve(memory: Memory) -> None:
         return
     start_logging(memory.settings.log_file)
     capture = memory.capture = Capture(memory.live_settings, memory.database, memory.problems)
-    door, address = SocketApp(memory), Path(socket_path(str(memory.settings.data)))
+    app, address = SocketApp(memory), Path(socket_path(str(memory.settings.data)))
     with _listening(address) as listener:
         async with anyio.create_task_group() as tasks:
             memory.tasks = tasks
             await tasks.start(capture.run)
-            tasks.start_soon(serve_asgi, door, listener)
+            tasks.start_soon(serve_asgi, app, listener)
             workers: dict[str, Callable[[], Awaitable[None]]] = {
                 "capture": partial(follow, memory.live_settings, capture, memory.problems),
-                "MCP": partial(_serve_mcp, memory, capture, door),
+                "MCP": partial(_serve_mcp, memory, capture, app),
                 "refold": capture.refold_pending,
                 "folder access": partial(_recheck_folders, memory, capture),
                 "sweeping": partial(sweep_periodically, memory),
@@ -105,11 +109,11 @@ async def _serve(memory: Memory) -> None:
             await _stop_when_orphaned_or_idle(memory, address)
 
 
-async def _serve_mcp(memory: Memory, capture: Capture, door: SocketApp) -> None:
+async def _serve_mcp(memory: Memory, capture: Capture, app: SocketApp) -> None:
     # Capture goes first: while the SDK loads, each system call has to win back the GIL.
     with anyio.move_on_after(HEAD_START_SECONDS):
         await catch_up(memory.settings, capture)
-    await door.run_mcp()
+    await app.run_mcp()
 
 
 async def _recheck_folders(memory: Memory, capture: Capture) -> None:

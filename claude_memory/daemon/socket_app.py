@@ -1,4 +1,4 @@
-"""What the Unix socket offers: operations, hook events and MCP."""
+"""The routes of the service's Unix socket: operations, hook events and MCP."""
 
 import importlib
 import json
@@ -25,13 +25,15 @@ CALLER_FIELDS = ("folder", "all_projects", "is_agent", "request_id")
 
 
 class SocketApp:
+    """The ASGI app on the Unix socket. It needs no token: only its owner can open the socket."""
+
     def __init__(self, memory: Memory) -> None:
         self._memory = memory
         self._mcp: ASGIApp | None = None
         self._mcp_loaded = anyio.Event()
 
     async def run_mcp(self) -> None:
-        """The SDK takes a second to import, and nothing else waits for it."""
+        """Load and run the MCP server. No other route waits for the slow import of the SDK."""
         await anyio.to_thread.run_sync(importlib.import_module, "claude_memory.mcp.server")
         from claude_memory.mcp.server import stateless_app
 

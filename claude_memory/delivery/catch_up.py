@@ -1,4 +1,4 @@
-"""Reading what is new before an agent is answered, without keeping it waiting."""
+"""Captures new transcript lines before an agent is answered, without keeping it waiting."""
 
 import os
 from collections.abc import Awaitable, Callable

@@ -1,4 +1,7 @@
-"""The one way in which each agent gets its brief, so that no fact reaches the model twice."""
+"""The record of each agent's delivery channel: a hook, MCP instructions or a file.
+
+An agent gets its brief by one channel only, so that no fact reaches the model twice.
+"""
 
 import json
 import os
@@ -21,7 +24,10 @@ _FILE = "channels.json"
 def record_channel(
     data: Path, agent: str, channel: Channel | None, project: str | None = None
 ) -> None:
-    """None removes the record. Without a project it holds wherever no project's record does."""
+    """Record an agent's channel.
+
+    None removes the record. Without a project it holds wherever no project's record does.
+    """
     records = _load(data)
     own = records.setdefault(agent, {})
     key = os.path.realpath(project or EVERYWHERE)

@@ -9,6 +9,8 @@ from claude_memory.records.text import Json, decode_saved, storable
 
 
 class EventKind(Enum):
+    """The point in a session at which a hook fires, whatever its agent calls the event."""
+
     START = auto()
     PROMPT = auto()
     FILE_READ = auto()
@@ -20,6 +22,8 @@ class EventKind(Enum):
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class HookEvent:
+    """A hook's input, with the same fields for every agent."""
+
     moment: EventKind
     name: str
     agent: str
@@ -49,7 +53,7 @@ _READING_TOOLS = ("Read", "read_file")
 
 
 def parse_event(body: bytes) -> HookEvent | None:
-    """None for what is malformed, or of no concern to us."""
+    """The event in a hook's input. None if it is malformed, or is one that we do not handle."""
     try:
         payload = json.loads(decode_saved(body))
     except (ValueError, RecursionError):

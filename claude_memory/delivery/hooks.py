@@ -1,4 +1,4 @@
-"""What each hook event does, in the service or in a child of `hook` when there is none."""
+"""The handlers of hook events, run in the service or, with none, in a child of `hook`."""
 
 import logging
 import os

@@ -1,4 +1,4 @@
-"""What hooks say in the middle of a conversation, if settings ask for it. Each is said once."""
+"""Reminders: the optional lines that hooks add during a conversation. Each is given once."""
 
 import os
 import re
@@ -51,7 +51,7 @@ class _Conversation:
     instructions: list[str]
 
     def unheard(self, found: Iterable[Fact]) -> Iterator[Fact]:
-        """Those that it was not shown, that were not said in it, and that it does not load."""
+        """The facts that are new to the conversation: not shown, not said in it, and not loaded."""
         known = InstructionCoverage(self.instructions)
         own = {claim.id for claim in claims.of_sessions(self.db, [self.event.session_id])}
         for fact in found:

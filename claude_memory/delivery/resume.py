@@ -1,4 +1,4 @@
-"""A resumed conversation of Claude Code still holds its first brief, so it needs only the news."""
+"""Finds what a resumed Claude Code session still holds, so that only newer facts are sent."""
 
 import os
 import re

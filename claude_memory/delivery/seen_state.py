@@ -1,4 +1,7 @@
-"""What each conversation has been told, as ids in a small file. It needs no lock and no service."""
+"""The ids of what each conversation has been shown, in a small file that needs no service.
+
+The file is replaced atomically. If it is lost, a reminder may be given a second time.
+"""
 
 import os
 import time
@@ -17,6 +20,8 @@ KEPT_SECONDS = 7 * 24 * 3600
 
 @dataclass(slots=True)
 class SeenState:
+    """What one conversation has been shown."""
+
     active: set[str] | None = None
     """The facts that held when the conversation was last brought up to date."""
     shown: set[str] = field(default_factory=set)

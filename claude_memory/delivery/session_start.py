@@ -42,7 +42,7 @@ async def instructions_for(memory: Memory, caller: Caller, agent: str | None) ->
 
 
 async def brief_at_start(memory: Memory, event: HookEvent, agent: str | None) -> str:
-    """`agent` is the one that the hook's command line names, if it names one."""
+    """The brief for a SessionStart hook. `agent` is the one on the hook's command line, if any."""
     agent = name_of_client(agent) if agent else None
     if await _channel(memory, agent, event.folder) not in ("hook", None):
         return ""

@@ -1,4 +1,4 @@
-"""Changing some lines of a file, and keeping every other byte as it was saved."""
+"""Editing some lines of a text file while every other byte stays as it was saved."""
 
 import codecs
 import re
@@ -35,6 +35,8 @@ class Encoding:
 
 @dataclass(frozen=True, slots=True)
 class TextFile:
+    """The lines of a file, with the encoding and line end needed to write it back unchanged."""
+
     lines: tuple[str, ...]
     """Each with its own line end."""
     newline: str

@@ -1,6 +1,6 @@
-"""An instruction file's Markdown, as far as loading it depends on that.
+"""A line scanner for instruction files: their front matter, code, comments and imports.
 
-The brief reads these files at every session start, so this scans lines and builds no tree.
+The brief reads these files at every session start, so this builds no syntax tree.
 """
 
 import re
@@ -29,6 +29,8 @@ _PATTERN = re.compile(r""""([^"\n]*)"|'([^'\n]*)'|#.*|((?:\{[^}\n]*\}|[^\s,\[\]]
 
 
 class LineKind(Enum):
+    """What part of a Markdown document a line belongs to."""
+
     PROSE = auto()
     CODE = auto()
     HIDDEN = auto()
@@ -36,18 +38,24 @@ class LineKind(Enum):
 
 
 class Line(NamedTuple):
+    """A numbered line of a Markdown document."""
+
     number: int
     text: str
     kind: LineKind
 
 
 class Import(NamedTuple):
+    """An `@path` reference, which makes an agent load another file."""
+
     line: int
     target: str
 
 
 @dataclass(frozen=True)
 class MarkdownDocument:
+    """A scanned instruction file."""
+
     lines: tuple[Line, ...] = ()
     paths: tuple[str, ...] = ()
     """The globs of its `paths:` key. A rule that has some loads when a matching file is read."""

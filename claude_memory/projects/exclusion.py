@@ -1,4 +1,4 @@
-"""Which folders `capture.exclude` shuts out."""
+"""Matches folders against the patterns of `capture.exclude`."""
 
 import os
 import re

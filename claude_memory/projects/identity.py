@@ -1,4 +1,4 @@
-"""Which stored project a folder belongs to."""
+"""Matches a folder to its stored project, and creates the project if there is none."""
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -22,7 +22,11 @@ def _is_gone_now(path: str) -> bool:
 def find_project(
     db: Db, folder: str, place: RepoLocation, gone: PathTest = _is_gone_now
 ) -> Project | None:
-    """A task answers `gone` ahead of the transaction, for the `paths_to_check`."""
+    """The stored project of a folder, if there is one.
+
+    A task works out `gone` for the `paths_to_check` first, to keep disk work out of the
+    transaction.
+    """
     return _find(db, projects.load(db), folder, place, gone)
 
 
@@ -43,7 +47,7 @@ def paths_to_check(db: Db, places: Mapping[str, RepoLocation]) -> set[str]:
 
 
 def project_named(db: Db, folder: str) -> Project | None:
-    """For what cannot be undone: a subfolder, or a slip in a path, does not name a project."""
+    """The project that is named exactly, for what cannot be undone: a subfolder names none."""
     known = projects.load(db)
     try:
         place = locate(folder)
@@ -82,7 +86,7 @@ def ensure_projects(
 
 
 def tombstone_ids(place: RepoLocation) -> list[str]:
-    """Names a project without naming its path, on this machine and on others."""
+    """Ids that name a project without revealing its path, on this machine and on others."""
     return [derive_id("project", name) for name in (place.root, place.origin) if name]
 
 

@@ -20,12 +20,18 @@ _REMOTE = re.compile(
 
 
 def locate(folder: str, origin_hint: str | None = None) -> RepoLocation:
-    """Raises FolderAccessError. It can wait for seconds, so tasks use a `Locator`."""
+    """`read_place` with a timeout. Raises FolderAccessError.
+
+    It can wait for seconds, so tasks use a `Locator`.
+    """
     return in_folder_sync(folder, read_place, folder, origin_hint)
 
 
 def read_place(folder: str, origin_hint: str | None = None) -> RepoLocation:
-    """Blocks for as long as the folder does. Raises PermissionError, as a denial is no absence."""
+    """The location of a folder's project, as the disk has it.
+
+    It blocks for as long as the folder does. A denial is not absence, and raises PermissionError.
+    """
     if not os.path.isabs(folder):
         return RepoLocation(storable(folder)) if folder else UNKNOWN
     start = Path(os.path.realpath(folder))
@@ -42,7 +48,7 @@ def read_place(folder: str, origin_hint: str | None = None) -> RepoLocation:
 
 
 def is_gone(folder: str) -> bool:
-    """A folder that is denied may well be there."""
+    """Whether a folder no longer exists. One that is denied counts as still there."""
     try:
         return not is_folder(Path(folder))
     except PermissionError:
@@ -50,7 +56,7 @@ def is_gone(folder: str) -> bool:
 
 
 def normalise_origin(url: str) -> str | None:
-    """Every way to write one remote gives the same text, with no credentials in it."""
+    """A remote's URL in one form, however it was written, with no credentials in it."""
     address = url.partition("?")[0].strip().rstrip("/").removesuffix(".git")
     if address.startswith(("/", "file://")):
         return address.removeprefix("file://")

@@ -1,4 +1,4 @@
-"""Finds the project of a folder for tasks, with no disk work on the loop or in a transaction."""
+"""Async lookup of a folder's project, with no disk work on the event loop or in a transaction."""
 
 from collections.abc import Awaitable, Callable, Container, Mapping
 from contextlib import suppress
@@ -32,7 +32,10 @@ class Locator:
         return {folder for folder, _ in self._failed}
 
     async def read(self, folder: str, work: Callable[[*Args], T], *args: *Args) -> T:
-        """`work` must change nothing, since `recheck` repeats it. Raises FolderAccessError."""
+        """Run `work` on a folder in a thread. Raises FolderAccessError.
+
+        `work` must change nothing, since `recheck` repeats it.
+        """
         problem = f"folder {folder} {work.__qualname__}"
         try:
             result = await in_folder(folder, work, *args)
@@ -45,7 +48,7 @@ class Locator:
         return result
 
     async def read_or(self, default: T, folder: str, work: Callable[[*Args], T], *args: *Args) -> T:
-        """For what an answer can do without."""
+        """Like `read`, but returns `default` if the folder is blocked or denied."""
         try:
             return await self.read(folder, work, *args)
         except FolderAccessError:
@@ -63,7 +66,10 @@ class Locator:
                 tasks.start_soon(attempt, again)
 
     async def place_of(self, folder: str, origin_hint: str | None = None) -> RepoLocation:
-        """With no access, a known folder stays in its project, and a new one is not guessed at."""
+        """The location of a folder's project.
+
+        With no access, a known folder stays in its project, and a new one is not guessed at.
+        """
         try:
             return await self.read(folder, read_place, folder, origin_hint)
         except FolderAccessError:
@@ -91,7 +97,7 @@ class Locator:
         return await self.read(folder, _any_excluded, patterns, paths)
 
     async def gone_paths(self, places: Mapping[str, RepoLocation]) -> set[str]:
-        """Those that are gone, of the paths that matching these folders to projects asks about."""
+        """The paths that no longer exist, among those needed to match these folders to projects."""
         gone = set()
 
         async def check(path: str) -> None:

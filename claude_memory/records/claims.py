@@ -14,16 +14,22 @@ DEFAULT_WEIGHT = 2
 
 
 class Polarity(StrEnum):
+    """Whether a statement affirms its object or denies it."""
+
     POSITIVE = "positive"
     NEGATIVE = "negative"
 
 
 class Scope(StrEnum):
+    """Whether a statement holds in one project or in all."""
+
     PROJECT = "project"
     GLOBAL = "global"
 
 
 class By(StrEnum):
+    """Who made a claim."""
+
     USER = "user"
     AGENT = "agent"
     OBSERVED = "observed"
@@ -31,7 +37,7 @@ class By(StrEnum):
 
 
 class Trust(IntEnum):
-    """A weaker claim never displaces a stronger one."""
+    """How strong a claim's evidence is. A weaker claim never displaces a stronger one."""
 
     PROSE = 0
     AGENT = 1
@@ -51,6 +57,8 @@ class Origin(StrEnum):
 
 
 class Act(StrEnum):
+    """What a claim does: it makes a statement, or corrects a fact in one of several ways."""
+
     STATE = "state"
     FORGET = "forget"
     APPROVE = "approve"

@@ -1,4 +1,4 @@
-"""Facts: what the claims add up to."""
+"""Facts: the current and past beliefs that the resolver derives from the claims."""
 
 from dataclasses import dataclass
 from enum import StrEnum
@@ -8,6 +8,8 @@ from claude_memory.records.times import Millis
 
 
 class Status(StrEnum):
+    """Where a fact is in its life. Only an active fact is taken to be true."""
+
     ACTIVE = "active"
     PROPOSED = "proposed"
     DISPUTED = "disputed"
@@ -18,6 +20,8 @@ class Status(StrEnum):
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Fact:
+    """A statement with its status, the period in which it held, and the claims behind it."""
+
     id: str
     project_id: int
     statement: Statement

@@ -1,4 +1,4 @@
-"""Ids derive from content, so a replay or a second machine arrives at the same ones."""
+"""Content-derived ids, so that a replay or a second machine arrives at the same ones."""
 
 import re
 from hashlib import blake2b

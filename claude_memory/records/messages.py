@@ -1,4 +1,4 @@
-"""Evidence: what was said and done in a conversation, redacted, as the store keeps it."""
+"""Messages: what was said and done in a conversation, redacted, as the store keeps it."""
 
 from dataclasses import dataclass
 from enum import StrEnum
@@ -10,6 +10,8 @@ BEFORE_PLACE = " in "
 
 
 class Role(StrEnum):
+    """Who a message is from."""
+
     USER = "user"
     ASSISTANT = "assistant"
     TOOL = "tool"
@@ -26,6 +28,8 @@ class Via(StrEnum):
 
 
 class ToolKind(StrEnum):
+    """What a tool call does, whatever its agent calls the tool."""
+
     RUN = "run"
     EDIT = "edit"
     READ = "read"
@@ -35,6 +39,8 @@ class ToolKind(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Tool:
+    """A tool call: the tool, what it acted on, and whether it failed. Its fields are stored."""
+
     name: str
     kind: ToolKind
     target: str
@@ -44,7 +50,10 @@ class Tool:
 
 @dataclass(slots=True, kw_only=True)
 class Message:
-    """Never changed. It is not frozen only because that is four times dearer to build."""
+    """One redacted turn or tool call of a conversation.
+
+    Treat it as immutable. It is not frozen only because that is four times slower to build.
+    """
 
     id: str
     source: str
@@ -82,7 +91,7 @@ class Message:
 
 @dataclass(frozen=True, slots=True)
 class Rewind:
-    """At time `at`, the session's earlier turns from `position` on were taken back."""
+    """A rewind: at time `at`, the session's earlier turns from `position` on were taken back."""
 
     session_id: str
     position: int
@@ -91,5 +100,7 @@ class Rewind:
 
 @dataclass(frozen=True, slots=True)
 class Title:
+    """The title that an agent gave a session."""
+
     session_id: str
     text: str

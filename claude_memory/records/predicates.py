@@ -7,6 +7,8 @@ from typing import Literal
 
 @dataclass(frozen=True, slots=True)
 class PredicatePolicy:
+    """How the resolver decides whether two statements with one predicate agree or conflict."""
+
     values: Literal["one", "many"] = "many"
     """How many values a subject holds at a time."""
     match: Literal["name", "wording", "exact"] = "wording"

@@ -8,7 +8,7 @@ GLOBAL = 0
 
 @dataclass(frozen=True, slots=True)
 class RepoLocation:
-    """What the disk says about the project of a folder."""
+    """A project's root folder, with the git details by which it is recognised after a move."""
 
     root: str
     git_dir: str | None = None
@@ -24,6 +24,8 @@ class RepoLocation:
 
 @dataclass(frozen=True, slots=True)
 class Project:
+    """A stored project. One that was merged into another keeps its row, and points to it."""
+
     id: int
     place: RepoLocation
     merged_into: int | None = None

@@ -7,6 +7,8 @@ from claude_memory.records.times import Millis
 
 
 class TombstoneKind(StrEnum):
+    """What a tombstone stands for. The values are stored."""
+
     MESSAGE = "message"
     CLAIM = "claim"
     SESSION = "session"
@@ -18,7 +20,10 @@ class TombstoneKind(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Tombstone:
-    """Keeps what was erased from coming back. For a session or project: what was said by `at`."""
+    """A text-free record of something erased, which keeps it from being stored again.
+
+    For a session or a project, it covers what was said up to `at`.
+    """
 
     kind: TombstoneKind
     id: str
@@ -27,6 +32,8 @@ class Tombstone:
 
 @dataclass(frozen=True, slots=True)
 class Pause:
+    """A period in which nothing is captured. With no `end`, it is still going on."""
+
     start: Millis
     end: Millis | None = None
 

@@ -1,4 +1,4 @@
-"""When the service should end."""
+"""The service's lifetime: shutdown on request, and the idle timeout of an on-demand service."""
 
 import time
 from collections.abc import Iterator
@@ -10,6 +10,8 @@ LINGER_SECONDS = 10
 
 
 class Lifetime:
+    """Counts the connected clients, and signals when the service should end or restart."""
+
     def __init__(self) -> None:
         self.on_demand = False
         self.ending = anyio.Event()

@@ -1,4 +1,4 @@
-"""Copies of the database, and putting one in its place."""
+"""Backups of the database, and the swap that restores one."""
 
 import os
 import sqlite3
@@ -44,16 +44,23 @@ def staging_folder(database: Path) -> Path:
 
 
 def restored_path(database: Path) -> Path:
-    """A database that is left here becomes the database, when a writer next opens it."""
+    """Where a restored database waits.
+
+    A database that is left here becomes the database, when a writer next opens it.
+    """
     return database.with_name("restored.db")
 
 
 def kept_path(database: Path, folder: Path) -> Path:
-    """Where the present database goes then. The same after a crash, so that its log follows it."""
+    """Where a restore moves the present database.
+
+    The path is the same after a crash, so that the write-ahead log follows its database.
+    """
     return folder / f"before-restore-{restored_path(database).stat().st_mtime_ns // 10**6}.db"
 
 
 def swap_in_restored(database: Path, folder: Path) -> None:
+    """Replace the database with a restored one, if one waits. Safe to repeat after a crash."""
     if not restored_path(database).exists():
         return
     make_private_folder(folder)

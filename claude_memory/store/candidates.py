@@ -1,4 +1,4 @@
-"""The messages that a search weighs, with their places in their conversations."""
+"""Queries for the messages that a search ranks, with their neighbours in the session."""
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
@@ -30,6 +30,8 @@ _NEXT = """(SELECT seq FROM messages o INDEXED BY talk_by_session
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Filters:
+    """The conditions that a searched message must meet. False if there are none."""
+
     role: str | None = None
     agent: str | None = None
     branch: str | None = None
@@ -42,6 +44,8 @@ class Filters:
 
 
 class Candidate(NamedTuple):
+    """A message that a search may return, with what the ranking needs to score it."""
+
     seq: int
     session: int
     role: str
@@ -71,7 +75,7 @@ def narrowed(db: Db, filters: Filters) -> str | None:
 
 
 def sessions_of(db: Db, seqs: Sequence[int], filters: Filters) -> dict[int, int]:
-    """The session of each that has the role and the branch asked for, in the order given."""
+    """The session of each message that has the wanted role and branch, in the order given."""
     rows = db.execute(
         """SELECT m.seq, m.session FROM json_each(?1) j CROSS JOIN messages m ON m.seq = j.value
            WHERE (?2 IS NULL OR m.role = ?2) AND (?3 IS NULL OR m.branch = ?3)""",
@@ -100,7 +104,7 @@ def load(db: Db, seqs: Sequence[int]) -> list[Candidate]:
 
 
 def messages_at(db: Db, seqs: Sequence[int]) -> list[Message]:
-    """In the order given."""
+    """The messages with these `seq`s, in the order given."""
     rows = db.execute(
         f"{messages.SELECT} WHERE m.seq IN (SELECT value FROM json_each(?))", [as_json(seqs)]
     )
@@ -109,7 +113,7 @@ def messages_at(db: Db, seqs: Sequence[int]) -> list[Message]:
 
 
 def latest_matching(db: Db, view: View, words: str, limit: int) -> list[Message]:
-    """`words` is an expression for the index."""
+    """The latest messages that match `words`, an expression for the full-text index."""
     newest = f"{search_index.MATCHING_SEQS} ORDER BY rowid DESC LIMIT :limit"
     values = search_index.matching(view, words) | {"limit": limit}
     return list(messages.select(db, f"m.seq IN ({newest})", values))

@@ -1,4 +1,4 @@
-"""The claims, which are appended and never edited."""
+"""The claims table. Claims are appended, and never edited."""
 
 import sqlite3
 from collections.abc import Iterable, Sequence
@@ -41,7 +41,7 @@ _LISTED = "IN (SELECT value FROM json_each(?))"
 
 
 class Fold(NamedTuple):
-    """Names the claims that are resolved together."""
+    """The key of the claims that are resolved together: one project, one family of predicates."""
 
     project_id: int
     family: Family
@@ -154,7 +154,7 @@ def of_sessions(db: Db, session_ids: Iterable[str]) -> list[Claim]:
 
 
 def with_ids(db: Db, ids: Iterable[str]) -> list[Claim]:
-    """Unlike `by_ids`, those that were undone too."""
+    """The claims with these ids. Unlike `by_ids`, it includes those that were undone."""
     return select(db, f"id {_LISTED}", [as_json(list(ids))])
 
 
@@ -184,5 +184,5 @@ def waiting(db: Db) -> list[Claim]:
 
 
 def promotions_after(db: Db, at: Millis) -> set[str]:
-    """Their actions."""
+    """The action ids of the promotions that were made after `at`."""
     return {c.action for c in select(db, "action != '' AND act = 'promote' AND said_at > ?", [at])}

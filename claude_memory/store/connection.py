@@ -1,4 +1,4 @@
-"""Opening the database, transactions, and what SQLite's errors mean to a person."""
+"""SQLite connections and transactions, and the translation of SQLite's errors for users."""
 
 import os
 import sqlite3
@@ -35,6 +35,8 @@ class StoreError(UserError):
 
 
 class DamagedStoreError(StoreError):
+    """The database file is corrupt, or is no SQLite database."""
+
     def __init__(self, path: Path) -> None:
         super().__init__(
             f"{path} is damaged, so nothing more is written to it: "
@@ -43,7 +45,7 @@ class DamagedStoreError(StoreError):
 
 
 def as_json(value: object) -> str:
-    """For `json_each(?)`: one statement for many rows, which runs without the GIL."""
+    """JSON text. With `json_each(?)`, one statement handles many rows without the GIL."""
     return orjson.dumps(value).decode()
 
 
@@ -95,14 +97,14 @@ def connect(address: str) -> Db:
 
 
 def connect_to_read(path: Path) -> Db:
-    """Read-only in the strict sense: a second connection that checkpoints can corrupt the file."""
+    """Open a strictly read-only connection: a second one that checkpoints can corrupt the file."""
     _free_companions(path)
     unwritable = not os.access(path.parent, os.W_OK) and not Path(f"{path}-shm").exists()
     return connect(f"{path.as_uri()}?{'immutable=1' if unwritable else 'mode=ro'}")
 
 
 def connect_to_write(path: Path) -> Db:
-    """Only for the holder of the data folder's lock."""
+    """Open the writing connection. The caller must hold the data folder's lock."""
     if not path.exists():
         # Closing any descriptor of a file drops this process's locks on it, so only a new one.
         os.close(open_private(path, os.O_CREAT | os.O_WRONLY))

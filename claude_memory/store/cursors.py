@@ -1,4 +1,4 @@
-"""How far each transcript has been read."""
+"""The cursors table: a checkpoint for each transcript, saying how far it has been read."""
 
 import os
 from collections.abc import Iterable

@@ -1,4 +1,4 @@
-"""The store as tasks see it: each call is one whole transaction, on a connection's own thread."""
+"""Async access to the store. Each call is one transaction, on its connection's own thread."""
 
 from collections.abc import Callable
 from contextlib import AsyncExitStack, closing
@@ -35,7 +35,23 @@ class _Connection(aiosqlite.Connection):
 
 
 class Database:
-    """Reading needs no lock and creates nothing. The first write takes the data folder's lock."""
+    """The SQLite database of one profile, with one writing connection and a few reading ones.
+
+    Guarantees:
+    - `read` sees one snapshot and does not wait for a write. It creates nothing, and takes no lock
+      unless the file must be migrated first. With no file yet, it sees an empty store.
+    - `write` commits all of a change or none. Writes run one at a time, and the first takes the
+      data folder's lock until the database is closed, so only one process writes.
+    - Cancelling a caller abandons the wait, not the work: its write may still commit.
+    - Once SQLite reports corruption, every later write is refused.
+
+    What a crash leaves:
+    - While a restored database is swapped in: the next writer finishes the swap.
+    - During a migration: the old format, untouched. A backup of it was made first.
+    - During a write: the state before that write. The kernel releases the lock.
+    - After a write: that write. A power cut can lose the latest commits, each as a whole, since
+      the write-ahead log is synced only at checkpoints.
+    """
 
     def __init__(self, path: Path, backup_folder: Path) -> None:
         self.path = path
@@ -71,6 +87,8 @@ class Database:
     async def read(
         self, query: Callable[Concatenate[Db, P], T], /, *args: P.args, **kwargs: P.kwargs
     ) -> T:
+        """Run `query(db, ...)` on one snapshot of the database."""
+
         def in_snapshot(db: Db) -> T:
             with transaction(db, "BEGIN"):
                 return query(db, *args, **kwargs)
@@ -88,6 +106,8 @@ class Database:
     async def write(
         self, change: Callable[Concatenate[Db, P], T], /, *args: P.args, **kwargs: P.kwargs
     ) -> T:
+        """Run `change(db, ...)` in one transaction, which any exception rolls back."""
+
         def in_transaction(db: Db) -> tuple[T, bool]:
             before = db.total_changes
             with transaction(db):

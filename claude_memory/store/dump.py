@@ -23,7 +23,7 @@ _PLACE = "p.root, p.origin, p.git_dir, p.first_commit"
 
 @contextmanager
 def opened(path: Path) -> Iterator[Db]:
-    """One moment of the store, on this thread. It takes no lock and creates nothing."""
+    """Open a snapshot of the store on this thread. It takes no lock and creates nothing."""
     with explained_errors(path):
         db = connect_to_read(path) if stored_version(path) else empty_store()
         with closing(db), transaction(db, "BEGIN"):

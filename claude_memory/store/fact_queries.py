@@ -1,4 +1,4 @@
-"""The few facts that a brief or an answer needs, without reading the many."""
+"""Narrow queries on facts, so that a brief or a page need not load them all."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -21,7 +21,7 @@ _STANDING = "f.status = 'active' AND f.family = 'statements'"
 
 
 class BriefFact(NamedTuple):
-    """An active fact."""
+    """An active fact, with what the brief needs to rank it."""
 
     id: str
     project_id: int
@@ -35,6 +35,8 @@ class BriefFact(NamedTuple):
 
 
 class FactText(NamedTuple):
+    """The searchable words of a fact."""
+
     id: str
     subject: str
     predicate: str
@@ -44,7 +46,7 @@ class FactText(NamedTuple):
 
 
 def brief_facts(db: Db, view: View, topic: Topic, limit: int) -> list[BriefFact]:
-    """The project's and the global ones: the most trusted first, then the most recently said."""
+    """The project's and the global facts, the most trusted first, then the most recently said."""
     query = f"""SELECT id, project_id, subject, object,
                        json_extract(statement, '$.polarity') = 'negative',
                        text, trust, valid_from, last_said FROM facts f INDEXED BY facts_for_brief
@@ -71,7 +73,7 @@ def count(db: Db, view: View, status: str) -> int:
 
 
 def change_behind(db: Db, note: BriefFact) -> tuple[str | None, str] | None:
-    """If it replaced another fact: the branch that it was first stated on, and the old fact."""
+    """The branch that a fact was first stated on and the fact that it replaced, if there is one."""
     row = db.execute(
         """SELECT (SELECT branch FROM claims WHERE id = ?1), text FROM facts
            WHERE superseded_by = ?1 ORDER BY valid_from DESC LIMIT 1""",
@@ -98,7 +100,7 @@ def withdrawn(db: Db, view: View, since: Millis, limit: int) -> list[str]:
 
 
 def fact_texts(db: Db, view: View) -> list[FactText]:
-    """Of every fact that holds or is disputed, the most recently said first."""
+    """The words of every active or disputed fact, the most recently said first."""
     rows = db.execute(
         f"""SELECT {", ".join(FactText._fields)} FROM facts f
             WHERE {facts.in_view(view)} AND status IN ('active', 'disputed')
@@ -110,6 +112,8 @@ def fact_texts(db: Db, view: View) -> list[FactText]:
 
 @dataclass(frozen=True, slots=True)
 class FactFilter:
+    """Which facts the web page lists, and in what order."""
+
     view: View
     words: Sequence[str]
     """Each must occur in the fact's text, in any case."""
@@ -130,7 +134,7 @@ def count_facts(db: Db, wanted: FactFilter) -> dict[Status, int]:
 def page_of_facts(
     db: Db, wanted: FactFilter, statuses: Sequence[Status], limit: int, offset: int
 ) -> list[Fact]:
-    """By project with the global ones last, then by rank, then most recently said first."""
+    """One page of facts: by project with the global ones last, then by rank, then newest first."""
     condition, values = _matching(db, wanted)
     return facts.select(
         db,

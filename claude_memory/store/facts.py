@@ -1,4 +1,4 @@
-"""The facts, as the resolver last left them."""
+"""The facts table: the resolver's output, which can always be rebuilt from the claims."""
 
 import sqlite3
 from collections.abc import Iterable, Mapping, Sequence
@@ -116,7 +116,7 @@ def select(db: Db, condition: str, values: Sequence[object] | Mapping[str, objec
 def visible(
     db: Db, view: View, statuses: Iterable[Status], limit: int = -1, offset: int = 0
 ) -> list[Fact]:
-    """Most recently said first."""
+    """The view's facts with these statuses, most recently said first."""
     return select(
         db,
         f"""{in_view(view)} AND status IN (SELECT value FROM json_each(:statuses))
@@ -164,7 +164,7 @@ def by_ids(db: Db, ids: Iterable[str]) -> list[Fact]:
 
 
 def find(db: Db, prefix: str) -> Fact | None:
-    """A fact's id is that of its earliest claim, so any of its claims' ids finds it too."""
+    """The fact whose id, or the id of any of whose claims, starts with `prefix`."""
     start, end = lookup.id_range(prefix.lower())
     found = select(db, "id >= ? AND id < ? LIMIT 6", [start, end]) or select(
         db, "instr(claim_ids, ?) LIMIT 6", [f'"{start}']

@@ -1,4 +1,7 @@
-"""Other tools' databases. They are read as one snapshot, and no file is made beside them."""
+"""Read-only access to other tools' SQLite databases, for importing them.
+
+Each is read as one snapshot, and no file is made beside it.
+"""
 
 import os
 import sqlite3
@@ -15,7 +18,7 @@ SQLITE_MAGIC = b"SQLite format 3\0"
 
 
 class Row(dict[str, object]):
-    """A peer's columns come and go between its versions, and any of them may hold any type."""
+    """A row of another tool's database, in which any column may be absent or of any type."""
 
     def text(self, column: str) -> str:
         value = self.get(column)
@@ -40,6 +43,8 @@ class Row(dict[str, object]):
 
 
 class ForeignDb:
+    """An open database of another tool."""
+
     def __init__(self, db: Db, path: Path) -> None:
         self.path = path
         self._db = db

@@ -1,4 +1,4 @@
-"""What keeps a model from being called: the day's spend, and a hold after a failure."""
+"""The limits on calling a model: the tokens spent today, and the backoff after a failure."""
 
 from dataclasses import dataclass
 
@@ -14,6 +14,8 @@ _HOLD = "model.hold"
 
 @dataclass(frozen=True, slots=True)
 class Hold:
+    """A backoff: why the model is not being called, and until when. Its fields are stored."""
+
     problem: str
     until: Millis | None = None
     """None: until a person acts."""
@@ -30,12 +32,12 @@ def spent(db: Db, at: Millis) -> int:
 
 
 def spend(db: Db, tokens: int, at: Millis) -> None:
-    """A negative number gives back what was set aside and not used."""
+    """Add to the day's tokens. A negative number returns what was reserved and not used."""
     state.put(db, _SPEND, (at // DAY, max(spent(db, at) + tokens, 0)))
 
 
 def hold(db: Db, model: ModelSettings) -> Hold | None:
-    """A hold ends when the settings name another model, address or key."""
+    """The current hold. It ends when the settings name another model, address or key."""
     held_for, fields = state.get(db, _HOLD, ("", {}))
     return Hold(**fields) if held_for == _identity(model) else None
 

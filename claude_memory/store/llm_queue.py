@@ -1,4 +1,4 @@
-"""Which typed turns a model has yet to read. No transcript text is kept for this."""
+"""The queue of typed turns that a model has yet to read. It holds ids, and no text."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -13,6 +13,8 @@ _HURRIED = "model.hurried"
 
 @dataclass(frozen=True, slots=True)
 class Turn:
+    """A queued turn, with its failed attempts."""
+
     id: str
     at: Millis
     tries: int
@@ -31,13 +33,13 @@ class Thread:
 
 
 def excluded_projects(db: Db, is_excluded: Callable[[str], bool]) -> set[int]:
-    """A message does not say which folder it is from, so one excluded folder shuts out them all."""
+    """The projects with any excluded folder, since a message does not record its own folder."""
     paths = db.execute("SELECT id, root FROM projects UNION SELECT project_id, path FROM folders")
     return {project_id for project_id, path in paths if is_excluded(path)}
 
 
 def unread(db: Db, is_excluded: Callable[[str], bool]) -> list[Thread]:
-    """Never a headless or rewound turn, nor one of an excluded project."""
+    """The queued turns, leaving out headless and rewound turns and excluded projects."""
     shut_out = excluded_projects(db, is_excluded)
     rows = db.execute(
         f"""SELECT m.session, m.project_id, s.id, s.ended_at,

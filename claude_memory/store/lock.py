@@ -1,4 +1,4 @@
-"""The data folder's lock. Whoever holds it is the only process that writes."""
+"""The writer lock: a file lock in the data folder, held by the only process that writes."""
 
 import fcntl
 import os
@@ -18,7 +18,7 @@ class LockedError(StoreError):
 
 @contextmanager
 def writer_lock(data: Path) -> Iterator[None]:
-    """The kernel lets go of it when the process ends, however that happens."""
+    """Hold the lock, or raise LockedError. The kernel releases it however the process ends."""
     try:
         make_private_folder(data)
         descriptor = open_private(data / _NAME, os.O_CREAT | os.O_RDONLY)
@@ -38,7 +38,7 @@ def writer_lock(data: Path) -> Iterator[None]:
 
 
 def holder(data: Path) -> str:
-    """As in " (pid 123)", or nothing."""
+    """The lock's holder for an error message, as in " (pid 123)". Empty if it is unknown."""
     with suppress(OSError, ValueError):
         return f" (pid {int((data / _NAME).read_text())})"
     return ""

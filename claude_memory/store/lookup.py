@@ -1,4 +1,4 @@
-"""Finding a record by the start of its id."""
+"""Lookup of a record by a prefix of its id."""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,4 @@
-"""Queries for ageing, erasing and checking the store, and for counting what it holds."""
+"""Queries for retention, vacuuming, checkpoints and the integrity check."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -38,14 +38,17 @@ def folders_of(db: Db, project_ids: Iterable[int]) -> dict[str, int]:
 
 
 def incremental_vacuum(db: Db) -> bool:
-    """Outside a transaction. Frees some pages, and says whether there are more."""
+    """Free some pages, and return whether there are more. Call it outside a transaction."""
     before = db.execute("PRAGMA freelist_count").fetchone()[0]
     db.executescript(f"PRAGMA incremental_vacuum({PAGES_AT_ONCE})")
     return bool(0 < db.execute("PRAGMA freelist_count").fetchone()[0] < before)
 
 
 def checkpoint_wal(db: Db, timeout: Millis) -> bool:
-    """Outside a transaction. Fails if a reader holds an old snapshot for longer than `timeout`."""
+    """Checkpoint the write-ahead log. Call it outside a transaction.
+
+    It fails if a reader holds an old snapshot for longer than `timeout`.
+    """
     usual = db.execute("PRAGMA busy_timeout").fetchone()[0]
     db.execute(f"PRAGMA busy_timeout = {int(timeout)}")
     try:
@@ -55,7 +58,10 @@ def checkpoint_wal(db: Db, timeout: Millis) -> bool:
 
 
 def vacuum(db: Db) -> None:
-    """Outside a transaction. Moving rows can leave copies in a page that deleting never zeroes."""
+    """Rewrite the whole file. Call it outside a transaction.
+
+    Moving rows can leave copies in a page, which deleting never zeroes.
+    """
     db.execute("PRAGMA temp_store = FILE")
     try:
         db.execute("VACUUM")
@@ -64,6 +70,6 @@ def vacuum(db: Db) -> None:
 
 
 def require_intact(db: Db, path: Path) -> None:
-    """Reads the whole database."""
+    """Check the database's integrity, which reads all of it."""
     if db.execute("PRAGMA integrity_check(1)").fetchone()[0] != "ok":
         raise DamagedStoreError(path)

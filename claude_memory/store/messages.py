@@ -1,4 +1,4 @@
-"""Messages and the sessions that hold them."""
+"""The messages table, with the sessions, titles and rewinds that go with it."""
 
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -125,7 +125,7 @@ def typed_since(db: Db, project_id: int, since: Millis) -> Iterator[Message]:
 
 
 def precedence(db: Db, ids: Iterable[str]) -> dict[str, tuple[bool, Millis]]:
-    """For those that are stored: `(replayed, at)`. Of two copies, the lesser is the original."""
+    """`(replayed, at)` of each stored message. Of two copies, the lesser is the original."""
     rows = db.execute(
         "SELECT id, replayed, at FROM messages WHERE id IN (SELECT value FROM json_each(?))",
         [as_json(list(ids))],
@@ -267,7 +267,7 @@ def last_seq(db: Db) -> int:
 def message_ids(
     db: Db, until: Millis, *, session_id: str | None = None, project_id: int | None = None
 ) -> list[str]:
-    """Those of one session, or of one project."""
+    """The ids of the messages of one session, or of one project."""
     column, value = ("s.id", session_id) if session_id else ("m.project_id", project_id)
     rows = db.execute(
         f"""SELECT m.id FROM messages m JOIN sessions s ON s.key = m.session

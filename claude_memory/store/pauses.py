@@ -1,4 +1,4 @@
-"""A copy of the pauses outside the database, so that they outlast damage to it."""
+"""The pauses table, and a copy of it in a file that outlasts damage to the database."""
 
 from pathlib import Path
 

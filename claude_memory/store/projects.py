@@ -76,7 +76,7 @@ def folders_of(db: Db, project_id: int) -> list[str]:
 
 
 def remove_projects(db: Db, ids: Iterable[int]) -> None:
-    """Only for those that hold nothing."""
+    """Delete projects, which must hold nothing."""
     listed = [as_json(list(ids))]
     db.execute("DELETE FROM folders WHERE project_id IN (SELECT value FROM json_each(?))", listed)
     db.execute("DELETE FROM projects WHERE id IN (SELECT value FROM json_each(?))", listed)

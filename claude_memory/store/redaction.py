@@ -15,7 +15,10 @@ PAGE_ROWS = 200
 
 
 def claims_after(db: Db, id: str) -> list[tuple[str, Claim]]:
-    """A page never ends between a claim and its promoted copy, which has the same id."""
+    """The next page of claims.
+
+    A page never ends between a claim and its promoted copy, which has the same id.
+    """
     page = claims.select(
         db,
         "id IN (SELECT DISTINCT id FROM claims WHERE id > ? ORDER BY id LIMIT ?) ORDER BY id",
@@ -33,7 +36,7 @@ def titles_after(db: Db, key: int) -> list[tuple[int, Title]]:
 
 
 def cursors_after(db: Db, hex_path: str) -> list[tuple[str, Cursor]]:
-    """Those with tool calls that await their result. No other part of a cursor holds text."""
+    """The next page of cursors with pending tool calls. No other part of a cursor holds text."""
     rows = db.execute(
         "SELECT path FROM cursors WHERE path > ? AND length(pending) > 2 ORDER BY path LIMIT ?",
         [bytes.fromhex(hex_path), PAGE_ROWS],

@@ -1,4 +1,4 @@
-"""Reading sessions in order: their turns, their edits, and what followed a failure."""
+"""Queries on sessions: their turns in order, their edits, and what followed a failure."""
 
 from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
@@ -24,6 +24,8 @@ _IS_PATH = "instr('/' || m.tool_target || '/', :path)"
 
 
 class Session(NamedTuple):
+    """One conversation with an agent. `key` is its row, and `id` is the agent's own id for it."""
+
     key: int
     id: str
     source: str
@@ -34,7 +36,7 @@ class Session(NamedTuple):
 
 
 def sessions(db: Db, view: View, limit: int, offset: int = 0) -> list[Session]:
-    """The most recently active first."""
+    """The view's sessions, the most recently active first."""
     rows = db.execute(
         f"""SELECT {", ".join(Session._fields)} FROM sessions WHERE {_in_view(view)}
             ORDER BY ended_at DESC, key DESC LIMIT :limit OFFSET :offset""",
@@ -64,7 +66,7 @@ def page(db: Db, session: Session, limit: int, offset: int) -> list[Message]:
 
 
 def place_of(db: Db, message: Message) -> int:
-    """How many messages of its session come before it."""
+    """How many messages of its session come before a message."""
     query = f"SELECT count(*) FROM messages m WHERE {_OF_SESSION} AND (m.at, m.seq) < {_PLACE}"
     return int(db.execute(query, {"id": message.id}).fetchone()[0])
 
@@ -99,12 +101,12 @@ def after(db: Db, message: Message, kind: Kind) -> Message | None:
 
 
 def work_after(db: Db, message: Message, limit: int) -> Iterator[Message]:
-    """The commands and edits that followed it."""
+    """The commands and edits that followed a message."""
     return _after(db, message, "m.tool_kind IN ('run', 'edit')", limit)
 
 
 def files_changed(db: Db, session: Session) -> list[str]:
-    """The most often edited first."""
+    """The files that a session edited, the most often edited first."""
     rows = db.execute(
         """SELECT tool_target FROM messages
            WHERE session = ? AND tool_kind = 'edit' AND NOT tool_failed AND tool_target != ''
@@ -129,7 +131,7 @@ def last_edits(db: Db, view: View, path: str, words: str) -> list[str]:
 
 
 def sessions_touching(db: Db, view: View, path: str, words: str) -> list[str]:
-    """The ids of the sessions that read or changed it."""
+    """The ids of the sessions that read or changed a file."""
     rows = db.execute(
         f"""SELECT DISTINCT s.id FROM messages m JOIN sessions s ON s.key = m.session
             WHERE m.seq IN ({search_index.MATCHING_SEQS})

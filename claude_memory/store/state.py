@@ -1,4 +1,4 @@
-"""Small named values, such as how far background work has come."""
+"""A key-value table for small state, such as the checkpoints of background work."""
 
 from typing import Any
 

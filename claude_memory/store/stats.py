@@ -8,6 +8,8 @@ from claude_memory.store.connection import Db, as_json
 
 
 class ProjectSize(NamedTuple):
+    """How much history a project has, and when it was last active."""
+
     sessions: int
     messages: int
     last_active: Millis | None
@@ -42,7 +44,10 @@ def project_sizes(db: Db) -> dict[int, ProjectSize]:
 
 
 def source_sizes(db: Db) -> dict[str, int]:
-    """Sessions are stored under their agent's name, so a second folder's are told by its files."""
+    """How much is stored from each source.
+
+    Sessions are stored under their agent's name, so those of a second folder go by its files.
+    """
     sizes = dict(map(tuple, db.execute("SELECT source, count(*) FROM sessions GROUP BY source")))
     for source, agent, count in db.execute(
         """SELECT c.source, s.source, count(DISTINCT s.key)

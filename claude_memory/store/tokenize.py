@@ -1,4 +1,4 @@
-"""What is done to text before SQLite's tokenizer sees it, for messages and queries alike.
+"""Text normalisation ahead of SQLite's tokenizer, for messages and queries alike.
 
 The index keeps no text, so a message is removed by giving its words again. A change to what
 `indexed` returns therefore needs a migration that builds the index anew.

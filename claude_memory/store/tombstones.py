@@ -1,4 +1,4 @@
-"""What must not be stored again: text-free tombstones, and the times when capture was paused."""
+"""The tombstones table: text-free records of what was erased and must not be stored again."""
 
 from collections.abc import Iterable, Sequence
 

@@ -1,4 +1,4 @@
-"""The messages' vectors, all from one model, and how far making them has come."""
+"""The embedding vectors of messages, all from one model, and the checkpoint of making them."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -15,6 +15,8 @@ _WAITING = """FROM messages m WHERE seq > ? AND role != 'tool'
 
 
 class Packed(NamedTuple):
+    """An embedding as it is stored: its sign bits, for a quick first pass, and the vector."""
+
     signs: bytes
     vector: bytes
 
@@ -25,7 +27,7 @@ def model(db: Db) -> str | None:
 
 
 def use_model(db: Db, name: str) -> None:
-    """Vectors of two models cannot be compared, so a new model starts from nothing."""
+    """Switch to a model and drop the vectors, since those of two models cannot be compared."""
     if model(db) != name:
         db.execute("DELETE FROM vectors")
         state.put(db, _MODEL, name)
@@ -62,7 +64,7 @@ def add(db: Db, made: dict[int, Packed]) -> None:
 
 
 def remove(db: Db, seqs: Sequence[int]) -> None:
-    """The mark goes back too, since a message that moves to another project keeps its `seq`."""
+    """Delete vectors and move the checkpoint back, since a moved message keeps its `seq`."""
     gone = db.execute(
         "DELETE FROM vectors WHERE seq IN (SELECT value FROM json_each(?))", [as_json(seqs)]
     )

@@ -1,4 +1,4 @@
-"""What the page asks of the memory. It ships with the page, and may change with it."""
+"""The web page's private HTTP API. It ships with the page, and may change with it."""
 
 import logging
 from collections.abc import AsyncIterator, Callable
@@ -45,7 +45,7 @@ QUIET_SECONDS = 30
 
 
 async def call_operation(memory: Memory, request: Request) -> Response:
-    """The body is `{"project": root or null for all, "arguments": {...}}`."""
+    """Run an operation. The body is `{"project": root or null for all, "arguments": {...}}`."""
     name = request.path_params["name"]
     if name not in OPERATIONS:
         return _json({"error": "the page has no such operation: reload it"}, 404)

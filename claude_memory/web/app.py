@@ -34,7 +34,7 @@ MEDIA_TYPES = {
 
 
 async def serve_port(memory: Memory, port: Port) -> None:
-    """Until cancelled."""
+    """Serve the page, its API and MCP on a port, until cancelled."""
     ports, files = memory.ports, _read_files()
     # With sessions, since before 2026-07-28 a client's roots can be asked for only within one.
     sessions = StreamableHTTPSessionManager(_mcp_server(memory), max_sessions=MAX_SESSIONS)

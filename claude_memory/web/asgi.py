@@ -37,7 +37,7 @@ def size_limited(app: ASGIApp, limit: int) -> ASGIApp:
 
 
 async def serve_asgi(app: Callable[..., Awaitable[None]], listener: socket.socket) -> None:
-    """Until cancelled. `Server.serve` would take over signals and wake ten times a second."""
+    """Serve until cancelled. `Server.serve` would take over signals and wake ten times a second."""
     config = uvicorn.Config(
         app,
         interface="asgi3",

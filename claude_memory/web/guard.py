@@ -1,4 +1,4 @@
-"""Decides who may ask, and tells the browser what a reply may do.
+"""Authentication and security headers for the loopback port.
 
 Browsers send a host's cookies to all of its ports, so any local server could collect ours. The
 cookie therefore opens only the page's own files. Data needs the token as a bearer header.
@@ -35,6 +35,8 @@ _NO_TOKEN = (
 
 
 class Guard:
+    """ASGI middleware that refuses unauthorised requests, and adds security headers to replies."""
+
     def __init__(
         self, app: ASGIApp, token: Callable[[], str], note_use: Callable[[], None]
     ) -> None:

@@ -1,4 +1,4 @@
-"""Semantic search: loading the model, and making vectors behind the ingest."""
+"""The background task of semantic search: it loads the model, and embeds new messages."""
 
 import time
 from collections.abc import Callable
@@ -25,7 +25,7 @@ RETRY_SECONDS = 300
 
 
 async def embed_in_background(memory: Memory) -> None:
-    """Follow the store for ever. With the setting off, nothing is loaded."""
+    """Embed messages as they are stored, until cancelled. With the setting off, nothing loads."""
     while True:
         changed = memory.database.changed
         encoder = await _load(memory, download=True)

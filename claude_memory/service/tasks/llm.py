@@ -1,4 +1,4 @@
-"""Distilling with a model, as the service sees it. With no back end, that code is not loaded."""
+"""The background task that distills with a model. With no back end, that code is not loaded."""
 
 import anyio
 
@@ -32,7 +32,7 @@ async def distill_in_background(memory: Memory) -> None:
 
 
 async def queue_session(memory: Memory, session_id: str) -> None:
-    """Have what was said in it so far read without waiting for it to go idle."""
+    """Have the model read a session's turns so far, without waiting for it to go idle."""
     if memory.settings.model.backend != "off":
         await memory.database.write(llm_queue.hurry, session_id, now())
         memory.llm.nudged.set()
