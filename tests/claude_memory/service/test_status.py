@@ -51,8 +51,8 @@ def test_a_sub_agents_transcript_with_no_typed_turns_is_no_problem(product):
 def test_a_wrong_source_table_is_named_and_stops_no_other(product):
     product.configure('[[sources]]\nname = "mine"\nglob = 5')
     product.transcript().say("Hello.")
-    assert "role is missing" in operate("capture.ingest")["problems"][0]
-    assert "role is missing" in operate("status.sources")["problems"][0]
+    assert "glob must be a string" in operate("capture.ingest")["problems"][0]
+    assert "glob must be a string" in operate("status.sources")["problems"][0]
     assert typed() == ["Hello."]
 
 
