@@ -73,6 +73,8 @@ class Parser:
     """How often each thing was said within `scope`, by digest."""
     branches: dict[str, tuple[str, int]] = field(default_factory=dict)
     """For the parent of each recent prompt: that prompt and its position."""
+    timeless_digest: str = ""
+    """Of all entries so far, for as long as the file has given no time."""
 
     def __post_init__(self) -> None:
         self.entries: list[Entry] = []
@@ -163,6 +165,8 @@ class Parser:
             time_guessed=self.time_guessed,
             earliest=self.earliest,
         )
+        if not self.last_time:
+            entry.copy_key = self.timeless_digest = derive_id(self.timeless_digest, role, text)
         if self.time_guessed:
             entry.latest = max(entry.at, self.file_time)
             self._undated.append(entry)

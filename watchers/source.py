@@ -6,6 +6,7 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
+from typing import ClassVar
 
 from claude_memory.files.globs import Globs, has_wildcard
 from claude_memory.records.messages import ToolKind
@@ -27,6 +28,7 @@ class Source:
     """Globs for the transcripts below `root`."""
     paths: tuple[tuple[str, str], ...] = ()
     """Folders as the transcripts name them, each with its name on this machine."""
+    is_database: ClassVar[bool] = False
 
     def owns(self, path: str) -> bool:
         """Whether this is one of its transcripts, judged by the path alone."""

@@ -17,6 +17,8 @@ from pathlib import Path
 import anyio
 
 from claude_memory import __version__
+from claude_memory.capture.follow import catch_up, follow
+from claude_memory.capture.runner import Capture
 from claude_memory.client.operations import call_service
 from claude_memory.client.wire import NoServiceError
 from claude_memory.daemon.sd_notify import report_health
@@ -24,8 +26,6 @@ from claude_memory.daemon.socket_app import SocketApp
 from claude_memory.errors import UserError
 from claude_memory.log import Event, describe_error, log, start_logging
 from claude_memory.paths import leave_working_folder, socket_path
-from claude_memory.pipeline.capture import Capture
-from claude_memory.pipeline.follow import catch_up, follow
 from claude_memory.records.times import until_tick
 from claude_memory.service.commit import commit
 from claude_memory.service.context import Memory, open_memory

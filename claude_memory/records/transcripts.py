@@ -28,6 +28,8 @@ class Entry:
 
     key: str
     """Names it among all of its source's entries. Every copy of it has the same key."""
+    copy_key: str = ""
+    """Only with no time at all: a digest of the talk up to it, which a fork's copy shares."""
     source_id: str
     session_id: str
     folder: str
@@ -112,7 +114,7 @@ class Failure(NamedTuple):
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Chunk:
-    """One stretch of one file."""
+    """What was parsed from one bounded stretch of one file. It is not redacted."""
 
     agent: str
     """The `source` of its messages: `claude_code`, `codex`, ..."""
@@ -125,4 +127,4 @@ class Chunk:
     from_start: bool = False
     """It begins at the top of the file."""
     failures: list[Failure] = field(default_factory=list)
-    """Each stage adds those that it meets in this stretch."""
+    """The records that the parser failed on."""

@@ -24,7 +24,7 @@ from claude_memory.settings import LiveSettings, Settings
 from claude_memory.store.database import Database
 
 if TYPE_CHECKING:
-    from claude_memory.pipeline.capture import Capture
+    from claude_memory.capture.runner import Capture
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -120,7 +120,7 @@ class Memory:
         if self.capture:
             yield self.capture
             return
-        from claude_memory.pipeline.capture import Capture
+        from claude_memory.capture.runner import Capture
 
         await self.database.become_writer()
         capture = Capture(self.live_settings, self.database, self.problems)

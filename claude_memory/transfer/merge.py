@@ -12,7 +12,7 @@ from typing import TypeVar
 from claude_memory.corrections.purge import apply_tombstones
 from claude_memory.pipeline import index
 from claude_memory.pipeline.rebuild import redistill
-from claude_memory.pipeline.redact.records import redact_title
+from claude_memory.pipeline.redact.entries import redact_title
 from claude_memory.pipeline.unit_of_work import UnitOfWork
 from claude_memory.projects.exclusion import exclusion
 from claude_memory.records.claims import Act, Claim

@@ -1,4 +1,4 @@
-"""The distill stage: from messages to claims."""
+"""Builds claims from messages, with the local distiller and from observed commands."""
 
 from collections.abc import Iterable, Iterator, Sequence
 

@@ -1,1 +1,4 @@
-"""The first stage. Nothing private gets past it, to the store or to a log."""
+"""The redact stage, which keeps secrets and private text out of the store and the logs.
+
+`chunks.py` is its entry point for capture, and `records.py` for imports.
+"""

@@ -1,4 +1,4 @@
-"""Finds the secrets that their place gives away: in URLs, headers, cookies and commands.
+"""Finds secrets by their context: in URLs, headers, cookies and commands.
 
 The patterns run on text in lower case. All text passes through here, so each starts with a literal,
 which `re` skips to many times faster than it tries an alternation or ignores case.

@@ -1,18 +1,16 @@
-"""Turns a reading into evidence: drops what may not be kept, and redacts the rest."""
+"""Turns one transcript entry into a redacted message of bounded size."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import lru_cache
 
 from claude_memory.pipeline.redact.secrets import redact
-from claude_memory.pipeline.redact.tool_paths import touches_excluded
 from claude_memory.records.ids import derive_id
-from claude_memory.records.messages import Message, Rewind, Role, Title, Tool, ToolKind, Via
+from claude_memory.records.messages import Message, Role, Title, Tool, ToolKind, Via
 from claude_memory.records.private_spans import drop_private_spans
 from claude_memory.records.text import one_line
-from claude_memory.records.tombstones import Pause
-from claude_memory.records.transcripts import Chunk, Cursor, Entry
+from claude_memory.records.transcripts import Entry
 
 MAX_MESSAGE = 100_000
 MAX_TARGET = 300
@@ -26,68 +24,14 @@ SUCCEEDED = " -> ok"
 _OUR_TOOL = re.compile(r"memory[._](?:recall|search)$")
 
 
-@dataclass(frozen=True, slots=True)
-class AdmissionPolicy:
-    projects: Mapping[str, int | None]
-    """The project of each starting folder; None where it is excluded."""
-    is_excluded: Callable[[str], bool] | None
-    """None when nothing is."""
-    pauses: Sequence[Pause]
-
-    def admits(self, entry: Entry) -> bool:
-        return not (
-            self.projects[entry.folder] is None
-            or (self.is_excluded and touches_excluded(entry, self.is_excluded))
-            or (self.pauses and self.is_paused(entry))
-        )
-
-    def is_paused(self, entry: Entry) -> bool:
-        return any(pause.overlaps(*entry.period) for pause in self.pauses)
+def redacted_call(entry: Entry) -> Entry:
+    """A pending entry as it may be stored in a cursor."""
+    text = redact(entry.text, by_person=is_by_person(entry))
+    return replace(entry, text=text, tool=entry.tool and _redacted(entry.tool), arguments=None)
 
 
-@dataclass(frozen=True, slots=True)
-class Evidence:
-    cursor: Cursor
-    messages: list[Message]
-    rewinds: list[Rewind]
-    titles: list[Title]
-    withheld_from: set[str]
-    """Sessions that lost words here. A title made from those words must not be kept either."""
-    unheard: list[str]
-    """The ids of what a pause kept out. A copy or a later reading may give it another time."""
-    delegated: bool
-    """It is from a sub-agent's transcript, where nobody types."""
-
-
-def admit(reading: Chunk, gate: AdmissionPolicy) -> Evidence:
-    messages, withheld, unheard = [], set(), []
-    for entry in reading.entries:
-        if not gate.admits(entry):
-            withheld.add(entry.session_id)
-            if not entry.replayed and gate.is_paused(entry):
-                unheard.append(derive_id(reading.agent, entry.key))
-            continue
-        if entry.role is Role.USER and drop_private_spans(entry.text) != entry.text:
-            withheld.add(entry.session_id)
-        message = to_message(entry, reading.agent, gate.projects[entry.folder] or 0)
-        if message.text.strip():
-            messages.append(message)
-    pending = {
-        key: replace(
-            entry,
-            text=redact(entry.text, by_person=is_by_person(entry)),
-            tool=entry.tool and _redacted(entry.tool),
-            arguments=None,
-        )
-        for key, entry in reading.cursor.pending.items()
-        if gate.admits(entry)
-    }
-    titles = [Title(t.session_id, one_line(redact(t.text), MAX_TITLE)) for t in reading.titles]
-    cursor = replace(reading.cursor, pending=pending)
-    if gate.projects.get(cursor.state.get("folder", ""), 0) is None:
-        cursor = replace(cursor, state=cursor.state | {"branch": "", "origin": ""})
-    delegated = any(entry.via is Via.SUBAGENT for entry in reading.entries)
-    return Evidence(cursor, messages, reading.rewinds, titles, withheld, unheard, delegated)
+def redact_title(title: Title) -> Title:
+    return Title(title.session_id, one_line(redact(title.text), MAX_TITLE))
 
 
 def to_message(entry: Entry, source: str, project_id: int) -> Message:

@@ -1,4 +1,4 @@
-"""Finds the secrets that follow a telling name: in assignments, calls, markup and sentences.
+"""Finds secrets that follow a name such as `password`, in code, markup and sentences.
 
 A pattern finds a name and the link after it, such as `=` or "is". The name's meaning and the link
 then decide how much the value must look like a secret.

@@ -6,14 +6,12 @@ from functools import partial
 from claude_memory.pipeline.redact.entries import (
     CUT_NOTICE,
     MAX_MESSAGE,
-    MAX_TITLE,
     is_by_person,
     redacted_message,
 )
 from claude_memory.pipeline.redact.secrets import redact
 from claude_memory.records.claims import Claim
-from claude_memory.records.messages import Message, Title
-from claude_memory.records.text import one_line
+from claude_memory.records.messages import Message
 
 _MAX_CUT_MESSAGE = MAX_MESSAGE + len(CUT_NOTICE.format(10**12))
 _redact = partial(redact, by_person=False)
@@ -29,10 +27,6 @@ def redact_message(message: Message) -> Message:
     # The spans no longer fit the text, and a paste must never pass for typed words.
     pasted = ((0, len(text)),) if message.pasted else ()
     return replace(message, text=text, tool=tool, pasted=pasted)
-
-
-def redact_title(title: Title) -> Title:
-    return Title(title.session_id, one_line(redact(title.text), MAX_TITLE))
 
 
 def redact_claim(claim: Claim) -> Claim:

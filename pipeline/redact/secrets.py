@@ -1,4 +1,4 @@
-"""Takes private spans and credentials out of text, in linear time."""
+"""Removes private spans and credentials from text, in linear time."""
 
 from claude_memory.pipeline.redact import context_rules, vocabulary
 from claude_memory.pipeline.redact.named_secrets import named_secrets

@@ -1,4 +1,4 @@
-"""The words of a shell command, and what a shell may expand them to. Nothing is run."""
+"""Splits a shell command into words and expands them, without running anything."""
 
 import os
 import re
@@ -25,7 +25,7 @@ _WILDCARD = re.compile(r"[*?[]")
 
 
 class TooComplexError(Exception):
-    """There are too many ways to read a command, or a folder that it names is blocked."""
+    """A command has too many possible expansions, or names a folder that is blocked."""
 
 
 def split(command: str) -> list[str]:

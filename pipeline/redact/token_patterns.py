@@ -1,4 +1,4 @@
-"""Keys and tokens that their own shape gives away."""
+"""Finds API keys and tokens by their format, such as a provider's prefix."""
 
 import re
 import string

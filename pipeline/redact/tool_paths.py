@@ -1,4 +1,4 @@
-"""Whether a turn or a tool call touches an excluded path.
+"""Decides whether a turn or a tool call touches an excluded path.
 
 A command is read in every way that it may have been meant, and one that has too many readings
 counts as excluded: losing a tool call is the safe mistake.

@@ -1,4 +1,4 @@
-"""Checks of a value that stands in a secret's place: is it one, or a placeholder or plain word?
+"""Heuristics that tell a secret value from a placeholder or a plain word.
 
 From the least demanding to the most: `is_literal`, `looks_like_password`, `looks_generated`,
 `looks_random`. The less a place says about its value, the more is asked of the value.

@@ -1,4 +1,4 @@
-"""What a name such as `DB_PASSWORD_READONLY` or `tokenCount` says about its value."""
+"""Classifies names: `DB_PASSWORD_READONLY` holds a secret, and `tokenCount` does not."""
 
 import re
 from enum import Enum, auto
@@ -22,7 +22,7 @@ class SecretKind(Enum):
 
 
 class NameMeaning(NamedTuple):
-    """What a telling name says."""
+    """What a name implies about the secrecy of its value."""
 
     kind: SecretKind
     goes_on: bool

@@ -2,7 +2,7 @@
 
 import pytest
 
-from claude_memory.pipeline import index
+from claude_memory.pipeline import refold
 from claude_memory.pipeline.distill import claims
 from claude_memory.pipeline.redact import entries
 from claude_memory.store import failures, messages
@@ -16,7 +16,7 @@ STAGES = {
     "redacted": (entries, "redact"),
     "distilled": (claims, "distill_turn"),
     "indexed": (messages, "insert"),
-    "resolved": (index, "resolve"),
+    "resolved": (refold, "resolve"),
 }
 every_stage = pytest.mark.parametrize("stage", STAGES)
 

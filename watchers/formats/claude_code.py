@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from claude_memory.records.ids import derive_id
 from claude_memory.records.messages import Role
 from claude_memory.records.text import Json
+from claude_memory.records.times import Millis
 from claude_memory.watchers.injected import OwnWords, own_words
 from claude_memory.watchers.json_values import (
     embedded,
@@ -15,6 +16,7 @@ from claude_memory.watchers.json_values import (
     string,
     table,
     texts,
+    timestamp,
 )
 from claude_memory.watchers.parser import (
     INJECTED,
@@ -31,6 +33,7 @@ from claude_memory.watchers.parser import (
 
 _WORKTREES = "/.claude/worktrees/"
 _QUEUED = "queued:"
+_MAX_QUEUED = 20
 _COMMAND = re.compile(r"/[\w:-]+(?:\s|$)")
 _REJECTION = "The user doesn't want to proceed with this tool use."
 _FEEDBACK = re.compile(r"the user said:\s(.*?)(?:\n\nNote: The user's next message|\Z)", re.S)
@@ -47,6 +50,8 @@ class ClaudeCode(Parser):
     """This client says who wrote a prompt, and gives each queued one a record."""
     from_queue: dict[str, bool] = field(default_factory=dict)
     """Digests of the prompts that were taken from the queue. A record of one is a copy."""
+    queued_at: dict[str, Millis] = field(default_factory=dict)
+    """When each undelivered prompt was typed, by digest. Its record has only a later time."""
     record_may_follow: bool = False
     renamed: bool = False
 
@@ -64,8 +69,9 @@ class ClaudeCode(Parser):
             self._locate(record)
         if kind == "attachment":
             return self._attachment(record)
-        if kind == "queue-operation" and not self.marks_prompts:
-            return self._queue(record)
+        if kind == "queue-operation":
+            self._note_queue_time(record)
+            return NOT_TALK if self.marks_prompts else self._queue(record)
         if kind == "custom-title":
             self.renamed = True
             return self.title(string(record.get("customTitle")))
@@ -89,6 +95,7 @@ class ClaudeCode(Parser):
         self.set_time(record.get("timestamp"))
         self.subagent = record.get("isSidechain") is True
         self.replayed = "forkedFrom" in record
+        self.earliest = None
         return string(record.get("uuid")) or derive_id(
             self.session, self.last_time or self.position, prose(_content(record))
         )
@@ -133,8 +140,10 @@ class ClaudeCode(Parser):
         words = own_words(texts(content), vouched=origin == "human" or written_by == "typed")
         if not words.text:
             return INJECTED
+        queued_at = self._pop_queue_time(content)
         if not self.marks_prompts and self._take_from_queue(words):
             return REPEATED
+        self.earliest = queued_at
         self.prompt(uuid, uuid, words)
         if not self.subagent and "parentUuid" in record:
             parent = string(record["parentUuid"])
@@ -181,11 +190,30 @@ class ClaudeCode(Parser):
             return INJECTED
         uuid = self._enter(record)
         words = own_words(texts(attachment.get("prompt")), vouched=origin == "human")
+        self.earliest = self._pop_queue_time(attachment.get("prompt"))
         digest = derive_id(words.text)
         self.pending.pop(_QUEUED + digest, None)
         if self.from_queue.pop(digest, False):
             return REPEATED
         return self.prompt(string(attachment.get("source_uuid")) or uuid, uuid, words)
+
+    def _note_queue_time(self, record: Json) -> None:
+        operation, text = record.get("operation"), prose(record.get("content")).strip()
+        if operation == "popAll":
+            self.queued_at.clear()
+        elif operation == "enqueue" and own_words([text]).text:
+            digest = derive_id(text)
+            if at := self.queued_at.get(digest) or timestamp(record.get("timestamp")):
+                remember(self.queued_at, digest, at, _MAX_QUEUED)
+
+    def _pop_queue_time(self, content: object) -> Millis | None:
+        """When a prompt was queued, if it was. Several can be delivered as its blocks or lines."""
+        if not self.queued_at:
+            return None
+        text = prose(content)
+        pieces = {text, *texts(content), *text.splitlines()}
+        times = [self.queued_at.pop(derive_id(piece.strip()), 0) for piece in pieces]
+        return min((at for at in times if 0 < at <= self.now), default=None)
 
     def _queue(self, record: Json) -> SkipReason | None:
         """Old clients give a prompt that is typed during a turn no record but these.
@@ -236,7 +264,7 @@ class ClaudeCode(Parser):
         for key in queued:
             self.finish(key)
             self.record_may_follow = True
-            remember(self.from_queue, key.removeprefix(_QUEUED), True, 20)
+            remember(self.from_queue, key.removeprefix(_QUEUED), True, _MAX_QUEUED)
         return None if queued else NOT_TALK
 
 

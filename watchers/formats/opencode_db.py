@@ -10,7 +10,7 @@ import time
 from collections.abc import Callable, Generator
 from contextlib import closing
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, ClassVar, NamedTuple, TypeVar
 from urllib.parse import quote
 
 from claude_memory.errors import UserError
@@ -64,6 +64,8 @@ class _Row(NamedTuple):
 @dataclass(frozen=True)
 class DatabaseSource(Source):
     """A source whose transcript is one SQLite database, which all projects share."""
+
+    is_database: ClassVar[bool] = True
 
     def changed_by(self, path: str) -> str | None:
         return super().changed_by(path.removesuffix("-wal"))

@@ -5,12 +5,12 @@ from contextlib import closing, suppress
 
 import anyio
 
+from claude_memory.capture.backlog import Job
+from claude_memory.capture.failures import describe_failures
+from claude_memory.capture.runner import Capture
 from claude_memory.errors import UserError
 from claude_memory.files.disk import is_within
 from claude_memory.files.folder_access import FolderAccessError
-from claude_memory.pipeline.backlog import Job
-from claude_memory.pipeline.capture import Capture, describe_failure
-from claude_memory.pipeline.failures import describe_failures
 from claude_memory.records.facts import Status
 from claude_memory.records.projects import View
 from claude_memory.records.text import Json, storable
@@ -63,7 +63,7 @@ async def ingest(
     if with_vectors and memory.settings.search.semantic and not memory.in_service:
         await embed_now(memory, caller.report)
     counts = await memory.database.read(facts.count, View(everything=True))
-    failures = [problem for job in jobs if (problem := describe_failure(job))]
+    failures = [job.problem for job in jobs if job.problem]
     failures += await memory.database.read(describe_failures, {file.path for file in files})
     return {
         "files": len(files),
@@ -84,13 +84,13 @@ async def _start_over(memory: Memory, capture: Capture, files: Sequence[Transcri
 
 
 async def _wait_for(jobs: Sequence[Job], caller: Caller) -> None:
-    total = sum(job.signature.size for job in jobs)
-    waiting = sorted(jobs, key=lambda job: job.signature.modified_ns)
+    total = sum(job.stat.size for job in jobs)
+    waiting = sorted(jobs, key=lambda job: job.stat.modified_ns)
     while waiting:
         with anyio.move_on_after(PROGRESS_SECONDS):
             await waiting[0].done.wait()
         waiting = [job for job in waiting if not job.done.is_set()]
-        left = sum(max(job.signature.size - job.bytes_stored, 0) for job in waiting)
+        left = sum(max(job.stat.size - job.bytes_stored, 0) for job in waiting)
         caller.report(total - left, total)
 
 

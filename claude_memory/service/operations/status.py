@@ -10,9 +10,9 @@ from itertools import islice
 import anyio
 
 from claude_memory import __version__
+from claude_memory.capture.failures import describe_failures
 from claude_memory.errors import UserError
 from claude_memory.files.folder_access import FolderAccessError
-from claude_memory.pipeline.failures import describe_failures
 from claude_memory.recall.serialize import iso_or_none
 from claude_memory.records.facts import Status
 from claude_memory.records.messages import Role

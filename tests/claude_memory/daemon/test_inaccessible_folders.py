@@ -4,13 +4,15 @@ import fcntl
 import signal
 import subprocess
 import sys
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 
 import pytest
 
 from claude_memory.files import folder_access
+from claude_memory.watchers.formats import opencode_db
 from tests.support import in_process
 from tests.support.product import wait_for
+from tests.watchers.support import open_opencode, put_rows, source_named
 
 needs_leases = pytest.mark.skipif(sys.platform != "linux", reason="file leases are Linux's")
 
@@ -120,3 +122,24 @@ def test_a_denied_folder_is_not_remembered_as_a_project_of_its_own(product, deni
 def test_on_macos_the_error_names_the_setting(monkeypatch):
     monkeypatch.setattr(sys, "platform", "darwin")
     assert "Full Disk Access" in str(folder_access.FolderAccessError("/x", "it is blocked"))
+
+
+@needs_leases
+def test_a_blocked_project_holds_up_only_its_own_part_of_a_shared_database(
+    product, short_timeout, monkeypatch
+):
+    monkeypatch.setattr(opencode_db, "STRETCH", 1)
+    held = repository(product, "held")
+    with closing(open_opencode(source_named("opencode").root / "opencode.db")) as database:
+        for n, folder in enumerate([held, product.project()]):
+            row = {"id": folder.name, "time_created": 1_700_000_000_000 + n, "time_updated": 1}
+            own = row | {"session_id": folder.name}
+            part = {"message_id": folder.name, "data": {"type": "text", "text": folder.name}}
+            session = row | {"table": "session", "directory": str(folder)}
+            message = own | {"table": "message", "data": {"role": "user"}}
+            put_rows(database, [session, message, own | part | {"table": "part"}])
+    with blocked(held / ".git/config"):
+        in_process.operate("capture.ingest")
+        assert in_process.typed() == ["shop"]
+    wait_for(lambda: not in_process.operate("capture.ingest")["problems"])
+    assert in_process.typed() == ["held", "shop"]

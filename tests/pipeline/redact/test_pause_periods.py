@@ -120,3 +120,37 @@ def test_a_gemini_chat_that_is_resumed_does_not_bring_back_paused_talk(home):
     write(home / ".gemini/tmp/shop/chats/session-1.jsonl", records)
     ingest()
     assert texts() == ["After."]
+
+
+def line(record, at):
+    return json.dumps(record | {"timestamp": to_iso(at)}).encode() + b"\n"
+
+
+@pytest.mark.parametrize("delivery", ["as the next turn", "within a turn"])
+@pytest.mark.parametrize("read_between", [True, False])
+def test_a_prompt_queued_in_a_pause_stays_out_when_it_is_delivered(product, delivery, read_between):
+    talk = product.transcript().say("Before.", timestamp=to_iso(BEFORE), promptSource="typed")
+    queued = {"type": "queue-operation", "operation": "enqueue", "content": "During."}
+    talk.append(line(queued, DURING))
+    if read_between:
+        ingest()
+    if delivery == "as the next turn":
+        talk.say("During.", timestamp=to_iso(AFTER))
+    else:
+        attachment = {"type": "queued_command", "prompt": "During."}
+        talk.append(line({"type": "attachment", "attachment": attachment}, AFTER))
+    talk.say("After.", timestamp=to_iso(AFTER + MINUTE))
+    ingest()
+    assert sorted(texts()) == ["After.", "Before."]
+
+
+def test_a_copy_with_no_times_does_not_bring_back_paused_talk(home):
+    def chat(name, at, *prompts):
+        turns = [{"role": "user", "message": {"content": text}} for text in prompts]
+        write(home / f".cursor/projects/shop/agent-transcripts/{name}/{name}.jsonl", turns, at)
+        ingest()
+
+    chat("original", DURING, "During.", "Yes.")
+    chat("fork", AFTER, "During.", "Yes.", "After.")
+    chat("unrelated", AFTER, "Yes.")
+    assert sorted(texts()) == ["After.", "Yes."]

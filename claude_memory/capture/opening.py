@@ -7,11 +7,10 @@ from contextlib import suppress
 import anyio
 from anyio.abc import TaskGroup
 
-from claude_memory.pipeline.backlog import Job
-from claude_memory.pipeline.locate import BATCH_WAIT_SECONDS
-from claude_memory.pipeline.stages import failing
+from claude_memory.capture.backlog import Job
+from claude_memory.capture.locate import BATCH_WAIT_SECONDS
+from claude_memory.pipeline.errors import FileError
 from claude_memory.projects.locator import Locator
-from claude_memory.watchers.formats.opencode_db import DatabaseSource
 
 
 async def ready_to_read(
@@ -19,14 +18,14 @@ async def ready_to_read(
 ) -> list[Job]:
     """Those that opened in time. Each other one is requeued when it opens, or with its error."""
     # Closing a second descriptor of a database would drop this process's locks on it.
-    waiting = {
-        j: anyio.Event() for j in jobs if not (j.opened or isinstance(j.source, DatabaseSource))
-    }
+    waiting = {j: anyio.Event() for j in jobs if not (j.opened or j.source.is_database)}
     late: set[Job] = set()
 
     async def open_ahead(job: Job) -> None:
-        with failing(job):
+        try:
             await locator.read(job.path, _open_and_close, job.path)
+        except Exception as error:
+            job.error = FileError.of(error, job.path)
         job.opened = True
         waiting[job].set()
         if job in late:

@@ -1,4 +1,4 @@
-"""Keeps the pipeline fed. File events are hints; the sweeps are the guarantee."""
+"""Offers changed transcripts to capture. File events are hints, and rescans catch the rest."""
 
 import sys
 import time
@@ -6,8 +6,8 @@ from collections.abc import Callable, Sequence
 
 import anyio
 
+from claude_memory.capture.runner import Capture
 from claude_memory.log import Event, Problems, describe_bug, log
-from claude_memory.pipeline.capture import Capture
 from claude_memory.records.times import until_tick
 from claude_memory.settings import Settings
 from claude_memory.watchers.catalog import configured_sources
@@ -109,8 +109,8 @@ class _Follower:
     def _changed(self, source: Source, path: str | None) -> None:
         if path is None:
             self._rescan_wanted[source.name].set()
-        elif signature := source.signature(path):
-            self._capture.offer([TranscriptFile(source, path, signature)])
+        elif stat := source.signature(path):
+            self._capture.offer([TranscriptFile(source, path, stat)])
 
 
 def _timed_scan(source: Source) -> tuple[list[TranscriptFile], float]:

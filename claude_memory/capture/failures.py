@@ -1,4 +1,4 @@
-"""Reporting and retrying what a stage of capture could not handle."""
+"""Reports the stored failures of capture's stages, and retries them after an upgrade."""
 
 import os
 from collections.abc import Container

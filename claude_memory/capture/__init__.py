@@ -1,0 +1,1 @@
+"""Runs the pipeline: decides which transcript is read next, and carries it through the stages."""

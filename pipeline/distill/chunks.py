@@ -1,0 +1,40 @@
+"""The distill stage: finds the claims in a redacted chunk."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from claude_memory.pipeline.distill.claims import local_claims
+from claude_memory.pipeline.errors import noting_bugs
+from claude_memory.pipeline.redact.chunks import RedactedChunk
+from claude_memory.records.claims import Claim
+from claude_memory.records.messages import Message
+from claude_memory.records.times import Millis
+from claude_memory.records.tombstones import Pause
+from claude_memory.records.transcripts import Failure, Stage
+
+
+@dataclass(frozen=True, slots=True)
+class DistilledChunk:
+    """A redacted chunk with its claims: all that the commit stage is given."""
+
+    redacted: RedactedChunk
+    claims: Sequence[Claim]
+    replies: Mapping[str, Message | None]
+    """What the assistant last said in each session, for the file's next chunk."""
+    failures: Sequence[Failure]
+    """Those of all stages so far."""
+
+
+def distill_chunk(
+    chunk: RedactedChunk,
+    replies: Mapping[str, Message | None],
+    pauses: Sequence[Pause],
+    now: Millis,
+) -> DistilledChunk:
+    """A message that meets a bug gives no claims, and is noted in `failures`."""
+    claims: list[Claim] = []
+    latest, failures = dict(replies), list(chunk.failures)
+    for message in chunk.messages:
+        with noting_bugs(failures, Stage.DISTILL):
+            claims += local_claims([message], latest, now, pauses)
+    return DistilledChunk(chunk, claims, latest, failures)
