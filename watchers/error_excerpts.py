@@ -27,8 +27,23 @@ _FILLER = re.compile(
     rf"[\W_]*|(?:Error: )?{_STATUS.pattern}|Process Group PGID: \d+|[A-Za-z0-9+/=]{{60,}}"
 )
 _ALARMS = (
-    *("error", "err!", "fail", "fatal", "exception", "panic", "denied", "refused", "not found"),
-    *("no such", "cannot", "can't", "could not", "unable to", "timed out", "invalid", "missing"),
+    "error",
+    "err!",
+    "fail",
+    "fatal",
+    "exception",
+    "panic",
+    "denied",
+    "refused",
+    "not found",
+    "no such",
+    "cannot",
+    "can't",
+    "could not",
+    "unable to",
+    "timed out",
+    "invalid",
+    "missing",
 )
 
 

@@ -24,8 +24,21 @@ from claude_memory.records.predicates import RULE_PREDICATES
 from claude_memory.records.text import one_line
 
 _SAYS_NOTHING = (
-    *("filler", "link", "auxiliary", "adverb", "use", "adopt", "when", "kind", "pronoun"),
-    *("determiner", "dismiss", Cue.NOTED, Cue.BACKGROUND, Cue.EVERYWHERE, Cue.LASTING),
+    "filler",
+    "link",
+    "auxiliary",
+    "adverb",
+    "use",
+    "adopt",
+    "when",
+    "kind",
+    "pronoun",
+    "determiner",
+    "dismiss",
+    Cue.NOTED,
+    Cue.BACKGROUND,
+    Cue.EVERYWHERE,
+    Cue.LASTING,
 )
 
 

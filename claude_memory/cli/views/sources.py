@@ -16,7 +16,10 @@ def show_sources(sources: list[Json]) -> None:
         ("Source", "Files", "Sessions", "Unread", "Captured (UTC)", "Folder"),
         (
             (
-                *(s["name"], f"{s['files']:,}", f"{s['sessions']:,}", size(s["lag_bytes"])),
+                s["name"],
+                f"{s['files']:,}",
+                f"{s['sessions']:,}",
+                size(s["lag_bytes"]),
                 minute(s["last_capture"]) or "never",
                 tilde(s["root"]) + ("" if s["found"] else " (not there)"),
             )
