@@ -10,6 +10,7 @@ import pytest
 from claude_memory.records.times import using_clock
 from tests.support.clock import Clock
 from tests.support.product import Product
+from tests.support.teardown import AT_TEARDOWN
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("seeded")
@@ -37,7 +38,8 @@ def home(monkeypatch):
         monkeypatch.setenv("LANG", "C.UTF-8")
         monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
         monkeypatch.chdir(scratch)
-        yield scratch
+        with AT_TEARDOWN:
+            yield scratch
         monkeypatch.undo()
 
 

@@ -23,6 +23,7 @@ from claude_memory.store import facts, messages, projects
 from claude_memory.store.connection import transaction
 from claude_memory.store.database import empty_store
 from claude_memory.transfer.detect import ImportRequest, import_path
+from tests.support.teardown import AT_TEARDOWN
 
 NOW = now() + DAY
 START = NOW - 5 * DAY
@@ -35,6 +36,7 @@ class Machine:
     def __init__(self, home, exclude=()):
         self.home = home
         self.db = empty_store()
+        AT_TEARDOWN.callback(self.db.close)
         self.settings = replace(load_settings(), capture=CaptureSettings(tuple(exclude)))
 
     def project(self, place):
