@@ -1,18 +1,27 @@
 """Distills stored messages again."""
 
-from collections.abc import Iterable
+import logging
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
+from claude_memory.log import Event, describe_bug, log
 from claude_memory.pipeline import index
 from claude_memory.pipeline.distill.claims import identity_of, local_claims
 from claude_memory.pipeline.unit_of_work import UnitOfWork
 from claude_memory.records.claims import By, Claim
+from claude_memory.records.messages import Message
+from claude_memory.records.times import Millis
+from claude_memory.records.tombstones import Pause
 from claude_memory.store import claims, messages
 from claude_memory.store.pauses import all_pauses
 
 
-def redistill(work: UnitOfWork, session_ids: Iterable[str]) -> None:
-    """Replace the local distiller's claims. Those that come out the same are left alone."""
+def redistill(work: UnitOfWork, session_ids: Iterable[str], *, keep_on_bug: bool = False) -> None:
+    """Replace the local distiller's claims. Those that come out the same are left alone.
+
+    A message that the distiller fails on is logged, and loses its claims unless `keep_on_bug`.
+    After a purge it must lose them, since they may come from a purged reply.
+    """
     db, now = work.db, work.now
     pauses = all_pauses(db)
     for session_id in session_ids:
@@ -23,17 +32,29 @@ def redistill(work: UnitOfWork, session_ids: Iterable[str]) -> None:
         learned = {claim.id: claim.learned_at for claim in old}
         # Redaction rewrites a claim and keeps its id, which its words then no longer give.
         ids = {_identity(claim): claim.id for claim in old}
-        new = [
-            replace(
-                claim,
-                id=(id := ids.get(_identity(claim), claim.id)),
-                learned_at=learned.get(id, now),
-            )
-            for claim in local_claims(messages.of_session(db, session_id), {}, now, pauses)
-        ]
-        same = set(old) & set(new)
-        work.remove_claims([claim for claim in old if claim not in same])
-        work.add_claims([claim for claim in new if claim not in same])
+        found, failed = _distill(messages.of_session(db, session_id), now, pauses)
+        new: dict[str, Claim] = {}
+        for claim in found:
+            id = ids.get(_identity(claim), claim.id)
+            new.setdefault(id, replace(claim, id=id, learned_at=learned.get(id, now)))
+        kept = {c for c in old if new.get(c.id) == c or (keep_on_bug and c.message_id in failed)}
+        work.remove_claims([claim for claim in old if claim not in kept])
+        work.add_claims([claim for claim in new.values() if claim not in kept])
+
+
+def _distill(
+    session: Iterable[Message], now: Millis, pauses: Sequence[Pause]
+) -> tuple[list[Claim], set[str]]:
+    """The claims of a session, and the ids of the messages that the distiller failed on."""
+    found, failed = [], set()
+    replies: dict[str, Message | None] = {}
+    for message in session:
+        try:
+            found += local_claims([message], replies, now, pauses)
+        except Exception as error:
+            failed.add(message.id)
+            log(Event.OPERATION_FAILED, logging.ERROR, cause=describe_bug(error))
+    return found, failed
 
 
 def _identity(claim: Claim) -> tuple[str | None, ...]:

@@ -1,7 +1,8 @@
-"""What the tombstones say of a batch that is about to be stored."""
+"""Checks records against the tombstones before they are stored."""
 
 from collections.abc import Iterable, Mapping
 
+from claude_memory.pipeline.resolve.detached import detach, is_detached
 from claude_memory.projects.identity import tombstone_ids
 from claude_memory.records.claims import Claim
 from claude_memory.records.messages import Message
@@ -52,7 +53,17 @@ class TombstoneFilter:
         """Whether this was said in a purged project or session, before the purge."""
         at = record.at if isinstance(record, Message) else record.said_at
         project_until = self._projects.until(record.project_id, provenance.key_of(record))
+        if isinstance(record, Claim) and is_detached(record):
+            return at <= project_until  # It outlives the session that it quoted.
         return at <= max(project_until, self._until.get(record.session_id or "", -1))
+
+
+def surviving_corrections(db: Db, purged: Iterable[Claim]) -> list[Claim]:
+    """The corrections among these purged claims, detached, but for a purged fact or project."""
+    if not (detached := list(filter(None, map(detach, purged)))):
+        return []
+    erased = TombstoneFilter(db, (claim.id for claim in detached))
+    return [c for c in detached if c.id not in erased.purged and not erased.covers(c)]
 
 
 def origins_of_folders(

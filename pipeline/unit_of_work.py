@@ -11,7 +11,7 @@ from claude_memory.records.claims import Act, Claim
 from claude_memory.records.messages import Message, Rewind
 from claude_memory.records.times import Millis
 from claude_memory.settings import Settings
-from claude_memory.store import claims, future_times, projects, state
+from claude_memory.store import change_log, claims, future_times, record_kinds, state
 from claude_memory.store.claims import Fold
 from claude_memory.store.connection import Db
 
@@ -37,10 +37,11 @@ class UnitOfWork:
     - a message or claim that a tombstone names is not stored;
     - when the block ends, each changed fold has been resolved under the current settings, or is
       noted in the database as postponed;
+    - each record that was added or rewritten has a number in the change log;
     - erased text is noted in the database as unscrubbed.
 
-    An error or a crash before the commit leaves nothing. After the commit the records, the facts
-    and both notes are there together. Only files can lag: snapshots until their next refresh, and
+    An error or a crash before the commit leaves nothing. After the commit all of the above is
+    there together. Only files can lag: snapshots until their next refresh, and
     erased text until the next scrub. The service's idle task does both.
     """
 
@@ -54,6 +55,7 @@ class UnitOfWork:
         self.erased_claims: list[Claim] = []
         """Those whose text must also leave the snapshots."""
         self._postponed: set[Fold] = set()
+        self._imported_after: int | None = None
 
     def __enter__(self) -> Self:
         if refold.adopt_rules(self.db, self.settings):
@@ -63,6 +65,8 @@ class UnitOfWork:
     def __exit__(self, error: type[BaseException] | None, *_: object) -> None:
         if error is None:
             self._resolve()
+            if self._imported_after is not None:
+                change_log.mark_imported(self.db, self._imported_after)
 
     def add_messages(self, arrivals: Sequence[Message]) -> list[Message]:
         """Store and index those that are new and not erased, and return them."""
@@ -103,7 +107,7 @@ class UnitOfWork:
         self.invalidate(index.keep_out(self.db, message_ids))
 
     def merge_projects(self, source: int, target: int) -> None:
-        projects.merge(self.db, source, target)
+        record_kinds.merge_projects(self.db, source, target)
         self.invalidate(claims.all_folds(self.db, target))
 
     def redate_future(self, now: Millis, tolerance: Millis = 0) -> None:
@@ -114,6 +118,10 @@ class UnitOfWork:
         """Note that text was deleted, and must be scrubbed from the files after the commit."""
         state.put(self.db, state.UNSCRUBBED, True)
         self.erased_claims += erased
+
+    def mark_imported(self) -> None:
+        """Log what this unit writes from now on as another machine's, which sync leaves out."""
+        self._imported_after = change_log.last_seq(self.db)
 
     def invalidate(self, folds: Iterable[Fold]) -> None:
         """Have these folds resolved from all their claims, as when a fact is due to expire."""

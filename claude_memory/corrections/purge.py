@@ -1,21 +1,29 @@
 """Deletes what tombstones cover, and all that came from it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
-from claude_memory.pipeline import index
 from claude_memory.pipeline.rebuild import redistill
-from claude_memory.pipeline.tombstone_filter import ProjectPurges
+from claude_memory.pipeline.resolve.detached import detach, is_detached
+from claude_memory.pipeline.tombstone_filter import ProjectPurges, surviving_corrections
 from claude_memory.pipeline.unit_of_work import UnitOfWork
 from claude_memory.records.claims import Act, Claim
-from claude_memory.records.ids import derive_id
 from claude_memory.records.tombstones import Tombstone, TombstoneKind
-from claude_memory.store import claims, cursors, facts, messages, provenance, tombstones
+from claude_memory.store import (
+    claims,
+    cursors,
+    messages,
+    provenance,
+    record_kinds,
+    tombstones,
+)
 from claude_memory.store.connection import Db
 
 
 @dataclass(frozen=True, slots=True)
 class PurgeSet:
+    """All that some tombstones cover in the store."""
+
     message_ids: list[str]
     session_ids: set[str]
     """The sessions that lose a message."""
@@ -23,14 +31,17 @@ class PurgeSet:
 
 
 def covered_by(db: Db, stones: Sequence[Tombstone]) -> PurgeSet:
+    """Find what these tombstones would erase, and change nothing."""
+
     def named(kind: TombstoneKind) -> dict[str, int]:
         return {stone.id: stone.at for stone in stones if stone.kind is kind}
 
     message_ids = list(messages.precedence(db, named(TombstoneKind.MESSAGE)))
     doomed = claims.with_ids(db, named(TombstoneKind.CLAIM))
     for session_id, until in named(TombstoneKind.SESSION).items():
-        message_ids += messages.message_ids(db, until, session_id=session_id)
-        doomed += [c for c in claims.of_sessions(db, [session_id]) if c.said_at <= until]
+        message_ids += messages.message_ids(db, session_id, until)
+        said = claims.of_sessions(db, [session_id])
+        doomed += [c for c in said if c.said_at <= until and not is_detached(c)]
     purges = ProjectPurges(db, named(TombstoneKind.PROJECT))
     for project_id, times in purges.by_holder.items():
         if (latest := max(times)) >= 0:
@@ -68,40 +79,18 @@ def erase(work: UnitOfWork, stones: Sequence[Tombstone], doomed: PurgeSet) -> No
     """`apply_tombstones`, for a caller that has already called `covered_by`."""
     db = work.db
     at = max((stone.at for stone in stones), default=0)
-    kept_corrections = _corrections_of_survivors(db, doomed.claims)
     # A fork's copy of a message has another session, so each message gets a tombstone too.
     buried = {(stone.kind, stone.id) for stone in stones}
     each = [(TombstoneKind.MESSAGE, id) for id in doomed.message_ids]
-    each += [(TombstoneKind.CLAIM, claim.id) for claim in doomed.claims if claim.message_id is None]
+    each += [
+        (TombstoneKind.CLAIM, c.id) for c in doomed.claims if not c.message_id and not detach(c)
+    ]
     tombstones.add(db, [*stones, *(Tombstone(*one, at) for one in each if one not in buried)])
-    index.withhold_titles(db, doomed.session_ids)
     cursors.forget_sessions(db, doomed.session_ids)
-    for start in range(0, len(doomed.message_ids), messages.ROWS_AT_ONCE):
-        messages.delete(db, doomed.message_ids[start : start + messages.ROWS_AT_ONCE])
+    record_kinds.purge_messages(db, doomed.message_ids)
     work.remove_claims(doomed.claims)
-    work.add_claims(kept_corrections)
+    work.add_claims(surviving_corrections(db, doomed.claims))
     if doomed.message_ids or doomed.claims:
         work.mark_erased(doomed.claims)
     # "Yes, do that" took its fact from the reply before it, which may be gone now.
     redistill(work, doomed.session_ids)
-
-
-def _corrections_of_survivors(db: Db, doomed: Sequence[Claim]) -> list[Claim]:
-    """A fact that has other receipts stays forgotten or approved: its corrections move to one."""
-    doomed_ids = {claim.id for claim in doomed}
-    moved = []
-    for correction in (claim for claim in doomed if claim.act not in (Act.STATE, Act.UNDO)):
-        fact = facts.find(db, correction.id)
-        left = claims.by_ids(db, set(fact.claim_ids) - doomed_ids) if fact else []
-        earlier = [c for c in left if c.act is Act.STATE and c.said_at <= correction.said_at]
-        if evidence := max(earlier, key=lambda claim: claim.said_at, default=None):
-            moved.append(
-                replace(
-                    correction,
-                    id=derive_id(correction.id, evidence.id),
-                    statement=evidence.statement,
-                    message_id=evidence.message_id,
-                    session_id=evidence.session_id,
-                )
-            )
-    return moved

@@ -1,7 +1,7 @@
 """Async access to the store. Each call is one transaction, on its connection's own thread."""
 
-from collections.abc import Callable
-from contextlib import AsyncExitStack, closing
+from collections.abc import Callable, Iterator
+from contextlib import AsyncExitStack, closing, contextmanager
 from pathlib import Path
 from typing import Concatenate, ParamSpec, Self, TypeVar, cast
 
@@ -9,7 +9,7 @@ import aiosqlite
 import anyio
 
 from claude_memory.records.times import now
-from claude_memory.store import backups, future_times, schema
+from claude_memory.store import backups, change_log, future_times, schema
 from claude_memory.store.connection import (
     DamagedStoreError,
     Db,
@@ -147,6 +147,7 @@ class Database:
             raise StoreError(f"cannot create {self.path}: {error.strerror}") from error
         try:
             schema.migrate(db, self.path, self.backup_folder)
+            change_log.attach(db)
             future_times.redate_on_opening(db, now())
         except BaseException:
             db.close()
@@ -190,4 +191,14 @@ def stored_version(path: Path) -> int:
 def empty_store() -> Db:
     db = connect(":memory:")
     schema.apply_migrations(db, 0)
+    change_log.attach(db)
     return db
+
+
+@contextmanager
+def read_only_store(path: Path) -> Iterator[Db]:
+    """Open a snapshot of the store on this thread. It takes no lock and creates nothing."""
+    with explained_errors(path):
+        db = connect_to_read(path) if stored_version(path) else empty_store()
+        with closing(db), transaction(db, "BEGIN"):
+            yield db

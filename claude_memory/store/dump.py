@@ -4,30 +4,18 @@ Each query takes the project to keep to, or None for all. What is global is part
 """
 
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
-from pathlib import Path
 
 from claude_memory.records.claims import Claim
 from claude_memory.records.facts import Fact
 from claude_memory.records.messages import Message, Rewind, Title
 from claude_memory.records.tombstones import Tombstone, TombstoneKind
 from claude_memory.store import claims, facts, messages
-from claude_memory.store.connection import Db, connect_to_read, explained_errors, transaction
-from claude_memory.store.database import empty_store, stored_version
+from claude_memory.store.connection import Db
 
 FACTS_AT_ONCE = 200
 
 _WANTED = "(?1 IS NULL OR project_id IN (0, ?1))"
 _PLACE = "p.root, p.origin, p.git_dir, p.first_commit"
-
-
-@contextmanager
-def opened(path: Path) -> Iterator[Db]:
-    """Open a snapshot of the store on this thread. It takes no lock and creates nothing."""
-    with explained_errors(path):
-        db = connect_to_read(path) if stored_version(path) else empty_store()
-        with closing(db), transaction(db, "BEGIN"):
-            yield db
 
 
 def projects_in_use(db: Db, project_id: int | None = None) -> list[int]:

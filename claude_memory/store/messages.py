@@ -264,15 +264,12 @@ def last_seq(db: Db) -> int:
     return int(db.execute("SELECT coalesce(max(seq), 0) FROM messages").fetchone()[0])
 
 
-def message_ids(
-    db: Db, until: Millis, *, session_id: str | None = None, project_id: int | None = None
-) -> list[str]:
-    """The ids of the messages of one session, or of one project."""
-    column, value = ("s.id", session_id) if session_id else ("m.project_id", project_id)
+def message_ids(db: Db, session_id: str, until: Millis) -> list[str]:
+    """The ids of a session's messages from up to `until`."""
     rows = db.execute(
-        f"""SELECT m.id FROM messages m JOIN sessions s ON s.key = m.session
-            WHERE {column} = ? AND m.at <= ?""",
-        [value, until],
+        """SELECT m.id FROM messages m JOIN sessions s ON s.key = m.session
+           WHERE s.id = ? AND m.at <= ?""",
+        [session_id, until],
     )
     return [row[0] for row in rows]
 

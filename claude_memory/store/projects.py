@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from dataclasses import astuple
 
 from claude_memory.records.projects import Project, RepoLocation
-from claude_memory.store import messages, provenance
 from claude_memory.store.connection import Db, as_json
 
 
@@ -50,15 +49,10 @@ def remember_folder(db: Db, folder: str, project_id: int) -> None:
     )
 
 
-def merge(db: Db, source: int, target: int) -> None:
-    """Give all that one project holds to another. Its row stays, so that it is still recognised."""
+def mark_merged(db: Db, source: int, target: int) -> None:
+    """Point a project and its folders at another. Its row stays, so that it is still recognised."""
     names = {"source": source, "target": target}
-    provenance.add_all_of(db, source)
-    messages.move_project(db, source, target)
-    for table in ("folders", "sessions", "claims"):
-        db.execute(
-            f"UPDATE OR REPLACE {table} SET project_id = :target WHERE project_id = :source", names
-        )
+    db.execute("UPDATE folders SET project_id = :target WHERE project_id = :source", names)
     db.execute("DELETE FROM facts WHERE project_id = :source", names)
     db.execute(
         "UPDATE projects SET merged_into = :target WHERE :source IN (id, merged_into)", names

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from claude_memory.pipeline.redact.records import redact_claim, redact_message
 from claude_memory.pipeline.redact.tool_paths import stored_call_is_excluded
-from claude_memory.pipeline.tombstone_filter import TombstoneFilter
+from claude_memory.pipeline.tombstone_filter import TombstoneFilter, surviving_corrections
 from claude_memory.records.claims import Act, Claim
 from claude_memory.records.messages import Message, Via
 from claude_memory.records.times import Millis
@@ -16,7 +16,10 @@ from claude_memory.transfer.report import ImportReport, SkipReason
 
 
 class ImportFilter:
-    """Ask about messages before their claims, and about statements before their corrections."""
+    """Decides which records of one import may be stored, and counts those that it refuses.
+
+    Ask about messages before their claims, and about statements before their corrections.
+    """
 
     def __init__(
         self,
@@ -26,9 +29,9 @@ class ImportFilter:
         report: ImportReport,
     ) -> None:
         self.incomplete_sessions: set[str] = set()
-        """Those that a message was kept out of. Their titles may have been made from it."""
+        """The sessions of refused messages. Their titles may have been made from that text."""
         self.purged_sessions: set[str] = set()
-        """Those among them where that was for a purge."""
+        """The sessions of messages that were refused because they are purged."""
         self._db = db
         self._is_excluded = is_excluded
         self._pauses = pauses
@@ -37,7 +40,7 @@ class ImportFilter:
         self._roots: dict[int, str] = {}
 
     def messages(self, batch: Sequence[Message]) -> list[Message]:
-        """Those that may be kept, redacted."""
+        """The messages that may be kept, redacted."""
         ids = [message.id for message in batch]
         erased = TombstoneFilter(self._db, ids)
         admitted = []
@@ -56,16 +59,19 @@ class ImportFilter:
         return admitted
 
     def claims(self, batch: Sequence[Claim]) -> list[Claim]:
+        """The claims that may be kept, redacted. A correction of purged text comes detached."""
         erased = TombstoneFilter(self._db, (id for c in batch for id in (c.id, c.message_id) if id))
-        admitted = []
+        admitted, purged = [], []
         for claim in batch:
             if why := self._against_claim(claim, erased):
                 self._report.skipped[why] += 1
+                if why is SkipReason.PURGED:
+                    purged.append(redact_claim(claim))
                 if claim.act is Act.STATE and not claim.message_id:
                     self._refused[_evidence(claim)] = why
             else:
                 admitted.append(redact_claim(claim))
-        return admitted
+        return admitted + surviving_corrections(self._db, purged)
 
     def has_refused(self, message_id: str) -> bool:
         return message_id in self._refused

@@ -10,8 +10,8 @@ from claude_memory.errors import UserError
 from claude_memory.pipeline.unit_of_work import UnitOfWork
 from claude_memory.records.text import decode_saved
 from claude_memory.store import foreign_db
+from claude_memory.transfer.export_format import import_export
 from claude_memory.transfer.importers import claude_mem, ruby_gem
-from claude_memory.transfer.importers.export import import_export
 from claude_memory.transfer.importers.markdown import import_markdown
 from claude_memory.transfer.importers.markdown_entries import looks_like_notes
 from claude_memory.transfer.importers.markdown_files import memory_files_under
@@ -87,6 +87,7 @@ def _import_file(merge: Merge, request: ImportRequest, file: BinaryIO) -> None:
         if request.project:
             raise UserError("an export names its own projects: leave out --project")
         merge.report.format = "export"
+        merge.work.mark_imported()
         content = plain_bytes(file, str(path))
         import_export(merge, iter(lambda: content.readline(MAX_LINE), b""), str(path))
     else:

@@ -45,16 +45,19 @@ class ExportedClaim(NamedTuple):
     origin: int | None
 
 
-Record = ExportedProject | Tombstone | Pause | ExportedMessage | Title | Rewind | ExportedClaim
+Readers = Mapping[str, tuple[type, Callable[["LineReader", Any], object]]]
+"""For each type of line: its schema, and the method that makes a record of it."""
 
 
 class _DamageError(UsageError):
     """Says what is wrong with a line, without quoting it."""
 
 
-def read_export(lines: Iterable[bytes], name: str) -> Iterator[Record]:
-    """Projects come first. A message's or claim's `project_id` counts them from 1."""
-    reader, number = _ExportReader(), 1
+def read_export(
+    lines: Iterable[bytes], name: str, readers: Readers
+) -> Iterator[tuple[str, object]]:
+    """Each record with its type. Projects come first, and a `project_id` counts them from 1."""
+    reader, number = LineReader(readers), 1
     try:
         for number, line in enumerate(lines, 1):
             content = line.removeprefix(codecs.BOM_UTF8) if number == 1 else line
@@ -66,25 +69,18 @@ def read_export(lines: Iterable[bytes], name: str) -> Iterator[Record]:
         raise UserError(f"{name}, line {number}: {damage}; nothing was imported") from None
 
 
-class _ExportReader:
-    def __init__(self) -> None:
+class LineReader:
+    """Checks the lines of one export, and has a method to read each kind of record."""
+
+    def __init__(self, readers: Readers) -> None:
         self.ended = False
         self._begun = False
         self._records = 0
         self._projects: dict[str, int] = {}
         self._merge_targets: set[str] = set()
-        self._readers: Mapping[str, tuple[type, Callable[[Any], Record | None]]] = {
-            "project": (schema.ProjectLine, self._project),
-            "tombstone": (schema.TombstoneLine, _tombstone),
-            "pause": (schema.PauseLine, _pause),
-            "message": (schema.MessageLine, self._message),
-            "title": (schema.TitleLine, _title),
-            "rewind": (schema.RewindLine, _rewind),
-            "claim": (schema.ClaimLine, self._claim),
-            "fact": (schema.Line, lambda _: None),
-        }
+        self._readers = readers
 
-    def read(self, line: bytes) -> Record | None:
+    def read(self, line: bytes) -> tuple[str, object] | None:
         if self.ended:
             raise _DamageError("it follows the closing record")
         try:
@@ -102,13 +98,16 @@ class _ExportReader:
         if (kind := validate(value, schema.Line).type) == "end":
             self._end(validate(value, schema.EndLine).records)
             return None
+        if kind == "fact":  # Facts are derived anew.
+            self._records += 1
+            return None
         if kind not in self._readers:
-            raise _DamageError(f"type must be one of {', '.join(self._readers)}, end")
+            raise _DamageError(f"type must be one of {', '.join(self._readers)}, fact, end")
         self._records += 1
         shape, to_record = self._readers[kind]
-        return to_record(_made_storable(validate(value, shape)))
+        return kind, to_record(self, _made_storable(validate(value, shape)))
 
-    def _project(self, line: schema.ProjectLine) -> ExportedProject:
+    def project(self, line: schema.ProjectLine) -> ExportedProject:
         if self._records != len(self._projects) + 1:
             raise _DamageError("projects must come before the other records")
         if line.key in self._projects:
@@ -119,12 +118,26 @@ class _ExportReader:
         place = RepoLocation(line.root, line.git_dir, line.origin, line.first_commit)
         return ExportedProject(line.key, place, line.merged_into)
 
-    def _message(self, line: schema.MessageLine) -> ExportedMessage:
+    def message(self, line: schema.MessageLine) -> ExportedMessage:
         message = _message(line, self._project_of(line))
         return ExportedMessage(message, line.read_by_model, self._origin_of(line))
 
-    def _claim(self, line: schema.ClaimLine) -> ExportedClaim:
+    def claim(self, line: schema.ClaimLine) -> ExportedClaim:
         return ExportedClaim(_claim(line, self._project_of(line)), self._origin_of(line))
+
+    def tombstone(self, line: schema.TombstoneLine) -> Tombstone:
+        return Tombstone(line.kind, line.id, _time(line.at, "at"))
+
+    def pause(self, line: schema.PauseLine) -> Pause:
+        return Pause(
+            _time(line.start, "start"), None if line.end is None else _time(line.end, "end")
+        )
+
+    def title(self, line: schema.TitleLine) -> Title:
+        return Title(line.session_id, line.text)
+
+    def rewind(self, line: schema.RewindLine) -> Rewind:
+        return Rewind(line.session_id, line.position, _time(line.at, "at"))
 
     def _project_of(self, line: schema.MessageLine | schema.ClaimLine) -> int:
         if line.project_key is None:
@@ -172,22 +185,6 @@ def _time(text: str, name: str) -> Millis:
         return from_iso(text)
     except ValueError:
         raise _DamageError(f"{name} must be an ISO 8601 time") from None
-
-
-def _tombstone(line: schema.TombstoneLine) -> Tombstone:
-    return Tombstone(line.kind, line.id, _time(line.at, "at"))
-
-
-def _pause(line: schema.PauseLine) -> Pause:
-    return Pause(_time(line.start, "start"), None if line.end is None else _time(line.end, "end"))
-
-
-def _title(line: schema.TitleLine) -> Title:
-    return Title(line.session_id, line.text)
-
-
-def _rewind(line: schema.RewindLine) -> Rewind:
-    return Rewind(line.session_id, line.position, _time(line.at, "at"))
 
 
 def _message(line: schema.MessageLine, project_id: int) -> Message:

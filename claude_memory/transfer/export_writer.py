@@ -1,10 +1,11 @@
-"""Records as an export has them. docs/import.md describes the format, and `reading` reads it.
+"""Turns records into the lines of an export. docs/import.md describes the format.
 
 Every field is spelled out, so that a change to a record cannot change the format unseen.
 """
 
 from dataclasses import asdict, astuple
 
+from claude_memory.recall.serialize import message_json
 from claude_memory.records.claims import Claim, Statement
 from claude_memory.records.ids import derive_id
 from claude_memory.records.messages import Message, Rewind, Title
@@ -12,6 +13,9 @@ from claude_memory.records.projects import RepoLocation
 from claude_memory.records.text import Json
 from claude_memory.records.times import to_iso
 from claude_memory.records.tombstones import Pause, Tombstone
+from claude_memory.store import llm_queue, projects
+from claude_memory.store.connection import Db
+from claude_memory.store.provenance import Provenance
 
 FORMAT = "claude-memory"
 VERSION = 1
@@ -30,94 +34,95 @@ def end_record(records: int) -> Json:
     return {"type": "end", "records": records}
 
 
-def project_record(place: RepoLocation, merged_into: str | None) -> Json:
-    return {
-        "type": "project",
-        "key": key_of(place),
-        "root": place.root,
-        "git_dir": place.git_dir,
-        "origin": place.origin,
-        "first_commit": place.first_commit,
-        "merged_into": merged_into,
-    }
+class LineWriter:
+    """Turns the records of one store into lines, with a method for each kind."""
 
+    def __init__(self, db: Db) -> None:
+        self._db = db
+        self._projects = projects.load(db)
+        self._roots = projects.roots(db)
+        self._keys = {id: key_of(project.place) for id, project in self._projects.items()}
+        self._origins = Provenance(db)
 
-def tombstone_record(stone: Tombstone) -> Json:
-    return {"type": "tombstone", "kind": stone.kind.value, "id": stone.id, "at": to_iso(stone.at)}
+    def project(self, project_id: int) -> Json:
+        project = self._projects[project_id]
+        place = project.place
+        return {
+            "type": "project",
+            "key": key_of(place),
+            "root": place.root,
+            "git_dir": place.git_dir,
+            "origin": place.origin,
+            "first_commit": place.first_commit,
+            "merged_into": self._keys.get(project.merged_into or 0),
+        }
 
+    def tombstone(self, stone: Tombstone) -> Json:
+        return {
+            "type": "tombstone",
+            "kind": stone.kind.value,
+            "id": stone.id,
+            "at": to_iso(stone.at),
+        }
 
-def pause_record(pause: Pause) -> Json:
-    end = None if pause.end is None else to_iso(pause.end)
-    return {"type": "pause", "start": to_iso(pause.start), "end": end}
+    def pause(self, pause: Pause) -> Json:
+        end = None if pause.end is None else to_iso(pause.end)
+        return {"type": "pause", "start": to_iso(pause.start), "end": end}
 
+    def message(self, message: Message) -> Json:
+        tool = message.tool
+        return {
+            "type": "message",
+            **message_json(message, self._roots),
+            "project_key": self._keys.get(message.project_id),
+            "said_in": self._keys.get(self._origins.of(message) or 0),
+            "via": message.via.value,
+            "position": message.position,
+            "tool": tool
+            and {
+                "name": tool.name,
+                "kind": tool.kind.value,
+                "target": tool.target,
+                "failed": tool.failed,
+            },
+            "pasted": message.pasted,
+            "replayed": message.replayed,
+            "time_guessed": message.time_guessed,
+            **({"read_by_model": True} if llm_queue.is_done(self._db, message) else {}),
+        }
 
-def message_record(
-    message: Message,
-    public: Json,
-    project_key: str | None,
-    origin_key: str | None,
-    *,
-    read_by_model: bool,
-) -> Json:
-    """`public` is the message as every command shows it."""
-    tool = message.tool
-    return {
-        "type": "message",
-        **public,
-        "project_key": project_key,
-        "said_in": origin_key,
-        "via": message.via.value,
-        "position": message.position,
-        "tool": tool
-        and {
-            "name": tool.name,
-            "kind": tool.kind.value,
-            "target": tool.target,
-            "failed": tool.failed,
-        },
-        "pasted": message.pasted,
-        "replayed": message.replayed,
-        "time_guessed": message.time_guessed,
-        **({"read_by_model": True} if read_by_model else {}),
-    }
+    def title(self, title: Title) -> Json:
+        return {"type": "title", "session_id": title.session_id, "text": title.text}
 
+    def rewind(self, rewind: Rewind) -> Json:
+        return {
+            "type": "rewind",
+            "session_id": rewind.session_id,
+            "position": rewind.position,
+            "at": to_iso(rewind.at),
+        }
 
-def title_record(title: Title) -> Json:
-    return {"type": "title", "session_id": title.session_id, "text": title.text}
-
-
-def rewind_record(rewind: Rewind) -> Json:
-    return {
-        "type": "rewind",
-        "session_id": rewind.session_id,
-        "position": rewind.position,
-        "at": to_iso(rewind.at),
-    }
-
-
-def claim_record(
-    claim: Claim, root: str | None, project_key: str | None, origin_key: str | None
-) -> Json:
-    return {
-        "type": "claim",
-        "id": claim.id,
-        "project": root,
-        "project_key": project_key,
-        "said_in": origin_key,
-        "act": claim.act.value,
-        "action": claim.action,
-        "waiting": claim.waiting,
-        "target": claim.target,
-        "by": claim.by.value,
-        "trust": claim.trust.name.lower(),
-        "origin": claim.origin.value,
-        "said_at": to_iso(claim.said_at),
-        "learned_at": to_iso(claim.learned_at),
-        "message_id": claim.message_id,
-        "session_id": claim.session_id,
-        "branch": claim.branch,
-        "statement": _statement(claim.statement),
-    }
+    def claim(self, claim: Claim) -> Json:
+        return {
+            "type": "claim",
+            "id": claim.id,
+            "project": self._roots.get(claim.project_id),
+            "project_key": self._keys.get(claim.project_id),
+            "said_in": self._keys.get(self._origins.of(claim) or 0),
+            "act": claim.act.value,
+            "action": claim.action,
+            "waiting": claim.waiting,
+            "target": claim.target,
+            "by": claim.by.value,
+            "trust": claim.trust.name.lower(),
+            "origin": claim.origin.value,
+            "said_at": to_iso(claim.said_at),
+            "learned_at": to_iso(claim.learned_at),
+            "message_id": claim.message_id,
+            "session_id": claim.session_id,
+            "branch": claim.branch,
+            "statement": _statement(claim.statement),
+        }
 
 
 def _statement(said: Statement) -> Json:

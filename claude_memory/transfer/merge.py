@@ -47,7 +47,7 @@ class Merge:
     def __init__(self, work: UnitOfWork, here: str | None, tick: Callable[[], None]) -> None:
         """`tick` is called between batches, and may raise to call the import off."""
         db, settings, now = work.db, work.settings, work.now
-        self._work = work
+        self.work = work
         is_excluded = exclusion(settings.capture.exclude)
         self.db, self.settings, self.now = db, settings, now
         self.report = ImportReport()
@@ -71,7 +71,7 @@ class Merge:
             # Retention elsewhere removes nothing here.
             held = messages.precedence(self.db, (s.id for s in new if s.kind is TombstoneKind.AGED))
             if wanted := [s for s in new if s.kind is not TombstoneKind.AGED or s.id not in held]:
-                doomed = apply_tombstones(self._work, wanted)
+                doomed = apply_tombstones(self.work, wanted)
                 self.report.erased += len(doomed.message_ids) + len(doomed.claims)
 
     def add_pauses(self, pauses: Iterable[Pause]) -> None:
@@ -91,7 +91,7 @@ class Merge:
     def add_messages(self, arrivals: Iterable[Message]) -> None:
         for batch in self._batches(arrivals):
             admitted = self._admission.messages(batch)
-            new = self._work.add_messages(admitted)
+            new = self.work.add_messages(admitted)
             self.report.messages += len(new)
             self.skip(SkipReason.ALREADY_HELD, len(admitted) - len(new))
 
@@ -110,7 +110,7 @@ class Merge:
 
     def add_rewinds(self, rewinds: Iterable[Rewind]) -> None:
         for batch in self._batches(rewinds):
-            self._work.add_rewinds(batch)
+            self.work.add_rewinds(batch)
 
     def add_claims(self, arrivals: Iterable[Claim]) -> None:
         for batch in self._batches(arrivals):
@@ -122,11 +122,11 @@ class Merge:
         for batch in self._batches(self._corrections):
             self._store_claims(batch)
         # "Yes, do that" may have taken its fact from a reply that is purged here.
-        redistill(self._work, self._admission.purged_sessions)
-        self._work.redate_future(self.now)
+        redistill(self.work, self._admission.purged_sessions)
+        self.work.redate_future(self.now)
         self._tick()
-        for fold in list(self._work.pending):
-            found = self._work.read(facts.of_fold, fold)
+        for fold in list(self.work.pending):
+            found = self.work.read(facts.of_fold, fold)
             new = (fact for fact in found if self._new_claims.issuperset(fact.claim_ids))
             self.report.facts.update(fact.status.value for fact in new)
         self._tick()
@@ -150,8 +150,8 @@ class Merge:
                 claim, chosen.get(_identity(claim), claim), key=_seniority
             )
         changed = {key: claim for key, claim in chosen.items() if held.get(key) != claim}
-        self._work.remove_claims([held[key] for key in changed if key in held])
-        self._work.add_claims(list(changed.values()))
+        self.work.remove_claims([held[key] for key in changed if key in held])
+        self.work.add_claims(list(changed.values()))
         new = changed.keys() - held.keys()
         self._new_claims.update(id for id, _, _ in new)
         self.skip(SkipReason.ALREADY_HELD, len(arrivals) - len(new))

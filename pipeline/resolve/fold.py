@@ -9,6 +9,7 @@ from dataclasses import replace
 from functools import partial
 
 from claude_memory.pipeline.resolve.beliefs import Belief
+from claude_memory.pipeline.resolve.detached import reattach
 from claude_memory.pipeline.resolve.resolver import Resolver
 from claude_memory.records.claims import Act, By, Claim, Origin, Trust
 from claude_memory.records.facts import Fact, Status
@@ -28,7 +29,8 @@ def resolve(
 ) -> list[Fact]:
     """The facts that the claims of one project add up to at `now`, oldest first."""
     resolver = Resolver(policies, partial(_expiry, retention))
-    for claim in _in_order(_without_one_offs(_with_boilerplate_demoted(_in_force(claims)))):
+    in_force = reattach(_in_force(claims))
+    for claim in _in_order(_without_one_offs(_with_boilerplate_demoted(in_force))):
         resolver.apply(claim)
     return [_fact(belief, retention, now) for belief in resolver.beliefs if not belief.promoted]
 

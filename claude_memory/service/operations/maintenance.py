@@ -43,7 +43,7 @@ async def rebuild(memory: Memory, caller: Caller) -> Json:
 
     def one_project(work: UnitOfWork, project_id: int) -> int:
         session_ids = messages.session_ids(work.db, project_id)
-        redistill(work, session_ids)
+        redistill(work, session_ids, keep_on_bug=True)
         work.invalidate(claims.all_folds(work.db, project_id))
         return len(session_ids)
 

@@ -12,7 +12,6 @@ from claude_memory.pipeline.unit_of_work import UnitOfWork
 from claude_memory.records.facts import Status
 from claude_memory.records.text import Json
 from claude_memory.records.times import DAY, HOUR, Millis, now
-from claude_memory.records.tombstones import Tombstone, TombstoneKind
 from claude_memory.service.commit import commit
 from claude_memory.service.context import Memory
 from claude_memory.service.publish import refresh_snapshots
@@ -24,9 +23,9 @@ from claude_memory.store import (
     facts,
     maintenance,
     messages,
+    record_kinds,
     search_index,
     state,
-    tombstones,
 )
 from claude_memory.store.claims import Fold
 from claude_memory.store.connection import Db
@@ -117,8 +116,7 @@ def _age_some(db: Db, settings: Settings, at: Millis, project: int | None) -> in
     days = settings.retention.routine_days, settings.retention.history_days
     routine, history = (at - count * DAY if count else 0 for count in days)
     ids = maintenance.aged(db, seqs, routine, history, project)
-    tombstones.add(db, (Tombstone(TombstoneKind.AGED, id, 0) for id in ids))
-    messages.delete(db, ids)
+    record_kinds.expire_messages(db, ids)
     state.put(db, _aged_mark(project), seqs.stop)
     return len(ids)
 

@@ -1,71 +1,69 @@
-"""Imports our own export."""
+"""Stores the records of a claude-memory export, in the projects that match its own."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import groupby
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from claude_memory.records.claims import Claim
 from claude_memory.records.messages import Message, Rewind, Title
 from claude_memory.records.projects import GLOBAL
 from claude_memory.records.tombstones import Pause, Tombstone
 from claude_memory.store import provenance
-from claude_memory.transfer.export_reader import (
-    ExportedClaim,
-    ExportedMessage,
-    ExportedProject,
-    Record,
-    read_export,
-)
+from claude_memory.transfer.export_reader import ExportedClaim, ExportedMessage, ExportedProject
 from claude_memory.transfer.merge import Merge
 from claude_memory.transfer.project_matching import EXCLUDED
 
 R = TypeVar("R", Message, Claim)
 
 
-def import_export(merge: Merge, lines: Iterable[bytes], name: str) -> None:
-    matcher = [GLOBAL]  # Our project for each of the file's, by its number there.
-    holders = [GLOBAL]  # The same, after all merges.
-    read_by_model: list[str] = []
+class ExportImporter:
+    """Passes an export's records to a `Merge`, with a method for each kind."""
 
-    def unpacked(records: Iterable[ExportedMessage]) -> Iterator[Message]:
+    def __init__(self, merge: Merge) -> None:
+        self._merge = merge
+        self._matched = [GLOBAL]  # Our project for each of the file's, by its number there.
+        self._holders = [GLOBAL]  # The same, after all merges.
+        self._read_by_model: list[str] = []
+
+    def projects(self, found: Iterable[ExportedProject]) -> None:
+        exported, matcher = list(found), self._merge.matcher
+        ids = {project.key: matcher.of_place(project.place) for project in exported}
+        for project in exported:
+            if project.merged_into and project.merged_into in ids:
+                matcher.merge(ids[project.key], ids[project.merged_into])
+        self._matched += ids.values()
+        self._holders = list(map(matcher.current, self._matched))
+
+    def tombstones(self, found: Iterable[Tombstone]) -> None:
+        self._merge.add_tombstones(found)
+
+    def pauses(self, found: Iterable[Pause]) -> None:
+        self._merge.add_pauses(found)
+
+    def messages(self, found: Iterable[ExportedMessage]) -> None:
+        self._merge.add_messages(self._unpacked(found))
+
+    def titles(self, found: Iterable[Title]) -> None:
+        self._merge.add_titles(found)
+
+    def rewinds(self, found: Iterable[Rewind]) -> None:
+        self._merge.add_rewinds(found)
+
+    def claims(self, found: Iterable[ExportedClaim]) -> None:
+        self._merge.add_claims(self._in_our_project(*one) for one in found)
+
+    def finish(self) -> None:
+        self._merge.add_turns_read(self._read_by_model)
+
+    def _unpacked(self, records: Iterable[ExportedMessage]) -> Iterator[Message]:
         for record in records:
             if record.read_by_model:
-                read_by_model.append(record.message.id)
-            yield rehomed(record.message, record.origin)
+                self._read_by_model.append(record.message.id)
+            yield self._in_our_project(record.message, record.origin)
 
-    def rehomed(record: R, origin: int | None) -> R:
-        holder, home = holders[record.project_id], None if origin is None else matcher[origin]
-        if home != holder and EXCLUDED not in (home, holder):
-            provenance.add(merge.db, [(provenance.key_of(record), home)])
+    def _in_our_project(self, record: R, origin: int | None) -> R:
+        holder = self._holders[record.project_id]
+        said_in = None if origin is None else self._matched[origin]
+        if said_in != holder and EXCLUDED not in (said_in, holder):
+            provenance.add(self._merge.db, [(provenance.key_of(record), said_in)])
         return replace(record, project_id=holder)
-
-    def add_projects(found: Iterable[ExportedProject]) -> None:
-        matcher.extend(_matched(merge, list(found)))
-        holders[:] = map(merge.matcher.current, matcher)
-
-    def counted(record: Record) -> Record:
-        kind = type(record).__name__.removeprefix("Exported").lower()
-        merge.report.found[f"{kind}s"] += 1
-        return record
-
-    takers: Mapping[type, Callable[[Iterable[Any]], None]] = {
-        ExportedProject: add_projects,
-        Tombstone: merge.add_tombstones,
-        Pause: merge.add_pauses,
-        ExportedMessage: lambda found: merge.add_messages(unpacked(found)),
-        Title: merge.add_titles,
-        Rewind: merge.add_rewinds,
-        ExportedClaim: lambda found: merge.add_claims(rehomed(*one) for one in found),
-    }
-    for kind, records in groupby(map(counted, read_export(lines, name)), type):
-        takers[kind](records)
-    merge.add_turns_read(read_by_model)
-
-
-def _matched(merge: Merge, exported: Sequence[ExportedProject]) -> list[int]:
-    matcher = {project.key: merge.matcher.of_place(project.place) for project in exported}
-    for project in exported:
-        if project.merged_into and project.merged_into in matcher:
-            merge.matcher.merge(matcher[project.key], matcher[project.merged_into])
-    return list(matcher.values())

@@ -10,8 +10,8 @@ from claude_memory.errors import UserError
 from claude_memory.records.times import now
 from claude_memory.records.tombstones import Tombstone, TombstoneKind
 from claude_memory.service import scrub
-from claude_memory.store import dump as whole_store
 from claude_memory.store import stats
+from claude_memory.store.database import read_only_store
 from tests.support.in_process import (
     fact_about,
     facts,
@@ -189,7 +189,7 @@ def test_what_is_merged_into_a_purged_project_survives_a_restore(product, sessio
 
 def test_capture_goes_on_while_a_reader_holds_up_the_scrub(product, session):
     product.serve()
-    with whole_store.opened(product.data / "memory.db") as reader:
+    with read_only_store(product.data / "memory.db") as reader:
         stats.count_messages(reader)
         done = product.attempt("forget", "--purge", "--yes", session.id)
         assert done.returncode == 1
@@ -203,7 +203,7 @@ def test_capture_goes_on_while_a_reader_holds_up_the_scrub(product, session):
 
 def test_a_sweep_finishes_the_scrub_once_the_reader_has_gone(product, session, monkeypatch):
     monkeypatch.setattr(scrub, "READER_TIMEOUT_SECONDS", 0)
-    with whole_store.opened(product.data / "memory.db") as reader:
+    with read_only_store(product.data / "memory.db") as reader:
         stats.count_messages(reader)
         (problem,) = operate("purge.purge", id=session.id)["problems"]
         assert operate("status.status")["problems"] == [problem]

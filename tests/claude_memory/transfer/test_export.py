@@ -64,7 +64,7 @@ def full(machine):
     with machine.unit() as work:
         work.add_rewinds([Rewind("one", 20, START + 21_000)])
     messages.set_titles(machine.db, [Title("one", "Choosing a database")])
-    projects.merge(machine.db, machine.project(RepoLocation("/old/blog")), machine.project(BLOG))
+    machine.merge(RepoLocation("/old/blog"), BLOG)
     correct(machine, Act.FORGET, "push")
     correct(machine, Act.PROMOTE, "ruff", "promote")
     correct(machine, Act.FORGET, "tabs", "mistake")

@@ -11,6 +11,7 @@ from claude_memory.corrections.apply import ChangeRequest, correction_claim, und
 from claude_memory.records.claims import Act
 from claude_memory.records.facts import Status
 from claude_memory.records.projects import RepoLocation
+from claude_memory.records.tombstones import Tombstone, TombstoneKind
 from tests.support.in_memory_profile import SHOP, START, Machine
 from tests.support.in_process import ingest, operate, typed
 
@@ -18,12 +19,20 @@ BLOG, WIKI = RepoLocation("/elsewhere/blog"), RepoLocation("/elsewhere/wiki")
 PLACES = (SHOP, BLOG, WIKI)
 TURNS = ("We use MySQL.", "Never push to main.", "We deploy to Heroku.", "Always use tabs.")
 PROJECT_OF_TURN = (SHOP, BLOG, WIKI, SHOP)
-"""No fact has two receipts. Where one of two is purged, the order can matter: docs/import.md."""
 
 
-def hear(machine, number, place):
-    second = 10 * PLACES.index(place) + number
-    return machine.hear(TURNS[number], second, place, session_id=f"{place.root}-{number % 2}")
+def hear(machine, number, place, saying=0):
+    second = 30 * saying + 10 * PLACES.index(place) + number
+    session = f"{place.root}-{number % 2}-{saying}"
+    return machine.hear(TURNS[number], second, place, session_id=session)
+
+
+def tombstone_of(kind, home, number, at):
+    """For the second saying of a turn, or for its session."""
+    message = hear(Machine(home), number, PROJECT_OF_TURN[number], saying=1)
+    return Tombstone(
+        TombstoneKind(kind), message.id if kind == "message" else message.session_id, at
+    )
 
 
 def exports_of(home, history):
@@ -33,6 +42,11 @@ def exports_of(home, history):
         machine, at = machines[side], START + 100_000 + count
         if step == "hear":
             hear(machine, number, PROJECT_OF_TURN[number])
+        elif step == "repeat":
+            hear(machine, number, PROJECT_OF_TURN[number], saying=1)
+        elif step in ("message", "session"):
+            machine.bury(tombstone_of(step, home, number, at))
+            exports.append(machine.export())
         elif step == "purge":
             machine.purge(place, at)
             exports.append(machine.export())
@@ -52,7 +66,10 @@ def exports_of(home, history):
 
 steps = st.tuples(
     st.integers(0, 1),
-    st.sampled_from(["hear", "hear", "hear", "purge", "merge", "import", "forget", "undo"]),
+    st.sampled_from(
+        ["hear", "repeat", "forget"] * 2
+        + ["purge", "message", "session", "merge", "import", "undo"]
+    ),
     st.sampled_from(PLACES),
     st.integers(0, len(TURNS) - 1),
 )
@@ -71,6 +88,44 @@ def test_the_order_of_imports_does_not_matter(home, history):
         facts = sorted((fact.id, fact.status) for fact in machine.facts())
         outcomes.append((sorted(m["id"] for m in machine.records("message")), facts))
     assert all(outcome == outcomes[0] for outcome in outcomes)
+
+
+@pytest.mark.parametrize("kind", ["message", "session"])
+@pytest.mark.parametrize("knew_both", [True, False])
+def test_a_forget_outlives_the_purge_of_the_saying_that_it_quotes(home, kind, knew_both):
+    forgetter, other, purger = Machine(home), Machine(home), Machine(home)
+    hear(forgetter if knew_both else other, 1, BLOG)
+    hear(forgetter, 1, BLOG, saying=1)
+    request, [fact] = ChangeRequest("forget", START + 100_000), forgetter.facts()
+    forgetter.add_claims(correction_claim(forgetter.db, request, Act.FORGET, fact))
+    purger.bury(tombstone_of(kind, home, 1, START + 200_000))
+    for order in permutations([forgetter, other, purger]):
+        machine, third = Machine(home), Machine(home)
+        for source in order:
+            machine.take(source)
+        third.take(machine)
+        assert [fact.status for fact in third.facts()] == [Status.FORGOTTEN]
+
+
+@pytest.mark.parametrize(
+    ("earlier", "purged", "status"),
+    [
+        ("Never push to main.", "Don't ever push to main.", Status.FORGOTTEN),
+        ("We use Postgres.", "We use PostgreSQL 16.", Status.FORGOTTEN),
+        ("We use PostgreSQL 15.", "We use PostgreSQL 16.", Status.ACTIVE),
+        ("We use MySQL.", "We use SQLite.", Status.ACTIVE),
+        ("Always use tabs.", "Never use tabs.", Status.ACTIVE),
+    ],
+)
+def test_a_forget_passes_only_to_a_saying_of_the_same_fact(home, earlier, purged, status):
+    machine = Machine(home)
+    message, [fact] = machine.hear(purged, 5), machine.facts()
+    request = ChangeRequest("forget", START + 100_000)
+    machine.add_claims(correction_claim(machine.db, request, Act.FORGET, fact))
+    machine.bury(Tombstone(TombstoneKind.MESSAGE, message.id, START + 200_000))
+    assert fact.statement.object.encode() not in machine.export()
+    machine.hear(earlier, 1)
+    assert [fact.status for fact in machine.facts()] == [status]
 
 
 def as_released(export):
