@@ -182,7 +182,7 @@ def test_a_damaged_zst_is_named(memory, home):
 
 PEAK = """
 import sys, tracemalloc
-from claude_memory.watchers.agents import built_in_sources
+from claude_memory.watchers.builtin import built_in_sources
 tracemalloc.start()
 print(sum(len(r.entries) for r in built_in_sources()[0].read(sys.argv[1], None)))
 print(tracemalloc.get_traced_memory()[1])
