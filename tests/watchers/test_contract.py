@@ -128,7 +128,8 @@ def test_the_result_is_the_same_when_files_arrive_in_pieces(source, seed):
         for _ in arrive(path, chance):
             pieces.read(path)
     assert comparable(pieces) == comparable(whole)
-    assert (pieces.rewinds, pieces.titles) == (whole.rewinds, whole.titles)
+    assert pieces.rewinds == whole.rewinds
+    assert pieces.titles == whole.titles
     assert not any(cursor.skipped for cursor in pieces.cursors.values())
 
 
