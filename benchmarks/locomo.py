@@ -27,6 +27,8 @@ FOR_DOWNLOADS = re.compile(r"HF_|SSL_|REQUESTS_CA_|(?:HTTPS?|NO)_PROXY", re.I)
 
 
 class Outcome(NamedTuple):
+    """How well the search did on one question."""
+
     hit: bool
     recall: float
     reciprocal_rank: float

@@ -22,6 +22,8 @@ SIGNS_OF_A_SCREEN = ("BROWSER", "DISPLAY", "WAYLAND_DISPLAY", "WSL_DISTRO_NAME")
 
 
 class UiServer:
+    """Keeps a service and its HTTP port available for the `ui` command."""
+
     def __init__(self, port: int | None) -> None:
         self._port = port
         self._holder = os.urandom(8).hex()

@@ -31,6 +31,8 @@ _FACT = {
 
 @dataclass(frozen=True)
 class McpTool:
+    """An MCP tool: its name, its arguments, and the operation that it runs."""
+
     name: str
     operation: str
     description: str

@@ -17,6 +17,8 @@ AGENT_CHARS = 12_000
 
 @dataclass(frozen=True)
 class Presenter:
+    """Turns stored records into the JSON that one caller is shown."""
+
     db: Db
     view: View
     is_agent: bool

@@ -26,6 +26,8 @@ LFS_POINTER = "version https://git-lfs"
 
 @dataclass(frozen=True, slots=True)
 class ImportRequest:
+    """What to import, and which project takes the entries that name none."""
+
     path: Path
     here: str | None = None
     """The folder that the person is in."""

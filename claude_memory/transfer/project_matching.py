@@ -18,6 +18,8 @@ EXCLUDED = -1
 
 
 class ProjectMatcher:
+    """Matches the projects that an import names to the projects of this store."""
+
     def __init__(self, work: UnitOfWork, here: str | None) -> None:
         """The project of the folder `here` counts as known, even if nothing of it is stored."""
         db, exclude = work.db, work.settings.capture.exclude

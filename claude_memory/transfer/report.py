@@ -28,6 +28,8 @@ class SkipReason(StrEnum):
 
 @dataclass(slots=True)
 class ImportReport:
+    """Counts of what an import found, added and skipped."""
+
     format: str = ""
     found: Counter[str] = field(default_factory=Counter)
     """What the source holds, in its own terms."""

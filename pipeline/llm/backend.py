@@ -14,6 +14,8 @@ MAX_REPLY_TOKENS = 4096
 
 @dataclass(frozen=True, slots=True)
 class LlmRequest:
+    """One request to a model: instructions, the reply's JSON schema, and the text to read."""
+
     instructions: str
     schema: Json
     text: str
@@ -27,6 +29,8 @@ class LlmRequest:
 
 @dataclass(frozen=True, slots=True)
 class LlmReply:
+    """A model's reply, not yet parsed."""
+
     text: str
     tokens: int | None
     """Read and written, if the server says."""
@@ -34,6 +38,8 @@ class LlmReply:
 
 
 class Backend(Protocol):
+    """A way to send a request to a model."""
+
     async def ask(self, request: LlmRequest) -> LlmReply:
         """Raises ModelError. When cancelled, it leaves nothing running."""
 

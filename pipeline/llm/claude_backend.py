@@ -67,6 +67,8 @@ def find_claude(command: str) -> str:
 
 
 class ClaudeBackend:
+    """The back end that runs the `claude` command as a child process."""
+
     def __init__(self, model: ModelSettings) -> None:
         self._program = find_claude(model.command)
         self._name = model.name or DEFAULT_MODEL

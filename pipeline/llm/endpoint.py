@@ -37,6 +37,8 @@ class RejectedError(UnusableError):
 
 
 class Endpoint:
+    """The URL of a model's HTTP API, to which JSON is posted."""
+
     def __init__(self, base_url: str, route: str, headers: dict[str, str]) -> None:
         self._url = _address(base_url, route)
         self._headers = {"content-type": "application/json", **headers}

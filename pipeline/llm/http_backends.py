@@ -36,6 +36,8 @@ class _Structured:
 
 
 class OpenAiBackend:
+    """The back end for OpenAI's chat completions API, and servers compatible with it."""
+
     def __init__(self, model: ModelSettings) -> None:
         key = api_key(model)
         headers = {"authorization": f"Bearer {key}"} if key else {}
@@ -74,6 +76,8 @@ class OpenAiBackend:
 
 
 class AnthropicBackend:
+    """The back end for Anthropic's Messages API."""
+
     def __init__(self, model: ModelSettings) -> None:
         key = api_key(model)
         if not key and not model.base_url:

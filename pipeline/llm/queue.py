@@ -38,6 +38,8 @@ class Selection:
 
 @dataclass(frozen=True, slots=True)
 class Estimate:
+    """How much a run of the model would read, and what that would cost."""
+
     sessions: int
     turns: int
     requests: int

@@ -20,6 +20,8 @@ from claude_memory.store.database import Database
 
 @dataclass(slots=True)
 class Tally:
+    """Counts of what a run of the model has done so far."""
+
     requests: int = 0
     tokens: int = 0
     turns: int = 0

@@ -50,6 +50,8 @@ _AGENTS_BLOCK = Publication(target="agents")
 
 @dataclass(frozen=True, kw_only=True)
 class InitOptions:
+    """The flags that `init` was given."""
+
     agents: list[str]
     hooks: bool
     skill: bool
@@ -65,6 +67,8 @@ class InitOptions:
 
 @dataclass
 class InitPlan:
+    """The changes that `init` is about to make, which it shows before it asks."""
+
     connection: ConnectPlan
     manager: ServiceManager | None
     exclusions: list[str]

@@ -4,6 +4,8 @@ from typing import Literal, NamedTuple
 
 
 class Check(NamedTuple):
+    """The result of one of `doctor`'s checks, with the fix to suggest."""
+
     name: str
     status: Literal["ok", "warn", "fail"]
     detail: str

@@ -36,6 +36,8 @@ _INVISIBLE = re.compile(r"[\u200b\u2060\ufeff]|\x1b\[[\d;]{0,20}m")
 
 @dataclass(frozen=True, slots=True)
 class MarkdownEntry:
+    """One entry of a Markdown memory file, with its tags."""
+
     text: str
     tags: tuple[str, ...] = ()
     is_warning: bool = False
