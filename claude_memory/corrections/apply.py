@@ -1,4 +1,4 @@
-"""The claims that correct the memory."""
+"""Records the claims that correct facts: forget, approve, promote, resolve and undo."""
 
 from dataclasses import dataclass, replace
 
@@ -65,6 +65,7 @@ def correct(work: UnitOfWork, request: ChangeRequest, act: Act, fact: Fact) -> s
 
 
 def obstacle_to(db: Db, act: Act, fact: Fact) -> str | None:
+    """Why this correction cannot be made to the fact, as the end of a sentence."""
     if act is Act.FORGET and fact.status is Status.FORGOTTEN:
         return "is already forgotten"
     if act is Act.PROMOTE and fact.project_id == GLOBAL:
@@ -92,6 +93,7 @@ def target_of(db: Db, correction: Claim) -> Fact | None:
 
 
 def correction_claim(db: Db, request: ChangeRequest, act: Act, fact: Fact) -> list[Claim]:
+    """The correction, and after a promotion the global copies of the fact's receipts."""
     receipts = receipts_of(db, fact)
     # The latest receipt, because a backfill can split a fact, and the later part is the one meant.
     latest = receipts[-1]
@@ -111,13 +113,13 @@ def undo_claim(action: str, at: Millis) -> Claim:
 
 
 def receipts_of(db: Db, fact: Fact) -> list[Claim]:
-    """Oldest first."""
+    """The claims that stated a fact, oldest first."""
     own = (c for c in claims.by_ids(db, fact.claim_ids) if c.project_id == fact.project_id)
     return sorted((c for c in own if c.act is Act.STATE), key=lambda c: (c.said_at, c.id))
 
 
 def _global_copy(receipt: Claim, fact: Fact, request: ChangeRequest) -> Claim:
-    """It keeps its id, and so the fact keeps its own."""
+    """Copy a receipt to the global scope. It keeps its id, so that the fact does too."""
     return replace(
         receipt,
         project_id=GLOBAL,
@@ -128,7 +130,10 @@ def _global_copy(receipt: Claim, fact: Fact, request: ChangeRequest) -> Claim:
 
 
 def _said_anew(copy: Claim, request: ChangeRequest) -> Claim:
-    """A global twin that was retired after the fact was said would take the fact with it."""
+    """Restate a promoted fact as of now.
+
+    Its copies keep their old dates, so a later retirement of the same global fact retires them too.
+    """
     return replace(
         request.claim(Act.STATE, copy.statement, GLOBAL),
         trust=min(request.trust, Trust.TYPED),

@@ -3,9 +3,6 @@
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 
-from claude_memory.errors import UserError
-from claude_memory.files.folder_access import FolderAccessError, in_folder_sync
-from claude_memory.projects.locate import is_gone, locate
 from claude_memory.records.ids import derive_id
 from claude_memory.records.projects import Project, RepoLocation
 from claude_memory.records.text import storable
@@ -15,13 +12,7 @@ from claude_memory.store.connection import Db
 PathTest = Callable[[str], bool]
 
 
-def _is_gone_now(path: str) -> bool:
-    return in_folder_sync(path, is_gone, path)
-
-
-def find_project(
-    db: Db, folder: str, place: RepoLocation, gone: PathTest = _is_gone_now
-) -> Project | None:
+def find_project(db: Db, folder: str, place: RepoLocation, gone: PathTest) -> Project | None:
     """The stored project of a folder, if there is one.
 
     A task works out `gone` for the `paths_to_check` first, to keep disk work out of the
@@ -46,34 +37,23 @@ def paths_to_check(db: Db, places: Mapping[str, RepoLocation]) -> set[str]:
     return paths - seen - {""}
 
 
-def project_named(db: Db, folder: str) -> Project | None:
-    """The project that is named exactly, for what cannot be undone: a subfolder names none."""
+def roots_of(db: Db, project: Project) -> set[str]:
+    """The project's root, and those of the projects that were merged into it."""
+    return {p.root for p in projects.load(db).values() if project.id in (p.id, p.merged_into)}
+
+
+def current_project(db: Db, project: Project) -> Project:
+    """A project that was looked up before this transaction, or the one it has since joined."""
     known = projects.load(db)
-    try:
-        place = locate(folder)
-    except FolderAccessError:
-        if (remembered := remembered_place(db, folder)) is None:
-            raise
-        place = remembered
-    if (project := _find(db, known, folder, place, _is_gone_now)) is None:
-        return None
-    roots = {p.root for p in known.values() if project.id in (p.id, p.merged_into)}
-    if storable(folder) in roots or in_folder_sync(folder, _is_a_root, folder, roots):
-        return project
-    raise UserError(
-        f"{storable(folder)} is only a part of the project {project.root}: "
-        "name that folder if you mean all of it"
-    )
+    return known[known[project.id].merged_into or project.id]
 
 
-def ensure_project(
-    db: Db, folder: str, place: RepoLocation, gone: PathTest = _is_gone_now
-) -> Project:
+def ensure_project(db: Db, folder: str, place: RepoLocation, gone: PathTest) -> Project:
     return _ensure(db, projects.load(db), folder, place, gone)
 
 
 def ensure_projects(
-    db: Db, places: Mapping[str, RepoLocation], is_excluded: PathTest, gone: PathTest = _is_gone_now
+    db: Db, places: Mapping[str, RepoLocation], is_excluded: PathTest, gone: PathTest
 ) -> dict[str, int | None]:
     """The project id of each folder, or None if it is excluded."""
     known = projects.load(db)
@@ -88,10 +68,6 @@ def ensure_projects(
 def tombstone_ids(place: RepoLocation) -> list[str]:
     """Ids that name a project without revealing its path, on this machine and on others."""
     return [derive_id("project", name) for name in (place.root, place.origin) if name]
-
-
-def _is_a_root(folder: str, roots: set[str]) -> bool:
-    return storable(os.path.realpath(folder)) in roots or os.path.isdir(f"{folder}/.git")
 
 
 def _ensure(

@@ -1,5 +1,6 @@
 """Async lookup of a folder's project, with no disk work on the event loop or in a transaction."""
 
+import os
 from collections.abc import Awaitable, Callable, Container, Mapping
 from contextlib import suppress
 from functools import partial
@@ -7,12 +8,14 @@ from typing import TypeVar, TypeVarTuple
 
 import anyio
 
+from claude_memory.errors import UserError
 from claude_memory.files.folder_access import FolderAccessError, in_folder
 from claude_memory.log import Problems
 from claude_memory.projects import identity
 from claude_memory.projects.exclusion import exclusion
 from claude_memory.projects.locate import is_gone, read_place
 from claude_memory.records.projects import Project, RepoLocation
+from claude_memory.records.text import storable
 from claude_memory.store.database import Database
 
 T = TypeVar("T")
@@ -77,11 +80,17 @@ class Locator:
                 return known
             raise
 
-    async def probe(self, *folders: str) -> None:
-        """Wait out a block here, so that `locate` fails at once in the transaction that follows."""
-        for folder in folders:
-            with suppress(FolderAccessError):
-                await self.read(folder, read_place, folder)
+    async def project_named(self, folder: str) -> Project | None:
+        """The project whose root this is. For what cannot be undone, so a subfolder is refused."""
+        if (project := await self.project_of(folder, await self.place_of(folder))) is None:
+            return None
+        roots = await self._database.read(identity.roots_of, project)
+        if storable(folder) in roots or await in_folder(folder, _is_a_root, folder, roots):
+            return project
+        raise UserError(
+            f"{storable(folder)} is only a part of the project {project.root}: "
+            "name that folder if you mean all of it"
+        )
 
     async def project_of(self, folder: str, place: RepoLocation) -> Project | None:
         gone = await self.gone_paths({folder: place})
@@ -109,6 +118,10 @@ class Locator:
             for path in paths:
                 tasks.start_soon(check, path)
         return gone
+
+
+def _is_a_root(folder: str, roots: set[str]) -> bool:
+    return storable(os.path.realpath(folder)) in roots or os.path.isdir(f"{folder}/.git")
 
 
 def _any_excluded(patterns: tuple[str, ...], paths: tuple[str, ...]) -> bool:

@@ -72,7 +72,15 @@ class ForeignDb:
 
 
 @contextmanager
-def opened(path: Path) -> Iterator[ForeignDb]:
+def copied(path: Path) -> Iterator[ForeignDb]:
+    """A snapshot in a nameless temporary file, which any one thread at a time may read."""
+    with closing(sqlite3.connect("", check_same_thread=False)) as copy:
+        copy.text_factory = lambda data: data.decode(errors="replace")
+        _copy(path, copy)
+        yield ForeignDb(copy, path)
+
+
+def _copy(path: Path, target: Db) -> None:
     real = path.resolve()
     logged, shared = (os.path.exists(f"{real}-{suffix}") for suffix in ("wal", "shm"))
     # Left to itself, SQLite makes a log and its index even to read, and writes to the index.
@@ -80,13 +88,12 @@ def opened(path: Path) -> Iterator[ForeignDb]:
     before = real.stat().st_mtime_ns
     with _blamed_on(path):
         db = sqlite3.connect(f"{real.as_uri()}?mode=ro&{manner}", timeout=BUSY_SECONDS, uri=True)
-    with closing(db):
-        db.text_factory = lambda data: data.decode(errors="replace")
-        with _blamed_on(path):
-            if logged and not shared:
-                db.execute("PRAGMA locking_mode = EXCLUSIVE")  # Keeps the log's index in memory.
-            db.execute("BEGIN")
-        yield ForeignDb(db, path)
+    with closing(db), _blamed_on(path):
+        if logged and not shared:
+            db.execute("PRAGMA locking_mode = EXCLUSIVE")  # Keeps the log's index in memory.
+        db.execute("BEGIN")
+        db.execute("PRAGMA schema_version")  # Waits for a lock with a timeout. `backup` has none.
+        db.backup(target)
     if not (logged and shared) and real.stat().st_mtime_ns != before:
         raise UserError(f"{path} changed while it was being read: import it again")
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import astuple
 
 from claude_memory.records.projects import Project, RepoLocation
-from claude_memory.store.connection import Db, as_json
+from claude_memory.store.connection import Db, as_json, into
 
 
 def load(db: Db) -> dict[int, Project]:
@@ -74,3 +74,13 @@ def remove_projects(db: Db, ids: Iterable[int]) -> None:
     listed = [as_json(list(ids))]
     db.execute("DELETE FROM folders WHERE project_id IN (SELECT value FROM json_each(?))", listed)
     db.execute("DELETE FROM projects WHERE id IN (SELECT value FROM json_each(?))", listed)
+
+
+def copy_all(db: Db, target: Db) -> None:
+    """Copy the projects and their folders into an empty store."""
+    for table, columns in (
+        ("projects", ("id", "root", "git_dir", "origin", "first_commit", "merged_into")),
+        ("folders", ("path", "project_id")),
+    ):
+        rows = db.execute(f"SELECT {', '.join(columns)} FROM {table}")
+        target.executemany(f"INSERT {into(table, columns)}", map(dict, rows))

@@ -1,24 +1,35 @@
-"""Tells what a path holds by its content, and imports it."""
+"""Imports a path in two steps: read it ahead, by its format, then merge it in a transaction."""
 
 import os
-from collections.abc import Callable
+import shutil
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import BinaryIO
+from tempfile import TemporaryFile
+from typing import BinaryIO, NamedTuple, TypeVar
 
 from claude_memory.errors import UserError
 from claude_memory.pipeline.unit_of_work import UnitOfWork
 from claude_memory.records.text import decode_saved
+from claude_memory.records.times import now
+from claude_memory.settings import Settings
 from claude_memory.store import foreign_db
+from claude_memory.store.connection import Db
+from claude_memory.transfer.disk_cache import DiskCache
 from claude_memory.transfer.export_format import import_export
 from claude_memory.transfer.importers import claude_mem, ruby_gem
-from claude_memory.transfer.importers.markdown import import_markdown
+from claude_memory.transfer.importers.markdown import import_markdown, read_markdown
 from claude_memory.transfer.importers.markdown_entries import looks_like_notes
 from claude_memory.transfer.importers.markdown_files import memory_files_under
 from claude_memory.transfer.merge import Merge
 from claude_memory.transfer.report import ImportReport
 from claude_memory.watchers.transcript_files import open_regular, plain_bytes
 
+T = TypeVar("T")
+
+EXPORT = "export"
 OPENING_BYTES = 8192
 MAX_LINE = 100_000_000
 LFS_POINTER = "version https://git-lfs"
@@ -26,6 +37,8 @@ LFS_POINTER = "version https://git-lfs"
 
 @dataclass(frozen=True, slots=True)
 class ImportRequest:
+    """What the person asked to import, and from where."""
+
     """What to import, and which project takes the entries that name none."""
 
     path: Path
@@ -37,84 +50,136 @@ class ImportRequest:
     """Shows progress, and may raise to call the import off."""
 
 
-def import_path(work: UnitOfWork, request: ImportRequest) -> ImportReport:
-    """All or nothing, provided that it runs in a transaction."""
-    try:
-        report = _import(work, request)
-    except OSError as error:
-        raise UserError(
-            f"cannot read {error.filename or request.path}: {error.strerror}"
-        ) from error
-    report.unmatched_projects = [
-        root for root in report.projects if not (os.path.isabs(root) and os.path.isdir(root))
-    ]
-    return report
+class ImportSource(NamedTuple):
+    """A source that has been read into memory or into a private copy."""
+
+    format: str
+    add_to: Callable[[Merge], None]
+    progress: Callable[[], tuple[int, int]] = lambda: (0, 0)
 
 
-def _import(work: UnitOfWork, request: ImportRequest) -> ImportReport:
-    path, settings = request.path, work.settings
-    if path.is_dir():
-        merge = Merge(work, request.here, lambda: request.report(0, 0))
-        _import_folder(merge, request)
+@dataclass(frozen=True, slots=True)
+class PreparedImport:
+    """An import whose files are read and whose folders are located."""
+
+    request: ImportRequest
+    source: ImportSource
+    disk: DiskCache
+
+    def merge(self, work: UnitOfWork) -> ImportReport:
+        """Add it to the store. All or nothing, as the unit of work is."""
+        source, request = self.source, self.request
+        if source.format == EXPORT:
+            work.mark_imported()
+        merge = Merge(work, self.disk, request.here, lambda: request.report(*source.progress()))
+        merge.report.format = source.format
+        with _explained_errors(request.path):
+            source.add_to(merge)
         return merge.finish()
+
+    def unmatched(self, roots: Iterable[str]) -> list[str]:
+        """The project roots that are no folder here. Ask outside the transaction."""
+        return [root for root in roots if not (os.path.isabs(root) and os.path.isdir(root))]
+
+
+class _Survey(Merge):
+    """A merge that stores no records. Running an importer on it makes that importer's lookups."""
+
+    def _batches(self, records: Iterable[T]) -> Iterator[list[T]]:
+        for _ in super()._batches(records):
+            yield from ()
+
+
+def prepare_import(
+    request: ImportRequest, settings: Settings, scratch: Db, resources: ExitStack
+) -> PreparedImport:
+    """Do an import's disk work, which can block, so that the writer need not.
+
+    `scratch` is a throwaway store with a copy of the projects. `resources` gets the temporary
+    copy of the source, which has no name on disk and so cannot outlive a crash.
+    """
+    disk = DiskCache()
+    with _explained_errors(request.path):
+        source = _read_source(request, settings, resources)
+        work = UnitOfWork(scratch, settings, now())
+        survey = _Survey(work, disk, request.here, lambda: request.report(0, 0))
+        if source.format != EXPORT:  # An export describes its projects itself.
+            source.add_to(survey)
+    return PreparedImport(request, source, disk)
+
+
+@contextmanager
+def _explained_errors(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise UserError(f"cannot read {error.filename or path}: {error.strerror}") from error
+
+
+def _read_source(request: ImportRequest, settings: Settings, resources: ExitStack) -> ImportSource:
+    path = request.path
+    if path.is_dir():
+        if not (files := memory_files_under(path)):
+            raise UserError(f"{path} holds no MEMORY.md, USER.md or memory folder: name a file")
+        return _read_markdown(request, files)
     # Closing a second descriptor of the database would drop this process's locks on it.
     if any(map(path.samefile, settings.data.glob(f"{settings.database.name}*"))):
         raise UserError(f"{path} is this profile's own database")
     with open_regular(str(path)) as file:
-        size = os.fstat(file.fileno()).st_size
-        merge = Merge(work, request.here, lambda: request.report(file.tell(), size))
-        _import_file(merge, request, file)
-        return merge.finish()
+        start = os.pread(file.fileno(), OPENING_BYTES, 0)
+        opening = decode_saved(start).lstrip()
+        if start.startswith(foreign_db.SQLITE_MAGIC):
+            return _read_database(request, resources.enter_context(foreign_db.copied(path)))
+        if opening.startswith(LFS_POINTER):
+            raise UserError(f"{path} is only a Git LFS pointer: run `git lfs pull` first")
+        if _is_markdown(path, opening):
+            return _read_markdown(request, [path])
+        if _is_json(opening) or path.suffix.lower() in (".jsonl", ".zst"):
+            folder = settings.data if settings.data.is_dir() else None
+            return _read_export(request, file, resources.enter_context(TemporaryFile(dir=folder)))
+    raise UserError(
+        f"{path} is not an export, Markdown memory, or a database of claude-mem or of the "
+        "claude_memory gem"
+    )
 
 
-def _import_folder(merge: Merge, request: ImportRequest) -> None:
-    if not (files := memory_files_under(request.path)):
-        raise UserError(f"{request.path} holds no MEMORY.md, USER.md or memory folder: name a file")
-    merge.report.format = "markdown"
-    import_markdown(merge, files, request.here, request.project)
+def _read_markdown(request: ImportRequest, paths: list[Path]) -> ImportSource:
+    files, problems = read_markdown(paths)
+
+    def add_to(merge: Merge) -> None:
+        merge.report.problems += problems
+        import_markdown(merge, files, request.here, request.project)
+
+    return ImportSource("markdown", add_to)
 
 
-def _import_file(merge: Merge, request: ImportRequest, file: BinaryIO) -> None:
-    path = request.path
-    start = os.pread(file.fileno(), OPENING_BYTES, 0)
-    opening = decode_saved(start).lstrip()
-    if start.startswith(foreign_db.SQLITE_MAGIC):
-        _import_database(merge, request)
-    elif opening.startswith(LFS_POINTER):
-        raise UserError(f"{path} is only a Git LFS pointer: run `git lfs pull` first")
-    elif _is_markdown(path, opening):
-        merge.report.format = "markdown"
-        import_markdown(merge, [path], request.here, request.project)
-    elif _is_json(opening) or path.suffix.lower() in (".jsonl", ".zst"):
+def _read_export(request: ImportRequest, file: BinaryIO, copy: BinaryIO) -> ImportSource:
+    if request.project:
+        raise UserError("an export names its own projects: leave out --project")
+    shutil.copyfileobj(file, copy)
+    name, size = str(request.path), copy.tell()
+    copy.seek(0)
+
+    def add_to(merge: Merge) -> None:
+        content = plain_bytes(copy, name)
+        import_export(merge, iter(lambda: content.readline(MAX_LINE), b""), name)
+
+    return ImportSource(EXPORT, add_to, lambda: (copy.tell(), size))
+
+
+def _read_database(request: ImportRequest, peer: foreign_db.ForeignDb) -> ImportSource:
+    if claude_mem.is_claude_mem(peer):
         if request.project:
-            raise UserError("an export names its own projects: leave out --project")
-        merge.report.format = "export"
-        merge.work.mark_imported()
-        content = plain_bytes(file, str(path))
-        import_export(merge, iter(lambda: content.readline(MAX_LINE), b""), str(path))
-    else:
+            raise UserError("claude-mem's database names its own projects: leave out --project")
+        return ImportSource(claude_mem.SOURCE, partial(claude_mem.import_claude_mem, peer=peer))
+    if ruby_gem.is_ruby_gem(peer):
+        add_to = partial(ruby_gem.import_ruby_gem, peer=peer, project=request.project)
+        return ImportSource(ruby_gem.SOURCE, add_to)
+    if peer.is_ours():
         raise UserError(
-            f"{path} is not an export, Markdown memory, or a database of claude-mem or of the "
-            "claude_memory gem"
+            f"{request.path} is a claude-memory database: `restore` it, or import an `export`"
         )
-
-
-def _import_database(merge: Merge, request: ImportRequest) -> None:
-    with foreign_db.opened(request.path) as peer:
-        if claude_mem.is_claude_mem(peer):
-            if request.project:
-                raise UserError("claude-mem's database names its own projects: leave out --project")
-            merge.report.format = claude_mem.SOURCE
-            claude_mem.import_claude_mem(merge, peer)
-        elif ruby_gem.is_ruby_gem(peer):
-            merge.report.format = ruby_gem.SOURCE
-            ruby_gem.import_ruby_gem(merge, peer, request.project)
-        elif peer.is_ours():
-            raise UserError(
-                f"{request.path} is a claude-memory database: `restore` it, or import an `export`"
-            )
-        else:
-            raise UserError(f"{request.path} is no database of claude-mem or the claude_memory gem")
+    raise UserError(f"{request.path} is no database of claude-mem or the claude_memory gem")
 
 
 def _is_json(opening: str) -> bool:

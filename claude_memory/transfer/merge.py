@@ -1,4 +1,4 @@
-"""Adds imported evidence to the store by union, inside the caller's one transaction.
+"""Adds imported evidence to the store by union, inside one unit of work.
 
 Everything that is imported passes through here. Where two copies differ, the choice depends on
 the copies alone, so the order of imports does not matter.
@@ -32,6 +32,7 @@ from claude_memory.store import (
 )
 from claude_memory.store.pauses import all_pauses, put_pause
 from claude_memory.transfer.admission import ImportFilter
+from claude_memory.transfer.disk_cache import DiskCache
 from claude_memory.transfer.project_matching import ProjectMatcher
 from claude_memory.transfer.report import ImportReport, SkipReason
 
@@ -42,16 +43,21 @@ IMPORTED_PAUSES = "imported_pauses"
 
 
 class Merge:
-    """Give it tombstones first, then messages, then what rests on messages; then `finish`."""
+    """One import in progress, to which an importer adds its records.
 
-    def __init__(self, work: UnitOfWork, here: str | None, tick: Callable[[], None]) -> None:
+    Add tombstones first, then messages, then what rests on messages. Then call `finish`.
+    """
+
+    def __init__(
+        self, work: UnitOfWork, disk: DiskCache, here: str | None, tick: Callable[[], None]
+    ) -> None:
         """`tick` is called between batches, and may raise to call the import off."""
         db, settings, now = work.db, work.settings, work.now
         self.work = work
         is_excluded = exclusion(settings.capture.exclude)
         self.db, self.settings, self.now = db, settings, now
         self.report = ImportReport()
-        self.matcher = ProjectMatcher(work, here)
+        self.matcher = ProjectMatcher(work, disk, here)
         self._tick = tick
         self._corrections: list[Claim] = []
         self._new_claims: set[str] = set()
@@ -75,7 +81,7 @@ class Merge:
                 self.report.erased += len(doomed.message_ids) + len(doomed.claims)
 
     def add_pauses(self, pauses: Iterable[Pause]) -> None:
-        """One that is dated ahead stops no capture here, not even when its time has come."""
+        """Add ended pauses. One that is dated in the future never stops capture here."""
         imported = state.get(self.db, IMPORTED_PAUSES, [])
         seen = {*imported, *(pause.start for pause in all_pauses(self.db))}
         for pause in pauses:
@@ -96,7 +102,7 @@ class Merge:
             self.skip(SkipReason.ALREADY_HELD, len(admitted) - len(new))
 
     def add_turns_read(self, ids: Iterable[str]) -> None:
-        """A model's findings come with the turns that it read, so those are not paid for again."""
+        """Mark turns as read by a model. Its findings came too, so they are not paid for again."""
         llm_queue.mark_done(self.db, (id for id in ids if not self._admission.has_refused(id)))
 
     def add_titles(self, titles: Iterable[Title]) -> None:
@@ -157,7 +163,7 @@ class Merge:
         self.skip(SkipReason.ALREADY_HELD, len(arrivals) - len(new))
 
     def _of_originals(self, batch: Sequence[Claim]) -> list[Claim]:
-        """Less what was distilled from a fork's copy of a message whose original we hold."""
+        """Drop the claims distilled from a fork's copy of a message whose original is stored."""
         distilled = index.distilled_locally(batch)
         stored = messages.by_ids(self.db, (c.message_id for c in distilled if c.message_id))
         sessions = {message.id: message.session_id for message in stored}

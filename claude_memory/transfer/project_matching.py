@@ -8,26 +8,30 @@ from collections.abc import Callable, Iterable
 from claude_memory.pipeline.unit_of_work import UnitOfWork
 from claude_memory.projects.exclusion import excludes_slug, exclusion
 from claude_memory.projects.identity import ensure_projects, find_project
-from claude_memory.projects.locate import UNKNOWN, locate
+from claude_memory.projects.locate import UNKNOWN
 from claude_memory.records.projects import GLOBAL, Project, RepoLocation
 from claude_memory.records.text import one_line
 from claude_memory.store import dump, projects
+from claude_memory.transfer.disk_cache import DiskCache
 
 EXCLUDED = -1
 """Stands for the id of a project that `capture.exclude` shuts out."""
 
 
 class ProjectMatcher:
+    """Finds or creates the stored project for a folder, a name or another profile's project."""
+
     """Matches the projects that an import names to the projects of this store."""
 
-    def __init__(self, work: UnitOfWork, here: str | None) -> None:
+    def __init__(self, work: UnitOfWork, disk: DiskCache, here: str | None) -> None:
         """The project of the folder `here` counts as known, even if nothing of it is stored."""
         db, exclude = work.db, work.settings.capture.exclude
+        self.disk = disk
         self._work = work
         self._db = db
         self._exclude = exclude
         self._is_excluded = exclusion(exclude)
-        self._here = locate(here) if here else None
+        self._here = disk.place_of(here) if here else None
         self._before = projects.load(db)
         self._used: set[int] = set()
         self._by_name: dict[str, int] = {}
@@ -35,14 +39,15 @@ class ProjectMatcher:
 
     def of_folder(self, folder: str) -> int:
         if folder not in self._by_folder:
-            id = ensure_projects(self._db, {folder: locate(folder)}, self._is_excluded)[folder]
+            places = {folder: self.disk.place_of(folder)}
+            id = ensure_projects(self._db, places, self._is_excluded, self.disk.is_gone)[folder]
             self._by_folder[folder] = EXCLUDED if id is None else self._use(id)
         return self._by_folder[folder]
 
     def excludes(self, folder: str) -> bool:
-        """Whether it is excluded, or is a worktree or a clone of a project that is."""
-        place = locate(folder)
-        known = find_project(self._db, folder, place)
+        """Whether a folder is excluded, or is a worktree or a clone of a project that is."""
+        place = self.disk.place_of(folder)
+        known = self._find(folder)
         return any(map(self._is_excluded, (folder, place.root, known.root if known else "")))
 
     def excludes_slug(self, slug: str) -> bool:
@@ -51,21 +56,23 @@ class ProjectMatcher:
     def knows(self, folder: str) -> bool:
         """Whether a path that a source names means anything on this machine."""
         return os.path.isabs(folder) and (
-            os.path.isdir(folder) or self._is_excluded(folder) or self.has_project_at(folder)
+            self.disk.get(os.path.isdir, folder)
+            or self._is_excluded(folder)
+            or self.has_project_at(folder)
         )
 
     def has_project_at(self, folder: str) -> bool:
-        return find_project(self._db, folder, locate(folder)) is not None
+        return self._find(folder) is not None
 
-    def roots(self) -> set[str]:
-        return {place.root for place in self._places()}
+    def roots(self) -> frozenset[str]:
+        return frozenset(place.root for place in self._places())
 
     def named(self, name: str) -> int:
         """The one project of that name. Failing that, a project that is only a name."""
         if name.startswith(("/", "~/")):
             return self.of_folder(os.path.expanduser(name))
         if (key := name_key(name)) not in self._by_name:
-            places = self._places() + _excluded_places(self._exclude)
+            places = self._places() + self.disk.get(_excluded_places, self._exclude)
             by_folder = [p.root for p in places if name_key(os.path.basename(p.root)) == key]
             by_remote = [p.root for p in places if name_key(f"/{p.origin}").endswith(f"/{key}")]
             self._by_name[key] = self.one_of(by_folder or by_remote, key or UNKNOWN.root)
@@ -86,9 +93,9 @@ class ProjectMatcher:
         return home
 
     def of_place(self, place: RepoLocation) -> int:
-        """For a project of another profile. Two of one export are never taken for each other.
+        """Match another profile's project. Two of one export are never taken for each other.
 
-        It may have been merged into another: see `current`.
+        The match may have been merged into another: see `current`.
         """
         known = _same_repository(place, list(self._before.values()))
         if self._is_excluded(place.root) or (known and self._is_excluded(self._holder(known).root)):
@@ -114,13 +121,16 @@ class ProjectMatcher:
         used = {self.current(id) for id in self._used} & in_use - {GLOBAL}
         return sorted((known[id] for id in used), key=lambda project: project.root)
 
+    def _find(self, folder: str) -> Project | None:
+        return find_project(self._db, folder, self.disk.place_of(folder), self.disk.is_gone)
+
     def _places(self) -> list[RepoLocation]:
         stored = [project.place for project in projects.load(self._db).values()]
         return [p for p in (*stored, self._here) if p and os.path.isabs(p.root)]
 
     def _identity(self, folder: str) -> int | str:
-        place = locate(folder)
-        known = find_project(self._db, folder, place)
+        place = self.disk.place_of(folder)
+        known = self._find(folder)
         return known.id if known else place.root
 
     def _holder(self, project: Project) -> Project:
@@ -132,7 +142,7 @@ class ProjectMatcher:
 
 
 def name_key(name: str) -> str:
-    """Letter case does not matter, nor what parts the words."""
+    """Normalise a project's name, so that letter case and word separators do not matter."""
     return re.sub(r"[ _-]+", "-", one_line(name).casefold())
 
 

@@ -28,6 +28,8 @@ class SkipReason(StrEnum):
 
 @dataclass(slots=True)
 class ImportReport:
+    """The counts and problems of one import, as `import --json` shows them."""
+
     """Counts of what an import found, added and skipped."""
 
     format: str = ""

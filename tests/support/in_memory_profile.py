@@ -2,7 +2,7 @@
 
 import io
 import json
-from contextlib import contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
 from itertools import count
 
@@ -11,6 +11,7 @@ from claude_memory.pipeline.distill.claims import local_claims
 from claude_memory.pipeline.tombstone_filter import origins_of_folders
 from claude_memory.pipeline.unit_of_work import UnitOfWork
 from claude_memory.projects.identity import ensure_project, tombstone_ids
+from claude_memory.projects.locate import is_gone
 from claude_memory.records.facts import Status
 from claude_memory.records.ids import derive_id
 from claude_memory.records.messages import Message, Role
@@ -22,7 +23,7 @@ from claude_memory.settings import CaptureSettings, load_settings
 from claude_memory.store import facts, messages, projects
 from claude_memory.store.connection import transaction
 from claude_memory.store.database import empty_store
-from claude_memory.transfer.detect import ImportRequest, import_path
+from claude_memory.transfer.detect import ImportRequest, prepare_import
 from tests.support.teardown import AT_TEARDOWN
 
 NOW = now() + DAY
@@ -40,7 +41,7 @@ class Machine:
         self.settings = replace(load_settings(), capture=CaptureSettings(tuple(exclude)))
 
     def project(self, place):
-        return ensure_project(self.db, place.root, place).id
+        return ensure_project(self.db, place.root, place, is_gone).id
 
     def hear(self, text, second=0, place=SHOP, learned=NOW, **fields):
         """Store a turn as capture would. The same text at the same second is the same message."""
@@ -103,8 +104,13 @@ class Machine:
             (path := self.home / f"export-{next(_numbers)}.jsonl").write_bytes(source)
             source = path
         request = ImportRequest(source, here and str(here), project and str(project))
-        with self.unit(now) as work:
-            return import_path(work, request).as_json()
+        with ExitStack() as resources, closing(empty_store()) as scratch:
+            projects.copy_all(self.db, scratch)
+            prepared = prepare_import(request, self.settings, scratch, resources)
+            with self.unit(now) as work:
+                report = prepared.merge(work)
+        report.unmatched_projects = prepared.unmatched(report.projects)
+        return report.as_json()
 
     def facts(self, *statuses):
         return facts.visible(self.db, View(everything=True), statuses or Status)

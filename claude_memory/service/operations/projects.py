@@ -13,7 +13,7 @@ from claude_memory.pipeline.distill.manifests import MANIFEST_NAMES, statements_
 from claude_memory.pipeline.redact.secrets import redact
 from claude_memory.pipeline.unit_of_work import UnitOfWork
 from claude_memory.projects.exclusion import exclusion
-from claude_memory.projects.identity import project_named
+from claude_memory.projects.identity import current_project
 from claude_memory.projects.locate import is_gone
 from claude_memory.recall.serialize import facts_json, iso_or_none
 from claude_memory.records.claims import By, Origin, Statement, Trust
@@ -75,10 +75,10 @@ async def listing(memory: Memory, caller: Caller) -> Json:
 
 @operation
 async def merge(memory: Memory, caller: Caller, *, source: PathName, target: PathName) -> Json:
-    await memory.locator.probe(source, target)
+    named = await _require(memory, source), await _require(memory, target)
 
     def change(work: UnitOfWork) -> Json:
-        merged, kept = _require(work.db, source), _require(work.db, target)
+        merged, kept = (current_project(work.db, project) for project in named)
         if merged.id != kept.id:
             work.merge_projects(merged.id, kept.id)
         return {"project": kept.root, "merged": merged.root if merged.id != kept.id else None}
@@ -121,8 +121,8 @@ async def analyze(memory: Memory, caller: Caller) -> Json:
     return await commit(memory, change)
 
 
-def _require(db: Db, name: str) -> Project:
-    if project := project_named(db, name):
+async def _require(memory: Memory, name: str) -> Project:
+    if project := await memory.locator.project_named(name):
         return project
     raise UserError(f"{storable(name)} is no known project: `claude-memory projects` lists them")
 

@@ -9,7 +9,7 @@ from claude_memory.corrections.apply import receipts_of
 from claude_memory.corrections.purge import PurgeSet, covered_by, erase
 from claude_memory.errors import UserError
 from claude_memory.pipeline.unit_of_work import UnitOfWork
-from claude_memory.projects.identity import project_named, tombstone_ids
+from claude_memory.projects.identity import current_project, tombstone_ids
 from claude_memory.projects.locate import is_gone
 from claude_memory.records.claims import By
 from claude_memory.records.facts import Fact
@@ -20,8 +20,8 @@ from claude_memory.records.tombstones import Tombstone, TombstoneKind
 from claude_memory.service.commit import commit_erasure
 from claude_memory.service.context import Caller, Memory
 from claude_memory.service.dispatch import PathName, operation
+from claude_memory.service.leftovers import Leftovers
 from claude_memory.service.scrub import copies_out_of_reach
-from claude_memory.settings import Settings
 from claude_memory.store import (
     backups,
     claims,
@@ -42,6 +42,13 @@ class _Target(NamedTuple):
     stones: list[Tombstone]
 
 
+class _Plan(NamedTuple):
+    target: _Target
+    doomed: PurgeSet
+    facts: list[Fact]
+    transcripts: list[str]
+
+
 @operation
 async def purge(
     memory: Memory,
@@ -55,31 +62,49 @@ async def purge(
     settings = memory.settings
     is_path = folder and ("/" in id or not await memory.locator.read(folder, is_gone, folder))
     path = folder if folder and is_path else id
-    await memory.locator.probe(path)
+    named: Project | UserError | None
+    try:
+        named = await memory.locator.project_named(path)
+    except UserError as refusal:
+        named = refusal
+    backups_deleted = len(backups.automatic(settings.backups))
 
-    def plan(db: Db) -> tuple[Json, list[Tombstone], PurgeSet]:
-        target = _find(db, id, path, now())
+    def make_plan(db: Db) -> _Plan:
+        target = _find(db, id, named, now())
         doomed = covered_by(db, target.stones)
-        return _report(db, target, doomed, settings), target.stones, doomed
+        return _Plan(target, doomed, _facts_lost(db, doomed), _transcripts_of(db, doomed))
 
-    def change(work: UnitOfWork) -> Json:
+    def change(work: UnitOfWork) -> _Plan:
         work.redate_future(work.now)  # Or a turn that is dated ahead would date the tombstone.
-        report, stones, doomed = work.read(plan)
-        erase(work, stones, doomed)
+        plan = work.read(make_plan)
+        erase(work, plan.target.stones, plan.doomed)
         work.mark_erased()  # Even if nothing is left here, an automatic backup may hold it.
-        return report
+        return plan
 
     if dry_run:
-        return (await memory.database.read(plan))[0]
-    with anyio.CancelScope(shield=True):  # Once begun, it ends even if the client has left.
-        report, left = await commit_erasure(memory, change)
-    return report | {
-        "out_of_reach": [*left.missing, *report["out_of_reach"]],
-        "problems": left.problems,
+        plan, left = await memory.database.read(make_plan), Leftovers([], [])
+    else:
+        with anyio.CancelScope(shield=True):  # Once begun, it ends even if the client has left.
+            plan, left = await commit_erasure(memory, change)
+    transcripts = await anyio.to_thread.run_sync(sorted, filter(os.path.exists, plan.transcripts))
+    report = {
+        "kind": plan.target.kind,
+        "target": plan.target.label,
+        "messages": len(plan.doomed.message_ids),
+        "facts": [{"id": fact.id, "text": fact.statement.text} for fact in plan.facts],
+        "backups_deleted": backups_deleted,
+        "out_of_reach": [
+            *left.missing,
+            *(f"the agent's transcript {path}" for path in transcripts),
+            "the agents' own prompt histories, and transcripts of forked sessions",
+            *copies_out_of_reach(settings),
+        ],
     }
+    return report if dry_run else report | {"problems": left.problems}
 
 
-def _find(db: Db, id: str, path: str, at: Millis) -> _Target:
+def _find(db: Db, id: str, named: Project | UserError | None, at: Millis) -> _Target:
+    """The one thing that `id` names. `named` is what came of reading it as a project's path."""
     found = []
     if fact := facts.find(db, id):
         found.append(_Target("fact", fact.statement.text, _stones_for(db, fact, at)))
@@ -91,12 +116,10 @@ def _find(db: Db, id: str, path: str, at: Millis) -> _Target:
         found.append(
             _Target("session", session_id, [Tombstone(TombstoneKind.SESSION, session_id, until)])
         )
-    try:
-        if project := project_named(db, path):
-            found.append(_whole_project(db, project, at))
-    except UserError:
-        if not found:  # Or else it is an id that happens to be a subfolder's name too.
-            raise
+    if isinstance(named, Project):
+        found.append(_whole_project(db, current_project(db, named), at))
+    elif named and not found:  # Or else it is an id that happens to be a subfolder's name too.
+        raise named
     if not found:
         raise UserError(f"{id!r} names no fact, message, session or project")
     if len(found) > 1:
@@ -128,27 +151,14 @@ def _stones_for(db: Db, fact: Fact, at: Millis) -> list[Tombstone]:
     ]
 
 
-def _report(db: Db, target: _Target, doomed: PurgeSet, settings: Settings) -> Json:
+def _facts_lost(db: Db, doomed: PurgeSet) -> list[Fact]:
     claim_ids = {claim.id for claim in doomed.claims}
     folds = {claims.fold_of(claim) for claim in doomed.claims}
-    lost = [
+    return [
         f for fold in folds for f in facts.of_fold(db, fold) if claim_ids.issuperset(f.claim_ids)
     ]
-    marks_of_sessions = {id[:8] for id in doomed.session_ids}
-    transcripts = [
-        path
-        for path in cursors.progress(db)
-        if any(mark in path for mark in marks_of_sessions) and os.path.exists(path)
-    ]
-    return {
-        "kind": target.kind,
-        "target": target.label,
-        "messages": len(doomed.message_ids),
-        "facts": [{"id": fact.id, "text": fact.statement.text} for fact in lost],
-        "backups_deleted": len(backups.automatic(settings.backups)),
-        "out_of_reach": [
-            *(f"the agent's transcript {path}" for path in sorted(transcripts)),
-            "the agents' own prompt histories, and transcripts of forked sessions",
-            *copies_out_of_reach(settings),
-        ],
-    }
+
+
+def _transcripts_of(db: Db, doomed: PurgeSet) -> list[str]:
+    prefixes = {id[:8] for id in doomed.session_ids}
+    return [path for path in cursors.progress(db) if any(one in path for one in prefixes)]

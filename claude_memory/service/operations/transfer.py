@@ -1,7 +1,7 @@
-"""Importing. An export needs no service: see `service.exporting`."""
+"""Importing. An export needs no service: see `service.export`."""
 
 import threading
-from contextlib import closing, suppress
+from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 
 import anyio
@@ -14,9 +14,10 @@ from claude_memory.service.commit import commit_erasure
 from claude_memory.service.context import Caller, Memory
 from claude_memory.service.dispatch import PathName, operation
 from claude_memory.settings import Settings
+from claude_memory.store import projects
 from claude_memory.store.connection import Db, dry_run, transaction
 from claude_memory.store.database import empty_store
-from claude_memory.transfer.detect import ImportRequest, import_path
+from claude_memory.transfer.detect import ImportRequest, PreparedImport, prepare_import
 from claude_memory.transfer.importers.markdown_files import memory_files_under
 from claude_memory.transfer.report import ImportReport
 
@@ -41,17 +42,27 @@ async def run_import(
     if project:
         await memory.view(Caller(folder=project))  # Refuses a folder that is not there.
     await in_folder(path, _open_ahead, Path(path), memory.settings, timeout=LONG_TIMEOUT_SECONDS)
-    await memory.locator.probe(*filter(None, [caller.folder]))
     request = ImportRequest(Path(path), caller.folder, project, report)
-    try:
-        outcome = await (_rehearse if dry_run else _import)(memory, request)
-    finally:
-        abandoned.set()
+    with ExitStack() as resources:
+        scratch = resources.enter_context(closing(empty_store()))
+        await memory.database.read(projects.copy_all, scratch)
+        prepared = await anyio.to_thread.run_sync(
+            prepare_import, request, memory.settings, scratch, resources
+        )
+        try:
+            outcome = await (_dry_run if dry_run else _import)(memory, prepared)
+        except anyio.get_cancelled_exc_class():
+            abandoned.set()
+            await _wait_for_writer(memory)  # It may still be reading the source's copy.
+            raise
+    outcome.unmatched_projects = await anyio.to_thread.run_sync(
+        prepared.unmatched, outcome.projects
+    )
     return {"dry_run": dry_run, **outcome.as_json()}
 
 
 def _open_ahead(path: Path, settings: Settings) -> None:
-    """Meet a blocked file before the import holds the writer. The import reports other faults."""
+    """Meet a blocked file here, where it times out. The import reports other faults."""
     own = list(settings.data.glob(f"{settings.database.name}*"))
     with suppress(OSError):
         for file in memory_files_under(path) if path.is_dir() else [path]:
@@ -60,23 +71,29 @@ def _open_ahead(path: Path, settings: Settings) -> None:
                 file.open("rb").close()
 
 
-async def _import(memory: Memory, request: ImportRequest) -> ImportReport:
-    outcome, left = await commit_erasure(memory, lambda work: import_path(work, request))
+async def _wait_for_writer(memory: Memory) -> None:
+    if memory.database.path.exists():
+        with anyio.CancelScope(shield=True), suppress(UserError):
+            await memory.database.maintain(lambda _: None)
+
+
+async def _import(memory: Memory, prepared: PreparedImport) -> ImportReport:
+    outcome, left = await commit_erasure(memory, prepared.merge)
     outcome.problems += left.problems
     return outcome
 
 
-async def _rehearse(memory: Memory, request: ImportRequest) -> ImportReport:
+async def _dry_run(memory: Memory, prepared: PreparedImport) -> ImportReport:
     if memory.database.path.exists():
-        return await memory.database.write(_without_keeping, request, memory.settings)
-    return await anyio.to_thread.run_sync(_into_nothing, request, memory.settings)
+        return await memory.database.write(_without_keeping, prepared, memory.settings)
+    return await anyio.to_thread.run_sync(_into_nothing, prepared, memory.settings)
 
 
-def _without_keeping(db: Db, request: ImportRequest, settings: Settings) -> ImportReport:
+def _without_keeping(db: Db, prepared: PreparedImport, settings: Settings) -> ImportReport:
     with dry_run(db):
-        return in_unit(db, settings, lambda work: import_path(work, request))
+        return in_unit(db, settings, prepared.merge)
 
 
-def _into_nothing(request: ImportRequest, settings: Settings) -> ImportReport:
+def _into_nothing(prepared: PreparedImport, settings: Settings) -> ImportReport:
     with closing(empty_store()) as db, transaction(db):
-        return in_unit(db, settings, lambda work: import_path(work, request))
+        return in_unit(db, settings, prepared.merge)

@@ -96,15 +96,15 @@ class _ClaudeMemReader:
 
     def _homes_by_folder(self) -> dict[str, int]:
         """A project is only a name there, but a session's tool calls give away its folder."""
-        matcher: dict[str, int] = {}
+        homes: dict[str, int] = {}
         seen = set()
         for row in self._peer.rows("tool_uses", "content_session_id", "cwd"):
             if (id := _session_id(row)) in self._sessions and id not in seen:
                 seen.add(id)
                 folder = _folder_named(row.text("cwd"), _project_name(self._sessions[id]))
                 if self._merge.matcher.knows(folder):
-                    matcher[id] = self._merge.matcher.of_folder(folder)
-        return matcher
+                    homes[id] = self._merge.matcher.of_folder(folder)
+        return homes
 
     def _message(self, row: Row, role: Role, via: Via, text: str) -> Message | None:
         at = row.time("created_at", "created_at_epoch")
