@@ -100,7 +100,7 @@ def test_a_killed_import_leaves_all_or_nothing(product, laptop, home):
     source.bury(Tombstone(TombstoneKind.MESSAGE, doomed.id, NOW - 2 * DAY))
     for second in range(1, 1000):
         source.hear(f"Reply {second} " + "words " * 500, second, role=Role.ASSISTANT)
-    source.hear("We use MySQL.")
+    source.hear("We use MySQL.", learned=NOW - 2 * DAY)
     (late := home / "late.jsonl").write_bytes(source.export())
     for side in (product, laptop):
         side.run("import", early)
