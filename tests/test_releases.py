@@ -60,12 +60,19 @@ def statuses(product):
     return {fact["text"]: fact["status"] for fact in product.facts()}
 
 
+def has_all_of(value, kept):
+    """Later releases may add fields, at any depth."""
+    if isinstance(kept, dict) and isinstance(value, dict):
+        return all(name in value and has_all_of(value[name], kept[name]) for name in kept)
+    return value == kept
+
+
 def test_a_released_database_keeps_every_record(release, product):
     records = product.export()
     for line in (release / "export.jsonl").read_text().splitlines():
         kept = json.loads(line)
         if kept["type"] not in ("header", "end"):
-            assert any(kept.items() <= record.items() for record in records), kept
+            assert any(has_all_of(record, kept) for record in records), kept
 
 
 def test_a_released_databases_history_is_searchable(release, product):
