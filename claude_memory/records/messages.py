@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from claude_memory.records.times import Millis
+from claude_memory.records.work import Work
 
 BEFORE_PLACE = " in "
 """In the target of a search, it parts the pattern from where that was looked for."""
@@ -25,6 +26,7 @@ class Via(StrEnum):
     SUBAGENT = "subagent"
     SUMMARY = "summary"
     OBSERVATION = "observation"
+    WORK = "work"
 
 
 class ToolKind(StrEnum):
@@ -68,6 +70,8 @@ class Message:
     position: int = 0
     """Its place in the transcript, which a rewind refers to."""
     tool: Tool | None = None
+    work: Work | None = None
+    """Set for a work record, whose role is `assistant` and whose `via` is `work`."""
     pasted: tuple[tuple[int, int], ...] = ()
     """The spans of `text` that were pasted, not typed."""
     replayed: bool = False

@@ -9,6 +9,7 @@ import orjson
 
 from claude_memory.records.messages import Message, Rewind, Role, Title, Tool, ToolKind, Via
 from claude_memory.records.times import Millis
+from claude_memory.records.work import Work, WorkKind
 from claude_memory.store import lookup, search_index
 from claude_memory.store.connection import Db, as_json, qualified
 
@@ -34,6 +35,10 @@ class _Row(NamedTuple):
     source_id: str
     pasted: str | None
     text: str
+    work_kind: str | None
+    work_ref: str | None
+    work_files: str | None
+    work_replaces: str | None
 
 
 REWOUND = """EXISTS (SELECT 1 FROM rewinds r
@@ -50,6 +55,12 @@ def from_row(row: sqlite3.Row) -> Message:
     tool = row["tool_kind"] and Tool(
         row["tool_name"], ToolKind(row["tool_kind"]), row["tool_target"], bool(row["tool_failed"])
     )
+    work = row["work_kind"] and Work(
+        WorkKind(row["work_kind"]),
+        row["work_ref"],
+        tuple(orjson.loads(row["work_files"])),
+        row["work_replaces"],
+    )
     return Message(
         id=row["id"],
         source=row["source"],
@@ -63,6 +74,7 @@ def from_row(row: sqlite3.Row) -> Message:
         via=Via(row["via"]),
         position=row["position"],
         tool=tool,
+        work=work,
         pasted=tuple(map(tuple, orjson.loads(row["pasted"]))) if row["pasted"] else (),
         replayed=bool(row["replayed"]),
         time_guessed=bool(row["time_guessed"]),
@@ -226,7 +238,7 @@ def _open_sessions(db: Db, messages: Sequence[Message]) -> dict[tuple[str, str],
 
 
 def _to_row(seq: int, message: Message, session: int) -> _Row:
-    tool = message.tool
+    tool, work = message.tool, message.work
     return _Row(
         seq=seq,
         id=message.id,
@@ -246,6 +258,10 @@ def _to_row(seq: int, message: Message, session: int) -> _Row:
         source_id=message.source_id,
         pasted=as_json(message.pasted) if message.pasted else None,
         text=message.text,
+        work_kind=str(work.kind) if work else None,
+        work_ref=work.ref if work else None,
+        work_files=as_json(work.files) if work else None,
+        work_replaces=work.replaces if work else None,
     )
 
 

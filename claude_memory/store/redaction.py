@@ -56,12 +56,15 @@ def overwrite_messages(db: Db, changes: Sequence[tuple[Message, Message]]) -> No
     removed, added = [], []
     for old, new in changes:
         seq, session = db.execute(
-            """UPDATE messages SET text = ?, tool_target = ?, pasted = ? WHERE id = ?
-               RETURNING seq, session""",
+            """UPDATE messages SET text = ?, tool_target = ?, pasted = ?,
+                                   work_ref = ?, work_files = ?
+               WHERE id = ? RETURNING seq, session""",
             [
                 new.text,
                 new.tool.target if new.tool else None,
                 as_json(new.pasted) if new.pasted else None,
+                new.work.ref if new.work else None,
+                as_json(new.work.files) if new.work else None,
                 old.id,
             ],
         ).fetchall()[0]

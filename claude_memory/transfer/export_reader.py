@@ -16,6 +16,7 @@ from claude_memory.records.text import storable
 from claude_memory.records.times import Millis, from_iso
 from claude_memory.records.tombstones import Pause, Tombstone
 from claude_memory.records.validation import validate
+from claude_memory.records.work import Work
 from claude_memory.transfer import export_schema as schema
 from claude_memory.transfer.export_writer import FORMAT, VERSION
 from claude_memory.watchers.bounded_json import TooManyValuesError, decode_json
@@ -203,10 +204,15 @@ def _message(line: schema.MessageLine, project_id: int) -> Message:
         via=line.via,
         position=line.position,
         tool=None if line.tool is None else Tool(**asdict(line.tool)),
+        work=None if line.work is None else _work(line.work),
         pasted=line.pasted,
         replayed=line.replayed,
         time_guessed=line.time_guessed,
     )
+
+
+def _work(work: schema.WorkField) -> Work:
+    return Work(work.kind, work.ref, tuple(map(storable, work.files)), work.replaces)
 
 
 def _claim(line: schema.ClaimLine, project_id: int) -> Claim:

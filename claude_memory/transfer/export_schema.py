@@ -11,6 +11,7 @@ from msgspec import Meta, Struct
 from claude_memory.records.claims import DEFAULT_WEIGHT, Act, By, Origin, Polarity, Scope, When
 from claude_memory.records.messages import Role, ToolKind, Via
 from claude_memory.records.tombstones import TombstoneKind
+from claude_memory.records.work import WorkKind
 
 _MAX_NUMBER = 2**63 - 1
 
@@ -87,6 +88,15 @@ class ToolField(Struct):
     failed: bool
 
 
+class WorkField(Struct):
+    """The details of a message that is a work record."""
+
+    kind: WorkKind
+    ref: str
+    files: tuple[str, ...]
+    replaces: str
+
+
 class MessageLine(Struct):
     """A message."""
 
@@ -107,6 +117,7 @@ class MessageLine(Struct):
     time_guessed: bool
     said_in: str | None = None
     read_by_model: bool = False
+    work: WorkField | None = None
 
 
 class StatementField(Struct):

@@ -13,6 +13,7 @@ from claude_memory.records.projects import RepoLocation
 from claude_memory.records.text import Json
 from claude_memory.records.times import to_iso
 from claude_memory.records.tombstones import Pause, Tombstone
+from claude_memory.records.work import Work
 from claude_memory.store import llm_queue, projects
 from claude_memory.store.connection import Db
 from claude_memory.store.provenance import Provenance
@@ -70,7 +71,7 @@ class LineWriter:
         return {"type": "pause", "start": to_iso(pause.start), "end": end}
 
     def message(self, message: Message) -> Json:
-        tool = message.tool
+        tool, work = message.tool, message.work
         return {
             "type": "message",
             **message_json(message, self._roots),
@@ -88,6 +89,7 @@ class LineWriter:
             "pasted": message.pasted,
             "replayed": message.replayed,
             "time_guessed": message.time_guessed,
+            **({"work": _work_json(work)} if work else {}),
             **({"read_by_model": True} if llm_queue.is_done(self._db, message) else {}),
         }
 
@@ -143,4 +145,13 @@ def _statement(said: Statement) -> Json:
         "weight": said.weight,
         "reason": said.reason,
         "when": asdict(said.when),
+    }
+
+
+def _work_json(work: Work) -> Json:
+    return {
+        "kind": work.kind.value,
+        "ref": work.ref,
+        "files": work.files,
+        "replaces": work.replaces,
     }

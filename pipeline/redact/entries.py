@@ -11,6 +11,7 @@ from claude_memory.records.messages import Message, Role, Title, Tool, ToolKind,
 from claude_memory.records.private_spans import drop_private_spans
 from claude_memory.records.text import one_line
 from claude_memory.records.transcripts import Entry
+from claude_memory.records.work import Work
 
 MAX_MESSAGE = 100_000
 MAX_TARGET = 300
@@ -73,6 +74,11 @@ def redacted_message(text: str, *, by_person: bool = True) -> str:
     clean = redact(public[: 2 * MAX_MESSAGE], by_person=by_person)
     lost = len(clean) - MAX_MESSAGE + max(len(public) - 2 * MAX_MESSAGE, 0)
     return clean[:MAX_MESSAGE] + CUT_NOTICE.format(lost) if lost > 0 else clean
+
+
+def redacted_work(work: Work) -> Work:
+    files = tuple(redact(path, by_person=False) for path in work.files)
+    return replace(work, ref=redact(work.ref, by_person=False), files=files)
 
 
 @lru_cache(maxsize=512)

@@ -8,6 +8,7 @@ from claude_memory.pipeline.redact.entries import (
     MAX_MESSAGE,
     is_by_person,
     redacted_message,
+    redacted_work,
 )
 from claude_memory.pipeline.redact.secrets import redact
 from claude_memory.records.claims import Claim
@@ -22,11 +23,12 @@ def redact_message(message: Message) -> Message:
     cut = redact if len(message.text) <= _MAX_CUT_MESSAGE else redacted_message
     text = cut(message.text, by_person=is_by_person(message))
     tool = message.tool and replace(message.tool, target=_redact(message.tool.target))
-    if text == message.text and tool == message.tool:
+    work = message.work and redacted_work(message.work)
+    if (text, tool, work) == (message.text, message.tool, message.work):
         return message
     # The spans no longer fit the text, and a paste must never pass for typed words.
     pasted = ((0, len(text)),) if message.pasted else ()
-    return replace(message, text=text, tool=tool, pasted=pasted)
+    return replace(message, text=text, tool=tool, work=work, pasted=pasted)
 
 
 def redact_claim(claim: Claim) -> Claim:
