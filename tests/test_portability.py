@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[1]
-FOLDERS = ("claude_memory", "pipeline", "watchers", "benchmarks", "training")
+FOLDERS = ("claude_memory", "pipeline", "watchers", "benchmarks")
 ESCAPE_OR_CLASS = re.compile(r"\\.|\[\^?\]?(?:\\.|[^\]\\])*\]")
 POSSESSIVE_OR_ATOMIC = re.compile(r"(?:[*+?]|\{\d*,?\d*\})\+|\(\?>")
 

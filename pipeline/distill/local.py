@@ -19,7 +19,6 @@ from claude_memory.pipeline.distill.english.prose import Sentence, own_sentences
 from claude_memory.pipeline.distill.english.span import Span
 from claude_memory.pipeline.distill.english.wording import as_proposed
 from claude_memory.pipeline.distill.entities import mentioned
-from claude_memory.pipeline.distill.proposals import hinted, may_hint
 from claude_memory.pipeline.distill.rules.statements import read_rule
 from claude_memory.pipeline.distill.stack.statements import read_stack
 from claude_memory.records.claims import Statement
@@ -45,7 +44,7 @@ def distill_turn(text: str, previous_reply: str = "") -> list[Statement]:
     found = [
         _in_its_place(_undated(statement), sentences, position)
         for position, clauses in _clauses(sentences, previous_reply)
-        for statement in read_together(clauses, _read) or hinted(clauses)
+        for statement in read_together(clauses, _read)
     ]
     if previous_reply and sentences:
         accepted = accepted_proposal([sentence.text for sentence in sentences], previous_reply)
@@ -61,7 +60,7 @@ def _clauses(sentences: list[Sentence], reply: str) -> Iterator[tuple[int, list[
     headings = {text: heading_marks(text) for text in {s.heading for s in sentences}}
     leads = {text: lead_of(text) for text in headings}
     sentences = [_after_lead(sentence, leads[sentence.heading]) for sentence in sentences]
-    worth = [*map(_worth_parsing, sentences), False]
+    worth = [*(may_state(skim(sentence.text)) for sentence in sentences), False]
     for position, sentence in enumerate(sentences):
         if Cue.RULED in headings.get(sentence.text, ()) or leads.get(sentence.text):
             continue
@@ -70,11 +69,16 @@ def _clauses(sentences: list[Sentence], reply: str) -> Iterator[tuple[int, list[
             marks |= _framing(sentences[position + 1]) & (STANDING | {Cue.DOUBT})
         if position == 1 and (worth[0] or worth[1]):
             marks |= _framing(sentences[0])
+        if sentence.doubtful and Cue.RULED not in marks and not _says_it_lasts(sentence):
+            continue
         if worth[position] or not marks <= _NO_CUE:
             if position == 0 and _overrules(sentence.text, reply):
                 marks |= {Cue.CORRECTING}
-            if _sets_an_errand(sentences[max(position - 1, 0) : position + 1]):
+            recent = sentences[max(position - 1, 0) : position + 1]
+            if _sets_an_errand(recent):
                 marks |= {Cue.ERRAND}
+            if any(Cue.AMENDING in skim(one.text).lists for one in recent):
+                marks |= {Cue.AMENDING}
             yield position, [c for c in clauses_of(sentence.text, marks) if c.core]
 
 
@@ -96,10 +100,9 @@ def _sets_an_errand(sentences: list[Sentence]) -> bool:
     return any(words.after("filler", "polite").opens(Cue.ERRAND) for words in openings)
 
 
-def _worth_parsing(sentence: Sentence) -> bool:
-    """What may have been pasted needs a plain cue."""
-    glance = skim(sentence.text)
-    return "cue" in glance.lists if sentence.doubtful else may_state(glance) or may_hint(glance)
+def _says_it_lasts(sentence: Sentence) -> bool:
+    """Reviews and plans are full of "never" and "must", but hardly ever say "from now on"."""
+    return Span.of(sentence.text).after("filler").opens(Cue.LASTING, Cue.EVERYWHERE, Cue.RULED)
 
 
 def _framing(sentence: Sentence) -> frozenset[Cue]:

@@ -1,4 +1,4 @@
-"""Recognises the shell commands that test, build, lint or run a whole project."""
+"""Recognises the shell commands that test, build, lint or run a project."""
 
 import re
 from functools import cache
@@ -8,7 +8,9 @@ from claude_memory.records.claims import Statement
 
 MAX_COMMAND_CHARS = 400
 MAX_PROGRAM = 3
-"""In words."""
+MAX_RUNNER = 5
+"""In words: a program, and a program with its launcher."""
+TESTS = "test_command"
 CONFIDENCE = 0.8
 
 _REDIRECTION = re.compile(r"\d?>&\d|[\d&]?>>? ?[^\s;&|]+|< ?/dev/null")
@@ -25,17 +27,34 @@ def observed_commands(command: str) -> list[Statement]:
     """What a shell command that succeeded shows about the project."""
     if len(command) > MAX_COMMAND_CHARS or not _cue().search(command):
         return []
-    found = {step: kind for step in _proven_steps(command) if (kind := _kind(step))}
+    found = {}
+    for step in _proven_steps(command):
+        if kind := _kind(step):
+            found[step] = kind, table("commands")["kinds"][kind]["sentence"]
+        elif runner := _test_runner(step):
+            found.setdefault(runner, (TESTS, table("commands")["kinds"][TESTS]["narrowed"]))
     return [
         Statement(
             predicate=kind,
             object=step,
-            text=table("commands")["kinds"][kind]["sentence"].format(step),
+            text=sentence.format(step),
             quote=command,
             confidence=CONFIDENCE,
         )
-        for step, kind in found.items()
+        for step, (kind, sentence) in found.items()
     ]
+
+
+def _test_runner(step: str) -> str | None:
+    """The runner of a step that ran some of the tests: "pytest" of "pytest -k total"."""
+    words = step.split()
+    if any(word.partition("=")[0] in _listed("not_narrowing") for word in words):
+        return None
+    for length in range(1, min(len(words), MAX_RUNNER + 1)):
+        runner = " ".join(words[:length])
+        if _kind(runner) == TESTS:
+            return f"{runner} run" if words[length] == "run" else runner
+    return None
 
 
 def _proven_steps(command: str) -> list[str]:

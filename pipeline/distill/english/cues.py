@@ -20,6 +20,7 @@ class Cue(StrEnum):
     INSISTED = "insisted"
     CORRECTING = "correcting"
     ERRAND = "errand"
+    AMENDING = "we_do"
     PASSING = "passing"
     DOUBT = "doubt"
     FOREIGN = "foreign"

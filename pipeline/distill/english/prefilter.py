@@ -12,17 +12,16 @@ _PUNCTUATION = ',;:!?.()"`“”'
 
 
 class Glance(NamedTuple):
-    """A sentence's words, the word lists that they match, and whether it is a question."""
+    """A sentence's words, and the word lists that they match."""
 
     words: Phrase
     lists: set[str]
     """The names of the word lists that have a phrase in the sentence."""
-    asks: bool
 
 
 def skim(text: str) -> Glance:
     words = tuple(chain.from_iterable(map(_bare, text.split())))
-    return Glance(words, lists_in(words), text.endswith("?"))
+    return Glance(words, lists_in(words))
 
 
 def may_state(glance: Glance) -> bool:

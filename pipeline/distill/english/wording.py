@@ -12,6 +12,8 @@ from claude_memory.records.text import one_line
 PLAIN = 0.9
 LIKELY = 0.6
 """The confidence of a statement that is asserted, and of one whose form falls just short."""
+MIN_SENTENCE_WORDS = 4
+MAX_SENTENCE_WORDS = 40
 
 
 def as_sentence(text: str) -> str:
@@ -57,3 +59,11 @@ def points_at_the_moment(words: Span) -> bool:
         or "that" in bare.words[:2]
         or bare.has("demonstrative")
     )
+
+
+def is_self_contained(clause: Clause, body: Span) -> bool:
+    """Whether a clause is whole, and needs neither the conversation nor the feature in hand."""
+    if not MIN_SENTENCE_WORDS <= len(clause.core) <= MAX_SENTENCE_WORDS:
+        return False
+    is_conditional = clause.setting.first == "if" or "if" in clause.core.words
+    return not (is_conditional or points_at_the_moment(body) or clause.core.has("interface"))

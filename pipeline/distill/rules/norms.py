@@ -94,6 +94,15 @@ def arrangement(clause: Clause) -> RuleMatch | None:
     return RuleMatch("convention", subject + kept + body, plain, negative)
 
 
+def remark(clause: Clause) -> RuleMatch | None:
+    """As in "our users are on slow networks", "speed is not a goal". It is never plain."""
+    return RuleMatch("context", clause.core, plain=False) if is_remark(clause) else None
+
+
+def is_remark(clause: Clause) -> bool:
+    return clause.core.has("circumstance", "principle")
+
+
 def _subject_and_rest(
     core: Span, *verbs: str, limit: int = _MAX_SUBJECT_WORDS
 ) -> tuple[Span, Span]:

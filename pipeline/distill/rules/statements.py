@@ -7,9 +7,11 @@ from claude_memory.pipeline.distill.english.cues import STANDING, Cue
 from claude_memory.pipeline.distill.english.span import NOTHING, Span
 from claude_memory.pipeline.distill.english.wording import (
     LIKELY,
+    MIN_SENTENCE_WORDS,
     PLAIN,
     as_sentence,
     is_plural,
+    is_self_contained,
     opens_with_verb,
     points_at_the_moment,
     scope_of,
@@ -25,7 +27,7 @@ MAX_PLAIN_WORDS = 32
 def read_rule(clause: Clause) -> Statement | None:
     """The rule that a clause states: asserted if it clearly lasts, else proposed, or None."""
     reading = _reading(clause)
-    if reading is None:
+    if reading is None or _describes_the_change(clause):
         return None
     plain = (reading.plain or _said_to_stand(clause, reading)) and _stands_alone(clause, reading)
     if not plain and not _worth_review(clause, reading):
@@ -46,7 +48,9 @@ def _reading(clause: Clause) -> RuleMatch | None:
 
 def _anything_said_to_stand(clause: Clause) -> RuleMatch | None:
     core = clause.core
-    if not clause.marks & (STANDING | {Cue.BACKGROUND}) or core.first == "not":
+    if not clause.marks & (STANDING | {Cue.BACKGROUND}) or core.first in ("not", "to"):
+        return None
+    if clause.marks & STANDING == {Cue.NOTED} and _is_only_a_topic(core):
         return None
     is_fact = core.has("finite") or core.opens("pronoun")
     head = core.up_to_comma()
@@ -55,6 +59,13 @@ def _anything_said_to_stand(clause: Clause) -> RuleMatch | None:
         return None
     is_rule = clause.marks & {Cue.RULED, Cue.LASTING}
     return RuleMatch("context" if is_fact and not is_rule else "convention", core, plain=False)
+
+
+def _is_only_a_topic(core: Span) -> bool:
+    """Whether it is a heading or a noun, as in "add to AGENTS.md: cache eviction bug"."""
+    is_order = core.opens("task", "practice", "always", "never", "prohibition")
+    has_verb = core.has("finite") or any(map(is_plural, core.words[:-1]))
+    return len(core) < MIN_SENTENCE_WORDS and not (is_order or has_verb)
 
 
 _FORMS: tuple[Callable[[Clause], RuleMatch | None], ...] = (
@@ -76,7 +87,14 @@ _FORMS: tuple[Callable[[Clause], RuleMatch | None], ...] = (
     norms.restyled,
     imperatives.routine,
     _anything_said_to_stand,
+    norms.remark,
 )
+
+
+def _describes_the_change(clause: Clause) -> bool:
+    """As in "read the old key, but always write the new one now"."""
+    is_tacked_on = clause.whole.opens("conjunction") and clause.core.opens("always", "never")
+    return is_tacked_on and clause.core.words[-1] == "now" and not clause.core.has("process")
 
 
 def _said_to_stand(clause: Clause, reading: RuleMatch) -> bool:
@@ -115,17 +133,22 @@ def _stands_alone(clause: Clause, reading: RuleMatch) -> bool:
 
 
 def _worth_review(clause: Clause, reading: RuleMatch) -> bool:
-    if reading.plain or clause.marks & STANDING:
-        return True
-    if points_at_the_moment(reading.body) or clause.core.has("interface"):
+    """Whether a rule that is not plain is still more likely to last than not."""
+    core = clause.core
+    if not is_self_contained(clause, reading.body.without("circumstance", "principle")):
         return False
+    if reading.plain or norms.is_remark(clause):
+        return True
+    if clause.marks & STANDING:
+        return not core.opens("existence") and core.first != "i"
     if reading.predicate in ("decision", "constraint", "preference"):
         return True
-    core = clause.core
+    if core.opens("task") and not core.opens("following", "prohibition"):
+        return False
     about_work = core[:3].has("process") or (reading.negative and core.has("process"))
-    is_errand = core.opens("task") and not core.opens("following", "prohibition")
-    is_norm = about_work or core.has("always", "never", "style")
-    return core.opens("stop") or (is_norm and not is_errand)
+    is_absolute = core.has("always", "never") and not core.has("wish")
+    is_norm = about_work or is_absolute or core.has("style")
+    return core.opens("stop") or (is_norm and not core.has("work_in_hand"))
 
 
 def _statement(clause: Clause, reading: RuleMatch, plain: bool) -> Statement:

@@ -207,14 +207,18 @@ def _name_first(clause: Clause) -> Usage | None:
         return Usage(Sense.LEAVE, [old[0], own])
     if rest.opens("gone") and not rest.after("gone", "when", "from_the_project", *SLOTS):
         return Usage(Sense.LEAVE, [own])
-    if rest.words == ("is", "in") or rest.after().words == ("i", "mean"):
+    amends = Cue.AMENDING in clause.marks and rest.after().words == ("i", "mean")
+    if amends or rest.words == ("is", "in"):
         return Usage(Sense.ADOPT, [own])
     is_answer = rest.words == ("it", "is") or (not rest and clause.reason.first == "because")
     return Usage(Sense.CHOOSE, [own]) if is_answer else None
 
 
 def _corrected(clause: Clause) -> Usage | None:
-    """As in "sorry, I meant Postgres, not MySQL", "no, pnpm, not npm"."""
+    """As in "sorry, I meant Postgres, not MySQL", "no, pnpm, not npm".
+
+    A name alone may correct a question as well as a fact, so it counts only after "we use ...".
+    """
     core = clause.core
     names = _known(core.after("meant"))
     if core.first == "it" and len(names) == 1 and names[0].remarks.words == ("here",):
@@ -227,7 +231,8 @@ def _corrected(clause: Clause) -> Usage | None:
         return None
     bare = len(names) == 1 and len(core) == names[0].name.length
     contrasted = any(mention.link.has("old_link") for mention in names)
-    return Usage(Sense.ADOPT, names) if bare or contrasted or core.opens("meant") else None
+    amends = Cue.AMENDING in clause.marks and (bare or core.opens("meant"))
+    return Usage(Sense.ADOPT, names) if amends or contrasted else None
 
 
 def _introduced(clause: Clause) -> Usage | None:

@@ -10,6 +10,7 @@ from tests.pipeline.distill.notation import asserted
 
 CASES = tomllib.loads(Path(__file__).with_name("cases.toml").read_text(encoding="utf-8"))
 NEAR_MISSES, PROPOSALS = CASES.pop("near_misses"), CASES.pop("proposals")
+JUNK = CASES.pop("junk")
 
 
 @pytest.mark.parametrize("kind", CASES)
@@ -30,3 +31,8 @@ def test_near_misses_assert_nothing():
 @pytest.mark.parametrize("turn", PROPOSALS)
 def test_likely_statements_are_only_proposed(turn):
     assert {statement.proposed for statement in distill_turn(turn)} == {True}
+
+
+@pytest.mark.parametrize("turn", JUNK)
+def test_junk_is_not_even_proposed(turn):
+    assert distill_turn(turn) == []

@@ -37,16 +37,32 @@ def test_a_command_for_the_whole_project_is_observed(command, expected):
 @pytest.mark.parametrize(
     "command",
     [
-        *("pytest tests/test_cart.py", "pytest -k total", "go test ./cart -run TestVat"),
-        *("npm test -- cart.spec.ts", "cargo test vat", "make test FILE=a", "ruff check cart.py"),
+        *("ruff check cart.py", "pytest -k total | tail", "tox -e lint", "cargo test --no-run"),
         *("pytest | tail -5", "make test || true", "make test; echo done", "npm run dev &"),
         *("pytest --version", "pytest --collect-only", "make -n test", "npm install jest"),
         *("echo make test", "grep -r pytest .", "git commit -m 'a; make test'", "test -f x", "ls"),
         *("echo 'x && make test && y'", "cat <<EOF\nmake test\nEOF", "! make test", "npm run", ""),
     ],
 )
-def test_a_narrowed_masked_or_unrelated_command_is_not_observed(command):
+def test_a_masked_or_unrelated_command_is_not_observed(command):
     assert observed_commands(command) == []
+
+
+@pytest.mark.parametrize(
+    ("command", "runner"),
+    [
+        ("uv run pytest tests/test_cart.py -q 2>&1", "uv run pytest"),
+        ("python -m pytest -k 'total and (vat or tax)'", "python -m pytest"),
+        ("cd api && go test ./cart -run TestVat", "go test"),
+        ("npm test -- cart.spec.ts", "npm test"),
+        ("npx vitest run src/cart.test.ts", "npx vitest run"),
+        ("bundle exec rspec spec/cart_spec.rb:12", "bundle exec rspec"),
+        ("./scripts/test.sh cart", "./scripts/test.sh"),
+    ],
+)
+def test_a_run_of_a_few_tests_gives_its_runner(command, runner):
+    [statement] = observed_commands(command)
+    assert (statement.predicate, statement.object) == ("test_command", runner)
 
 
 def test_the_statement_is_readable_and_quotes_the_command():

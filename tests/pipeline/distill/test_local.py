@@ -9,7 +9,6 @@ from claude_memory.pipeline import distill
 from claude_memory.pipeline.distill.data import table
 from claude_memory.pipeline.distill.declared import read_as_stated
 from claude_memory.pipeline.distill.english.lexicon import phrases
-from claude_memory.pipeline.distill.likelihood import WEIGHTS_FILE
 from claude_memory.pipeline.distill.local import MAX_PROPOSED, distill_turn
 from claude_memory.records.predicates import POLICIES
 from tests.pipeline.distill.notation import asserted
@@ -69,9 +68,16 @@ def test_only_a_long_passage_has_a_fingerprint_and_it_ignores_distant_text():
     assert distill_turn("Always wait for my approval before merging.")[0].passage == ""
 
 
-def test_a_long_document_asserts_nothing_and_proposes_little():
-    document = "\n".join(f"Never import module{n} from the core package." for n in range(100))
-    assert [statement.proposed for statement in distill_turn(document)] == [True] * MAX_PROPOSED
+DOCUMENT = "\n".join(f"- Never import module{n} from the core package." for n in range(100))
+
+
+def test_a_long_document_gives_nothing():
+    assert distill_turn(DOCUMENT) == []
+
+
+def test_a_long_list_of_rules_gives_a_few_proposals():
+    statements = distill_turn(f"House rules:\n{DOCUMENT}")
+    assert [statement.proposed for statement in statements] == [True] * MAX_PROPOSED
 
 
 @pytest.mark.parametrize(
@@ -140,7 +146,7 @@ def test_no_part_of_a_declared_fact_is_lost(text, detail):
 def test_every_word_list_is_used_and_holds_only_lower_case_phrases():
     folder = Path(distill.__file__).parent
     source = "".join(p.read_text() for p in [*folder.rglob("*.py"), folder / "words.toml"])
-    used = set(re.findall(r'["<](\w+)[">]', source + WEIGHTS_FILE.read_text()))
+    used = set(re.findall(r'["<](\w+)[">]', source))
     assert set(LISTS) <= used
     words = " ".join(word for name in LISTS for phrase in phrases(name) for word in phrase)
     assert not re.search("[A-Z{}|]", words)

@@ -1,1 +1,0 @@
-"""Invented sentences, and the fitting of the distiller's classifier to them."""
