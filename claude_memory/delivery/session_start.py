@@ -2,7 +2,6 @@
 
 import os
 import re
-from itertools import takewhile
 
 from claude_memory.agents import name_of_client
 from claude_memory.delivery.catch_up import catch_up_briefly
@@ -10,7 +9,8 @@ from claude_memory.delivery.channels import Channel, channel_of
 from claude_memory.delivery.hook_events import HookEvent
 from claude_memory.delivery.resume import changes_since_brief, recalled_in
 from claude_memory.errors import UserError
-from claude_memory.recall.brief.compose import LAST_SESSIONS, Brief
+from claude_memory.recall.brief.compose import Brief
+from claude_memory.recall.brief.layout import OLD_MARK
 from claude_memory.service.context import Caller, Memory
 from claude_memory.service.operations.brief import brief_for
 
@@ -72,13 +72,11 @@ async def _refresh(memory: Memory, folder: str) -> None:
 
 
 def _with_first_line(brief: Brief) -> str:
-    """Moves the foremost facts that fit up into a first line."""
-    lines = brief.text.split("\n")
-    first = POINTER
-    of_facts = takewhile(lambda line: line != LAST_SESSIONS, lines)
-    for line in [line for line in of_facts if line.startswith("- ")]:
-        longer = f"{first}{' Known:' * (first == POINTER)} {line[2:]}"
+    """Move the foremost facts that fit up into a first line."""
+    lines, first = brief.text.split("\n"), POINTER
+    for fact in brief.foremost:
+        longer = f"{first}{' Known:' * (first == POINTER)} {fact}"
         if len(longer) <= FIRST_LINE_CHARS:
             first = longer
-            lines.remove(line)
+            lines = [line for line in lines if line.removesuffix(OLD_MARK) != f"- {fact}"]
     return _EMPTY_SECTION.sub("", "\n".join([first, *lines])).strip()

@@ -10,12 +10,17 @@ from claude_memory.records.times import Millis
 from claude_memory.store import facts
 from claude_memory.store.connection import Db, as_json
 
-Topic = Literal["rules", "setup", "commands"]
+Topic = Literal["rules", "lessons", "setup", "commands"]
 
-# Spelled as in the index facts_for_brief, or SQLite does not use it.
+# Spelled as in the indexes facts_for_brief and facts_with_when, or SQLite does not use them.
 _TOPIC = """CASE WHEN family = 'commands' THEN 'commands'
+    WHEN predicate = 'lesson' THEN 'lessons'
     WHEN predicate IN ('convention', 'decision', 'constraint', 'preference') THEN 'rules'
     ELSE 'setup' END"""
+_WEIGHT = "coalesce(json_extract(statement, '$.weight'), 2)"
+_HAS_WHEN = """json_array_length(statement, '$.when.errors')
+    + json_array_length(statement, '$.when.paths')
+    + json_array_length(statement, '$.when.commands') > 0"""
 
 _STANDING = "f.status = 'active' AND f.family = 'statements'"
 
@@ -32,6 +37,13 @@ class BriefFact(NamedTuple):
     trust: int
     valid_from: Millis
     last_said: Millis
+    weight: int
+    sessions: int
+
+    @property
+    def rank(self) -> tuple[int, ...]:
+        """Sorts the foremost fact first: by weight, sessions, trust and then recency."""
+        return (-self.weight, -self.sessions, -self.trust, -self.last_said)
 
 
 class FactText(NamedTuple):
@@ -46,19 +58,32 @@ class FactText(NamedTuple):
 
 
 def brief_facts(db: Db, view: View, topic: Topic, limit: int) -> list[BriefFact]:
-    """The project's and the global facts, the most trusted first, then the most recently said."""
+    """The project's and the global facts, in the order of their rank."""
     query = f"""SELECT id, project_id, subject, object,
                        json_extract(statement, '$.polarity') = 'negative',
-                       text, trust, valid_from, last_said FROM facts f INDEXED BY facts_for_brief
+                       text, trust, valid_from, last_said, {_WEIGHT}, sessions
+                FROM facts f INDEXED BY facts_for_brief
                 WHERE project_id = :owner AND status = 'active' AND {_TOPIC} = :topic
-                AND {facts.in_view(view)} ORDER BY trust DESC, last_said DESC LIMIT :limit"""
+                AND {facts.in_view(view)}
+                ORDER BY {_WEIGHT} DESC, sessions DESC, trust DESC, last_said DESC LIMIT :limit"""
     values = {"project": view.project_id, "topic": topic, "limit": limit}
     found = [
         BriefFact._make(row)
         for owner in {GLOBAL, view.project_id}
         for row in db.execute(query, values | {"owner": owner})
     ]
-    return sorted(found, key=lambda note: (-note.trust, -note.last_said, note.id))[:limit]
+    return sorted(found, key=lambda fact: (fact.rank, fact.id))[:limit]
+
+
+def active_with_when(db: Db, view: View) -> list[Fact]:
+    """The active facts that name an error, a path or a command, the foremost first."""
+    rows = db.execute(
+        f"""SELECT {facts.COLUMNS} FROM facts f INDEXED BY facts_with_when
+            WHERE status = 'active' AND {_HAS_WHEN} AND {facts.in_view(view)}
+            ORDER BY {_WEIGHT} DESC, sessions DESC, trust DESC, last_said DESC""",
+        {"project": view.project_id},
+    )
+    return list(map(facts.from_row, rows))
 
 
 def count(db: Db, view: View, status: str) -> int:

@@ -1,13 +1,13 @@
 """Composes the brief from facts, conflicts and recent sessions, within a token budget."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
-from typing import NamedTuple
 
 from claude_memory.recall.brief.coverage import InstructionCoverage
 from claude_memory.recall.brief.envelope import escaped, wrap
 from claude_memory.recall.brief.last_sessions import last_sessions
+from claude_memory.recall.brief.layout import OLD_MARK, Line, Section, fill
 from claude_memory.recall.serialize import conflicts_among
 from claude_memory.records.claims import WHOLE_PROJECT
 from claude_memory.records.facts import Fact, Status
@@ -26,9 +26,13 @@ OLD = 60 * DAY
 SHOWN_CONFLICTS = 5
 SHOWN_COMMANDS = 8
 MIN_LINE_TOKENS = 6
+AGE_NOTE_TOKENS = 14
 
 OPENING = "Notes recalled from past sessions. What the user says now comes first."
-CLOSING = "Call memory_recall about past work, and memory_remember for what should last."
+CLOSING = (
+    "Call memory_recall about past work. "
+    "When the user corrects you, save the rule as one sentence with memory_remember."
+)
 LAST_SESSIONS = "Last sessions:"
 LEFT_OUT = "Facts left out for length: {}."
 
@@ -42,6 +46,8 @@ class Brief:
     fact_ids: tuple[str, ...] = ()
     left_out: int = 0
     """How many facts did not fit."""
+    foremost: tuple[str, ...] = ()
+    """The lines that state rules, lessons and setup, by rank."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -58,67 +64,44 @@ class BriefRequest:
     """The texts of the agent's instruction files. Facts that they state are left out."""
 
 
-class _Line(NamedTuple):
-    text: str
-    fact_ids: tuple[str, ...] = ()
-
-
-class _Section:
-    """A heading and its candidate lines, which are drawn lazily as the budget allows."""
-
-    def __init__(self, heading: str, share: float, lines: Iterable[_Line]) -> None:
-        self.heading = heading
-        self.share = share
-        """The fraction of the budget reserved for it, so that rules do not crowd out the rest."""
-        self.shown: list[_Line] = []
-        self._waiting = iter(lines)
-        self._next = next(self._waiting, None)
-
-    def take(self, remaining: int) -> int:
-        """Show more lines, in order, and return the tokens that they take."""
-        used = 0
-        while self._next:
-            heading = "" if self.shown else f"{self.heading}\n"
-            cost = count_tokens(f"{heading}- {self._next.text}\n")
-            if used + cost > remaining:
-                break
-            used += cost
-            self.shown.append(self._next)
-            self._next = next(self._waiting, None)
-        return used
-
-    def text(self) -> str:
-        return "\n".join([self.heading, *(f"- {line.text}" for line in self.shown)])
-
-
 def compose(db: Db, request: BriefRequest) -> Brief:
     view = request.view
     # A token is never more than four characters, so counting in tokens keeps both limits.
     budget = min(request.max_tokens, min(request.max_chars, MAX_CHARS) // CHARS_PER_TOKEN)
     total = sum(fact_queries.count(db, view, status) for status in (Status.ACTIVE, Status.DISPUTED))
-    remaining = whole = budget - count_tokens(_framed([], total))
+    room = budget - count_tokens(_framed([], total)) - AGE_NOTE_TOKENS
     already_said: set[str] = set()
     sections = _sections(db, request, budget // MIN_LINE_TOKENS, already_said)
-    for section in sections:
-        remaining -= section.take(int(whole * section.share))
-    for section in sections:
-        remaining -= section.take(remaining)
-    ids = dict.fromkeys(id for s in sections for line in s.shown for id in line.fact_ids)
-    left_out = total - len(already_said.union(ids))
-    body = [section.text() for section in sections if section.shown]
-    if whole < 0 or not (body or left_out):
+    repeats = fill(sections, room)
+    lines = [line for section in sections for line in section.shown]
+    ids = dict.fromkeys(id for line in lines for id in line.fact_ids)
+    left_out = total - len(already_said.union(ids, repeats))
+    if room < 0 or not (lines or left_out):
         return Brief(left_out=left_out)
-    text = _framed(body, left_out)
-    return Brief(text, count_tokens(text), tuple(ids), left_out)
+    ranked = sorted((line.fact.rank, line.text) for line in lines if line.fact)
+    old = [line.old_since for line in lines if line.old_since]
+    mark = OLD_MARK if len(old) < len(ranked) else ""
+    body = [section.text(mark) for section in sections if section.shown]
+    text = _framed(body + _age_note(old, mark, request.now), left_out)
+    return Brief(text, count_tokens(text), tuple(ids), left_out, tuple(t for _, t in ranked))
 
 
 def _framed(body: Sequence[str], left_out: int) -> str:
     return wrap("\n".join([OPENING, *body, *[LEFT_OUT.format(left_out)] * (left_out > 0), CLOSING]))
 
 
+def _age_note(old: Sequence[Millis], mark: str, now: Millis) -> list[str]:
+    """One line for the age of all the old facts. They are marked, unless every fact is old."""
+    if not old:
+        return []
+    newest, oldest = describe_age(max(old), now), describe_age(min(old), now)
+    age = oldest if newest == oldest else f"{newest.removesuffix(' ago')} to {oldest}"
+    return [f"{mark.strip()} Last said {age}." if mark else f"The facts were last said {age}."]
+
+
 def _sections(
     db: Db, request: BriefRequest, max_lines: int, already_said: set[str]
-) -> list[_Section]:
+) -> list[Section]:
     """The brief's sections, in order.
 
     As their lines are drawn, the ids of facts that instruction files state are added to
@@ -128,20 +111,22 @@ def _sections(
     conflicts = list(_conflicts(db, view, coverage, already_said))
     in_conflict = {id for line in conflicts for id in line.fact_ids}
 
-    def lines(topic: Topic) -> Iterator[_Line]:
+    def lines(topic: Topic) -> Iterator[Line]:
         for fact in fact_queries.brief_facts(db, view, topic, max_lines + coverage.sentences):
             if _is_covered(fact, topic, coverage):
                 already_said.add(fact.id)
             elif fact.id not in in_conflict:
                 yield _fact_line(db, fact, request)
 
+    commands = (Line(line.text, line.fact_ids) for line in lines("commands"))
     recent = last_sessions(db, view, request.branch, request.session_id, request.now)
     return [
-        _Section("Rules and decisions:", 0.45, lines("rules")),
-        _Section("Stack and context:", 0.15, lines("setup")),
-        _Section("Open conflicts (ask the user which holds):", 0.15, conflicts),
-        _Section("Commands that work:", 0.1, islice(lines("commands"), SHOWN_COMMANDS)),
-        _Section(LAST_SESSIONS, 0.15, (_Line(escaped(line)) for line in recent)),
+        Section("The project:", 0.12, lines("setup")),
+        Section("Rules and decisions:", 0.3, lines("rules")),
+        Section("Lessons:", 0.12, lines("lessons")),
+        Section("Open conflicts (ask the user which holds):", 0.15, conflicts),
+        Section("Commands that work:", 0.06, islice(commands, SHOWN_COMMANDS)),
+        Section(LAST_SESSIONS, 0.15, (Line(escaped(line)) for line in recent)),
     ]
 
 
@@ -153,10 +138,8 @@ def _is_covered(fact: BriefFact, topic: Topic, coverage: InstructionCoverage) ->
     return coverage.says(fact.text) or (topic == "setup" and coverage.says(bare))
 
 
-def _fact_line(db: Db, fact: BriefFact, request: BriefRequest) -> _Line:
+def _fact_line(db: Db, fact: BriefFact, request: BriefRequest) -> Line:
     remarks = ["all projects"] if fact.project_id == GLOBAL else []
-    if request.now - fact.last_said > OLD:
-        remarks.append(f"said {describe_age(fact.last_said, request.now)}")
     if request.now - fact.valid_from < RECENT and (change := fact_queries.change_behind(db, fact)):
         branch, before = change
         if branch and request.branch and branch != request.branch:
@@ -164,18 +147,19 @@ def _fact_line(db: Db, fact: BriefFact, request: BriefRequest) -> _Line:
                 f"changed on branch {branch}; before: {one_line(before, FACT_CHARS // 2)}"
             )
     text = one_line(fact.text, FACT_CHARS) + (f" ({'; '.join(remarks)})" if remarks else "")
-    return _Line(escaped(text), (fact.id,))
+    old_since = fact.last_said if request.now - fact.last_said > OLD else None
+    return Line(escaped(text), (fact.id,), fact, old_since)
 
 
 def _conflicts(
     db: Db, view: View, coverage: InstructionCoverage, already_said: set[str]
-) -> Iterator[_Line]:
+) -> Iterator[Line]:
     disputed = facts.visible(db, view, [Status.DISPUTED], SHOWN_CONFLICTS)
     for pair in conflicts_among(db, disputed):
         if all(coverage.says(fact.statement.text) for fact in pair):
             already_said.update(fact.id for fact in pair)
         else:
-            yield _Line(escaped(" or ".join(map(_side, pair))), tuple(fact.id for fact in pair))
+            yield Line(escaped(" or ".join(map(_side, pair))), tuple(fact.id for fact in pair))
 
 
 def _side(fact: Fact) -> str:

@@ -1,4 +1,4 @@
-"""Detects the facts that an agent's instruction files already state, so the brief can omit them."""
+"""Detects the facts that instruction files or other facts already state, for the brief to omit."""
 
 import re
 from collections.abc import Iterable
@@ -24,6 +24,9 @@ _IGNORED_WORDS = STOP_WORDS | {
     "used",
     "using",
 }
+
+MIN_OVERLAP = 0.8
+"""The share of their keywords that two wordings of one statement have in common."""
 
 Gist = tuple[frozenset[str], frozenset[str]]
 """A sentence's keywords: those before any negation, and those after it."""
@@ -59,6 +62,25 @@ class InstructionCoverage:
         """Whether the instruction files contain this command."""
         holding = [text for text in self._texts if command in text]
         return any(re.search(rf"{re.escape(command)}(?![\w:/-])", text) for text in holding)
+
+
+def is_repeat(text: str, earlier: str) -> bool:
+    """Whether `text` says what `earlier` does: in nearly the same words, or as its first clause.
+
+    Words with digits must agree, since a version or a port is often the whole point.
+    """
+    ours, theirs = _signed_keywords(text), _signed_keywords(earlier)
+    if not ours or len(ours & theirs) < MIN_OVERLAP * len(ours):
+        return False
+    if len(ours & theirs) >= MIN_OVERLAP * len(ours | theirs):
+        return not any(char.isdigit() for _, word in ours ^ theirs for char in word)
+    return _gist(text) in _clause_gists(earlier)[:1]
+
+
+@lru_cache(maxsize=1024)
+def _signed_keywords(text: str) -> frozenset[tuple[bool, str]]:
+    affirmed, denied = _gist(text)
+    return frozenset({(True, word) for word in affirmed} | {(False, word) for word in denied})
 
 
 @lru_cache(maxsize=64)

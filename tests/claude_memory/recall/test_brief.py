@@ -5,6 +5,7 @@ from dataclasses import replace
 import anyio
 import pytest
 
+from claude_memory.recall.brief.coverage import is_repeat
 from claude_memory.recall.brief.envelope import wrap
 from claude_memory.records.messages import Role, Via
 from claude_memory.records.text import MEMORY_TAG
@@ -46,7 +47,7 @@ def test_the_brief_puts_rules_first_and_the_last_session_last(product, ask):
     assert brief.count("PostgreSQL") == 1
 
 
-@pytest.mark.parametrize("tokens", [0, 100, 300, 1000, 100_000])
+@pytest.mark.parametrize("tokens", [0, 120, 300, 1000, 100_000])
 def test_the_brief_keeps_to_its_budget_and_counts_what_it_left_out(product, ask, tokens):
     product.configure(f"[brief]\ntokens = {tokens}")
     talk = product.transcript(days_ago=2).say("We use PostgreSQL.")
@@ -108,10 +109,74 @@ def test_old_facts_show_their_age_and_changes_their_branch(product, ask):
     product.transcript(days_ago=200).say("Never commit to main.").say("We use MySQL.")
     product.transcript(branch="pg").say("We switched to PostgreSQL.")
     lines = ask.brief().splitlines()
-    assert any("commit to main" in line and "6 months ago" in line for line in lines)
+    assert "- Never commit to main. (*)" in lines
+    assert "(*) Last said 6 months ago." in lines
     (change,) = [line for line in lines if "PostgreSQL" in line]
     assert "changed on branch pg" in change
     assert "MySQL" in change
+
+
+def test_an_age_that_every_fact_shares_is_given_once(product, ask):
+    product.transcript(days_ago=200).say("Never commit to main.")
+    product.transcript(days_ago=100).say("Always sign releases.")
+    brief = ask.brief()
+    assert "The facts were last said 3 months to 6 months ago." in brief
+    assert "(*)" not in brief
+
+
+def store(product, *facts):
+    """Store (predicate, text, weight) triples, as an agent would."""
+    found = [{"predicate": p, "object": t, "text": t, "quote": t, "weight": w} for p, t, w in facts]
+    operate("corrections.store_extraction", product.project(), facts=found)
+
+
+def test_the_brief_opens_with_the_project_and_ranks_by_weight_and_then_sessions(product, ask):
+    for days in (9, 8):
+        product.transcript(days_ago=days).say("Never commit to main.")
+    product.transcript().say("Always sign releases.")
+    ingest()
+    store(
+        product,
+        ("convention", "Sort imports by length.", 1),
+        ("convention", "Every fix gets a regression test.", 3),
+        ("context", "The shop sells tea to offices.", 2),
+    )
+    brief = ask.brief()
+    expected = ["sells tea", "regression", "commit to main", "sign releases", "Sort imports"]
+    assert sorted(expected, key=brief.index) == expected
+
+
+def test_a_full_brief_holds_the_weightiest_rules_and_a_lesson(product, ask):
+    rule = "Report {0} is sorted by column {0}{0} before it is mailed out to the regional offices."
+    store(product, *(("decision", rule.format(n), 3 if n < 20 else 2) for n in range(80)))
+    store(product, ("lesson", "The trigger rejects bulk updates.", 2))
+    brief = ask.brief()
+    assert [n for n in range(20) if rule.format(n) not in brief] == []
+    assert "bulk updates" in brief
+
+
+def test_two_facts_that_say_the_same_take_one_line(product, ask):
+    store(
+        product,
+        ("convention", "Run the linter before each commit, because CI is slow.", 3),
+        ("lesson", "Run the linter before each commit.", 2),
+    )
+    brief = ask("brief.context")
+    assert brief["text"].count("linter") == 1
+    assert brief["left_out"] == 0
+
+
+@pytest.mark.parametrize(
+    ("text", "earlier"),
+    [
+        ("Never push to main.", "Never force push to main."),
+        ("Squash merges into main.", "Never squash merges into main."),
+        ("Never edit files in src/alpha.", "Never edit files in src/beta."),
+        ("We use MySQL.", "The legacy importer reads MySQL dumps."),
+    ],
+)
+def test_a_fact_that_differs_in_a_word_that_matters_is_no_repeat(text, earlier):
+    assert not is_repeat(text, earlier)
 
 
 def test_this_worktrees_session_comes_first_and_others_are_labelled(product, ask):
