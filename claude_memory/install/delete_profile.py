@@ -28,6 +28,7 @@ _PROFILE_FILES = (
     "mentioned-*",
     "channels.json",
     "http-token",
+    "api-keys.*",
     "service.sock",
     "writer.lock",
     "backups/backup-*Z.db",

@@ -20,6 +20,7 @@ from claude_memory.pipeline.llm.backend import (
     LlmRequest,
     RefusedError,
     UnusableError,
+    account_fault,
     anthropic_tokens,
     api_key,
     error_for_status,
@@ -42,9 +43,19 @@ USUAL_FOLDERS = (
 
 _INHERITED = re.compile(
     r"""HOME | USER | LOGNAME | LANG | LC_\w+ | TMPDIR | XDG_\w+ | CLAUDE_CONFIG_DIR
-    | ANTHROPIC_BASE_URL | (?i:https?_proxy | no_proxy) | SSL_CERT_\w+ | NODE_EXTRA_CA_CERTS""",
+    | ANTHROPIC_BASE_URL | (?i:https?_proxy | no_proxy) | SSL_CERT_\w+ | NODE_EXTRA_CA_CERTS
+    | ANTHROPIC_CUSTOM_HEADERS | CLAUDE_CODE_CLIENT_(CERT | KEY | KEY_PASSPHRASE)""",
     re.VERBOSE,
 )
+_CLOUD_LOGINS = {
+    "CLAUDE_CODE_USE_BEDROCK": r"AWS_\w+|\w+_BEDROCK\w*",
+    "CLAUDE_CODE_USE_VERTEX": r"GOOGLE_\w+|GCLOUD_\w+|CLOUD_ML_REGION|VERTEX_\w+|\w+_VERTEX\w*",
+    "CLAUDE_CODE_USE_FOUNDRY": r"AZURE_\w+|\w+_FOUNDRY\w*",
+}
+"""The variables that choose a cloud provider, each with those that it needs."""
+_MODEL_ALIASES = r"ANTHROPIC_DEFAULT_\w+_MODEL"
+ROUTING_VARIABLES = (*_CLOUD_LOGINS, "ANTHROPIC_BASE_URL")
+"""They decide whose server gets the talk. A service does not see those that a shell sets."""
 _SWITCHES = {
     "CLAUDE_CODE_DISABLE_ATTACHMENTS": "1",  # Or `@file` in a turn would read that file.
     "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
@@ -53,7 +64,9 @@ _SWITCHES = {
     "MAX_THINKING_TOKENS": "0",
 }
 _TOKEN_VARIABLES = ("ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN")
-_NO_LOGIN = re.compile(r"not logged in|/login|invalid api key", re.IGNORECASE)
+_NO_LOGIN = re.compile(
+    r"not logged in|/login|invalid api key|(session|token) (has )?expired", re.IGNORECASE
+)
 _LIMIT_REACHED = re.compile(r"limit reached|hit your .{0,20}limit", re.IGNORECASE)
 
 
@@ -75,11 +88,10 @@ class ClaudeBackend:
         self._environment = _environment(model, self._program)
 
     async def ask(self, request: LlmRequest) -> LlmReply:
-        command = [
-            *(self._program, "-p", "--safe-mode", "--no-session-persistence", "--tools", ""),
-            *("--model", self._name, "--system-prompt", request.instructions),
-            *("--output-format", "json", "--json-schema", orjson.dumps(request.schema).decode()),
-        ]
+        command = [self._program, "-p", "--safe-mode", "--no-session-persistence", "--tools", ""]
+        command += ["--model", self._name, "--system-prompt", request.instructions]
+        command += ["--output-format", "json"]
+        command += ["--json-schema", orjson.dumps(request.schema).decode()]
         try:
             status, output = await self._run(command, request.text.encode())
         except OSError as error:
@@ -120,6 +132,10 @@ class ClaudeBackend:
 
 def _environment(model: ModelSettings, program: str) -> dict[str, str]:
     variables = {name: value for name, value in os.environ.items() if _INHERITED.fullmatch(name)}
+    for switch, needed in _CLOUD_LOGINS.items():
+        if os.environ.get(switch):
+            wanted = re.compile(f"{needed}|{_MODEL_ALIASES}")
+            variables |= {name: v for name, v in os.environ.items() if wanted.fullmatch(name)}
     # An npm install starts with `env node`, and node is beside it.
     variables["PATH"] = os.pathsep.join([os.path.dirname(program), *os.get_exec_path()])
     if model.base_url:
@@ -142,12 +158,14 @@ def _result_in(output: str) -> Json:
 
 def _failure(status: int, result: Json, said: str, tokens: int | None) -> LlmError:
     error: LlmError
-    if isinstance(http_status := result.get("api_error_status"), int):
-        error = error_for_status(http_status, "Claude Code's server")
+    if fault := account_fault(said, "Claude Code's server"):
+        error = fault
     elif _NO_LOGIN.search(said):
         error = RefusedError("Claude Code is not logged in: run `claude` and then /login")
     elif _LIMIT_REACHED.search(said):
         error = BusyError("Claude Code has reached the plan's usage limit")
+    elif isinstance(http_status := result.get("api_error_status"), int):
+        error = error_for_status(http_status, "Claude Code's server")
     elif "unknown option" in said:
         error = RefusedError("this Claude Code is too old to be isolated: run `claude update`")
     elif not result:

@@ -10,9 +10,11 @@ import orjson
 
 from claude_memory.pipeline.llm.backend import (
     BusyError,
+    DeclinedError,
     LlmError,
     RefusedError,
     UnusableError,
+    account_fault,
     error_for_status,
 )
 from claude_memory.records.text import Json
@@ -20,9 +22,8 @@ from claude_memory.records.text import Json
 MAX_BODY = 2_000_000
 
 _LOOPBACK = re.compile(r"localhost|127\.[\d.]+|::1")
-# Gemini reports a bad key as 400; Anthropic and OpenAI, an empty account as 400 and 429.
-_BAD_KEY = re.compile(rb"API_KEY_INVALID|API key not valid|pass a valid API key")
-_NO_CREDIT = re.compile(rb"credit balance is too low|insufficient_quota")
+# OpenRouter's moderation answers 403, and Azure's 400.
+_FLAGGED = re.compile(rb"flagged_input|was flagged|content_filter")
 
 
 class RejectedError(UnusableError):
@@ -55,10 +56,8 @@ class Endpoint:
             raise self._failure(response.status_code, response.headers, content)
         with suppress(orjson.JSONDecodeError):
             if isinstance(document := orjson.loads(content), dict):
-                # OpenRouter reports a late failure inside a successful response.
-                match document:
-                    case {"error": {"code": int(status)}}:
-                        raise self._failure(status, response.headers, content)
+                if status := _late_failure(document):
+                    raise self._failure(status, response.headers, content)
                 return document
         raise UnusableError(f"{self._host} did not answer in JSON", tokens=None)
 
@@ -83,16 +82,27 @@ class Endpoint:
             raise RefusedError("the proxy or certificate variables cannot be used") from error
 
     def _failure(self, status: int, headers: httpx2.Headers, body: bytes) -> LlmError:
+        # First, since this reply quotes the text that was sent, which could say anything.
+        if status in (400, 403) and _FLAGGED.search(body):
+            return DeclinedError(f"{self._host}'s moderation declined the text")
+        if status < 500 and (fault := account_fault(body.decode(errors="replace"), self._host)):
+            return fault
         error = error_for_status(status, self._host)
-        if status < 500 and _BAD_KEY.search(body):
-            return RefusedError(f"{self._host} refused the key that model.api_key_env names")
-        if status < 500 and _NO_CREDIT.search(body):
-            return RefusedError(f"{self._host} says that the account has no credit")
+        if status == 402 and "retry-after" in headers:
+            error = BusyError(f"{self._host} has no credit free until other requests have ended")
         if status in (400, 422):
             return RejectedError(str(error), body)
         if isinstance(error, BusyError):
             error.retry_after_seconds = _seconds_until(headers.get("retry-after", ""))
         return error
+
+
+def _late_failure(document: Json) -> int | None:
+    """The status of a failure inside a successful response, which is how OpenRouter reports one."""
+    match document:
+        case {"error": dict(error)} | {"choices": [{"error": dict(error)}, *_]}:
+            return error["code"] if isinstance(error.get("code"), int) else 502
+    return None
 
 
 def _address(base_url: str, route: str) -> httpx2.URL:

@@ -1,10 +1,11 @@
 """The `openai` and `anthropic` back ends. Each asks for structured output until it is refused."""
 
 from claude_memory.pipeline.llm.backend import (
-    MAX_REPLY_TOKENS,
+    DeclinedError,
     LlmReply,
     LlmRequest,
     RefusedError,
+    UnusableError,
     anthropic_tokens,
     api_key,
     tokens_in,
@@ -15,6 +16,7 @@ from claude_memory.settings import ModelSettings
 
 ANTHROPIC_URL = "https://api.anthropic.com"
 ANTHROPIC_MODEL = "claude-haiku-4-5"
+DECLINED = "the model declined to read the text"
 
 
 class _Structured:
@@ -59,6 +61,10 @@ class OpenAiBackend:
             usage, "prompt_tokens", "completion_tokens"
         )
         match answer:
+            case {"choices": [{"finish_reason": "content_filter"}, *_]}:
+                raise DeclinedError(DECLINED, tokens=tokens)
+            case {"choices": [{"message": {"refusal": str(refusal)}}, *_]} if refusal:
+                raise DeclinedError(DECLINED, tokens=tokens)
             case {"choices": [{"message": {"content": content}} as choice, *_]}:
                 return LlmReply(_text_of(content), tokens, choice.get("finish_reason") == "length")
         return LlmReply("", tokens)
@@ -70,7 +76,7 @@ class OpenAiBackend:
         ]
         schema = {"name": "extraction", "strict": True, "schema": request.schema}
         return await self._server.post(
-            {"model": self._name, "messages": messages, self._limit: MAX_REPLY_TOKENS},
+            {"model": self._name, "messages": messages, self._limit: request.reply_tokens},
             {"response_format": {"type": "json_schema", "json_schema": schema}},
         )
 
@@ -91,17 +97,19 @@ class AnthropicBackend:
         answer = await self._server.post(
             {
                 "model": self._name,
-                "max_tokens": MAX_REPLY_TOKENS,
+                "max_tokens": request.reply_tokens,
                 "system": request.instructions,
                 "messages": [{"role": "user", "content": request.text}],
             },
             {"output_config": {"format": {"type": "json_schema", "schema": request.schema}}},
         )
-        return LlmReply(
-            _text_of(answer.get("content")),
-            anthropic_tokens(answer.get("usage")),
-            cut_off=answer.get("stop_reason") == "max_tokens",
-        )
+        tokens, reason = anthropic_tokens(answer.get("usage")), answer.get("stop_reason")
+        if reason == "refusal":
+            raise DeclinedError(DECLINED, tokens=tokens)
+        if reason == "schema_enforcement_failed":
+            raise UnusableError("the model could not keep to the answer's schema", tokens=tokens)
+        cut_off = reason in ("max_tokens", "model_context_window_exceeded")
+        return LlmReply(_text_of(answer.get("content")), tokens, cut_off)
 
 
 def _text_of(content: object) -> str:
