@@ -1,7 +1,8 @@
 """Scores a model on labelled turns: python -m benchmarks.model_turns CONFIG TURNS
 
 CONFIG is a config.toml, of which only [model] is used. TURNS has a JSON object on each line, with
-`text`, `label` (durable, transient or unsure) and optionally `repo`. Each turn costs one request.
+`text`, `label` (durable, transient or unsure) and optionally `repo`. Each turn is a session of its
+own, and a request holds many.
 """
 
 import argparse

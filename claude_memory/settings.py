@@ -74,6 +74,7 @@ class ModelSettings:
     command: str = ""
     daily_tokens: int = 200_000
     timeout_seconds: Annotated[int, range(1, 86_401)] = 120
+    request_tokens: Annotated[int, range(2500, 200_001)] = 11_000
     idle_seconds: int = 600
     summaries: bool = True
 

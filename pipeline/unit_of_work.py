@@ -11,7 +11,7 @@ from claude_memory.records.claims import Act, Claim
 from claude_memory.records.messages import Message, Rewind
 from claude_memory.records.times import Millis
 from claude_memory.settings import Settings
-from claude_memory.store import change_log, claims, future_times, record_kinds, state
+from claude_memory.store import change_log, claims, future_times, llm_queue, record_kinds, state
 from claude_memory.store.claims import Fold
 from claude_memory.store.connection import Db
 
@@ -87,6 +87,11 @@ class UnitOfWork:
                 self._postponed.add(claims.fold_of(claim))
             else:
                 self.pending[claims.fold_of(claim)].added.append(claim)
+
+    def mark_read(self, turn_ids: Sequence[str]) -> None:
+        """Note that a model has read these turns, which replaces the rules' claims from them."""
+        self.invalidate(map(claims.fold_of, llm_queue.claims_by_rules(self.db, turn_ids)))
+        llm_queue.mark_done(self.db, turn_ids, replaces_rules=True)
 
     def remove_claims(self, old: Sequence[Claim]) -> None:
         self.invalidate(claims.remove(self.db, old))

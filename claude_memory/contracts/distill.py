@@ -24,11 +24,44 @@ class DistillResult(TypedDict):
     tokens: int
     turns: int
     facts: int
+    dropped: int
     capped: bool
     problem: str | None
     waiting: int
     parked: int
 
 
+class ModelRequest(TypedDict):
+    """What a model is to be given: the instructions, the text to read and the answer's schema."""
+
+    id: str
+    instructions: str
+    text: str
+    schema: dict[str, object]
+
+
+class NextRequest(TypedDict):
+    """The next request, if any is left, and about how many are, with this one."""
+
+    request: ModelRequest | None
+    remaining: int
+    turns: int
+
+
+class AnswerResult(TypedDict):
+    """What an answer changed. A stale one came late or twice, and changed nothing."""
+
+    stale: bool
+    turns: int
+    added: int
+    again: int
+    edited: int
+    retired: int
+    dropped: int
+    drop_causes: list[str]
+
+
+NEXT_REQUEST = Operation[NextRequest]("distill.next_request")
+TAKE_ANSWER = Operation[AnswerResult]("distill.take_answer")
 ESTIMATE_DISTILL = Operation[DistillEstimate]("distill.estimate")
 DISTILL = Operation[DistillResult]("distill.run")

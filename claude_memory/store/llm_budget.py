@@ -10,6 +10,7 @@ from claude_memory.store.connection import Db
 
 _SPEND = "model.spend"
 _HOLD = "model.hold"
+_RATION = "model.ration"
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,6 +35,16 @@ def spent(db: Db, at: Millis) -> int:
 def spend(db: Db, tokens: int, at: Millis) -> None:
     """Add to the day's tokens. A negative number returns what was reserved and not used."""
     state.put(db, _SPEND, (at // DAY, max(spent(db, at) + tokens, 0)))
+
+
+def rationed_until(db: Db) -> Millis:
+    """When the recent requests about new talk would have ended, at one in each period."""
+    return int(state.get(db, _RATION, 0))
+
+
+def use_ration(db: Db, at: Millis, period: Millis, burst: int) -> None:
+    """Count one request. At most `burst` are remembered, so that a busy hour is soon made up."""
+    state.put(db, _RATION, min(max(rationed_until(db), at) + period, at + burst * period))
 
 
 def hold(db: Db, model: ModelSettings) -> Hold | None:

@@ -1,15 +1,26 @@
-"""What a call's outcome does to the store. Each function is one transaction."""
+"""What handing out a request, taking its answer or failing does to the store.
 
-from dataclasses import replace
+Each public function runs inside one transaction.
+"""
 
+from dataclasses import asdict, dataclass, field, replace
+
+import msgspec
+
+from claude_memory.pipeline.llm import queue
+from claude_memory.pipeline.llm.answer import Answer
 from claude_memory.pipeline.llm.backend import BusyError, LlmError, RefusedError, UnusableError
-from claude_memory.pipeline.llm.batches import LlmBatch
-from claude_memory.pipeline.llm.parse_reply import Findings
+from claude_memory.pipeline.llm.batch import Batch, Ticket
+from claude_memory.pipeline.llm.changes import Changes, Grounds, changes_of
+from claude_memory.pipeline.llm.focus import CODING
+from claude_memory.pipeline.llm.requests import memory_before
+from claude_memory.pipeline.llm.summaries import summary_messages
 from claude_memory.pipeline.unit_of_work import UnitOfWork
 from claude_memory.projects.exclusion import exclusion
+from claude_memory.records.messages import Message
 from claude_memory.records.times import DAY, HOUR, MINUTE, SECOND, Millis
-from claude_memory.settings import ModelSettings, Settings
-from claude_memory.store import facts, llm_budget, llm_queue, messages
+from claude_memory.settings import ModelSettings
+from claude_memory.store import claims, llm_budget, llm_queue, messages
 from claude_memory.store.connection import Db
 from claude_memory.store.llm_budget import Hold
 
@@ -18,30 +29,80 @@ MAX_BACKOFF = 30 * MINUTE
 MAX_UNUSABLE_IN_A_ROW = 10
 
 
-def store_findings(
-    db: Db, batch: LlmBatch, findings: Findings, settings: Settings, now: Millis
-) -> bool:
-    """Returns False, and stores nothing, if any of what was sent has since been taken away.
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    """What an answer came to."""
 
-    The reply could repeat that anywhere. The turns that remain are then read again.
+    stale: bool = False
+    """Nothing was stored: its talk has been read since, or some of what was sent is gone."""
+    turns: int = 0
+    changes: Changes = field(default_factory=Changes)
+
+
+def hand_out(db: Db, ticket: Ticket) -> None:
+    """Keep a ticket until its answer comes, which may be from another process."""
+    llm_queue.put_ticket(db, ticket.id, asdict(ticket))
+
+
+def take_handed_out(work: UnitOfWork, answer: Answer) -> Outcome:
+    """`take_answer` for the request that the answer names. An unknown one is stale."""
+    if (fields := llm_queue.pop_ticket(work.db, answer.request)) is None:
+        return Outcome(stale=True)
+    return take_answer(work, msgspec.convert(fields, Ticket), answer)
+
+
+def take_answer(work: UnitOfWork, ticket: Ticket, answer: Answer) -> Outcome:
+    """Check an answer, store its changes and mark its turns as read.
+
+    Raises a UsageError if it does not fit the schema. If anything that was sent has since been
+    purged, rewound or excluded, the answer could repeat it anywhere, so it is not stored.
     """
-    llm_budget.lift_hold(db)
-    if not _still_stands(db, batch, settings):
-        return False
-    with UnitOfWork(db, settings, now) as work:
-        work.add_messages(findings.notes)
-        work.add_claims(findings.claims)
-    llm_queue.mark_done(db, (turn.id for turn in batch.turns))
-    return True
+    db, now = work.db, work.now
+    stored = {m.id: m for m in messages.by_ids(db, {*ticket.turns, *ticket.messages})}
+    if not _still_stands(work, ticket, stored):
+        return Outcome(stale=True)
+    turns, shown = [stored[id] for id in ticket.turns], [stored[id] for id in ticket.messages]
+    memory = memory_before(db, work.settings, ticket.project_id, turns, now)
+    grounds = Grounds(
+        request_id=ticket.id,
+        messages=shown,
+        memory=[
+            replace(known, listed_as=id)
+            for known in memory
+            for id in set(ticket.facts).intersection(known.fact.claim_ids)
+        ],
+        by_rules=llm_queue.claims_by_rules(db, ticket.turns),
+        focus=CODING,
+        now=now,
+    )
+    changes = changes_of(answer, grounds)
+    last_turns = [stored[id] for id in ticket.summarized]
+    work.add_messages(list(summary_messages(answer.summaries, last_turns, shown)))
+    work.add_claims(changes.claims)
+    work.mark_read(ticket.turns)
+    if ticket.is_consolidation:
+        llm_queue.reset_added(db, ticket.project_id)
+    else:
+        llm_queue.count_added(db, ticket.project_id, changes.added)
+    return Outcome(turns=len(turns), changes=changes)
 
 
-def store_failure(
-    db: Db, batch: LlmBatch, error: LlmError, model: ModelSettings, now: Millis
-) -> None:
+def take_reply(work: UnitOfWork, batch: Batch, answer: Answer) -> Outcome:
+    """`take_answer` for a back end, whose success also ends a backoff and uses up the ration."""
+    llm_budget.lift_hold(work.db)
+    if any(turn.at > work.now - queue.NEW_FOR for turn in batch.turns):
+        period = queue.ration_period(work.settings)
+        llm_budget.use_ration(work.db, work.now, period, queue.CORRECTION_BURST)
+    return take_answer(work, batch.ticket, answer)
+
+
+def store_failure(db: Db, batch: Batch, error: LlmError, model: ModelSettings, now: Millis) -> None:
     if not isinstance(error, RefusedError):
         # A call that may have been paid for is a try, or one slow request could use up every day.
         is_try = isinstance(error, UnusableError) or error.tokens != 0
         llm_queue.mark_failed(db, (turn.id for turn in batch.turns), now, counts_as_try=is_try)
+        if is_try and batch.ticket.is_consolidation:
+            llm_queue.reset_added(db, batch.project_id)
     llm_budget.put_hold(db, model, _hold_after(error, llm_budget.hold(db, model), now))
 
 
@@ -58,9 +119,19 @@ def _hold_after(error: LlmError, previous: Hold | None, now: Millis) -> Hold:
     return hold
 
 
-def _still_stands(db: Db, batch: LlmBatch, settings: Settings) -> bool:
-    sent = {excerpt.message.id: excerpt.message.text for excerpt in batch.excerpts}
-    stored = messages.by_ids(db, sent)
-    shut_out = llm_queue.excluded_projects(db, exclusion(settings.capture.exclude))
-    standing = {m.id: m.text for m in stored if not m.rewound and m.project_id not in shut_out}
-    return standing == sent and {f.id for f in facts.by_ids(db, batch.known)} == set(batch.known)
+def _still_stands(work: UnitOfWork, ticket: Ticket, stored: dict[str, Message]) -> bool:
+    db = work.db
+    standing = {
+        m.id for m in stored.values() if not m.rewound and m.project_id == ticket.project_id
+    }
+    excluded = llm_queue.excluded_projects(db, exclusion(work.settings.capture.exclude))
+    if ticket.is_consolidation:
+        is_open = ticket.project_id in llm_queue.added_since_consolidation(db)
+    else:
+        is_open = not llm_queue.any_replaces_rules(db, ticket.turns)
+    return (
+        is_open
+        and ticket.project_id not in excluded
+        and standing == {*ticket.turns, *ticket.messages}
+        and {claim.id for claim in claims.with_ids(db, ticket.facts)} == set(ticket.facts)
+    )

@@ -1,28 +1,30 @@
-"""Which turns are read next, and what reading them all would cost."""
+"""Which typed turns are unread, and which of them are due to be read."""
 
-from collections.abc import Callable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 
-from claude_memory.pipeline.llm.batches import (
-    BATCH_TOKENS,
-    KNOWN_TOKENS,
-    LlmBatch,
-    batches_of,
-    with_related,
-)
-from claude_memory.pipeline.llm.prompt import request_for
+from claude_memory.pipeline.llm.signals import looks_like_correction
 from claude_memory.projects.exclusion import exclusion
-from claude_memory.records.messages import Message
-from claude_memory.records.times import DAY, SECOND, Millis
+from claude_memory.records.times import DAY, MINUTE, SECOND, Millis
 from claude_memory.settings import Settings
-from claude_memory.store import facts, llm_queue
+from claude_memory.store import llm_budget, llm_queue, messages
 from claude_memory.store.connection import Db
 from claude_memory.store.llm_queue import Thread, Turn
 
 MAX_TRIES = 3
-USUAL_REPLY_TOKENS = 250
-FACTS_CONSIDERED = 500
-WEEK = 7 * DAY
+MAX_WAIT = 55 * MINUTE
+"""New talk is read after this long, even if its session never pauses."""
+PAUSE = MINUTE
+"""How long a session must be quiet after what looks like a correction."""
+NEW_FOR = DAY
+"""Older talk is backlog."""
+
+# Every request repeats the instructions and the memory, so reading early is rationed. The ration
+# refills by one request in this many idle periods, and corrections may run further ahead of it.
+IDLE_PERIODS_A_REQUEST = 4
+IDLE_BURST = 2
+CORRECTION_BURST = 5
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -32,18 +34,12 @@ class Selection:
     project_id: int | None = None
     since: Millis = 0
     asked_at: Millis | None = None
-    """When a person asked for the run. Then no session has to be idle, and a parked turn gets one
-    more try. What is said later is left for later."""
-
-
-@dataclass(frozen=True, slots=True)
-class Estimate:
-    """How much a run of the model would read, and what that would cost."""
-
-    sessions: int
-    turns: int
-    requests: int
-    tokens: int
+    """When a person asked for the run. Then no turn has to wait, and a parked turn gets one more
+    try. What is said later is left for later."""
+    reread: bool = False
+    """Also take the turns that a model read before it could change the memory."""
+    backlog: bool = True
+    """Whether turns older than NEW_FOR are taken."""
 
 
 def count_unread(db: Db, settings: Settings, selection: Selection) -> tuple[int, int]:
@@ -53,81 +49,90 @@ def count_unread(db: Db, settings: Settings, selection: Selection) -> tuple[int,
     return len(turns) - parked, parked
 
 
-def next_batch(
-    db: Db, settings: Settings, selection: Selection, now: Millis
-) -> tuple[LlmBatch | None, int]:
-    """The batch to send now, and how many turns are due in all."""
-    threads = _due(db, settings, selection, now)
-    if not threads:
-        return None, 0
+def due(db: Db, settings: Settings, selection: Selection, now: Millis) -> list[list[Thread]]:
+    """The threads to read now, in groups that may share a request, each oldest first.
 
-    def order(thread: Thread) -> tuple[Millis, int, Millis]:
-        # What failed goes last, so that it blocks nothing. Recent weeks matter most, and within a
-        # week a fact should be known before its change is read.
-        failed_at = min(turn.failed_at for turn in thread.turns)
-        return failed_at, max(now - thread.ended_at, 0) // WEEK, thread.ended_at
-
-    thread = min(threads, key=order)
-    batch = next(_batches(llm_queue.talk_of(db, thread), thread, settings))
-    standing = facts.latest_active(db, thread.project_id, FACTS_CONSIDERED)
-    return with_related(batch, standing, settings.predicates), sum(len(t.turns) for t in threads)
-
-
-def estimate(db: Db, settings: Settings, selection: Selection, now: Millis) -> Estimate:
-    threads = _due(db, settings, selection, now)
-    costs = [
-        _cost(batch, settings)
-        for thread in threads
-        for batch in _batches(llm_queue.talk_of(db, thread), thread, settings)
+    The project that was active last comes first. What has failed goes last, and so blocks nothing.
+    """
+    threads = _unread(db, settings, selection)
+    if (asked_at := selection.asked_at) is not None:
+        threads = _keeping(
+            threads,
+            lambda turn: (
+                (turn.tries < MAX_TRIES or turn.failed_at < asked_at)
+                and not asked_at < turn.at <= now
+            ),
+        )
+    else:
+        threads = _keeping(threads, lambda turn: turn.tries < MAX_TRIES)
+        threads = [
+            thread
+            for project in _by_project(threads)
+            for thread in _ready(db, settings, selection, project, now)
+        ]
+    groups = [
+        sorted(_with_tries(project, tries), key=lambda thread: thread.turns[0].at)
+        for project in _by_project(threads)
+        for tries in {turn.tries for thread in project for turn in thread.turns}
     ]
-    return Estimate(
-        sessions=len({thread.session_key for thread in threads}),
-        turns=sum(len(thread.turns) for thread in threads),
-        requests=len(costs),
-        tokens=sum(costs),
-    )
+
+    def order(group: list[Thread]) -> tuple[Millis, Millis]:
+        return group[0].turns[0].failed_at, -max(thread.ended_at for thread in group)
+
+    return sorted(groups, key=order)
 
 
-def _cost(batch: LlmBatch, settings: Settings) -> int:
-    return request_for(batch, settings).tokens + KNOWN_TOKENS + USUAL_REPLY_TOKENS
+def ration_period(settings: Settings) -> Millis:
+    return settings.model.idle_seconds * SECOND * IDLE_PERIODS_A_REQUEST
 
 
-def _batches(talk: list[Message], thread: Thread, settings: Settings) -> Iterator[LlmBatch]:
-    """Each failure halves the size: the request or its reply may have been too long."""
-    # One that no day could pay for would stop the queue for good.
-    affordable = settings.model.daily_tokens - _cost(LlmBatch(()), settings)
-    for tries in sorted({turn.tries for turn in thread.turns}):
-        wanted = {turn.id for turn in thread.turns if turn.tries == tries}
-        size = min(BATCH_TOKENS, affordable) >> tries
-        yield from batches_of(talk, wanted, outcomes=settings.model.summaries, tokens=size)
+def _ready(
+    db: Db, settings: Settings, selection: Selection, project: list[Thread], now: Millis
+) -> list[Thread]:
+    """A project's backlog, and its new talk too if the time for that has come."""
+    new = _keeping(project, lambda turn: turn.at > now - NEW_FOR)
+    if new and _is_time(db, settings, new, now):
+        return project if selection.backlog else new
+    return _keeping(project, lambda turn: selection.backlog and turn.at <= now - NEW_FOR)
+
+
+def _is_time(db: Db, settings: Settings, new: list[Thread], now: Millis) -> bool:
+    turns = [turn for thread in new for turn in thread.turns]
+    if any(turn.at <= now - MAX_WAIT or turn.failed_at for turn in turns):
+        return True
+    idle, period = settings.model.idle_seconds * SECOND, ration_period(settings)
+    ahead = llm_budget.rationed_until(db) - now
+    if ahead <= period * (IDLE_BURST - 1) and any(t.ended_at <= now - idle for t in new):
+        return True
+    if ahead > period * (CORRECTION_BURST - 1):
+        return False
+    hurried = llm_queue.hurried(db)
+    if any(thread.turns[0].at <= hurried.get(thread.session_id, -1) for thread in new):
+        return True
+    paused = (turn.id for t in new if t.ended_at <= now - min(PAUSE, idle) for turn in t.turns)
+    return any(looks_like_correction(turn.own_words()) for turn in messages.by_ids(db, paused))
 
 
 def _unread(db: Db, settings: Settings, selection: Selection) -> list[Thread]:
-    return _keeping(
-        llm_queue.unread(db, exclusion(settings.capture.exclude)),
-        lambda thread, turn: (
-            turn.at >= selection.since and selection.project_id in (None, thread.project_id)
-        ),
-    )
+    threads = llm_queue.unread(db, exclusion(settings.capture.exclude), reread=selection.reread)
+    selected = (thread for thread in threads if selection.project_id in (None, thread.project_id))
+    return _keeping(selected, lambda turn: turn.at >= selection.since)
 
 
-def _due(db: Db, settings: Settings, selection: Selection, now: Millis) -> list[Thread]:
-    hurried = llm_queue.hurried(db)
-    quiet_since = now - settings.model.idle_seconds * SECOND
-
-    def is_due(thread: Thread, turn: Turn) -> bool:
-        if (asked_at := selection.asked_at) is not None:
-            untried = turn.tries < MAX_TRIES or turn.failed_at < asked_at
-            return untried and not asked_at < turn.at <= now
-        ready = thread.ended_at <= quiet_since or turn.at <= hurried.get(thread.session_id, -1)
-        return ready and turn.tries < MAX_TRIES
-
-    return _keeping(_unread(db, settings, selection), is_due)
+def _by_project(threads: Iterable[Thread]) -> list[list[Thread]]:
+    projects = defaultdict(list)
+    for thread in threads:
+        projects[thread.project_id].append(thread)
+    return list(projects.values())
 
 
-def _keeping(threads: list[Thread], keep: Callable[[Thread, Turn], bool]) -> list[Thread]:
+def _with_tries(threads: Iterable[Thread], tries: int) -> list[Thread]:
+    return _keeping(threads, lambda turn: turn.tries == tries)
+
+
+def _keeping(threads: Iterable[Thread], keep: Callable[[Turn], bool]) -> list[Thread]:
     return [
         replace(thread, turns=turns)
         for thread in threads
-        if (turns := tuple(turn for turn in thread.turns if keep(thread, turn)))
+        if (turns := tuple(filter(keep, thread.turns)))
     ]

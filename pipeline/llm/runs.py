@@ -6,7 +6,8 @@ from dataclasses import replace
 import anyio
 
 from claude_memory.pipeline.llm.backend import BusyError
-from claude_memory.pipeline.llm.queue import Selection, next_batch
+from claude_memory.pipeline.llm.queue import Selection
+from claude_memory.pipeline.llm.requests import next_batch
 from claude_memory.pipeline.llm.worker import Tally, Worker
 from claude_memory.records.times import DAY, SECOND, Millis, now, to_iso
 from claude_memory.settings import LiveSettings, Settings
@@ -16,6 +17,8 @@ from claude_memory.store.database import Database
 TIMEOUT = 20 * SECOND
 """The longest that `distill` waits for a busy server."""
 MAX_BUSY_IN_A_ROW = 3
+BACKLOG_SHARE = 0.65
+"""Once this share of the daily cap is spent, the service reads only new talk."""
 
 
 async def run_in_background(
@@ -30,10 +33,11 @@ async def run_in_background(
             hold = await database.read(llm_budget.hold, current.model)
             if hold and (hold.until is None or hold.until > now()):
                 return hold.until
-            batch, _ = await database.read(next_batch, current, Selection(), now())
-            if batch is None:
+            spent = await database.read(llm_budget.spent, now())
+            selection = Selection(backlog=spent < current.model.daily_tokens * BACKLOG_SHARE)
+            if (due := await database.read(next_batch, current, selection, now())) is None:
                 return None
-            await worker.send(batch, current.model)
+            await worker.send(due.batch, current.model)
     return (now() // DAY + 1) * DAY
 
 
@@ -54,13 +58,14 @@ async def run_on_request(
     await database.write(llm_budget.lift_hold)
     failed: dict[str, str] = {}
     while not worker.tally.capped and (current := _usable(settings)):
-        batch, due = await database.read(next_batch, current, selection, now())
-        report((total := max(total, due)) - due, total)
-        if batch is None:
+        due = await database.read(next_batch, current, selection, now())
+        left = due.turns_due if due else 0
+        report((total := max(total, left)) - left, total)
+        if due is None:
             break
-        error = await worker.send(batch, current.model)
+        error = await worker.send(due.batch, current.model)
         if not worker.tally.capped:
-            failed |= {turn.id: str(error or "") for turn in batch.turns}
+            failed |= dict.fromkeys(due.batch.ticket.turns or [""], str(error or ""))
         busy = busy + 1 if isinstance(error, BusyError) else 0
         if hold := await database.read(llm_budget.hold, current.model):
             if hold.until is None or hold.until > now() + TIMEOUT or busy == MAX_BUSY_IN_A_ROW:
@@ -72,7 +77,7 @@ async def run_on_request(
 
 
 def _usable(settings: LiveSettings) -> Settings | None:
-    """A file that cannot be read may hold a new exclusion, so nothing is sent until it can."""
+    """The settings, if anything may be sent: a file that cannot be read may hold an exclusion."""
     current = settings()
     return None if current.model.backend == "off" or settings.error else current
 

@@ -1,16 +1,25 @@
-"""Sends one batch after another, within the day's budget."""
+"""Sends batches to a back end and stores their answers, within the day's budget."""
 
 from dataclasses import dataclass
 
 import anyio
 
+from claude_memory.errors import UsageError
 from claude_memory.log import Event, log
 from claude_memory.pipeline.llm import outcomes
-from claude_memory.pipeline.llm.backend import Backend, BusyError, LlmError, LlmReply, LlmRequest
-from claude_memory.pipeline.llm.batches import LlmBatch
-from claude_memory.pipeline.llm.parse_reply import read_reply
+from claude_memory.pipeline.llm.answer import parse_answer
+from claude_memory.pipeline.llm.backend import (
+    Backend,
+    BusyError,
+    LlmError,
+    LlmReply,
+    LlmRequest,
+    UnusableError,
+)
+from claude_memory.pipeline.llm.batch import Batch
 from claude_memory.pipeline.llm.prompt import request_for
-from claude_memory.pipeline.llm.queue import USUAL_REPLY_TOKENS
+from claude_memory.pipeline.llm.requests import expected_tokens
+from claude_memory.pipeline.unit_of_work import in_unit
 from claude_memory.records.text import count_tokens
 from claude_memory.records.times import DAY, Millis, now
 from claude_memory.settings import LiveSettings, ModelSettings
@@ -26,6 +35,8 @@ class Tally:
     tokens: int = 0
     turns: int = 0
     facts: int = 0
+    dropped: int = 0
+    """Changes that failed a check."""
     capped: bool = False
     """It stopped because the next request would pass the daily cap."""
     problem: str | None = None
@@ -33,7 +44,7 @@ class Tally:
 
 
 class Worker:
-    """For one run. Only one may be sending at a time."""
+    """The sender of one run, with its tally. Only one may be sending at a time."""
 
     def __init__(self, database: Database, settings: LiveSettings) -> None:
         self.tally = Tally()
@@ -41,22 +52,29 @@ class Worker:
         self._settings = settings
         self._backends: dict[ModelSettings, Backend] = {}
 
-    async def send(self, batch: LlmBatch, model: ModelSettings) -> LlmError | None:
+    async def send(self, batch: Batch, model: ModelSettings) -> LlmError | None:
         """Ask about a batch and store the outcome. Returns the failure, if it was one."""
-        request = request_for(batch, self._settings())
+        if batch.is_silent:
+            ids = batch.ticket.turns
+            await self._database.write(in_unit, self._settings(), lambda work: work.mark_read(ids))
+            self.tally.turns += len(ids)
+            return None
         try:
             if model not in self._backends:
                 self._backends[model] = _open_backend(model)
-            if reply := await self._pay_for(request, model):
-                await self._keep(reply, batch, model)
+            if reply := await self._pay_for(batch, model):
+                await self._keep(reply, batch)
         except LlmError as error:
             await self._database.write(outcomes.store_failure, batch, error, model, now())
             return error
         return None
 
-    async def _pay_for(self, request: LlmRequest, model: ModelSettings) -> LlmReply | None:
-        """The expected cost is spent first, so a crash in the call cannot make it free."""
-        started, expected = now(), request.tokens + USUAL_REPLY_TOKENS
+    async def _pay_for(self, batch: Batch, model: ModelSettings) -> LlmReply | None:
+        """Call the model, unless that would pass the cap.
+
+        The expected cost is charged first, so a crash in the call cannot make it free.
+        """
+        started, request, expected = now(), request_for(batch), expected_tokens(batch)
         if await self._database.read(llm_budget.spent, started) + expected > model.daily_tokens:
             self.tally.capped = True
             return None
@@ -89,14 +107,22 @@ class Worker:
         self.tally.tokens += cost
         log(Event.MODEL_CALLED, tokens=cost, ms=ended - started, problem=problem)
 
-    async def _keep(self, reply: LlmReply, batch: LlmBatch, model: ModelSettings) -> None:
-        findings = await anyio.to_thread.run_sync(
-            lambda: read_reply(reply, batch, now(), notes=model.summaries)
-        )
-        settings = self._settings()
-        if await self._database.write(outcomes.store_findings, batch, findings, settings, now()):
-            self.tally.turns += len(batch.turns)
-            self.tally.facts += len({claim.id for claim in findings.claims})
+    async def _keep(self, reply: LlmReply, batch: Batch) -> None:
+        if reply.cut_off:
+            raise UnusableError("the model's reply was cut off", tokens=reply.tokens)
+        try:
+            answer = parse_answer(reply.text)
+            outcome = await self._database.write(
+                in_unit, self._settings(), lambda work: outcomes.take_reply(work, batch, answer)
+            )
+        except UsageError as error:
+            # An unknown field's name is the model's own text, which is never logged.
+            cause = "it has an unknown field" if " is not a field" in str(error) else str(error)
+            problem = f"the model's reply was refused: {cause}"
+            raise UnusableError(problem, tokens=reply.tokens) from None
+        self.tally.turns += outcome.turns
+        self.tally.facts += outcome.changes.added
+        self.tally.dropped += len(outcome.changes.dropped)
 
 
 def _open_backend(model: ModelSettings) -> Backend:

@@ -1,6 +1,7 @@
 """A scripted model on loopback, for the `openai` and `anthropic` back ends."""
 
 import json
+import re
 from typing import NamedTuple
 
 from tests.support.scripted_server import Raw, ScriptedServer
@@ -12,8 +13,26 @@ class CutOff(NamedTuple):
     text: str
 
 
-def extraction(quote, object="Integer cents", predicate="convention", **fields):
-    return {"facts": [{"predicate": predicate, "object": object, "quote": quote, **fields}]}
+def adding(quote, text="Integer cents", message=1, **fields):
+    """An answer that adds one rule, which the person stated in the message with this number."""
+    evidence = [{"message": message, "quote": quote}]
+    rule = {"evidence": evidence, "kind": "rule", "text": text, "backing": "stated"}
+    return {"add": [rule | fields]}
+
+
+def numbers_of(talk, quote):
+    """The numbers of the messages in a request's text that hold the quote."""
+    return [int(n) for n, text in re.findall(r"(?m)^(\d+) [a-z ]+: (.*)", talk) if quote in text]
+
+
+def adding_wherever(quote, text="Integer cents", **fields):
+    """A step that adds the rule, citing every message of the request that holds the quote."""
+
+    def step(request):
+        evidence = [{"message": n, "quote": quote} for n in numbers_of(request.talk, quote)]
+        return adding(quote, text, evidence=evidence, **fields) if evidence else {}
+
+    return step
 
 
 class ModelServer(ScriptedServer):
@@ -27,7 +46,7 @@ class ModelServer(ScriptedServer):
         super().__init__()
         self.requests = []
         self.script = []
-        self.otherwise = {"facts": []}
+        self.otherwise = {}
         self.url = f"{self.origin}/v1"
 
     def config(self, **settings):

@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 from benchmarks.gauges import scratch_product
-from tests.support.model_server import ModelServer, extraction
+from tests.support.model_server import ModelServer, adding_wherever
 
 RELEASES = Path(__file__).parents[1] / "samples/releases"
 SHOP = Path("/home/dev/shop")
@@ -81,7 +81,7 @@ def correct(product):
 def distill(product):
     with ModelServer() as server:
         product.configure(SETTINGS + server.config())
-        server.otherwise = extraction("prices are whole cents here", "Prices are whole cents")
+        server.otherwise = adding_wherever("prices are whole cents here", "Prices are whole cents")
         product.run("distill")
     product.configure(SETTINGS)
 

@@ -10,7 +10,7 @@ pytestmark = pytest.mark.anyio
 
 @pytest.fixture(autouse=True)
 def sessions(product, monkeypatch):
-    product.transcript().say("one turn")
+    product.transcript("blog").say("one turn")
     product.transcript().say("another turn")
     for name in ("OPENAI_API_KEY", "ANTHROPIC_API_KEY"):
         monkeypatch.setenv(name, "unnamed-key")

@@ -1,6 +1,7 @@
 """The background loop, and `distill` as people run it."""
 
 import json
+import re
 import threading
 from contextlib import asynccontextmanager
 
@@ -9,14 +10,14 @@ import pytest
 
 from claude_memory.pipeline.llm.runs import run_in_background
 from claude_memory.service.tasks.llm import distill_in_background, queue_session
-from tests.support.model_server import TOKENS_A_CALL, extraction
+from tests.support.model_server import TOKENS_A_CALL, adding
 from tests.support.product import wait_for
 from tests.support.scripted_server import Raw
 
 pytestmark = pytest.mark.anyio
 
 TURN = "drop the avatar upload, our kiosks have no camera"
-GOOD = extraction("our kiosks have no camera", "No camera")
+GOOD = adding("our kiosks have no camera", "No camera")
 
 
 @asynccontextmanager
@@ -41,7 +42,7 @@ def waiting(ops, count):
 
 
 async def test_a_live_session_waits_until_it_is_queued(product, server, ops):
-    product.transcript().say("idle turn")
+    product.transcript("blog").say("idle turn")
     live = product.transcript(days_ago=60 / 86400).say("live turn")
     await one_pass(ops)
     assert ["idle" in request.talk for request in server.requests] == [True]
@@ -59,11 +60,14 @@ async def test_with_no_back_end_queueing_writes_nothing(product, ops):
     assert not ops.memory.settings.database.exists()
 
 
-async def test_recent_weeks_come_first_and_each_in_order(product, server, ops):
-    for days in (1, 30, 2, 31):
-        product.transcript(days_ago=days).say(f"{days} days")
+async def test_the_latest_project_comes_first_and_each_oldest_first(product, server, ops):
+    for project, days in (("shop", 2), ("blog", 30), ("shop", 40), ("blog", 31)):
+        product.transcript(project, days_ago=days).say(f"{days} days")
     await one_pass(ops)
-    assert [request.talk.split()[1] for request in server.requests] == ["2", "1", "31", "30"]
+    assert [re.findall(r"(\d+) days", r.talk) for r in server.requests] == [
+        ["40", "2"],
+        ["31", "30"],
+    ]
 
 
 @pytest.mark.parametrize(
@@ -81,8 +85,8 @@ async def test_the_background_leaves_a_failure_alone(product, server, ops, failu
 async def test_parking_one_session_after_another_is_a_problem(
     product, server, ops, sessions, is_problem
 ):
-    for _ in range(sessions):
-        product.transcript().say(TURN)
+    for number in range(sessions):
+        product.transcript(f"shop{number}").say(TURN)
     server.otherwise = "Prose"
     await one_pass(ops)
     status = await ops.status()
@@ -106,12 +110,12 @@ async def test_nothing_is_sent_while_the_settings_cannot_be_read(product, server
 
 async def test_distill_and_the_background_never_send_the_same_turn(product, server, ops):
     for number in range(10):
-        product.transcript().say(f"turn {number}")
+        product.transcript(f"shop{number % 5}").say(f"turn {number}")
     async with background(ops), anyio.create_task_group() as tasks:
         for _ in range(2):
             tasks.start_soon(ops.call, "distill.run")
 
-    assert sorted(r.talk.split("\n")[1] for r in server.requests) == [
+    assert sorted(re.findall(r"turn \d", "".join(r.talk for r in server.requests))) == [
         f"turn {n}" for n in range(10)
     ]
 
@@ -125,7 +129,7 @@ def test_the_service_follows_the_settings_and_logs_no_text(product, server):
     wait_for(lambda: len(server.requests) == 2)
 
     assert product.json("distill")["waiting"] == 0
-    assert [fact["object"] for fact in product.facts("active")] == ["No camera"]
+    assert [fact["text"] for fact in product.facts("active")] == ["No camera"]
     log = (product.data / "logs" / "service.jsonl").read_text()
     assert log.count("model.called") == 2
     assert "kiosks" not in log

@@ -4,7 +4,7 @@ import json
 import subprocess
 import sys
 
-from tests.support.model_server import extraction
+from tests.support.model_server import adding_wherever
 
 TURNS = [
     {"text": "drop the upload, our kiosks have no camera", "label": "durable"},
@@ -16,7 +16,7 @@ TURNS = [
 
 def test_it_scores_the_configured_model_in_a_home_of_its_own(home, product, server, pytestconfig):
     (home / "turns.jsonl").write_text("\r\n".join(map(json.dumps, TURNS)), encoding="utf-8-sig")
-    server.otherwise = extraction("our kiosks")
+    server.otherwise = adding_wherever("our kiosks")
     files = [product.data / "config.toml", home / "turns.jsonl"]
     command = [sys.executable, "-m", "benchmarks.model_turns", *files]
     done = subprocess.run(command, cwd=pytestconfig.rootpath, capture_output=True, text=True)

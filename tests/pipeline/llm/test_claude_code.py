@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from claude_memory.pipeline.llm import outcomes
-from tests.support.model_server import extraction
+from tests.support.model_server import adding
 from tests.support.product import wait_for
 
 pytestmark = pytest.mark.anyio
@@ -21,7 +21,7 @@ json.dump(seen, open(os.path.expanduser("~/seen.json"), "w"))
 RESULT = {
     "type": "result",
     "usage": {"input_tokens": 5, "cache_read_input_tokens": 700, "output_tokens": 50},
-    "structured_output": extraction("prices are integer cents"),
+    "structured_output": adding("prices are integer cents"),
 }
 
 
@@ -87,7 +87,7 @@ async def test_a_named_key_is_passed_on(home, install, ops, monkeypatch, named, 
         (printing({"is_error": True, "result": "cents", "api_error_status": 401}), "HTTP 401", 1),
         (printing({"is_error": True, "result": "cents", "api_error_status": 429}), "HTTP 429", 3),
         (printing({"is_error": True, "result": "You've hit your limit"}, 1), "usage limit", 3),
-        (printing({"result": "It is about cents. Please run /login."}), "not the JSON", 3),
+        (printing({"result": "It is about cents. Please run /login."}), "one JSON object", 3),
         ("raise SystemExit(\"error: unknown option '--safe-mode'\")", "too old", 1),
         ("raise SystemExit('crashed on cents')", "status 1", 3),
     ],

@@ -9,13 +9,13 @@ import pytest
 from claude_memory.pipeline.llm import outcomes
 from claude_memory.records.times import DAY, SECOND, now
 from claude_memory.store import llm_budget
-from tests.support.model_server import TOKENS_A_CALL, CutOff, extraction
+from tests.support.model_server import TOKENS_A_CALL, CutOff, adding
 from tests.support.scripted_server import Raw
 
 pytestmark = pytest.mark.anyio
 
 TURN = "fix it, prices are integer cents"
-GOOD = extraction("prices are integer cents")
+GOOD = adding("prices are integer cents")
 
 
 @pytest.fixture(autouse=True)
@@ -36,8 +36,9 @@ async def hold_of(ops):
         CutOff('{"facts": []}'),
         "[]",
         {"answer": TURN},
-        {"facts": TURN},
-        {"facts": [{"object": "x", TURN: 1}]},
+        {"add": TURN},
+        {"add": [{"text": "x", TURN: 1}]},
+        adding("prices are integer cents", kind="cents"),
         Raw(200, "<html>Welcome</html>"),
         Raw(200, {}),
     ],
@@ -62,7 +63,7 @@ async def test_a_second_try_that_works_is_a_success(product, server, ops):
 
 @pytest.mark.parametrize("bad", ["Prose.", Raw(500), Raw(413)])
 async def test_what_fails_blocks_nothing_and_is_not_lost(product, server, ops, bad):
-    product.transcript(days_ago=2).say("poison")
+    product.transcript("blog", days_ago=2).say("poison")
     product.transcript().say(TURN)
     server.otherwise = lambda request: bad if "poison" in request.talk else GOOD
     result = await ops.distill()
@@ -75,17 +76,18 @@ async def test_what_fails_blocks_nothing_and_is_not_lost(product, server, ops, b
 
 
 async def test_a_batch_whose_reply_is_cut_off_is_halved(product, server, ops):
+    product.configure(server.config(request_tokens=3000))
     session = product.transcript()
     for number in range(8):
-        session.say(f"{number} " + "words " * 200)
-    server.otherwise = lambda request: CutOff("{") if request.talk.count("<person>") > 4 else {}
+        session.say(f"{number} " + "words " * 70)
+    server.otherwise = lambda request: CutOff("{") if request.talk.count("person:") > 4 else {}
     result = await ops.distill()
     assert (result["requests"], result["turns"], result["problem"]) == (3, 8, None)
 
 
 async def test_a_model_that_can_do_nothing_is_not_paid_for_everything(product, server, ops):
-    for _ in range(15):
-        product.transcript().say(TURN)
+    for number in range(15):
+        product.transcript(f"shop{number}").say(TURN)
     server.otherwise = "Prose."
     await ops.distill()
 
@@ -172,9 +174,9 @@ async def test_a_refusal_pauses_until_distill_is_run(product, server, ops, refus
 
 
 async def test_the_cap_stops_the_run_and_a_new_day_resumes_it(product, server, ops):
-    product.configure(server.config(daily_tokens=2500))
-    for _ in range(3):
-        product.transcript().say(TURN)
+    product.configure(server.config(daily_tokens=3000))
+    for number in range(3):
+        product.transcript(f"shop{number}").say(TURN)
     result = await ops.distill()
     assert (result["capped"], result["waiting"], result["problem"]) == (True, 1, None)
     assert (await ops.status())["tokens_today"] == 2 * TOKENS_A_CALL

@@ -5,12 +5,11 @@ import sys
 
 import pytest
 
-from claude_memory.pipeline.llm.batches import BATCH_TOKENS, TURN_TOKENS
 from claude_memory.records.messages import Rewind
 from claude_memory.records.text import count_tokens
 from claude_memory.records.times import now
 from claude_memory.store import messages
-from tests.support.model_server import extraction
+from tests.support.model_server import adding
 
 pytestmark = pytest.mark.anyio
 
@@ -26,9 +25,9 @@ async def test_typed_turns_go_with_a_little_prose_and_no_tool_call(product, serv
     await ops.distill()
 
     [request] = server.requests
-    for words in ("fix the cart", "Opening words.", "Shall I round down?", "round up"):
+    for words in ("fix the cart", "Shall I round down?", "round up"):
         assert request.talk.count(words) == 1
-    assert len(request.talk) < 700
+    assert len(request.talk) < 900
     for words in ("Looking at it", "cart.py", "TOOL OUTPUT"):
         assert words not in everything_sent(server)
 
@@ -54,7 +53,7 @@ async def test_headless_and_rewound_turns_are_not_sent(product, server, ops):
     await database.write(messages.add_rewinds, [Rewind(session.id, last.position, now())])
     await ops.distill()
 
-    assert [request.talk.count("<person>") for request in server.requests] == [1]
+    assert [request.talk.count("person:") for request in server.requests] == [1]
     assert "kept turn" in everything_sent(server)
 
 
@@ -71,17 +70,17 @@ async def test_a_project_excluded_after_capture_is_not_sent(product, server, ops
 
 
 async def test_only_the_projects_own_facts_are_shown(product, server, ops):
-    product.transcript("shop", days_ago=3).say("We use MySQL.")
-    product.transcript("blog", days_ago=3).say("We use MongoDB.")
-    await ops.distill()
+    await ops.call("corrections.remember", product.project("shop"), text="We use MySQL.")
+    await ops.call("corrections.remember", product.project("blog"), text="We use MongoDB.")
     product.transcript("shop").say("wir ziehen um")
     await ops.distill()
 
-    assert "<known>\nuses_database: MySQL\n</known>" in server.requests[-1].talk
+    assert " w2 locked: We use MySQL." in server.requests[-1].talk
     assert "MongoDB" not in server.requests[-1].talk
 
 
 async def test_a_long_session_is_split_and_each_turn_is_sent_once(product, server, ops):
+    product.configure(server.config(request_tokens=5000))
     session = product.transcript()
     for number in range(60):
         session.say(f"turn {number:02} " + "words " * 60).reply("Done. " * 30)
@@ -91,7 +90,7 @@ async def test_a_long_session_is_split_and_each_turn_is_sent_once(product, serve
     await ops.distill()
 
     assert 1 < len(server.requests) == estimate["requests"] < 6
-    assert all(count_tokens(r.talk) < BATCH_TOKENS * 1.2 for r in server.requests)
+    assert all(count_tokens(r.data.decode()) < 5000 for r in server.requests)
     assert all(everything_sent(server).count(f"turn {number:02} ") == 1 for number in range(60))
     assert 1 < estimate["tokens"] / count_tokens(everything_sent(server)) < 1.3
 
@@ -104,12 +103,12 @@ async def test_a_huge_turn_is_sent_by_its_ends(product, server, ops, filler):
     [request] = server.requests
     assert "the start" in request.talk
     assert "the end" in request.talk
-    assert count_tokens(request.talk) < TURN_TOKENS * 1.1
+    assert count_tokens(request.talk) < 200
 
 
 async def test_nothing_is_paid_for_twice(product, server, ops):
     session = product.transcript().say("fix it, prices are integer cents")
-    server.script = [extraction("prices are integer cents")]
+    server.script = [adding("prices are integer cents")]
     await ops.distill()
     await ops.call("maintenance.rebuild")
     await ops.call("capture.ingest", reread=True)
@@ -118,7 +117,7 @@ async def test_nothing_is_paid_for_twice(product, server, ops):
 
     session.say("one more thing")
     await ops.distill()
-    assert server.requests[-1].talk.count("<person>") == 1
+    assert server.requests[-1].talk.count("person:") == 1
 
 
 async def test_since_and_project_leave_the_rest_waiting(product, server, ops):
@@ -127,7 +126,8 @@ async def test_since_and_project_leave_the_rest_waiting(product, server, ops):
     product.transcript("blog").say("other turn")
     await ops.distill(since="1w", folder=product.project("shop"))
 
-    assert [request.talk for request in server.requests] == ["<person>\nnew turn\n</person>"]
+    assert [request.talk.count("turn") for request in server.requests] == [1]
+    assert "new turn" in server.requests[0].talk
     assert (await ops.status())["waiting"] == 2
 
 
@@ -156,16 +156,17 @@ def test_with_defaults_there_is_no_network_call_and_no_child(product):
 
 
 async def test_many_short_turns_do_not_outgrow_a_batch(product, server, ops):
+    product.configure(server.config(request_tokens=3000))
     session = product.transcript()
     for _ in range(400):
         session.say("go on").reply("Done.")
     await ops.distill()
 
-    assert max(count_tokens(request.talk) for request in server.requests) <= BATCH_TOKENS
+    assert max(count_tokens(request.talk) for request in server.requests) <= 1500
 
 
 async def test_a_cap_below_a_full_batch_still_lets_the_work_begin(product, server, ops):
-    product.configure(server.config(daily_tokens=2000))
+    product.configure(server.config(daily_tokens=4000))
     session = product.transcript()
     for number in range(40):
         session.say(f"Step {number}: " + "tidy the cart " * 20)
