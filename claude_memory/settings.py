@@ -38,10 +38,11 @@ class BriefSettings:
 
 @dataclass(frozen=True)
 class SearchSettings:
-    """The `[search]` table: semantic search and its model."""
+    """The `[search]` table: semantic search, and whether agents may search every project."""
 
     semantic: bool = False
     model: str = "Xenova/all-MiniLM-L6-v2"
+    all_projects: bool = False
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ class FileEditJson(TypedDict):
 
     id: str
     session_id: str
+    project: str | None
     at: str
     branch: str | None
     request: str | None

@@ -106,6 +106,8 @@ class ShownMessage(MessageJson):
 
     tokens: int
     via: NotRequired[str]
+    kind: NotRequired[str]
+    ref: NotRequired[str]
     tool: NotRequired[ToolJson]
     highlights: NotRequired[list[list[int]]]
     fix: NotRequired[FixJson]

@@ -4,6 +4,7 @@ import logging
 import os
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
+from dataclasses import replace
 from typing import Any, TypeAlias
 from urllib.parse import unquote
 
@@ -17,7 +18,7 @@ from claude_memory.client.wire import AGENT_HEADER, FOLDER_HEADER, REQUEST_HEADE
 from claude_memory.errors import UserError
 from claude_memory.log import Event, describe_error, log
 from claude_memory.mcp.results import bounded, shortened
-from claude_memory.mcp.tools import TOOLS, McpTool
+from claude_memory.mcp.tools import ALL_PROJECTS, TOOLS, McpTool
 from claude_memory.records.ids import derive_id
 from claude_memory.records.text import storable
 from claude_memory.service.context import Caller, Memory
@@ -39,7 +40,9 @@ def build_server(memory: Memory, folder_of: FolderFinder | None = None) -> Serve
     """`folder_of` is asked for the project of a tool call that has no header for it."""
 
     async def list_tools(context: Context, params: object) -> types.ListToolsResult:
-        return types.ListToolsResult(tools=[_listed(tool) for tool in TOOLS])
+        allowed = memory.settings.search.all_projects
+        tools = [tool.with_all_projects() if allowed else tool for tool in TOOLS]
+        return types.ListToolsResult(tools=[_listed(tool) for tool in tools])
 
     async def call_tool(
         context: Context, params: types.CallToolRequestParams
@@ -78,10 +81,24 @@ async def _call(memory: Memory, caller: Caller, params: types.CallToolRequestPar
     tool = _BY_NAME.get(params.name.replace(".", "_", 1))
     if tool is None:
         raise UserError(f"{params.name} is not a tool: use {', '.join(_BY_NAME)}")
-    result = await perform(memory, caller, tool.operation, dict(params.arguments or {}))
-    if caller.folder is None:
+    arguments = dict(params.arguments or {})
+    if tool.spans_projects:
+        caller = _widened(memory, caller, arguments.pop(ALL_PROJECTS, None))
+    result = await perform(memory, caller, tool.operation, arguments)
+    if caller.folder is None and not caller.all_projects:
         result["note"] = NO_PROJECT
     return bounded(result, tool.for_more)
+
+
+def _widened(memory: Memory, caller: Caller, all_projects: object) -> Caller:
+    if not isinstance(all_projects, bool | None):
+        raise UserError(f"{ALL_PROJECTS} must be true or false")
+    if all_projects and not memory.settings.search.all_projects:
+        raise UserError(
+            "Other projects are closed to agents. The user can allow it by setting "
+            f"all_projects = true under [search] in {memory.settings.config_file}"
+        )
+    return replace(caller, all_projects=bool(all_projects))
 
 
 async def _instructions(memory: Memory, context: Context) -> str:

@@ -1,14 +1,21 @@
 """The tools. Every conversation pays for this list, so each word in it has to earn its place."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from claude_memory.records.text import Json
+
+ALL_PROJECTS = "all_projects"
 
 _TEXT = {"type": "string"}
 _COUNT = {"type": "integer"}
 _OBJECTS = {"type": "array", "items": {"type": "object"}}
 _TIME = {"type": "string", "description": "2026-03-14, yesterday, 3d"}
 _QUOTE = {"type": "string", "description": "The user's exact words asking for it"}
+_ALSO = {
+    "type": "array",
+    "items": _TEXT,
+    "description": "Give 2 rewordings, in the words the answer would use",
+}
 _SCOPE = {"type": "string", "enum": ["project", "global"]}
 _FACT = {
     "type": "object",
@@ -42,11 +49,17 @@ class McpTool:
     destroys: bool = False
     for_more: str = "ask for less"
     """How to get what a long result leaves out."""
+    spans_projects: bool = False
+    """It also takes `all_projects`, if the user allows that."""
 
     @property
     def schema(self) -> Json:
         required = {"required": list(self.required)} if self.required else {}
         return {"type": "object", "properties": self.arguments, **required}
+
+    def with_all_projects(self) -> "McpTool":
+        extra = {ALL_PROJECTS: {"type": "boolean"}} if self.spans_projects else {}
+        return replace(self, arguments=self.arguments | extra)
 
 
 def _correction(name: str, description: str) -> McpTool:
@@ -60,8 +73,9 @@ TOOLS = (
         "search.recall",
         "Facts with receipts, then the best messages, from past sessions in this project. Use it "
         "before asking the user about decisions, conventions or earlier work.",
-        {"query": _TEXT, "limit": _COUNT},
+        {"query": _TEXT, "also": _ALSO, "limit": _COUNT},
         ("query",),
+        spans_projects=True,
     ),
     McpTool(
         "memory_search",
@@ -70,12 +84,14 @@ TOOLS = (
         "and why. Gives excerpts, with ids for memory_get.",
         {
             "query": _TEXT,
+            "also": _ALSO,
+            "kind": {"type": "string", "description": "commit, pull_request, plan, summary"},
             **dict.fromkeys(("limit", "offset"), _COUNT),
             "role": {"type": "string", "enum": ["user", "assistant", "tool"]},
             **dict.fromkeys(("agent", "branch", "file", "session", "until"), _TEXT),
             "since": _TIME,
         },
-        ("query",),
+        spans_projects=True,
     ),
     McpTool(
         "memory_timeline",

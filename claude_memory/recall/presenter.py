@@ -33,6 +33,8 @@ class Presenter:
         shaped["tokens"] = count_tokens(message.text)
         if message.via is not Via.DIRECT:
             shaped["via"] = message.via.value
+        if work := message.work:
+            shaped |= {"kind": work.kind.value, **({"ref": work.ref} if work.ref else {})}
         if tool := message.tool:
             shaped["tool"] = {"name": tool.name, "kind": tool.kind.value, "failed": tool.failed}
         return self.lean(shaped, "source", "source_id", "tool")

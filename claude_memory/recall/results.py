@@ -17,6 +17,8 @@ AGENT_FACT_CHARS = 600
 
 
 def best_messages(reader: Presenter, query: Query, filters: Filters, depth: int) -> list[int]:
+    if filters and not query.terms and not query.text.strip():
+        return candidates.newest(reader.db, reader.view, filters, depth)
     if not query.terms or not (reader.view.project or reader.view.everything):
         return []
     from claude_memory.recall.search.ranking import (
@@ -41,9 +43,11 @@ def search(reader: Presenter, query: Query, filters: Filters, limit: int, offset
     return noted(result, None if results else _nothing(reader, query, filters))
 
 
-def recall(reader: Presenter, query: Query, for_facts: Query, limit: int) -> Json:
+def recall(reader: Presenter, query: Query, for_facts: Sequence[Query], limit: int) -> Json:
+    """`for_facts` are the wordings by which facts are looked up, the caller's own first."""
     db, view = reader.db, reader.view
-    fact_ids = fact_search.answering(db, view, for_facts)
+    answers = (id for wording in for_facts for id in fact_search.answering(db, view, wording))
+    fact_ids = list(dict.fromkeys(answers))
     found = fact_search.load(db, view, fact_ids[:limit])
     found += fact_search.replaced_by(db, found)[: limit - len(found)]
     facts = reader.fitting((_fact(reader, f) for f in facts_json(db, found, 1)), AGENT_CHARS // 2)
@@ -95,7 +99,7 @@ def _fact(reader: Presenter, fact: Json) -> Json:
 
 
 def _nothing(reader: Presenter, query: Query, filters: Filters) -> str:
-    if not query.terms:
+    if not query.terms and (query.text.strip() or not filters):
         return "Nothing matches: the query has no words to look for."
     if not (reader.view.project or reader.view.everything):
         return "Nothing matches: no conversation of this project has been read yet."

@@ -111,6 +111,7 @@ def _change(reader: Presenter, edit: Message) -> Json:
         {
             "id": edit.id,
             "session_id": edit.session_id,
+            "project": reader.roots.get(edit.project_id),
             "at": to_iso(edit.at),
             "branch": edit.branch,
             "request": _line(request),

@@ -1,6 +1,6 @@
 """Queries for the messages that a search ranks, with their neighbours in the session."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import NamedTuple
 
@@ -9,6 +9,7 @@ from claude_memory.records.projects import View
 from claude_memory.records.times import Millis
 from claude_memory.store import messages, search_index
 from claude_memory.store.connection import Db, as_json
+from claude_memory.store.work import SUPERSEDED
 
 WEIGHED_CHARS = 8000
 """How much of a long message is read to count its words. All of it is indexed."""
@@ -18,13 +19,15 @@ _BY_INDEX = {
     "sessions": "s.id IN (SELECT value FROM json_each(:sessions))",
     "since": "s.ended_at >= :since AND m.at >= :since",
     "until": "s.started_at < :until AND m.at < :until",
+    "kind": "m.work_kind = :kind",
 }
+_BY_ROW = {"role": "m.role = :role", "branch": "m.branch = :branch"}
 _BEFORE = """(SELECT seq FROM messages o INDEXED BY {} WHERE o.session = m.session AND {}
               AND (o.at, o.seq) < (m.at, m.seq) ORDER BY o.at DESC, o.seq DESC LIMIT 1)"""
-_PREVIOUS = _BEFORE.format("talk_by_session", "o.role != 'tool'")
+_PREVIOUS = _BEFORE.format("talk_by_session", "o.role != 'tool' AND o.via != 'work'")
 _REQUEST = _BEFORE.format("requests_by_session", "o.role = 'user'")
 _NEXT = """(SELECT seq FROM messages o INDEXED BY talk_by_session
-            WHERE o.session = m.session AND o.role != 'tool'
+            WHERE o.session = m.session AND o.role != 'tool' AND o.via != 'work'
             AND (o.at, o.seq) > (m.at, m.seq) ORDER BY o.at, o.seq LIMIT 1)"""
 
 
@@ -33,6 +36,7 @@ class Filters:
     """The conditions that a searched message must meet. False if there are none."""
 
     role: str | None = None
+    kind: str | None = None
     agent: str | None = None
     branch: str | None = None
     sessions: Sequence[str] | None = None
@@ -42,6 +46,15 @@ class Filters:
     def __bool__(self) -> bool:
         return self != Filters()
 
+    @property
+    def values(self) -> dict[str, object]:
+        """The parameters of `condition`."""
+        return asdict(self) | {"sessions": as_json(self.sessions)}
+
+    def condition(self, among: Mapping[str, str] = _BY_INDEX | _BY_ROW) -> str:
+        """SQL on a message `m` and its session `s`. Empty if none of those filters is set."""
+        return " AND ".join(sql for name, sql in among.items() if getattr(self, name) is not None)
+
 
 class Candidate(NamedTuple):
     """A message that a search may return, with what the ranking needs to score it."""
@@ -49,6 +62,7 @@ class Candidate(NamedTuple):
     seq: int
     session: int
     role: str
+    via: str
     at: Millis
     tool_kind: str | None
     tool_failed: int | None
@@ -62,14 +76,12 @@ class Candidate(NamedTuple):
 
 def narrowed(db: Db, filters: Filters) -> str | None:
     """The `seq`s, parted by commas, that pass all filters but role and branch. None for all."""
-    given = {name: value for name, value in asdict(filters).items() if value is not None}
-    conditions = [condition for name, condition in _BY_INDEX.items() if name in given]
-    if not conditions:
+    if not (condition := filters.condition(_BY_INDEX)):
         return None
     row = db.execute(
         f"""SELECT group_concat(m.seq) FROM sessions s CROSS JOIN messages m ON m.session = s.key
-            WHERE {" AND ".join(conditions)}""",
-        given | {"sessions": as_json(filters.sessions)},
+            WHERE {condition}""",
+        filters.values,
     ).fetchone()
     return row[0] or ""
 
@@ -77,11 +89,24 @@ def narrowed(db: Db, filters: Filters) -> str | None:
 def sessions_of(db: Db, seqs: Sequence[int], filters: Filters) -> dict[int, int]:
     """The session of each message that has the wanted role and branch, in the order given."""
     rows = db.execute(
-        """SELECT m.seq, m.session FROM json_each(?1) j CROSS JOIN messages m ON m.seq = j.value
-           WHERE (?2 IS NULL OR m.role = ?2) AND (?3 IS NULL OR m.branch = ?3)""",
+        f"""SELECT m.seq, m.session FROM json_each(?1) j CROSS JOIN messages m ON m.seq = j.value
+            WHERE (?2 IS NULL OR m.role = ?2) AND (?3 IS NULL OR m.branch = ?3)
+            AND NOT {SUPERSEDED}""",
         [as_json(seqs), filters.role, filters.branch],
     )
     return dict(map(tuple, rows))
+
+
+def newest(db: Db, view: View, filters: Filters, limit: int) -> list[int]:
+    """The `seq`s of the latest messages that pass the filters, of which there must be one."""
+    rows = db.execute(
+        f"""SELECT m.seq FROM sessions s CROSS JOIN messages m ON m.session = s.key
+            WHERE (:everything OR s.project_id = :project) AND {filters.condition()}
+            AND NOT {SUPERSEDED} ORDER BY m.at DESC, m.seq DESC LIMIT :limit""",
+        filters.values
+        | {"everything": view.everything, "project": view.project_id, "limit": limit},
+    )
+    return [row[0] for row in rows]
 
 
 def following(db: Db, seqs: Sequence[int]) -> list[int]:
@@ -95,7 +120,7 @@ def following(db: Db, seqs: Sequence[int]) -> list[int]:
 
 def load(db: Db, seqs: Sequence[int]) -> list[Candidate]:
     rows = db.execute(
-        f"""SELECT seq, session, role, at, tool_kind, tool_failed, length(text),
+        f"""SELECT seq, session, role, via, at, tool_kind, tool_failed, length(text),
                    substr(text, 1, {WEIGHED_CHARS}), {_PREVIOUS}, {_REQUEST}
             FROM messages m WHERE seq IN (SELECT value FROM json_each(?))""",
         [as_json(seqs)],

@@ -26,6 +26,16 @@ Words = Annotated[
         metavar="QUERY", help="A question, words or a name. Put -- before one that starts with -."
     ),
 ]
+Also = Annotated[
+    list[str] | None,
+    typer.Option(metavar="TEXT", help="Another wording of the query; may be repeated."),
+]
+Kind = Annotated[
+    str | None,
+    typer.Option(
+        metavar="K", help="commit, pull_request, plan, todo, summary, report or instruction."
+    ),
+]
 Limit = Annotated[int, typer.Option("--limit", "-n", min=1, metavar="N", help="At most so many.")]
 Offset = Annotated[int, typer.Option(min=0, metavar="N", help="Skip so many.")]
 
@@ -33,6 +43,7 @@ Offset = Annotated[int, typer.Option(min=0, metavar="N", help="Skip so many.")]
 @commands.command(epilog=examples('recall "which database do we use?"', "recall src/billing.py"))
 def recall(
     query: Words,
+    also: Also = None,
     limit: Limit = 10,
     project: ProjectFolder = None,
     all_projects: AllProjects = False,
@@ -48,17 +59,29 @@ def recall(
         _show_matches(result, "messages", all_projects)
 
     caller = caller_here(project, all_projects)
-    emit(call("search.recall", caller, query=" ".join(query), limit=limit), as_json, show)
+    emit(
+        call("search.recall", caller, query=" ".join(query), also=also, limit=limit), as_json, show
+    )
 
 
 @commands.command(
     epilog=examples(
         'search "why did we drop merge-base?"',
         "search '\"connection refused\"' --role tool --since 2w",
+        "search --kind commit --since 1w",
     )
 )
 def search(
-    query: Words,
+    query: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="QUERY",
+            help="A question, words or a name; optional with a filter. "
+            "Put -- before one that starts with -.",
+        ),
+    ] = None,
+    also: Also = None,
+    kind: Kind = None,
     role: Annotated[str | None, typer.Option(metavar="R", help="user, assistant or tool.")] = None,
     agent: Annotated[
         str | None, typer.Option(metavar="NAME", help="claude_code, codex, gemini, ...")
@@ -82,7 +105,9 @@ def search(
     result = call(
         "search.search",
         caller_here(project, all_projects),
-        query=" ".join(query),
+        query=" ".join(query) if query else None,
+        also=also,
+        kind=kind,
         limit=limit,
         offset=offset,
         role=role,

@@ -19,7 +19,9 @@ from claude_memory.cli.output import (
 from claude_memory.cli.setup.questions import (
     ask_yes_or_no,
     choose_exclusions,
+    offer_all_projects,
     offer_model,
+    offer_semantic_search,
     show_projects,
 )
 from claude_memory.cli.setup.views import show_changes
@@ -113,7 +115,11 @@ def run_init(options: InitOptions) -> None:
         confirm("Go ahead?", options.yes)
     problems = _carry_out(plan, settings)
     _show_memory()
-    offer_model(load_settings(), asking=options.asking and bool(changes))
+    asking = options.asking and bool(changes)
+    offer_model(load_settings(), asking=asking)
+    offer_semantic_search(settings, asking=asking)
+    if asking:
+        offer_all_projects(settings)
     _show_next_steps(plan.connection)
     fail_if_any(problems)
 

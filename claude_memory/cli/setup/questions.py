@@ -7,8 +7,9 @@ import shutil
 import typer
 
 from claude_memory.cli.invoke import absolute, call, caller_everywhere
-from claude_memory.cli.output import ask, dim, heading, plural, say, tilde, warn
+from claude_memory.cli.output import ask, dim, heading, plural, say, say_unbroken, tilde, warn
 from claude_memory.install.save_settings import save_settings
+from claude_memory.recall.search.semantic_extra import install_command, missing_libraries
 from claude_memory.settings import Settings
 
 MAX_LISTED = 30
@@ -84,6 +85,28 @@ def offer_model(settings: Settings, *, asking: bool) -> None:
         say("It is on. `claude-memory status` shows what it spends.")
     else:
         say(dim(f"To turn it on, set backend under [model] in {tilde(str(settings.config_file))}."))
+
+
+def offer_all_projects(settings: Settings) -> None:
+    question = "May an agent in one project search what was said in your other projects?"
+    if not settings.search.all_projects and ask_yes_or_no(question):
+        save_settings(settings.config_file, "search", all_projects=True)
+
+
+def offer_semantic_search(settings: Settings, *, asking: bool) -> None:
+    if settings.search.semantic:
+        return
+    say()
+    say("Semantic search also finds messages that share no word with the question; that is off.")
+    if asking and ask_yes_or_no("Turn it on? It downloads a small model, which runs locally."):
+        save_settings(settings.config_file, "search", semantic=True)
+        say("It is on. `claude-memory status` shows its progress.")
+    else:
+        config = tilde(str(settings.config_file))
+        say(dim(f"To turn it on, set semantic = true under [search] in {config}."))
+    if missing_libraries():
+        say(dim("It needs these libraries, and then a restart of the service:"))
+        say_unbroken(f"  {install_command()}")
 
 
 def _answer(question: str) -> str:

@@ -101,7 +101,7 @@ def _show_fields(**fields: str | None) -> None:
 
 
 def _speaker(message: Json) -> list[str]:
-    marks = [message.get("via"), message.get("rewound") and "rewound"]
+    marks = [message.get("kind") or message.get("via"), message.get("rewound") and "rewound"]
     role = styled(message["role"], _ROLE_COLORS.get(message["role"]))
     return [role, *(styled(f"[{mark}]", "yellow") for mark in marks if mark)]
 

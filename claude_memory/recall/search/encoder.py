@@ -1,6 +1,5 @@
 """A sentence-embedding model, run by onnxruntime. It needs the `semantic` extra."""
 
-import importlib.util
 import os
 from pathlib import Path
 from typing import Any
@@ -9,10 +8,10 @@ import numpy as np
 import orjson
 
 from claude_memory.errors import UserError
+from claude_memory.recall.search.semantic_extra import install_command, missing_libraries
 from claude_memory.store.vectors import Packed
 
 MAX_TOKENS = 128
-LIBRARIES = ("onnxruntime", "tokenizers", "huggingface_hub")
 TOKENIZER_FILES = ("tokenizer.json",)
 MODEL_FILES = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
 
@@ -26,8 +25,8 @@ class Encoder:
 
     def __init__(self, name: str, *, download: bool) -> None:
         """`name` is a folder, or a repository on the Hugging Face Hub."""
-        if missing := [library for library in LIBRARIES if not importlib.util.find_spec(library)]:
-            raise EncoderError(f"{missing[0]} is missing: install claude-memory[semantic]")
+        if missing := missing_libraries():
+            raise EncoderError(f"{missing[0]} is missing: run `{install_command()}`")
         self.name = name
         tokenizer, model = (
             _find(name, files, download) for files in (TOKENIZER_FILES, MODEL_FILES)

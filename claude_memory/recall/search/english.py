@@ -35,6 +35,13 @@ SAYING = ("say", "said", "ask", "asked", "tell", "told", "want", "wanted", "ment
 NARRATION = re.compile(
     r"\b(?:let me|let's|i'll|i will|i need to|now (?:i|let|add|update|run))\b|:\s*$", re.I
 )
+ERROR_LINE = re.compile(
+    r"(?:Error|Exception)\b:|\b(?:FAIL|FAILED|ERROR|ERR!|E[A-Z]{4,12}:|Traceback \()"
+    r"|\b(?i:error|fatal|panic|failed|undefined)(?:\[\w{1,12}\]| TS\d{1,5})?:"
+    r"|: (?i:command not found|no such |permission denied|connection refused|cannot |failed to )"
+    r"|\.\w{1,4}:\d{1,6}:\d{1,4}: "
+)
+"""How programs report an error, as opposed to how people talk about one."""
 
 
 def forms(word: str) -> tuple[str, ...]:

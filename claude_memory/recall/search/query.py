@@ -2,8 +2,9 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
 
 from claude_memory.recall.search import english
 from claude_memory.recall.search.dates import Period, named_period
@@ -15,11 +16,18 @@ MAX_QUERY_CHARS = 2000
 MAX_TERMS = 32
 PART_WEIGHT = 0.5
 """The weight of each part of a name, such as `base` in `merge-base`. The whole name has 1."""
+MAX_ADDED_TERMS = 20
+"""From rewordings. With `MAX_TERMS`, it must fit the 53 bits of the postings' bitmask."""
+EXACT_WEIGHT = 3.0
+"""Among rewordings, the weight of a phrase, identifier or path that the query itself has."""
+BESIDE_ERROR_WEIGHT = 0.1
+"""The weight of rewordings of an error text, which is best found by its own words."""
 
 _QUOTED = re.compile(r'["“]([^"“”]+)["”]')
 _LETTER = r"(?:[^\W_]|[\u0300-\u036f\u0900-\u0963\u0970-\u0dff\u0e31-\u0e4e])"
 _WORD = re.compile(f"{_LETTER}+")
 _NAME = re.compile(rf"{_LETTER}+(?:[-_./\\:@]{{1,3}}{_LETTER}+)*")
+_IDENTIFIER = re.compile(r"[_./\\:@]|[a-z][A-Z]")
 _VERSION = re.compile(r"v?(\d+(?:\.\d+)+)", re.I)
 _ACCENTS = re.compile("[\u0300-\u036f]")
 _SYMBOLS = re.compile("(?<=^[cfg])(?:(plusplus)|sharp)$")
@@ -73,6 +81,31 @@ def parse(text: str, now: Millis) -> Query:
         period=named_period(text, now),
         wants_own_words=own_words,
     )
+
+
+def with_rewordings(query: Query, rewordings: Sequence[str], now: Millis) -> Query:
+    """The query with the terms of other wordings added.
+
+    They only add weight: what the query requires, and its period, stay as they are.
+    """
+    own = {term.match for term in query.terms}
+    added = {
+        term.match: term
+        for wording in rewordings
+        for term in parse(wording, now).terms
+        if term.match not in own
+    }
+    if not added:
+        return query
+    spelled = tokenize.spelled(query.text)
+    literals = [*_QUOTED.findall(spelled), *filter(_IDENTIFIER.search, _NAME.findall(spelled))]
+    exact = {term.match for term in map(phrase, literals) if term}
+    share = BESIDE_ERROR_WEIGHT if english.ERROR_LINE.search(query.text) else 1.0
+    terms = [
+        *(replace(t, weight=EXACT_WEIGHT) if t.match in exact else t for t in query.terms),
+        *(replace(t, weight=t.weight * share) for t in islice(added.values(), MAX_ADDED_TERMS)),
+    ]
+    return replace(query, terms=tuple(terms))
 
 
 def phrase(text: str) -> Term | None:

@@ -9,7 +9,7 @@ import numpy as np
 from claude_memory.recall.search import scoring, vectors
 from claude_memory.recall.search.postings import Numbers, Postings, numbers
 from claude_memory.recall.search.query import Query
-from claude_memory.records.messages import Role, ToolKind
+from claude_memory.records.messages import Role, ToolKind, Via
 from claude_memory.records.projects import View
 from claude_memory.store import candidates
 from claude_memory.store.candidates import Candidate, Filters
@@ -19,6 +19,7 @@ from claude_memory.store.vectors import Packed
 TIERS = (100, 200, 400, 800, 1500)
 """The sizes of the batches in which candidates are rescored. Fixed, so pages never overlap."""
 ROUTINE_SHARE = 0.3
+REPEAT_CHARS = 1000
 SESSION_SAMPLE = 300
 """How many of the best matches are used to score whole sessions."""
 MAX_ROUGH_NEIGHBOURS = 300
@@ -96,11 +97,18 @@ def _best_first(query: Query, pool: scoring.Pool) -> list[Candidate]:
 
 
 def _without_repeats(order: Iterable[Candidate]) -> Iterator[int]:
-    """Drop repeated tool calls. A failure or an edit is kept once for each session."""
+    """Drop repeated tool calls. A failure or an edit is kept once for each session.
+
+    A sub-agent's last reply and the report that repeats it count as one.
+    """
     seen = set()
     for c in order:
         is_notable = c.tool_failed or c.tool_kind == ToolKind.EDIT
-        key = (c.text, c.session if is_notable else None) if c.tool_kind else c.seq
+        key: object = c.seq
+        if c.tool_kind:
+            key = (c.text, c.session if is_notable else None)
+        elif c.via in (Via.SUBAGENT, Via.WORK):
+            key = (c.text[:REPEAT_CHARS], c.session)
         if key not in seen:
             seen.add(key)
             yield c.seq

@@ -73,13 +73,16 @@ def test_a_person_excludes_a_project_and_takes_the_offers(home, product, manager
     for _ in range(2):
         product.transcript("client").say("We use Oracle for the secret merger.")
     wrong, exclude, codex_hooks, block, go_ahead, model = "7", "1", "n", "y", "y", "y"
-    shown = at_a_terminal(repository, wrong, exclude, codex_hooks, block, go_ahead, model)
+    semantic, all_projects = "n", "y"
+    answers = wrong, exclude, codex_hooks, block, go_ahead, model, semantic, all_projects
+    shown = at_a_terminal(repository, *answers)
     assert "1 ~/code/client (2 sessions)" in shown
     assert "No service manager answers" in shown
     assert b"merger" not in product.stored_bytes()
     config = (product.data / "config.toml").read_text()
     assert config.startswith("# mine\n")
     assert tomllib.loads(config)["capture"] == {"exclude": ["~/code/client"]}
+    assert tomllib.loads(config)["search"] == {"all_projects": True}
     assert tomllib.loads(config)["model"]["backend"] == "claude"
     assert "PostgreSQL" in (repository / "AGENTS.md").read_text()
     product.run("uninstall", "--yes")
@@ -89,7 +92,7 @@ def test_a_person_excludes_a_project_and_takes_the_offers(home, product, manager
 def test_a_person_gives_codex_alone_its_hooks(home, product, write):
     write(".codex/config.toml", "")
     write(".claude/settings.json", "{}")
-    assert "trust them" in at_a_terminal(product.project(), "y", "y")
+    assert "trust them" in at_a_terminal(product.project(), "y", "y", "n", "n")
     assert "SessionStart" in (home / ".codex/hooks.json").read_text()
     assert (home / ".claude/settings.json").read_text() == "{}"
 

@@ -53,7 +53,7 @@ def test_with_no_usable_model_words_are_searched_and_status_says_why(product, fi
     product.transcript().say(ANSWER)
     product.serve()
     problem = wait_for(lambda: product.status()["semantic"]["problem"])
-    assert str(folder) in problem or "claude-memory[semantic]" in problem
+    assert str(folder) in problem or "onnxruntime tokenizers" in problem
     assert wait_for(lambda: found(product, "car")) == [ANSWER]
 
 
