@@ -4,7 +4,7 @@ from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
-from claude_memory.pipeline import index
+from claude_memory.pipeline import index, work_records
 from claude_memory.pipeline.distill.chunks import DistilledChunk
 from claude_memory.pipeline.errors import ErrorKind, FileError
 from claude_memory.pipeline.redact.chunks import RedactedChunk
@@ -90,6 +90,10 @@ def _store(work: UnitOfWork, chunks: Sequence[DistilledChunk], gone: Container[s
     for chunk, project_ids in zip(chunks, _project_ids(db, redacted, gone), strict=True):
         arrivals += _in_projects(chunk.redacted.messages, project_ids)
         offered += _in_projects(chunk.claims, project_ids)
+    withheld_from = {id for chunk in redacted for id in chunk.withheld_from}
+    arrivals = work_records.admitted(db, arrivals, withheld_from)
+    arrivals = work_records.with_amended_commits(db, arrivals)
+    work_records.restore_subjects(db, arrivals)
     sessions = {message.id: message.session_id for message in work.add_messages(arrivals)}
     wanted = sessions | _undistilled(db, {c.message_id or "" for c in offered} - sessions.keys())
     fresh = [claim for claim in offered if wanted.get(claim.message_id or "") == claim.session_id]
@@ -97,7 +101,7 @@ def _store(work: UnitOfWork, chunks: Sequence[DistilledChunk], gone: Container[s
     work.add_claims([claim for claim in fresh if claim.said_at <= work.now - HOUR], postpone=True)
     for each in redacted:
         work.add_rewinds(each.rewinds, dict(each.redated))
-    index.withhold_titles(db, {id for chunk in redacted for id in chunk.withheld_from})
+    index.withhold_titles(db, withheld_from)
     messages.set_titles(db, [title for chunk in redacted for title in chunk.titles])
     return [sum(sessions.pop(m.id, None) is not None for m in c.messages) for c in redacted]
 

@@ -20,6 +20,14 @@ def string(value: object) -> str:
     return value if value.isascii() and "\0" not in value else storable(value)
 
 
+def first_string(record: Json, keys: tuple[str, ...]) -> str:
+    """The text under the first of these keys that has any."""
+    for key in keys:
+        if key in record and (value := string(record[key])):
+            return value
+    return ""
+
+
 def table(value: object) -> Json:
     return value if type(value) is dict else {}
 

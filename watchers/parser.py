@@ -15,13 +15,18 @@ from claude_memory.records.ids import derive_id
 from claude_memory.records.messages import Rewind, Role, Title, Tool, Via
 from claude_memory.records.text import Json
 from claude_memory.records.times import DAY, MINUTE, SECOND, Millis
-from claude_memory.records.transcripts import Arguments, Entry, Failure, Stage
+from claude_memory.records.transcripts import Arguments, Entry, Failure, Intent, Stage
+from claude_memory.records.work import Work, WorkKind
 from claude_memory.watchers.error_excerpts import failure_excerpt, shorten
 from claude_memory.watchers.injected import OwnWords, own_words, without_memory
 from claude_memory.watchers.json_values import remember, timestamp
 from claude_memory.watchers.tool_calls import Call, describe
+from claude_memory.watchers.work import results
+from claude_memory.watchers.work.tracker import WorkTracker
 
 MAX_PENDING = 200
+MAX_DRAFTS = 100
+"""Of one tool call."""
 MAX_REWIND = 100
 """How many prompts back a rewind can reach."""
 MAX_TITLE = 300
@@ -53,7 +58,8 @@ class Parser:
     """Turns one file's records into entries, rewinds and titles, with no disk and no clock.
 
     A subclass implements `recognises` and `feed`. In `feed` it calls `set_time`, and returns the
-    result of `prompt`, `reply`, `call`, `finish`, `rewind` or `title`.
+    result of `prompt`, `reply`, `call`, `finish`, `summary`, `rewind` or `title`. Commits, plans
+    and other work are recognised in the calls, provided that `finish` is given their output.
 
     The dataclass fields are the parser's state. They are stored with the cursor as JSON, so they
     must stay bounded and never hold transcript text, and their names are a stored format.
@@ -75,6 +81,8 @@ class Parser:
     """For the parent of each recent prompt: that prompt and its position."""
     timeless_digest: str = ""
     """Of all entries so far, for as long as the file has given no time."""
+    hashes: dict[str, str] = field(default_factory=dict)
+    """Of recent commits, for `WorkTracker`."""
 
     def __post_init__(self) -> None:
         self.entries: list[Entry] = []
@@ -181,6 +189,7 @@ class Parser:
         role = Role.ASSISTANT if self.subagent else Role.USER
         entry = self.entry(role, key, source_id, words.text)
         entry.pasted = words.pasted
+        WorkTracker(self.pending, self.hashes).end_turn()
         self.entries.append(entry)
         return None
 
@@ -198,18 +207,62 @@ class Parser:
         self.entries.append(self.entry(Role.ASSISTANT, key, source_id, text))
         return None
 
+    def summary(self, key: str, source_id: str, text: str) -> SkipReason | None:
+        """Add what the client wrote when it compacted the conversation."""
+        if self.subagent:
+            return NOT_TALK
+        return self.work(WorkKind.SUMMARY, key, source_id, results.summary(text))
+
+    def work(self, kind: WorkKind, key: str, source_id: str, text: str) -> SkipReason | None:
+        """Add a work record that comes from no tool call."""
+        # Later entries' keys and positions are stored by versions that kept no work records.
+        before = self.position, self.timeless_digest
+        entry = self.entry(Role.ASSISTANT, f"{key}:{kind}", source_id, text)
+        self.position, self.timeless_digest = before
+        entry.work = Work(kind)
+        return self._add_work(entry)
+
+    def _add_work(self, entry: Entry) -> SkipReason | None:
+        entry.role, entry.text = Role.ASSISTANT, without_memory(entry.text).strip()
+        if not (entry.text or (entry.work and entry.work.ref)):
+            return NO_TEXT
+        self.entries.append(entry)
+        return None
+
     def call(self, call_id: str, scope: str, name: str, arguments: object) -> SkipReason:
         """Hold a tool call until `finish`. `scope` is the id of its record or turn."""
         return self.begin(call_id, scope, describe(name or "tool", arguments, self.cwd))
 
     def begin(self, call_id: str, scope: str, call: Call) -> SkipReason:
         """Like `call`, for a call that is already described."""
-        for tool in call.tools:
-            entry = self.entry(Role.TOOL, f"{scope}:{call_id}", scope, "")
+        for n, tool in enumerate(call.tools):
+            part_id = call_id + "+" * n
+            entry = self.entry(Role.TOOL, f"{scope}:{part_id}", scope, "")
             entry.tool, entry.arguments = tool, call.arguments
-            remember(self.pending, call_id, entry, MAX_PENDING)
-            call_id += "+"
+            remember(self.pending, part_id, entry, MAX_PENDING)
+        for n, draft in enumerate(call.drafts[:MAX_DRAFTS] if call.tools else ()):
+            arguments = replace(call.arguments, paths=(*call.arguments.paths, *draft.files))
+            key, copy_key = f"{entry.key}#{n}", entry.copy_key and f"{entry.copy_key}#{n}"
+            held = replace(
+                entry, key=key, copy_key=copy_key, tool=None, draft=draft, arguments=arguments
+            )
+            remember(self.pending, f"{call_id}#{n}", held, MAX_PENDING)
         return WAITING
+
+    def awaits_output(self, call_id: str) -> bool:
+        """Whether a pending call may be work, so that `finish` has a use for its output."""
+        return f"{call_id}#0" in self.pending
+
+    def drop(self, call_id: str) -> None:
+        """Forget a pending call, whose result the format reads by itself."""
+        self.pending.pop(call_id, None)
+        self._take_drafts(call_id)
+
+    def _take_drafts(self, call_id: str) -> list[Entry]:
+        taken: list[Entry] = []
+        while entry := self.pending.pop(f"{call_id}#{len(taken)}", None):
+            taken.append(entry)
+        return taken
 
     def add_input(self, call_id: str, text: str) -> None:
         """Note what was typed into the process that a call started."""
@@ -217,8 +270,14 @@ class Parser:
             given = entry.arguments or Arguments()
             entry.arguments = replace(given, texts=("\n".join([*given.texts, text]),))
 
-    def finish(self, call_id: str, failure: str | None = None) -> SkipReason | None:
-        """Add a pending tool call as an entry. `failure` is its output if it failed."""
+    def finish(
+        self, call_id: str, failure: str | None = None, output: str = ""
+    ) -> SkipReason | None:
+        """Add a pending tool call as an entry, and the work that it did.
+
+        `failure` is its output if it failed, and `output` if it did not.
+        """
+        drafts = self._take_drafts(call_id)
         if call_id not in self.pending:
             return NOT_AWAITED
         while entry := self.pending.pop(call_id, None):
@@ -227,7 +286,22 @@ class Parser:
                 entry.text = failure_excerpt(failure)
             self.entries.append(entry)
             call_id += "+"
+        if drafts:
+            self._resolve(drafts, output if failure is None else failure, failure is not None)
         return None
+
+    def _resolve(self, drafts: list[Entry], output: str, failed: bool) -> None:
+        first = drafts[0]
+        if first.draft and first.draft.intent is Intent.ASK and not failed:
+            questions = first.draft.text.split("\n")
+            answers = results.answers(questions, output)
+            for n, (question, answer) in enumerate(zip(questions, answers, strict=False)):
+                if answer:
+                    self.answered(f"{first.key}:{n}", first.source_id, question, answer)
+        for record in WorkTracker(self.pending, self.hashes).resolve(drafts, output, failed):
+            if self.now > record.period[1]:  # A pause may have begun while the call ran.
+                record.latest = self.now
+            self._add_work(record)
 
     def awaited_tool(self, call_id: str) -> str:
         entry = self.pending.get(call_id)

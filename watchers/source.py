@@ -88,6 +88,9 @@ class Source:
         tool = entry.tool
         if tool and tool.kind in (ToolKind.EDIT, ToolKind.READ):
             tool = replace(tool, target=local_path(tool.target, self.paths))
+        if (work := entry.work) and work.files:
+            files = tuple(local_path(path, self.paths) for path in work.files)
+            entry = replace(entry, work=replace(work, files=files))
         folder, cwd = local_path(entry.folder, self.paths), local_path(entry.cwd, self.paths)
         return replace(entry, folder=folder, cwd=cwd, tool=tool)
 

@@ -3,14 +3,16 @@
 import posixpath
 import re
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from claude_memory.records.messages import BEFORE_PLACE, Tool, ToolKind
 from claude_memory.records.text import Json
-from claude_memory.records.transcripts import Arguments
+from claude_memory.records.transcripts import Arguments, Draft
 from claude_memory.watchers.error_excerpts import shorten
-from claude_memory.watchers.json_values import items, string
+from claude_memory.watchers.json_values import first_string, items, string, table
+from claude_memory.watchers.shell_commands import without_here_documents
+from claude_memory.watchers.work import drafts
 
 MAX_TARGET = 1000
 MAX_FILES = 100
@@ -34,7 +36,6 @@ _PATH_IN_PATCH = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.
 _PATCH_KEYS = ("input", "patch", "patchText")
 _WORKDIR_KEY = re.compile(r"cwd|work(?:ing)?_?dir(?:ectory)?|dir(?:ectory|_?path)?|path", re.I)
 _PLACE_KEY = re.compile(r"(?:path|file(?:_?name)?|dir(?:ectory|ectorie)?|folder|cwd|uri)s?$", re.I)
-_HERE_DOCUMENT = re.compile(r"""(?<!<)<<-?[ \t]*\\?(['"]?)([A-Za-z_][\w.-]*)\1""")
 
 
 class Call(NamedTuple):
@@ -43,18 +44,39 @@ class Call(NamedTuple):
     tools: list[Tool]
     """One, or one for each file that it patches."""
     arguments: Arguments
+    drafts: Sequence[Draft] = ()
 
 
 def describe(name: str, arguments: object, cwd: str) -> Call:
     kind = _KINDS.get(name.lower(), ToolKind.OTHER)
     given = arguments if type(arguments) is dict else {"input": arguments}
-    return Call(_tools(name, kind, given, cwd), _arguments(kind, given))
+    tools = _tools(name, kind, given, cwd)
+    return Call(tools, _arguments(kind, given), _drafts(tools[0], given, cwd))
 
 
 def describe_changes(changes: Json, cwd: str) -> Call:
     """A patch that is given as a table of changes by path."""
     paths = [*map(string, changes), *_places(changes)]
-    return Call(_edits("apply_patch", list(changes), cwd), Arguments(paths=tuple(paths)))
+    found: list[Draft] = []
+    for name, change in changes.items():
+        path, diff = _absolute(string(name), cwd), string(table(change).get("unified_diff"))
+        if table(change).get("type") != "delete":
+            found += drafts.of_diff(path, diff) if diff else drafts.of_edit(path, table(change))
+    return Call(_edits("apply_patch", list(changes), cwd), Arguments(paths=tuple(paths)), found)
+
+
+def _drafts(tool: Tool, given: Json, cwd: str) -> list[Draft]:
+    if tool.kind is ToolKind.OTHER:
+        return drafts.of_tool(tool.name, given)
+    if tool.kind not in (ToolKind.RUN, ToolKind.EDIT):
+        return []
+    script = command_line(given.get("command") or given.get("cmd"))
+    cwd = _absolute(string(given.get("workdir")), cwd) or cwd
+    if tool.kind is ToolKind.RUN:
+        return drafts.of_script(script, cwd)
+    if first_string(given, _PATH_KEYS):
+        return drafts.of_edit(tool.target, given)
+    return drafts.of_patch(first_string(given, _PATCH_KEYS) or script, cwd)
 
 
 def _tools(name: str, kind: ToolKind, given: Json, cwd: str) -> list[Tool]:
@@ -62,15 +84,15 @@ def _tools(name: str, kind: ToolKind, given: Json, cwd: str) -> list[Tool]:
         command = command_line(given.get("command") or given.get("cmd"))
         if command.startswith("apply_patch") and (paths := _PATCHED_FILE.findall(command)):
             return _edits("apply_patch", paths, _absolute(string(given.get("workdir")), cwd) or cwd)
-        return [Tool(name, kind, shorten(_without_here_documents(command), MAX_TARGET))]
+        return [Tool(name, kind, shorten(without_here_documents(command), MAX_TARGET))]
     if kind is ToolKind.READ or kind is ToolKind.EDIT:
-        path = _first(given, _PATH_KEYS)
-        patch = "" if path else _first(given, _PATCH_KEYS)
+        path = first_string(given, _PATH_KEYS)
+        patch = "" if path else first_string(given, _PATCH_KEYS)
         if patch and (paths := _PATCHED_FILE.findall(patch)):
             return _edits(name, paths, cwd)
         return [Tool(name, kind, _absolute(path, cwd))]
-    subject = shorten(_first(given, _SUBJECT_KEYS), MAX_TARGET)
-    place = _absolute(_first(given, (*_PATH_KEYS, "dir_path")), cwd)
+    subject = shorten(first_string(given, _SUBJECT_KEYS), MAX_TARGET)
+    place = _absolute(first_string(given, (*_PATH_KEYS, "dir_path")), cwd)
     return [Tool(name, kind, BEFORE_PLACE.join(filter(None, (subject, place))))]
 
 
@@ -82,7 +104,7 @@ def _arguments(kind: ToolKind, given: Json) -> Arguments:
         patch = command_line(given.get("command") or given.get("cmd"))
         texts = [] if patch.startswith("apply_patch") else [patch]
     elif kind is ToolKind.EDIT:
-        patch = _first(given, _PATCH_KEYS)
+        patch = first_string(given, _PATCH_KEYS)
     else:
         texts = [string(text) for _, text in _strings(given)]
     paths = [*_places(given), *map(str.strip, _PATH_IN_PATCH.findall(patch))]
@@ -123,31 +145,7 @@ def command_line(command: object) -> str:
     return "\n".join(words) if words[:1] == ["apply_patch"] else shlex.join(words)
 
 
-def _first(arguments: Json, keys: tuple[str, ...]) -> str:
-    for key in keys:
-        if key in arguments and (value := string(arguments[key])):
-            return value
-    return ""
-
-
 def _absolute(path: str, cwd: str) -> str:
     if path and cwd.startswith("/") and not path.startswith(("/", "~")):
         path = posixpath.normpath(posixpath.join(cwd, path))
     return shorten(path, MAX_TARGET)
-
-
-def _without_here_documents(command: str) -> str:
-    """Their bodies are file contents."""
-    if "<<" not in command:
-        return command
-    kept = []
-    terminator = None
-    for line in command.split("\n"):
-        if terminator is None:
-            kept.append(line)
-            if opening := _HERE_DOCUMENT.search(line):
-                terminator = opening[2]
-        elif line.strip() == terminator:
-            kept.append(line)
-            terminator = None
-    return "\n".join(kept)

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from itertools import accumulate, pairwise
 from typing import Any, Generic, NamedTuple, TypeVar
 
-from claude_memory.pipeline.redact.entries import FAILED, SUCCEEDED, is_by_person
+from claude_memory.pipeline.redact.entries import FAILED, SUCCEEDED, is_by_person, redacted_draft
 from claude_memory.pipeline.redact.records import redact_claim, redact_message
 from claude_memory.pipeline.redact.secrets import redact
 from claude_memory.pipeline.redact.value_checks import REDACTED
@@ -129,6 +129,7 @@ def _redacted_cursor(db: Db, cursor: Cursor) -> Cursor:
             call,
             text=_redacted_excerpt(call.text),
             tool=call.tool and replace(call.tool, target=_redacted_excerpt(call.tool.target)),
+            draft=call.draft and redacted_draft(call.draft),
         )
         for key, call in cursor.pending.items()
     }

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from claude_memory.records.times import Millis
-from claude_memory.records.work import Work
+from claude_memory.records.work import Work, WorkKind
 
 BEFORE_PLACE = " in "
 """In the target of a search, it parts the pattern from where that was looked for."""
@@ -83,6 +83,12 @@ class Message:
     @property
     def typed(self) -> bool:
         return self.role is Role.USER and self.via is Via.DIRECT
+
+    @property
+    def retells_session(self) -> bool:
+        """Whether a model wrote it from the session, so that it goes with any purge there."""
+        is_compaction = self.work is not None and self.work.kind is WorkKind.SUMMARY
+        return is_compaction or self.via in (Via.SUMMARY, Via.OBSERVATION)
 
     def own_words(self) -> str:
         """The text with a paragraph break in place of each paste."""

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from claude_memory.records.messages import Rewind, Role, Title, Tool, Via
 from claude_memory.records.text import Json
 from claude_memory.records.times import Millis
+from claude_memory.records.work import Work
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,6 +21,38 @@ class Arguments:
     """Commands, and other text that may have paths in it."""
     mounts: tuple[tuple[str, str], ...] = ()
     """Folders as the transcript names them, each with its name on this machine."""
+
+
+class Intent(StrEnum):
+    """What a tool call sets out to do. The values are stored."""
+
+    COMMIT = "commit"
+    AMEND = "amend"
+    STAGE = "stage"
+    PULL_REQUEST = "pull_request"
+    PLAN = "plan"
+    TODO = "todo"
+    TASK = "task"
+    """Add or change one item of the to-do list."""
+    REPORT = "report"
+    INSTRUCTION = "instruction"
+    WRITE = "write"
+    """Write a file that a later call may name as its `text_file`."""
+    ASK = "ask"
+
+
+@dataclass(frozen=True, slots=True)
+class Draft:
+    """Work that a tool call will have done if it succeeds. Its fields are stored."""
+
+    intent: Intent
+    text: str = ""
+    files: tuple[str, ...] = ()
+    text_file: str = ""
+    """The file that has the text."""
+    task: str = ""
+    status: str = ""
+    """A task's id, and its new `TodoStatus` if that changes."""
 
 
 @dataclass(slots=True, kw_only=True)
@@ -46,6 +79,9 @@ class Entry:
     via: Via = Via.DIRECT
     position: int = 0
     tool: Tool | None = None
+    work: Work | None = None
+    draft: Draft | None = None
+    """Only while it is pending."""
     arguments: Arguments | None = None
     pasted: tuple[str, ...] = ()
     """The passages of `text` that were pasted."""

@@ -48,6 +48,10 @@ class TodoStatus(StrEnum):
     DONE = "x"
     CANCELLED = "-"
 
+    @property
+    def is_open(self) -> bool:
+        return self in (TodoStatus.PENDING, TodoStatus.IN_PROGRESS)
+
 
 class TodoItem(NamedTuple):
     """One line of a to-do list."""
@@ -92,5 +96,4 @@ def todo_items(text: str) -> list[TodoItem]:
 
 def open_items(text: str) -> list[str]:
     """What a to-do list leaves to do."""
-    waiting = (TodoStatus.PENDING, TodoStatus.IN_PROGRESS)
-    return [item.text for item in todo_items(text) if item.status in waiting]
+    return [item.text for item in todo_items(text) if item.status.is_open]

@@ -9,7 +9,7 @@ import orjson
 from claude_memory.records.messages import Role, Tool, ToolKind, Via
 from claude_memory.records.text import Json
 from claude_memory.records.times import Millis
-from claude_memory.records.transcripts import Cursor, Entry, FileStat
+from claude_memory.records.transcripts import Cursor, Draft, Entry, FileStat, Intent
 from claude_memory.store.connection import Db, as_json
 
 
@@ -123,4 +123,7 @@ def _entry(kept: Json) -> Entry:
         "pasted": tuple(kept["pasted"]),
         "tool": tool,
     }
+    if draft := kept.get("draft"):
+        fields = {"intent": Intent(draft["intent"]), "files": tuple(draft["files"])}
+        typed["draft"] = Draft(**draft | fields)
     return Entry(**kept | typed)

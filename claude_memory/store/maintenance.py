@@ -20,7 +20,7 @@ def aged(
            AND NOT EXISTS (SELECT 1 FROM claims WHERE message_id = m.id)
            AND NOT (role = 'assistant' AND EXISTS (SELECT 1 FROM claims WHERE message_id = (
                SELECT id FROM messages WHERE session = m.session AND role != 'tool'
-               AND (at, seq) > (m.at, m.seq) ORDER BY at, seq LIMIT 1)))""",
+               AND via != 'work' AND (at, seq) > (m.at, m.seq) ORDER BY at, seq LIMIT 1)))""",
         [seqs.start, seqs.stop, routine_before, history_before, project_id],
     )
     return [row[0] for row in rows]

@@ -312,7 +312,7 @@ def written_by_model(db: Db, session_ids: Iterable[str]) -> list[str]:
     rows = db.execute(
         """SELECT m.id FROM messages m JOIN sessions s ON s.key = m.session
            WHERE s.id IN (SELECT value FROM json_each(?))
-           AND m.via IN ('summary', 'observation')""",
+           AND (m.via IN ('summary', 'observation') OR m.work_kind = 'summary')""",
         [as_json(list(session_ids))],
     )
     return [row[0] for row in rows]

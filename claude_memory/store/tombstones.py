@@ -26,6 +26,16 @@ def among(db: Db, ids: Iterable[str]) -> list[tuple[str, TombstoneKind]]:
     return [(id, TombstoneKind(kind)) for id, kind in rows]
 
 
+def untitled(db: Db, session_ids: Iterable[str]) -> set[str]:
+    """Those whose title is withheld, because some of their words were."""
+    return {id for id, kind in among(db, session_ids) if kind is TombstoneKind.TITLE}
+
+
+def last_message_purge(db: Db) -> Millis:
+    query = "SELECT coalesce(max(at), 0) FROM tombstones WHERE kind = 'message'"
+    return int(db.execute(query).fetchone()[0])
+
+
 def of_scopes(db: Db) -> dict[str, Millis]:
     """Until when each purged session and project is erased."""
     rows = db.execute("SELECT id, at FROM tombstones WHERE kind IN ('session', 'project')")

@@ -27,3 +27,8 @@ def of_session(db: Db, session_id: str, *kinds: WorkKind) -> list[Message]:
     )
     amended = {m.work.replaces for m in found if m.work and m.work.replaces}
     return [m for m in found if m.work and m.work.ref not in amended]
+
+
+def commit(db: Db, session_id: str, hash: str) -> Message | None:
+    condition = "s.id = ? AND m.work_kind = 'commit' AND m.work_ref = ? LIMIT 1"
+    return next(messages.select(db, condition, [session_id, hash]), None)

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Sequence
 
 from claude_memory.pipeline.redact.records import redact_claim, redact_message
-from claude_memory.pipeline.redact.tool_paths import stored_call_is_excluded
+from claude_memory.pipeline.redact.tool_paths import stored_is_excluded
 from claude_memory.pipeline.tombstone_filter import TombstoneFilter, surviving_corrections
 from claude_memory.records.claims import Act, Claim
-from claude_memory.records.messages import Message, Via
+from claude_memory.records.messages import Message
 from claude_memory.records.times import Millis
 from claude_memory.records.tombstones import Pause
 from claude_memory.store import projects
@@ -81,18 +81,18 @@ class ImportFilter:
             return SkipReason.EXCLUDED
         if m.id in erased.purged or erased.covers(m):
             return SkipReason.PURGED
-        if m.via in (Via.SUMMARY, Via.OBSERVATION) and m.session_id in self.purged_sessions:
+        if m.retells_session and m.session_id in self.purged_sessions:
             return SkipReason.PURGED
         if self._paused(m.at):
             return SkipReason.PAUSED
         return None if m.text.strip() else SkipReason.EMPTY
 
     def _names_excluded(self, m: Message) -> bool:
-        if m.tool is None:
+        if not (m.tool or m.work):
             return False
         if m.project_id not in self._roots:
             self._roots = {id: project.root for id, project in projects.load(self._db).items()}
-        return stored_call_is_excluded(m.tool, self._roots.get(m.project_id, ""), self._is_excluded)
+        return stored_is_excluded(m, self._roots.get(m.project_id, ""), self._is_excluded)
 
     def _against_claim(self, c: Claim, erased: TombstoneFilter) -> SkipReason | None:
         if c.project_id == EXCLUDED:

@@ -10,10 +10,11 @@ from claude_memory.records.ids import derive_id
 from claude_memory.records.messages import Message, Role, Title, Tool, ToolKind, Via
 from claude_memory.records.private_spans import drop_private_spans
 from claude_memory.records.text import one_line
-from claude_memory.records.transcripts import Entry
-from claude_memory.records.work import Work
+from claude_memory.records.transcripts import Draft, Entry
+from claude_memory.records.work import Work, WorkKind, work_text
 
 MAX_MESSAGE = 100_000
+MAX_WORK = dict.fromkeys(WorkKind, 20_000) | {WorkKind.TODO: 5000, WorkKind.INSTRUCTION: 10_000}
 MAX_TARGET = 300
 MAX_EXCERPT = 400
 MAX_TITLE = 200
@@ -28,7 +29,17 @@ _OUR_TOOL = re.compile(r"memory[._](?:recall|search)$")
 def redacted_call(entry: Entry) -> Entry:
     """A pending entry as it may be stored in a cursor."""
     text = redact(entry.text, by_person=is_by_person(entry))
-    return replace(entry, text=text, tool=entry.tool and _redacted(entry.tool), arguments=None)
+    tool, draft = entry.tool and _redacted(entry.tool), entry.draft and redacted_draft(entry.draft)
+    return replace(entry, text=text, tool=tool, draft=draft, arguments=None)
+
+
+def redacted_draft(draft: Draft) -> Draft:
+    return replace(
+        draft,
+        text=redacted_message(draft.text, by_person=False),
+        files=tuple(redact(path, by_person=False) for path in draft.files),
+        text_file=redact(draft.text_file, by_person=False),
+    )
 
 
 def redact_title(title: Title) -> Title:
@@ -37,11 +48,14 @@ def redact_title(title: Title) -> Title:
 
 def to_message(entry: Entry, source: str, project_id: int) -> Message:
     tool = entry.tool and _redacted(entry.tool)
-    text = (
-        _tool_line(tool, entry.text)
-        if tool
-        else redacted_message(entry.text, by_person=is_by_person(entry))
-    )
+    work = entry.work and redacted_work(entry.work)
+    if tool:
+        text = _tool_line(tool, entry.text)
+    elif work:
+        body = redacted_message(entry.text, by_person=False, limit=MAX_WORK[work.kind])
+        text = work_text(work, body)
+    else:
+        text = redacted_message(entry.text, by_person=is_by_person(entry))
     return Message(
         id=derive_id(source, entry.key),
         source=source,
@@ -52,9 +66,10 @@ def to_message(entry: Entry, source: str, project_id: int) -> Message:
         at=entry.at,
         text=text,
         branch=entry.branch,
-        via=entry.via,
+        via=Via.WORK if work else entry.via,
         position=entry.position,
         tool=tool,
+        work=work,
         pasted=_spans_of(entry.pasted, text) if entry.pasted else (),
         replayed=entry.replayed,
         time_guessed=entry.time_guessed,
@@ -66,14 +81,14 @@ def is_by_person(said: Entry | Message) -> bool:
     return said.role is Role.USER and said.via not in (Via.SUBAGENT, Via.SUMMARY)
 
 
-def redacted_message(text: str, *, by_person: bool = True) -> str:
-    if len(text) <= MAX_MESSAGE:
+def redacted_message(text: str, *, by_person: bool = True, limit: int = MAX_MESSAGE) -> str:
+    if len(text) <= limit:
         return redact(text, by_person=by_person, marker=PRIVATE_NOTICE)
     # Cut twice, so that a secret across the last cut is seen whole and a huge text costs little.
     public = drop_private_spans(text, by_person=by_person, marker=PRIVATE_NOTICE)
-    clean = redact(public[: 2 * MAX_MESSAGE], by_person=by_person)
-    lost = len(clean) - MAX_MESSAGE + max(len(public) - 2 * MAX_MESSAGE, 0)
-    return clean[:MAX_MESSAGE] + CUT_NOTICE.format(lost) if lost > 0 else clean
+    clean = redact(public[: 2 * limit], by_person=by_person)
+    lost = len(clean) - limit + max(len(public) - 2 * limit, 0)
+    return clean[:limit] + CUT_NOTICE.format(lost) if lost > 0 else clean
 
 
 def redacted_work(work: Work) -> Work:

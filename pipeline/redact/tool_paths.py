@@ -7,13 +7,14 @@ counts as excluded: losing a tool call is the safe mistake.
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from pathlib import PurePosixPath
 from urllib.parse import unquote
 
 from claude_memory.pipeline.redact import shell
 from claude_memory.pipeline.redact.shell import OPERATORS, UNKNOWN, TooComplexError
 from claude_memory.projects.exclusion import excludes_nothing
-from claude_memory.records.messages import BEFORE_PLACE, Tool, ToolKind
+from claude_memory.records.messages import BEFORE_PLACE, Message, Tool, ToolKind
 from claude_memory.records.text import storable
 from claude_memory.records.transcripts import Arguments, Entry
 from claude_memory.watchers.source import local_path
@@ -38,14 +39,21 @@ _WEB_URL = re.compile(r"https?://\S*")
 def touches_excluded(entry: Entry, is_excluded: Callable[[str], bool]) -> bool:
     """By its working folder, its arguments or the error that it printed."""
     cwd = entry.cwd or entry.folder
-    if entry.tool is None:
+    if not (entry.tool or entry.work or entry.draft):
         return is_excluded(cwd)
+    if entry.tool is None:
+        named = entry.arguments or Arguments()
+        if entry.work:
+            named = replace(named, paths=(*named.paths, *entry.work.files))
+        return _any_excluded(named, cwd, "", is_excluded)
     return _any_excluded(entry.arguments or _stored(entry.tool), cwd, entry.text, is_excluded)
 
 
-def stored_call_is_excluded(tool: Tool, root: str, is_excluded: Callable[[str], bool]) -> bool:
-    """For an imported call, of which only the target and the project's root are known."""
-    return _any_excluded(_stored(tool), root, "", is_excluded)
+def stored_is_excluded(message: Message, root: str, is_excluded: Callable[[str], bool]) -> bool:
+    """For an imported call or work record. Only its target or files, and the root, are known."""
+    files = message.work.files if message.work else ()
+    named = _stored(message.tool) if message.tool else Arguments(paths=files)
+    return _any_excluded(named, root, "", is_excluded)
 
 
 def _stored(tool: Tool) -> Arguments:

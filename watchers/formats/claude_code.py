@@ -7,6 +7,7 @@ from claude_memory.records.ids import derive_id
 from claude_memory.records.messages import Role
 from claude_memory.records.text import Json
 from claude_memory.records.times import Millis
+from claude_memory.records.work import WorkKind
 from claude_memory.watchers.injected import OwnWords, own_words
 from claude_memory.watchers.json_values import (
     embedded,
@@ -30,6 +31,7 @@ from claude_memory.watchers.parser import (
     SkipReason,
     all_skipped,
 )
+from claude_memory.watchers.work.results import between
 
 _WORKTREES = "/.claude/worktrees/"
 _QUEUED = "queued:"
@@ -124,7 +126,26 @@ class ClaudeCode(Parser):
             for block in items(content)
             if type(block) is dict and block.get("type") == "tool_result"
         ]
-        return all_skipped(*results) if results else self._prompt(record, content)
+        if results:
+            return all_skipped(*results)
+        if record.get("isCompactSummary"):
+            uuid = self._enter(record)
+            return self.summary(uuid, uuid, prose(content))
+        outcome = self._prompt(record, content)
+        if outcome is INJECTED:
+            outcome = self._notice(record, content)
+        if plan := string(record.get("planContent")):  # It was approved in the session before.
+            uuid = self._enter(record)
+            return self.work(WorkKind.PLAN, uuid, uuid, plan)
+        return outcome
+
+    def _notice(self, record: Json, content: object) -> SkipReason | None:
+        """A sub-agent that ran in the background reports in a notice."""
+        text = prose(content)
+        if not text.startswith("<task-notification>") or not (report := between(text, "result")):
+            return INJECTED
+        uuid = self._enter(record)
+        return self.work(WorkKind.REPORT, uuid, uuid, report)
 
     def _prompt(self, record: Json, content: object) -> SkipReason | None:
         origin, written_by = table(record.get("origin")).get("kind"), record.get("promptSource")
@@ -154,12 +175,16 @@ class ClaudeCode(Parser):
 
     def _result(self, record: Json, result: Json) -> SkipReason | None:
         call_id = string(result.get("tool_use_id"))
+        output = ""
+        if self.awaits_output(call_id):
+            self._enter(record)
+            output = prose(result.get("content"))
         if result.get("is_error") is not True:
             outcome = table(record.get("toolUseResult"))
             if "answers" in outcome and self.awaited_tool(call_id) in ("AskUserQuestion", ""):
-                self.pending.pop(call_id, None)
+                self.drop(call_id)
                 return self._answers(self._enter(record), table(outcome["answers"]))
-            why, feedback = self.finish(call_id), record.get("userFeedback")
+            why, feedback = self.finish(call_id, output=output), record.get("userFeedback")
         elif (output := prose(result.get("content"))).startswith(_REJECTION):
             said = _FEEDBACK.search(output)
             why = self.finish(call_id, "Rejected by the user")
@@ -187,7 +212,7 @@ class ClaudeCode(Parser):
         if attachment.get("type") != "queued_command" or attachment.get("isMeta"):
             return INJECTED
         if origin not in (None, "human") or attachment.get("commandMode") not in (None, "prompt"):
-            return INJECTED
+            return self._notice(record, attachment.get("prompt"))
         uuid = self._enter(record)
         words = own_words(texts(attachment.get("prompt")), vouched=origin == "human")
         self.earliest = self._pop_queue_time(attachment.get("prompt"))

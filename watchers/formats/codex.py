@@ -7,8 +7,10 @@ import re
 from dataclasses import dataclass, field
 from urllib.parse import unquote
 
+from claude_memory.records.ids import derive_id
 from claude_memory.records.text import Json
 from claude_memory.records.times import SECOND, Millis
+from claude_memory.records.work import WorkKind
 from claude_memory.watchers.injected import own_words
 from claude_memory.watchers.json_values import (
     embedded,
@@ -43,6 +45,10 @@ _EDITOR_REQUEST = re.compile(r"^## My request(?: for Codex)?:$", re.M)
 _SCRIPT_TOOLS = ("exec", "wait")
 """These run JavaScript, and each call that it makes has an item of its own."""
 _IMPORTED_TURN = "external-import-turn-"
+_FINAL_ANSWER = "Message Type: FINAL_ANSWER"
+_PROPOSED_PLAN = "held:plan"
+_APPROVAL = re.compile(r"(?:please )?implement (?:the|this) plan\b", re.I)
+"""What the client sends when the person accepts a plan."""
 _QUESTION_TOOL = "request_user_input"
 
 
@@ -74,7 +80,7 @@ class Codex(Parser):
     def feed(self, record: Json) -> SkipReason | None:
         kind, payload = record.get("type"), table(record.get("payload"))
         self.ordinal = whole(record.get("ordinal")) or self.ordinal + bool(self.thread)
-        if kind not in ("session_meta", "turn_context", "event_msg", "response_item"):
+        if kind not in ("session_meta", "turn_context", "event_msg", "response_item", "compacted"):
             return NOT_TALK
         self.set_time(record.get("timestamp"))
         if kind == "session_meta":
@@ -89,6 +95,9 @@ class Codex(Parser):
         self.replayed = self.earliest is not None or self._came_with_fork()
         if self.subagent and self._is_inherited():
             return REPEATED
+        if kind == "compacted":
+            text = string(payload.get("message"))
+            return self.summary(self._work_key(text), "", text)
         return self._event(payload) if kind == "event_msg" else self._response(payload)
 
     def _open(self, meta: Json) -> SkipReason | None:
@@ -136,6 +145,9 @@ class Codex(Parser):
             return self.turn
         return f"{self.parent or self.thread or self.session}:{self.turn or self.turns}"
 
+    def _work_key(self, text: str) -> str:
+        return f"{self._scope()}:{derive_id(text)}"
+
     def _event(self, event: Json) -> SkipReason | None:
         kind = event.get("type")
         if kind == "item_completed":
@@ -162,6 +174,9 @@ class Codex(Parser):
             return self._user(item_id, prose(item.get("content")))
         if kind == "AgentMessage":
             return self._agent(item_id, prose(item.get("content")))
+        if kind == "Plan":
+            plan = string(item.get("text"))
+            return self.call(_PROPOSED_PLAN, self._work_key(plan), "create_plan", {"plan": plan})
         if kind == "CommandExecution":
             cwd = unquote(string(item.get("cwd")).removeprefix("file://"))
             call = describe("exec_command", item, string(cwd) or self.cwd)
@@ -181,7 +196,7 @@ class Codex(Parser):
         if item_id not in self.pending:
             self.begin(item_id, self._scope(), call)
         failed = item.get("status") in ("failed", "declined") or whole(item.get("exit_code"))
-        return self.finish(item_id, output if failed else None)
+        return self.finish(item_id, output if failed else None, output)
 
     def _user(self, item_id: str, text: str) -> SkipReason | None:
         if text.lstrip().startswith(("# Context from my IDE", "# Files mentioned by the user")):
@@ -189,6 +204,9 @@ class Codex(Parser):
         words = own_words([text], vouched=True)
         if not self.turn:
             self.turns += 1
+        if _APPROVAL.match(words.text):
+            self.finish(_PROPOSED_PLAN)
+        self.drop(_PROPOSED_PLAN)
         self.prompts = [*self.prompts[1 - MAX_REWIND :], self.ordinal]
         return self.prompt(self.content_key(self._scope(), "user", words.text), item_id, words)
 
@@ -200,6 +218,9 @@ class Codex(Parser):
         if kind in ("function_call_output", "custom_tool_call_output"):
             output = item.get("output")
             return self._output(call_id, prose(table(output).get("content", output)))
+        if kind == "agent_message" and _FINAL_ANSWER in (text := prose(item.get("content")))[:50]:
+            report = text.partition("\nPayload:\n")[2]
+            return self.work(WorkKind.REPORT, self._work_key(report), call_id, report)
         if kind == "local_shell_call":
             return self.call(call_id, self._scope(), "local_shell", item.get("action"))
         if kind not in ("function_call", "custom_tool_call"):
@@ -228,14 +249,15 @@ class Codex(Parser):
             return self._answers(call_id, table(wrapped.get("answers")))
         if "metadata" in wrapped:
             failed = whole(table(wrapped["metadata"]).get("exit_code"))
-            return self.finish(call_id, string(wrapped.get("output")) if failed else None)
+            output = string(wrapped.get("output"))
+            return self.finish(call_id, output if failed else None, output)
         header, _, body = output.partition("\nOutput:\n")
         if process := _RUNNING.search(header, 0, 500):
             remember(self.running, process[1], call_id, MAX_REWIND)
             return WAITING
         if code := _EXIT_CODE.search(header, 0, 500):
-            return self.finish(call_id, None if code[1] == "0" else body or code[0])
-        return self.finish(call_id, output if _REFUSAL.match(output, 0, 200) else None)
+            return self.finish(call_id, None if code[1] == "0" else body or code[0], body)
+        return self.finish(call_id, output if _REFUSAL.match(output, 0, 200) else None, output)
 
     def _answers(self, call_id: str, answers: Json) -> SkipReason | None:
         outcomes = []

@@ -49,7 +49,10 @@ class Copilot(Parser):
             call_id, name = string(data.get("toolCallId")), string(data.get("toolName"))
             return self.call(call_id, key, name, data.get("arguments"))
         if kind == "tool.execution_complete":
-            return self.finish(string(data.get("toolCallId")), _failure(data))
+            output = string(table(data.get("result")).get("content"))
+            return self.finish(string(data.get("toolCallId")), _failure(data, output), output)
+        if kind == "session.compaction_complete":
+            return self.summary(key, key, string(data.get("summaryContent")))
         if kind == "human_response.recorded":
             return self._response(key, data)
         return self._session_event(kind, data)
@@ -58,7 +61,7 @@ class Copilot(Parser):
         response = table(data.get("response"))
         if response.get("responseKind") != "ask_user":
             return NOT_TALK
-        self.pending.pop(string(data.get("toolCallId")), None)
+        self.drop(string(data.get("toolCallId")))
         answer = "\n".join(filter(None, map(prose, table(response.get("content")).values())))
         return self.answered(key, key, string(response.get("message")), answer)
 
@@ -79,9 +82,8 @@ class Copilot(Parser):
         return NOT_TALK
 
 
-def _failure(data: Json) -> str | None:
+def _failure(data: Json, output: str) -> str | None:
     """A command that exits with an error still has `success`."""
-    output = string(table(data.get("result")).get("content"))
     if data.get("success") is False:
         return string(table(data.get("error")).get("message")) or output
     if trailer := _SHELL_TRAILER.search(output, max(len(output) - 100, 0)):

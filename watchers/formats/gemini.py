@@ -85,7 +85,7 @@ class Gemini(Parser):
                 break
             burst.append(entry)
             following = entry.at
-        if len({entry.role is Role.USER for entry in burst}) > 1:
+        if len({entry.role is Role.USER for entry in burst if not entry.work}) > 1:
             for entry in burst:
                 entry.earliest = 0
 
@@ -114,7 +114,7 @@ class Gemini(Parser):
         text = "\n".join(parts).lstrip()
         if text.startswith((_SNAPSHOT, "<scratchpad>")) and _SNAPSHOT in text:
             self.compressed_at = self.now
-            return INJECTED
+            return self.summary(f"{self.session}:{derive_id(text)}", key, text)
         if any("functionResponse" in part for part in tables(message.get("content"))):
             return REPEATED
         if text.startswith(_MACHINE_OPENINGS):
@@ -134,7 +134,7 @@ class Gemini(Parser):
             call_id = string(call.get("id"))
             if call.get("status") in ("success", "error", "cancelled") and self._is_new(call_id):
                 self.call(call_id, key, string(call.get("name")), call.get("args"))
-                outcomes.append(self.finish(call_id, _failure(call)))
+                outcomes.append(self.finish(call_id, _failure(call), _output(call)))
         return all_skipped(*outcomes, REPEATED if text else NO_TEXT)
 
     def _is_new(self, part: str) -> bool:
@@ -143,11 +143,15 @@ class Gemini(Parser):
         return not known
 
 
-def _failure(call: Json) -> str | None:
-    """A command that exits with an error still has the status `success`."""
+def _output(call: Json) -> str:
     results = tables(call.get("result")) or [{}]
     response = table(table(results[0].get("functionResponse")).get("response"))
-    output = string(response.get("error")) or string(response.get("output"))
+    return string(response.get("error")) or string(response.get("output"))
+
+
+def _failure(call: Json) -> str | None:
+    """A command that exits with an error still has the status `success`."""
+    output = _output(call)
     exited = call.get("name") == "run_shell_command" and _EXIT_CODE.search(output[-500:])
     if exited or call.get("status") != "success":
         return output.replace("Output: ", "", 1)

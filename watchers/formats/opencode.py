@@ -52,7 +52,7 @@ class Opencode(Parser):
             return self._tool(string(record.get("id")), part)
         if part.get("type") != "text":
             return NO_TEXT if part.get("type") == "reasoning" else NOT_TALK
-        if part.get("synthetic") or part.get("ignored") or message.get("summary") is True:
+        if part.get("synthetic") or part.get("ignored"):
             return INJECTED
         return self._text(string(record.get("id")), message, part)
 
@@ -68,7 +68,7 @@ class Opencode(Parser):
     def _text(self, part_id: str, message: Json, part: Json) -> SkipReason | None:
         role, text = string(message.get("role")), string(part.get("text"))
         key = derive_id(self.now, role, text)
-        if role == "user":
+        if role == "user" and message.get("summary") is not True:
             if (quoted := _QUOTED_ARGUMENT.fullmatch(text.strip())) and " " in text:
                 self.headless, text = True, quoted[1].replace('\\"', '"')
             return self.prompt(key, part_id, own_words([text], vouched=True))
@@ -76,6 +76,8 @@ class Opencode(Parser):
         streaming = "end" not in span and ("start" in span or not text)
         if streaming and "completed" not in table(message.get("time")):
             return WAITING
+        if message.get("summary") is True:
+            return self.summary(key, part_id, text)
         return self.reply(key, part_id, text)
 
     def _tool(self, part_id: str, part: Json) -> SkipReason | None:
@@ -93,7 +95,7 @@ class Opencode(Parser):
         failed = state["status"] == "error" or whole(metadata.get("exit"))
         output = string(state.get("error")) or string(state.get("output"))
         self.call(call_id, str(self.now), name, state.get("input"))
-        return self.finish(call_id, output if failed else None)
+        return self.finish(call_id, output if failed else None, output)
 
 
 FORMAT = Format("opencode", Opencode, patterns=("opencode*.db",))

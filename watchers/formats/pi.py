@@ -6,6 +6,7 @@ The first format had no ids, and gets new ones when it is migrated, so keys come
 import re
 from dataclasses import dataclass
 
+from claude_memory.records.ids import derive_id
 from claude_memory.records.text import Json
 from claude_memory.records.times import Millis
 from claude_memory.watchers.injected import own_words
@@ -50,6 +51,9 @@ class Pi(Parser):
             self.forked = self.last_time if {"parentSession", "branchedFrom"} & set(record) else 0
         elif kind == "session_info":
             return self.title(string(record.get("name")))
+        elif kind == "compaction":
+            text = string(record.get("summary"))
+            return self.summary(derive_id(self.last_time, text), string(record.get("id")), text)
         elif kind == "branch_summary":
             return self._join_tree(record)
         return NOT_TALK
@@ -57,8 +61,9 @@ class Pi(Parser):
     def _message(self, record: Json, message: Json) -> SkipReason | None:
         role, content = string(message.get("role")), message.get("content")
         if role == "toolResult":
-            failure = prose(content) if message.get("isError") is True else None
-            return self.finish(string(message.get("toolCallId")), failure)
+            output = prose(content)
+            failure = output if message.get("isError") is True else None
+            return self.finish(string(message.get("toolCallId")), failure, output)
         if role not in ("user", "assistant", "bashExecution"):
             return INJECTED
         entry_id = string(record.get("id"))
@@ -82,8 +87,8 @@ class Pi(Parser):
         if message.get("excludeFromContext"):
             return "a command that was kept from the model"
         self.call("shell", key, "bash", message)
-        failed = whole(message.get("exitCode"))
-        return self.finish("shell", string(message.get("output")) if failed else None)
+        output = string(message.get("output"))
+        return self.finish("shell", output if whole(message.get("exitCode")) else None, output)
 
     def _join_tree(self, record: Json) -> SkipReason | None:
         parent = string(record.get("parentId"))

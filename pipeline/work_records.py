@@ -1,0 +1,65 @@
+"""Checks captured work records against the store, just before they are added to it."""
+
+from collections.abc import Container, Sequence
+from dataclasses import replace
+
+from claude_memory.records.messages import Message, ToolKind
+from claude_memory.records.work import Work, WorkKind, work_body, work_text, work_title
+from claude_memory.store import messages, redaction, tombstones, work
+from claude_memory.store.connection import Db
+
+
+def admitted(db: Db, arrivals: Sequence[Message], withheld_from: Container[str]) -> list[Message]:
+    """Without the work records that may repeat what their session lost.
+
+    A summary retells the whole session, with what was paused, private or purged. A record from
+    before a purge was not there to be purged if an earlier version read the transcript.
+    """
+    if not (sessions := {m.session_id for m in arrivals if m.work}):
+        return list(arrivals)
+    incomplete = {id for id in sessions if id in withheld_from} | tombstones.untitled(db, sessions)
+    last_purge = tombstones.last_message_purge(db) if incomplete else 0
+    return [
+        m
+        for m in arrivals
+        if not (m.work and m.session_id in incomplete and (m.retells_session or m.at <= last_purge))
+    ]
+
+
+def with_amended_commits(db: Db, arrivals: Sequence[Message]) -> list[Message]:
+    """An amended commit keeps its files and, with `--no-edit`, its message. Git prints neither."""
+    completed: list[Message] = []
+    commits: dict[tuple[str, str], Message] = {}
+    for message in arrivals:
+        if (new := message.work) and new.kind is WorkKind.COMMIT:
+            named = message.session_id, new.replaces
+            if new.replaces and (old := commits.get(named) or work.commit(db, *named)):
+                message = _amended(message, new, old)
+            commits[message.session_id, new.ref] = message
+        completed.append(message)
+    return completed
+
+
+def restore_subjects(db: Db, arrivals: Sequence[Message]) -> None:
+    """Rewrite the tool lines that earlier versions stored with a here-document cut out."""
+    lines = {
+        m.id: m
+        for m in arrivals
+        if m.tool and m.tool.kind is ToolKind.RUN and ("git " in m.text or "gh pr " in m.text)
+    }
+    changes = [
+        (old, replace(old, text=new.text, tool=new.tool))
+        for old in (messages.by_ids(db, lines) if lines else ())
+        if "$(cat <<" in old.text and "$(cat <<" not in (new := lines[old.id]).text
+    ]
+    if changes:
+        redaction.overwrite_messages(db, changes)
+
+
+def _amended(message: Message, new: Work, old: Message) -> Message:
+    assert old.work
+    body = work_body(new, message.text)
+    if body == work_title(old.work, old.text):
+        body = work_body(old.work, old.text)
+    both = replace(new, files=tuple(dict.fromkeys((*old.work.files, *new.files))))
+    return replace(message, work=both, text=work_text(both, body))
