@@ -89,7 +89,7 @@ class LineWriter:
             "pasted": message.pasted,
             "replayed": message.replayed,
             "time_guessed": message.time_guessed,
-            **({"work": _work_json(work)} if work else {}),
+            "work": work and _work_json(work),
             **({"read_by_model": True} if llm_queue.is_done(self._db, message) else {}),
         }
 
