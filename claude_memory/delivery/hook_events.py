@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from dataclasses import dataclass
 from enum import Enum, auto
 
@@ -13,7 +14,8 @@ class EventKind(Enum):
 
     START = auto()
     PROMPT = auto()
-    FILE_READ = auto()
+    TOOL = auto()
+    """A tool reads or changes a file, or runs a command."""
     STOP = auto()
     WINDING_UP = auto()
     """The conversation ends, or is about to be compacted."""
@@ -32,11 +34,25 @@ class HookEvent:
     folder: str | None
     transcript: str | None
     prompt: str
-    file: str | None
+    subagent: str
+    """The id of the sub-agent that made the tool call, if one did."""
+    files: tuple[str, ...]
+    """The absolute paths that a tool call names. A command's are guessed from its words."""
+    is_read: bool
+    command: str
+    output: str
+    """What a command printed, or the error of any tool."""
+    failed: bool
+    """Claude Code says that the call failed. The other agents only show it in `output`."""
     source: str
     """Why the session starts: startup, resume, fork, clear or compact."""
     continued: bool
     """The turn that stops was itself asked for by a Stop hook."""
+
+    @property
+    def listener(self) -> str:
+        """Identifies the context that hears the answer. A sub-agent has one of its own."""
+        return self.session_id + self.subagent
 
 
 _MOMENTS = {
@@ -48,8 +64,12 @@ _MOMENTS = {
     "PreCompact": EventKind.WINDING_UP,
     "SessionEnd": EventKind.WINDING_UP,
 }
-_TOOL_EVENTS = ("PreToolUse", "PostToolUse", "BeforeTool", "AfterTool")
+_TOOL_EVENTS = ("PreToolUse", "PostToolUse", "PostToolUseFailure", "BeforeTool", "AfterTool")
 _READING_TOOLS = ("Read", "read_file")
+_SHELL_TOOLS = ("Bash", "run_shell_command")
+_PATCHED_FILE = re.compile(r"^\*\*\* (?:Add|Update|Delete) File: (.+)", re.MULTILINE)
+_COMMAND_WORD = re.compile(r"[\w./~@+-]+")
+_MAX_FILES = 30
 
 
 def parse_event(body: bytes) -> HookEvent | None:
@@ -61,6 +81,9 @@ def parse_event(body: bytes) -> HookEvent | None:
     if not isinstance(payload, dict) or (moment := _moment_of(payload)) is None:
         return None
     folder = _text(payload, "cwd")
+    tool = _text(payload, "tool_name")
+    command = _text(payload.get("tool_input"), "command") if tool in _SHELL_TOOLS else ""
+    files = (_absolute(path, folder) for path in _paths_in(payload, command)[:_MAX_FILES])
     return HookEvent(
         moment=moment,
         name=payload["hook_event_name"],
@@ -69,7 +92,12 @@ def parse_event(body: bytes) -> HookEvent | None:
         folder=_absolute(folder, ""),
         transcript=_absolute(_text(payload, "transcript_path"), folder),
         prompt=_text(payload, "prompt"),
-        file=_absolute(_text(payload.get("tool_input"), "file_path"), folder),
+        subagent=_text(payload, "agent_id"),
+        files=tuple(filter(None, files)),
+        is_read=tool in _READING_TOOLS,
+        command=command,
+        output=_text(payload, "error") or (_output(payload) if command else ""),
+        failed=payload["hook_event_name"] == "PostToolUseFailure",
         source=_text(payload, "source"),
         continued=bool(payload.get("stop_hook_active")),
     )
@@ -77,13 +105,29 @@ def parse_event(body: bytes) -> HookEvent | None:
 
 def _moment_of(payload: Json) -> EventKind | None:
     name = _text(payload, "hook_event_name")
-    if name in _TOOL_EVENTS and _text(payload, "tool_name") in _READING_TOOLS:
-        return EventKind.FILE_READ
+    if name in _TOOL_EVENTS:
+        return EventKind.TOOL
     if name == "Notification" and _text(payload, "notification_type") == "idle_prompt":
         return EventKind.IDLE
     if name == "PreCompress" and _text(payload, "trigger") == "manual":
         return EventKind.WINDING_UP  # The "auto" one fires on every call to the model.
     return _MOMENTS.get(name)
+
+
+def _paths_in(payload: Json, command: str) -> list[str]:
+    arguments = payload.get("tool_input")
+    if command:
+        words = (word[0] for word in _COMMAND_WORD.finditer(command.partition("<<")[0]))
+        return [word for word in words if "/" in word or "." in word]
+    if _text(payload, "tool_name") == "apply_patch":
+        return _PATCHED_FILE.findall(_text(arguments, "command"))
+    return [_text(arguments, "file_path")]
+
+
+def _output(payload: Json) -> str:
+    """Codex sends a string, and Claude Code and Gemini CLI each an object of their own."""
+    parts = (_text(payload.get("tool_response"), key) for key in ("stdout", "stderr", "llmContent"))
+    return _text(payload, "tool_response") or "\n".join(filter(None, parts))
 
 
 def _agent_of(payload: Json) -> str:
@@ -99,5 +143,5 @@ def _text(fields: object, key: str) -> str:
 
 
 def _absolute(path: str, folder: str) -> str | None:
-    joined = os.path.join(folder, os.path.expanduser(path))
+    joined = os.path.join(folder, os.path.expanduser(path) if path[:2] == "~/" else path)
     return os.path.normpath(joined) if path and os.path.isabs(joined) else None

@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
 from contextlib import suppress
 from functools import partial
 
@@ -13,6 +13,7 @@ from claude_memory.client.warn_once import forget_mention, is_first_mention
 from claude_memory.delivery.catch_up import catch_up, catch_up_briefly
 from claude_memory.delivery.hook_events import EventKind, HookEvent, parse_event
 from claude_memory.delivery.session_start import brief_at_start
+from claude_memory.delivery.when_facts import on_occasion
 from claude_memory.errors import UserError
 from claude_memory.files.folder_access import FolderAccessError
 from claude_memory.log import Event, describe_bug, log
@@ -25,7 +26,7 @@ from claude_memory.store.lock import LockedError
 SWEEP_SECONDS = 2
 
 _FAULT = "memory"
-_ONLY_READING = (EventKind.PROMPT, EventKind.FILE_READ)
+_ONLY_READING = (EventKind.PROMPT, EventKind.TOOL)
 
 
 async def handle_event(memory: Memory, body: bytes, agent: str | None) -> bytes:
@@ -109,23 +110,28 @@ async def _answer(memory: Memory, event: HookEvent, agent: str | None) -> bytes:
 async def _context(memory: Memory, event: HookEvent, agent: str | None) -> str:
     if event.moment is EventKind.START:
         return await brief_at_start(memory, event, agent)
-    respond = _optional_response(memory, event)
-    return await respond(memory, event) if respond and event.folder and event.session_id else ""
+    if not event.folder or not event.session_id:
+        return ""
+    answers = [await respond(memory, event) for respond in _responders(memory, event)]
+    return "\n".join(filter(None, answers))
 
 
-def _optional_response(
+def _responders(
     memory: Memory, event: HookEvent
-) -> Callable[[Memory, HookEvent], Awaitable[str]] | None:
+) -> Iterator[Callable[[Memory, HookEvent], Awaitable[str]]]:
+    """What the settings ask for in the middle of a conversation."""
     wanted = memory.settings.hooks
-    if not (wanted.on_prompt or wanted.on_file_read or wanted.extract_on_stop):
-        return None
-    from claude_memory.delivery import reminders
+    if event.moment in _ONLY_READING:
+        yield on_occasion
+    if wanted.on_prompt or wanted.on_file_read or wanted.extract_on_stop:
+        from claude_memory.delivery import reminders
 
-    return {
-        EventKind.PROMPT: reminders.on_prompt if wanted.on_prompt else None,
-        EventKind.FILE_READ: reminders.on_file_read if wanted.on_file_read else None,
-        EventKind.STOP: reminders.on_stop if wanted.extract_on_stop else None,
-    }.get(event.moment)
+        if wanted.on_prompt and event.moment is EventKind.PROMPT:
+            yield reminders.on_prompt
+        if wanted.on_file_read and event.is_read:
+            yield reminders.on_file_read
+        if wanted.extract_on_stop and event.moment is EventKind.STOP:
+            yield reminders.on_stop
 
 
 def _warning(event: HookEvent, problem: str) -> bytes:

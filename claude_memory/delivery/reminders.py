@@ -2,38 +2,29 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
-from itertools import islice
+from collections.abc import Iterator
 
+from claude_memory.delivery.conversation import LINE_CHARS, MAX_LINES, Conversation, say, section
 from claude_memory.delivery.hook_events import HookEvent
-from claude_memory.delivery.seen_state import SeenState, load_seen_state, save_seen_state
 from claude_memory.files.disk import checkout_of
-from claude_memory.instructions.loaded import instruction_texts
 from claude_memory.pipeline.distill.entities import mentioned
 from claude_memory.pipeline.distill.local import distill_turn
 from claude_memory.recall import fact_search, tool_history
-from claude_memory.recall.brief.compose import Brief
-from claude_memory.recall.brief.coverage import InstructionCoverage, keywords_of
-from claude_memory.recall.brief.envelope import wrap
+from claude_memory.recall.brief.coverage import keywords_of
 from claude_memory.recall.presenter import Presenter
 from claude_memory.recall.results import best_messages
 from claude_memory.recall.search.query import parse
 from claude_memory.records.facts import Fact, Status
 from claude_memory.records.ids import SHORT_ID
 from claude_memory.records.messages import Message, Role
-from claude_memory.records.projects import View
 from claude_memory.records.text import one_line
 from claude_memory.records.times import describe_age, now
-from claude_memory.service.context import Caller, Memory
+from claude_memory.service.context import Memory
 from claude_memory.store import candidates, claims, fact_queries, facts, messages, sessions
-from claude_memory.store.connection import Db
 from claude_memory.watchers.injected import own_words
 
 MAX_CHANGES = 8
-MAX_LINES = 3
 CANDIDATES = 10
-LINE_CHARS = 300
 PROMPT_CHARS = 1000
 EXTRACTION_REQUEST = (
     "The user's last message may state something lasting: a decision, convention, constraint or "
@@ -42,76 +33,41 @@ EXTRACTION_REQUEST = (
 )
 
 
-@dataclass(frozen=True, slots=True)
-class _Conversation:
-    db: Db
-    view: View
-    event: HookEvent
-    told: SeenState
-    instructions: list[str]
-
-    def unheard(self, found: Iterable[Fact]) -> Iterator[Fact]:
-        """The facts that are new to the conversation: not shown, not said in it, and not loaded."""
-        known = InstructionCoverage(self.instructions)
-        own = {claim.id for claim in claims.of_sessions(self.db, [self.event.session_id])}
-        for fact in found:
-            is_new = fact.id not in self.told.shown and own.isdisjoint(fact.claim_ids)
-            if is_new and not known.says(fact.statement.text):
-                self.told.shown.add(fact.id)
-                yield fact
-
-    def unseen(self, found: Iterable[Message]) -> Iterator[Message]:
-        for message in found:
-            is_new = message.id not in self.told.shown and not message.rewound
-            if is_new and message.session_id != self.event.session_id:
-                self.told.shown.add(message.id)
-                yield message
-
-
-async def note_brief(memory: Memory, event: HookEvent, brief: Brief) -> None:
-    def restart(talk: _Conversation) -> list[str]:
-        talk.told.active = fact_queries.active_ids(talk.db, talk.view)
-        talk.told.shown = set(brief.fact_ids)
-        return []
-
-    await _say(memory, event, restart)
-
-
 async def on_prompt(memory: Memory, event: HookEvent) -> str:
     """The facts that changed since the brief, and what bears strongly on the prompt."""
     prompt = own_words([event.prompt]).text[:PROMPT_CHARS]
 
-    def lines(talk: _Conversation) -> list[str]:
-        changes = _section("Changed since this conversation began:", _changes(talk), MAX_CHANGES)
-        return changes + _section("From earlier conversations:", _related(talk, prompt))
+    def lines(talk: Conversation) -> list[str]:
+        changes = section("Changed since this conversation began:", _changes(talk), MAX_CHANGES)
+        return changes + section("From earlier conversations:", _related(talk, prompt))
 
-    return await _say(memory, event, lines) if prompt else ""
+    return await say(memory, event, lines) if prompt else ""
 
 
 async def on_file_read(memory: Memory, event: HookEvent) -> str:
     """The facts that name the file, and why earlier conversations changed it."""
-    if not event.file or not event.folder:
+    if not event.files or not event.folder:
         return ""
     file, top = await memory.locator.read(
-        event.folder, _file_and_checkout, event.file, event.folder
+        event.folder, _file_and_checkout, event.files[0], event.folder
     )
 
-    def lines(talk: _Conversation) -> list[str]:
+    def lines(talk: Conversation) -> list[str]:
         if not talk.view.project:
             return []
         path = os.path.relpath(file, top or talk.view.project.root)
         if path.startswith("../"):
             return []
-        rules = _section(f"Known about {path}:", map(_text, talk.unheard(_naming(talk, path))))
-        return rules + _section(f"Earlier changes to {path}:", _history(talk, path))
+        rules = section(f"Known about {path}:", map(_text, talk.unheard(_naming(talk, path))))
+        return rules + section(f"Earlier changes to {path}:", _history(talk, path))
 
-    return await _say(memory, event, lines)
+    return await say(memory, event, lines)
 
 
 async def on_stop(memory: Memory, event: HookEvent) -> str:
     """Ask Claude to store what a promising turn said. Each turn is asked about once at most."""
 
-    def lines(talk: _Conversation) -> list[str]:
+    def lines(talk: Conversation) -> list[str]:
         turn = sessions.last_prompt(talk.db, event.session_id)
         if not turn or not turn.typed or turn.id in talk.told.shown:
             return []
@@ -122,41 +78,14 @@ async def on_stop(memory: Memory, event: HookEvent) -> str:
         return [EXTRACTION_REQUEST]
 
     may_ask = event.agent == "claude_code" and not event.continued
-    return await _say(memory, event, lines) if may_ask else ""
+    return await say(memory, event, lines) if may_ask else ""
 
 
 def _file_and_checkout(file: str, folder: str) -> tuple[str, str | None]:
     return os.path.realpath(file), checkout_of(os.path.realpath(folder))
 
 
-async def _say(
-    memory: Memory, event: HookEvent, compose: Callable[[_Conversation], list[str]]
-) -> str:
-    view, data = await memory.view(Caller(folder=event.folder)), memory.settings.data
-    folder = event.folder or "/"
-    loaded: list[str] = await memory.locator.read_or(
-        [], folder, instruction_texts, folder, event.agent
-    )
-
-    def query(db: Db) -> list[str]:
-        told = load_seen_state(data, event.session_id)
-        before = SeenState(told.active, set(told.shown))
-        lines = compose(_Conversation(db, view, event, told, loaded))
-        if told != before:
-            save_seen_state(data, event.session_id, told)
-        return lines
-
-    async with memory.seen_state_lock:
-        lines = await memory.database.read(query)
-    return wrap("\n".join(lines)) if lines else ""
-
-
-def _section(heading: str, lines: Iterable[str], most: int = MAX_LINES) -> list[str]:
-    bullets = [f"- {line}" for line in islice(lines, most)]
-    return [heading, *bullets] if bullets else []
-
-
-def _changes(talk: _Conversation) -> Iterator[str]:
+def _changes(talk: Conversation) -> Iterator[str]:
     active = fact_queries.active_ids(talk.db, talk.view)
     before = active if talk.told.active is None else talk.told.active
     talk.told.active = active
@@ -171,7 +100,7 @@ def _changes(talk: _Conversation) -> Iterator[str]:
             yield f"No longer holds: {_text(fact)}"
 
 
-def _related(talk: _Conversation, prompt: str) -> Iterator[str]:
+def _related(talk: Conversation, prompt: str) -> Iterator[str]:
     """Search ranks whatever matches at all. Only much shared wording is worth an interruption."""
     db, view, asked = talk.db, talk.view, _telling(prompt)
     if not asked:
@@ -204,7 +133,7 @@ def _closest(message: Message, asked: frozenset[str]) -> str | None:
     return one_line(best, LINE_CHARS) if is_close else None
 
 
-def _naming(talk: _Conversation, path: str) -> Iterator[Fact]:
+def _naming(talk: Conversation, path: str) -> Iterator[Fact]:
     """Facts that give the file's path, or an end of it that is at least a name with a suffix."""
     for fact in fact_queries.active_with(talk.db, talk.view, os.path.basename(path)):
         names = (word.rstrip(".") for word in re.findall(r"[\w./-]+", fact.statement.text))
@@ -212,7 +141,7 @@ def _naming(talk: _Conversation, path: str) -> Iterator[Fact]:
             yield fact
 
 
-def _history(talk: _Conversation, path: str) -> Iterator[str]:
+def _history(talk: Conversation, path: str) -> Iterator[str]:
     latest = tool_history.edits_of(talk.db, talk.view, path)[:MAX_LINES]
     edits = sorted(messages.by_ids(talk.db, latest), key=lambda edit: -edit.at)
     for edit in talk.unseen(edits):

@@ -6,6 +6,7 @@ import re
 from claude_memory.agents import name_of_client
 from claude_memory.delivery.catch_up import catch_up_briefly
 from claude_memory.delivery.channels import Channel, channel_of
+from claude_memory.delivery.conversation import note_brief
 from claude_memory.delivery.hook_events import HookEvent
 from claude_memory.delivery.resume import changes_since_brief, recalled_in
 from claude_memory.errors import UserError
@@ -49,9 +50,7 @@ async def brief_at_start(memory: Memory, event: HookEvent, agent: str | None) ->
     caller = Caller(folder=event.folder, is_agent=True)
     session_id = event.session_id or None
     brief = await brief_for(memory, caller, session_id=session_id, agent=agent or event.agent)
-    if session_id and (memory.settings.hooks.on_prompt or memory.settings.hooks.on_file_read):
-        from claude_memory.delivery.reminders import note_brief
-
+    if session_id:
         await note_brief(memory, event, brief)
     resumed = event.transcript if (event.agent, event.source) == ("claude_code", "resume") else None
     if resumed and (recalled := await memory.locator.read_or(b"", resumed, recalled_in, resumed)):

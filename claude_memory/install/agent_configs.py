@@ -25,7 +25,12 @@ _EXTRAS = {
     "/memory skill": "skills/memory/SKILL.md",
     "memory-aware output style": "output-styles/memory-aware.md",
 }
-_MATCHERS = {"PostToolUse": "Read", "Notification": "idle_prompt"}
+_MATCHERS = {
+    "PostToolUse": "Read|Edit|Write|Bash|apply_patch",
+    "PostToolUseFailure": "Bash",
+    "AfterTool": "read_file|write_file|replace|run_shell_command",
+    "Notification": "idle_prompt",
+}
 
 
 class ConfigFiles(NamedTuple):
@@ -147,6 +152,7 @@ def _claude_code() -> AgentConfig:
             "SessionStart",
             "UserPromptSubmit",
             "PostToolUse",
+            "PostToolUseFailure",
             "Stop",
             "PreCompact",
             "SessionEnd",
@@ -162,7 +168,14 @@ def _codex() -> AgentConfig:
         project_files=ConfigFiles(".codex/config.toml", ".codex/hooks.json"),
         table="mcp_servers",
         shape=_stdio_server,
-        events=("SessionStart", "UserPromptSubmit", "Stop", "PreCompact", "SessionEnd"),
+        events=(
+            "SessionStart",
+            "UserPromptSubmit",
+            "PostToolUse",
+            "Stop",
+            "PreCompact",
+            "SessionEnd",
+        ),
     )
 
 
@@ -174,7 +187,7 @@ def _gemini() -> AgentConfig:
         table="mcpServers",
         shape=_stdio_server,
         # Not PreCompress, which fires before every call to the model.
-        events=("SessionStart", "BeforeAgent", "AfterAgent", "SessionEnd"),
+        events=("SessionStart", "BeforeAgent", "AfterTool", "AfterAgent", "SessionEnd"),
         hook_timeout=HOOK_SECONDS * 1000,
     )
 

@@ -110,12 +110,22 @@ class HookEntry:
     def is_in(self, document: ConfigFile) -> bool:
         return self.found_in(document) == self.handler
 
+    def is_outdated_in(self, document: ConfigFile) -> bool:
+        """Whether the hook has the matcher of an earlier version, and so sees only file reads."""
+        place = self._place(document)
+        return place is not None and document.get((*place[:-2], "matcher")) == "Read"
+
     def is_another_profiles(self, document: ConfigFile) -> bool:
         theirs, ours = (self.found_in(document) or self.handler)["command"], self.handler["command"]
         return _HOOK_PROFILE.findall(theirs) != _HOOK_PROFILE.findall(ours)
 
     def add_to(self, document: ConfigFile) -> ConfigFile:
-        if place := self._place(document):
+        if (place := self._place(document)) and self.is_outdated_in(document):
+            if len(document.get(place[:-1])) == 1:
+                document = document.put((*place[:-2], "matcher"), self.matcher)
+            else:  # The user's own hooks in that group keep their matcher.
+                document, place = document.remove(place), None
+        if place:
             return document.put(place, self.handler)
         group = ({"matcher": self.matcher} if self.matcher else {}) | {"hooks": [self.handler]}
         return document.put((*self._keys, len(self._groups(document))), group)

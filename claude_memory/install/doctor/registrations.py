@@ -109,15 +109,22 @@ class _Examination:
         for scope in self._scopes if self._agent.events else []:
             path, fix = self._agent.files(scope).hooks, self._fix(scope, "--hooks")
             document = ConfigFile.read(path)
-            found = {h.event: h.found_in(document) for h in self._agent.hooks(self._launch, scope)}
-            missing = [event for event, handler in found.items() if not handler]
-            if missing and scope in self._recorded("hook"):
+            hooks = self._agent.hooks(self._launch, scope)
+            found = {hook.event: hook.found_in(document) for hook in hooks}
+            installed = {item.slot for item in self._journal.placed}
+            absent = [hook for hook in hooks if not found[hook.event]]
+            if missing := [hook.event for hook in absent if (path, hook.label) in installed]:
                 return Check(name, "fail", f"gone from {path}: {', '.join(missing)}", fix)
             for handler in filter(None, found.values()):
                 if not shutil.which(program := _program_in(handler["command"])):
                     return Check(name, "fail", f"{path} runs {program}, which is gone", fix)
             if any(found.values()):
-                return self._obstacle(name, document) or Check(name, "ok", f"in {path}")
+                check = Check(name, "ok", f"in {path}")
+                is_behind = absent or any(hook.is_outdated_in(document) for hook in hooks)
+                if is_behind and scope in self._recorded("hook"):
+                    detail = "set up by an earlier version: no fact comes with a command or error"
+                    check = Check(name, "warn", detail, fix)
+                return self._obstacle(name, document) or check
         return None
 
     def _obstacle(self, name: str, hooks: ConfigFile) -> Check | None:

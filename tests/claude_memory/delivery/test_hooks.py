@@ -228,6 +228,70 @@ def test_reading_a_file_brings_its_history_once(product, context):
     assert read("src/cart.py") == read("src/art.py") == read("src/cart.py", earlier) == ""
 
 
+@pytest.fixture
+def lesson(product):
+    when = {"paths": ["src/ledger/**/*.py"], "commands": ["alembic"], "errors": ["E_BULK"]}
+    text = "Update one account at a time."
+    fact = {"predicate": "lesson", "object": text, "text": text, "quote": text, "when": when}
+    in_process.operate("corrections.store_extraction", product.project(), facts=[fact])
+    return text
+
+
+def shell(command, tool="Bash", **more):
+    return {"tool_name": tool, "tool_input": {"command": command}, **more}
+
+
+READ_LEDGER = {"tool_name": "Read", "tool_input": {"file_path": "src/ledger/post.py"}}
+
+
+@pytest.mark.parametrize(
+    ("name", "fields"),
+    [
+        ("PostToolUse", READ_LEDGER),
+        ("PostToolUse", READ_LEDGER | {"tool_name": "Edit"}),
+        ("PostToolUse", shell("sed -n 1,9p src/ledger/tax/vat.py")),
+        ("PostToolUse", shell("*** Update File: src/ledger/post.py\n+x", "apply_patch")),
+        ("PostToolUse", shell("cd db && ENV=test uv run alembic upgrade head")),
+        ("PostToolUse", shell("make | tail", tool_response={"stdout": "", "stderr": "E_BULK"})),
+        ("PostToolUse", shell("make", tool_response="Error E_BULK")),
+        ("PostToolUseFailure", shell("make", error="Exit code 1\nE_BULK")),
+        ("AfterTool", shell("make", "run_shell_command", tool_response={"llmContent": "E_BULK"})),
+        ("UserPromptSubmit", {"prompt": "I get E_BULK"}),
+    ],
+)
+def test_a_fact_comes_once_on_the_occasion_that_it_names(context, lesson, name, fields):
+    assert lesson in context(name, **fields)
+    assert context(name, **fields) == ""
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        shell("echo alembic; alembics"),
+        shell("cat src/ledgers/post.py ../other/src/ledger/post.py"),
+        {"tool_name": "Read", "tool_input": {"file_path": "a.py"}, "tool_response": "E_BULK"},
+    ],
+)
+def test_a_fact_does_not_come_on_a_similar_occasion(context, lesson, fields):
+    assert context("PostToolUse", **fields) == ""
+
+
+def test_a_fact_in_the_brief_comes_with_its_file_only_to_a_subagent(context, lesson):
+    assert lesson in context("SessionStart")
+    assert context("PostToolUse", **READ_LEDGER) == ""
+    assert lesson in context("PostToolUse", agent_id="a1", **READ_LEDGER)
+
+
+@pytest.mark.parametrize(("source", "comes_again"), [("compact", True), ("resume", False)])
+def test_a_fact_comes_again_only_if_the_context_lost_it(
+    product, context, lesson, source, comes_again
+):
+    product.configure("[brief]\ntokens = 0")
+    context("PostToolUse", **READ_LEDGER)
+    context("SessionStart", source=source)
+    assert (lesson in context("PostToolUse", **READ_LEDGER)) is comes_again
+
+
 def test_stop_asks_for_an_extraction_once_after_a_promising_turn(product, context):
     product.configure("[hooks]\nextract_on_stop = true")
     session = product.transcript().say("Fix the failing test.")

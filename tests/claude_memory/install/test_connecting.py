@@ -249,3 +249,16 @@ def test_settings_that_would_keep_the_memory_out_are_named(home, write, connect)
     assert "disableAllHooks" in hooks
     assert "mcp.allowed" in server
     assert channel_of(home / "memory", "claude_code", str(home)) == "instructions"
+
+
+@pytest.mark.parametrize("theirs", [[], THEIR_HOOK["hooks"]])
+def test_a_hook_that_saw_only_file_reads_is_widened_and_no_other(home, connect, theirs):
+    connect("claude_code", hooks=True)
+    path = home / ".claude/settings.json"
+    settings = json.loads(path.read_text())
+    (group,) = settings["hooks"]["PostToolUse"]
+    settings["hooks"]["PostToolUse"] = [{"matcher": "Read", "hooks": group["hooks"] + theirs}]
+    path.write_text(json.dumps(settings))
+    connect("claude_code")
+    kept = [{"matcher": "Read", "hooks": theirs}] if theirs else []
+    assert json.loads(path.read_text())["hooks"]["PostToolUse"] == [*kept, group]
