@@ -9,6 +9,7 @@ from claude_memory.delivery.hook_events import HookEvent
 from claude_memory.files.disk import checkout_of
 from claude_memory.pipeline.distill.entities import mentioned
 from claude_memory.pipeline.distill.local import distill_turn
+from claude_memory.pipeline.llm.signals import looks_like_correction
 from claude_memory.recall import fact_search, tool_history
 from claude_memory.recall.brief.coverage import keywords_of
 from claude_memory.recall.presenter import Presenter
@@ -27,9 +28,9 @@ MAX_CHANGES = 8
 CANDIDATES = 10
 PROMPT_CHARS = 1000
 EXTRACTION_REQUEST = (
-    "The user's last message may state something lasting: a decision, convention, constraint or "
-    "preference. If it does, call memory_store_extraction once, with the user's exact words as "
-    "each fact's quote. Then stop without further comment."
+    "The user's last message may correct you, or state something lasting. If it will matter in "
+    "later sessions, call memory_store_extraction once, with one sentence that stands alone and "
+    "the user's exact words as its quote. Then stop without further comment."
 )
 
 
@@ -72,7 +73,9 @@ async def on_stop(memory: Memory, event: HookEvent) -> str:
         if not turn or not turn.typed or turn.id in talk.told.shown:
             return []
         reply = messages.reply_before(talk.db, event.session_id, turn.at - 1)
-        if not distill_turn(turn.own_words(), reply.text if reply else ""):
+        words = turn.own_words()
+        is_correction = reply is not None and looks_like_correction(words)
+        if not is_correction and not distill_turn(words, reply.text if reply else ""):
             return []
         talk.told.shown.add(turn.id)
         return [EXTRACTION_REQUEST]

@@ -301,3 +301,9 @@ def test_stop_asks_for_an_extraction_once_after_a_promising_turn(product, contex
     assert context("Stop", session, turn_id="from Codex") == ""
     assert "memory_store_extraction" in context("Stop", session)
     assert context("Stop", session.reply("Stored.")) == ""
+
+
+def test_stop_asks_for_an_extraction_after_a_correction(product, context):
+    product.configure("[hooks]\nextract_on_stop = true")
+    session = product.transcript().say("Add a test.").reply("I mocked the database.")
+    assert "memory_store_extraction" in context("Stop", session.say("why is this mocked??"))

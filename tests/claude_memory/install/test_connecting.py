@@ -114,7 +114,7 @@ def test_a_moved_program_replaces_its_old_entries(home, connect, disconnect):
     connect("gemini")
     text = (home / ".gemini/settings.json").read_text()
     assert "/old/" not in text
-    assert text.count("/opt/bin/claude-memory") == 5
+    assert text.count("/opt/bin/claude-memory") == 6
     disconnect()
     assert tree(home) == {}
 
