@@ -16,6 +16,7 @@ from claude_memory.capture.writer import BatchWriter
 from claude_memory.log import Event, Problems, log
 from claude_memory.pipeline import refold
 from claude_memory.pipeline.distill.chunks import DistilledChunk, distill_chunk
+from claude_memory.pipeline.distill.claims import request_key
 from claude_memory.pipeline.errors import ErrorKind, FileError, attempt
 from claude_memory.pipeline.read import RawChunk, ReadRequest, read
 from claude_memory.pipeline.redact.chunks import AdmissionPolicy, RedactedChunk, redact_chunk
@@ -28,6 +29,7 @@ from claude_memory.settings import Settings
 from claude_memory.store import cursors, failures, messages
 from claude_memory.store.connection import Db
 from claude_memory.store.database import Database
+from claude_memory.store.notes import request_before
 from claude_memory.store.pauses import all_pauses
 from claude_memory.watchers.discovery import RecentFiles, TranscriptFile
 
@@ -266,7 +268,8 @@ def _new_sessions(chunk: RedactedChunk, job: Job) -> dict[str, Millis]:
 
 
 def _replies_before(db: Db, starts: dict[str, Millis]) -> dict[str, Message | None]:
-    return {session: messages.reply_before(db, session, at) for session, at in starts.items()}
+    replies = {session: messages.reply_before(db, session, at) for session, at in starts.items()}
+    return replies | {request_key(s): request_before(db, s, at) for s, at in starts.items()}
 
 
 async def _relay(

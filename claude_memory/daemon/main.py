@@ -31,8 +31,10 @@ from claude_memory.service.commit import commit
 from claude_memory.service.context import Memory, open_memory
 from claude_memory.service.lifetime import Lifetime
 from claude_memory.service.tasks.embeddings import embed_in_background
+from claude_memory.service.tasks.follow_files import follow_files
 from claude_memory.service.tasks.llm import distill_in_background
 from claude_memory.service.tasks.sweep import sweep_periodically
+from claude_memory.service.tasks.upgrade import redistill_after_upgrade
 from claude_memory.store.lock import LockedError
 from claude_memory.watchers.catalog import configured_sources
 from claude_memory.web.asgi import serve_asgi
@@ -98,6 +100,8 @@ async def _serve(memory: Memory) -> None:
                 "folder access": partial(_recheck_folders, memory, capture),
                 "sweeping": partial(sweep_periodically, memory),
                 "settings": partial(_follow_settings, memory),
+                "notes and manifests": partial(follow_files, memory),
+                "distilling again": partial(redistill_after_upgrade, memory),
                 "semantic search": partial(embed_in_background, memory),
                 "model distillation": partial(distill_in_background, memory),
                 "the web page": partial(serve_requested_ports, memory),

@@ -3,7 +3,7 @@
 import errno
 import os
 import stat
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 from claude_memory.errors import UserError
@@ -40,6 +40,19 @@ def read_if_present(path: str, limit: int = MAX_FILE) -> bytes | None:
 
 def read_text(path: str) -> str:
     return decode_saved(read_bytes(path))
+
+
+def file_stamps(paths: Iterable[os.PathLike[str]]) -> list[str]:
+    """For each path, a text that changes when the file or folder does, or is deleted."""
+    stamps = []
+    for path in paths:
+        try:
+            found = os.stat(path)
+        except (FileNotFoundError, NotADirectoryError):
+            stamps.append("")
+        else:
+            stamps.append(f"{found.st_ino} {found.st_size} {found.st_mtime_ns}")
+    return stamps
 
 
 def replace_file(path: str | os.PathLike[str], data: bytes, new_mode: int = 0o666) -> None:

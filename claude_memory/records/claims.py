@@ -54,6 +54,8 @@ class Origin(StrEnum):
     COMMAND = "command"
     MANIFEST = "manifest"
     IMPORT = "import"
+    NOTE = "note"
+    """A note that an agent wrote for itself. Its quote starts with `note_prefix`."""
 
 
 class Act(StrEnum):
@@ -155,3 +157,8 @@ class Claim:
 
     With none, or if that receipt is gone, the fact is found by the statement and the message.
     """
+
+
+def note_prefix(agent: str) -> str:
+    """What the quote of an agent's own note starts with."""
+    return f"{agent} noted: "

@@ -19,7 +19,7 @@ from claude_memory.projects.locator import Locator
 from claude_memory.records.projects import Project, View
 from claude_memory.service.lifetime import Lifetime
 from claude_memory.service.ports import Ports
-from claude_memory.service.tasks.state import EmbeddingState, LlmState
+from claude_memory.service.tasks.state import EmbeddingState, FollowedFiles, LlmState
 from claude_memory.settings import LiveSettings, Settings
 from claude_memory.store.database import Database
 
@@ -61,6 +61,7 @@ class Memory:
         self.ports = Ports()
         self.llm = LlmState()
         self.embedding = EmbeddingState()
+        self.followed = FollowedFiles()
         self.rewrite_lock = anyio.Lock()
         """Held by a scrub, a restore and a redaction of stored text, which must not overlap."""
         self.publish_locks: defaultdict[str, anyio.Lock] = defaultdict(anyio.Lock)

@@ -11,6 +11,7 @@ from tempfile import TemporaryFile
 from typing import BinaryIO, NamedTuple, TypeVar
 
 from claude_memory.errors import UserError
+from claude_memory.files.markdown_entries import looks_like_notes
 from claude_memory.pipeline.unit_of_work import UnitOfWork
 from claude_memory.records.text import decode_saved
 from claude_memory.records.times import now
@@ -21,7 +22,6 @@ from claude_memory.transfer.disk_cache import DiskCache
 from claude_memory.transfer.export_format import import_export
 from claude_memory.transfer.importers import claude_mem, ruby_gem
 from claude_memory.transfer.importers.markdown import import_markdown, read_markdown
-from claude_memory.transfer.importers.markdown_entries import looks_like_notes
 from claude_memory.transfer.importers.markdown_files import memory_files_under
 from claude_memory.transfer.merge import Merge
 from claude_memory.transfer.report import ImportReport

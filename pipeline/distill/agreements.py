@@ -15,6 +15,8 @@ from claude_memory.pipeline.distill.stack.names import mentions
 from claude_memory.pipeline.distill.stack.statements import predicate_of, subject_of
 from claude_memory.records.claims import Statement
 
+AGREEMENT_OPENINGS = ("We chose ", "We agreed on this: ")
+"""How the statements begin whose words come from a reply, and not from the typed turn."""
 MAX_ANSWER_CHARS = 200
 _MAX_ECHO_WORDS = 3
 MAX_PROPOSAL_CHARS = 700

@@ -25,6 +25,8 @@ from claude_memory.records.claims import Statement
 from claude_memory.records.ids import derive_id
 from claude_memory.records.text import one_line
 
+VERSION = 1
+"""Raise it when the rules change, so that stored history is distilled again after the upgrade."""
 MAX_PROPOSED = 3
 """For one turn, so that a pasted document cannot flood the review queue."""
 MIN_PASSAGE_CHARS = 160

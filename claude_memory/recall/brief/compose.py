@@ -62,6 +62,8 @@ class BriefRequest:
     session_id: str | None = None
     instructions: Sequence[str] = ()
     """The texts of the agent's instruction files. Facts that they state are left out."""
+    own_notes: frozenset[str] = frozenset()
+    """The ids of the facts that come from the agent's own notes, which are left out too."""
 
 
 def compose(db: Db, request: BriefRequest) -> Brief:
@@ -112,8 +114,9 @@ def _sections(
     in_conflict = {id for line in conflicts for id in line.fact_ids}
 
     def lines(topic: Topic) -> Iterator[Line]:
-        for fact in fact_queries.brief_facts(db, view, topic, max_lines + coverage.sentences):
-            if _is_covered(fact, topic, coverage):
+        limit = max_lines + coverage.sentences + len(request.own_notes)
+        for fact in fact_queries.brief_facts(db, view, topic, limit):
+            if fact.id in request.own_notes or _is_covered(fact, topic, coverage):
                 already_said.add(fact.id)
             elif fact.id not in in_conflict:
                 yield _fact_line(db, fact, request)

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 
+from claude_memory.agents import canonical_name
 from claude_memory.files.folder_access import FolderAccessError
 from claude_memory.files.git import branch_at
 from claude_memory.instructions.loaded import instruction_texts
@@ -12,6 +13,7 @@ from claude_memory.records.times import now
 from claude_memory.service.context import Caller, Memory
 from claude_memory.service.dispatch import operation
 from claude_memory.store.connection import Db
+from claude_memory.store.notes import noted_by
 
 
 @operation
@@ -50,6 +52,7 @@ async def brief_for(
             branch=branch,
             session_id=session_id,
             instructions=instructions,
+            own_notes=noted_by(db, view, canonical_name(agent)) if agent else frozenset(),
         )
         return compose(db, occasion)
 

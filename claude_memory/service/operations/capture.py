@@ -17,6 +17,8 @@ from claude_memory.records.text import Json, storable
 from claude_memory.service.context import Caller, Memory
 from claude_memory.service.dispatch import PathName, operation
 from claude_memory.service.tasks.embeddings import embed_now
+from claude_memory.service.tasks.follow_files import read_changed_files
+from claude_memory.service.tasks.upgrade import redistill_after_upgrade
 from claude_memory.store import cursors, facts
 from claude_memory.watchers.catalog import configured_sources
 from claude_memory.watchers.discovery import (
@@ -52,7 +54,10 @@ async def ingest(
             files = of_session(files, session_id)
     if caller.folder and not caller.all_projects:
         files = await _of_project(memory, caller, files)
+    is_complete = not (paths or source or session_id)
     async with memory.capturing() as capture:
+        if is_complete and not memory.in_service:
+            await redistill_after_upgrade(memory)
         await capture.retry_held()
         if reread:
             await _start_over(memory, capture, files)
@@ -60,6 +65,8 @@ async def ingest(
         await _wait_for(jobs, caller)
         await capture.refold_pending()
         problems += capture.why_held(files)
+    if is_complete:
+        problems += await read_changed_files(memory)
     if with_vectors and memory.settings.search.semantic and not memory.in_service:
         await embed_now(memory, caller.report)
     counts = await memory.database.read(facts.count, View(everything=True))

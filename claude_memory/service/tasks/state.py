@@ -1,9 +1,12 @@
 """The state that background tasks share with the operations that report on them or wake them."""
 
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import anyio
+
+from claude_memory.records.times import Millis
 
 if TYPE_CHECKING:
     from claude_memory.recall.search.encoder import Encoder
@@ -26,3 +29,13 @@ class EmbeddingState:
     encoder: "Encoder | None" = None
     problem: str | None = None
     retry_at: float = 0
+
+
+@dataclass(slots=True)
+class FollowedFiles:
+    """What this process has seen of agents' notes and of manifests."""
+
+    reading: anyio.Lock = field(default_factory=anyio.Lock)
+    notes_read_at: Millis | None = None
+    manifests: dict[int, dict[Path, str]] = field(default_factory=dict)
+    """The stamps of each project's files when they were read."""

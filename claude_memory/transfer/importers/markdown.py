@@ -9,6 +9,12 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from claude_memory.files.disk import read_text
+from claude_memory.files.markdown_entries import (
+    EVERY_PROJECT,
+    UNREADABLE,
+    MarkdownEntry,
+    entries_in,
+)
 from claude_memory.pipeline.distill.declared import read_as_a_whole, read_as_stated
 from claude_memory.pipeline.redact.secrets import redact
 from claude_memory.projects.locate import MARKERS, UNKNOWN
@@ -17,18 +23,12 @@ from claude_memory.records.ids import derive_id
 from claude_memory.records.projects import GLOBAL
 from claude_memory.records.times import Millis
 from claude_memory.transfer.importers.claims import imported_claim, is_usable
-from claude_memory.transfer.importers.markdown_entries import (
-    EVERY_PROJECT,
-    UNREADABLE,
-    MarkdownEntry,
-    entries_in,
-)
 from claude_memory.transfer.importers.markdown_files import auto_memory_of, folders_behind
 from claude_memory.transfer.merge import Merge
 from claude_memory.transfer.project_matching import name_key
 from claude_memory.transfer.report import SkipReason
 
-_POINTER = re.compile(
+POINTER = re.compile(
     r"(?:See )?\[(?P<title>[^\]]{0,500})\]\(<?(?P<file>[^):>]{1,500}\.md)>?\)", re.IGNORECASE
 )
 
@@ -109,7 +109,7 @@ def _folders_of(merge: Merge, owner: Path) -> list[str]:
 
 
 def _linked_file(file: MarkdownFile, note: MarkdownEntry) -> Path | None:
-    pointer = _POINTER.match(note.text)
+    pointer = POINTER.match(note.text)
     return pointer and Path(os.path.normpath(file.path.parent / unquote(pointer["file"])))
 
 
@@ -143,7 +143,7 @@ def _claims(
     note: MarkdownEntry, homes: Sequence[_Home], at: Millis, now: Millis
 ) -> Iterator[Claim]:
     """Ids leave out the file and its time, so an entry stays the same claim when either changes."""
-    text = _POINTER.sub(r"\g<title>", note.text)
+    text = POINTER.sub(r"\g<title>", note.text)
     statements = [read_as_a_whole(text)] if note.is_warning else read_as_stated(text)
     for number, said in enumerate(statements):
         for home in homes:

@@ -5,10 +5,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from claude_memory.errors import UserError
+from claude_memory.files.markdown_entries import entries_in
 from claude_memory.instructions.claude_settings import slug_of
 from claude_memory.records.projects import RepoLocation
 from claude_memory.records.tombstones import Tombstone, TombstoneKind
-from claude_memory.transfer.importers.markdown_entries import entries_in
 from tests.support.in_memory_profile import NOW, SHOP, Machine
 from tests.support.transcript import Transcript
 
