@@ -24,9 +24,10 @@ Days = Annotated[int, range(1_000_000)]
 
 @dataclass(frozen=True)
 class CaptureSettings:
-    """The `[capture]` table: which folders are left out."""
+    """The `[capture]` table: which folders are left out, and whether agents' notes are read."""
 
     exclude: tuple[str, ...] = ()
+    notes: bool = True
 
 
 @dataclass(frozen=True)

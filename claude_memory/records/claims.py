@@ -162,3 +162,9 @@ class Claim:
 def note_prefix(agent: str) -> str:
     """What the quote of an agent's own note starts with."""
     return f"{agent} noted: "
+
+
+def author_of_note(said: Statement) -> str | None:
+    """The agent from whose own notes a statement comes, if it does."""
+    agent = said.quote.partition(" ")[0]
+    return agent if said.quote.startswith(note_prefix(agent)) else None

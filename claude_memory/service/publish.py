@@ -9,6 +9,7 @@ from dataclasses import asdict
 
 import anyio
 
+from claude_memory.agents import canonical_name
 from claude_memory.errors import UserError
 from claude_memory.files.disk import checkout_of, explained_errors
 from claude_memory.files.folder_access import LONG_TIMEOUT_SECONDS, in_folder
@@ -25,7 +26,7 @@ from claude_memory.instructions.snapshot_files import (
 from claude_memory.instructions.snapshot_text import Conflict
 from claude_memory.projects.locate import is_gone, read_place
 from claude_memory.recall.serialize import conflicts_among
-from claude_memory.records.claims import Trust
+from claude_memory.records.claims import Trust, author_of_note
 from claude_memory.records.facts import Fact, Status
 from claude_memory.records.predicates import COMMAND_PREDICATES
 from claude_memory.records.projects import GLOBAL, View
@@ -134,12 +135,16 @@ async def _write(memory: Memory, root: str, publication: Publication, *, asked: 
 
 def _contents(db: Db, view: View, publication: Publication) -> tuple[list[Fact], list[Conflict]]:
     start = parse_time(publication.since, now()) if publication.since else 0
+    reader = canonical_name(publication.target)
 
     def belongs(fact: Fact) -> bool:
         # Commands that were only seen to run come and go, and would rewrite the file all day.
         passing = fact.statement.predicate in COMMAND_PREDICATES and fact.trust < Trust.TYPED
         personal = fact.project_id == GLOBAL and publication.mode == "shared"
-        return fact.last_said >= start and not passing and not personal
+        # An agent's notes are private, and it has its own already.
+        author = author_of_note(fact.statement) if fact.trust < Trust.TYPED else None
+        unwanted = author and (publication.mode == "shared" or author == reader)
+        return fact.last_said >= start and not (passing or personal or unwanted)
 
     found = list(filter(belongs, facts.visible(db, view, [Status.ACTIVE, Status.DISPUTED])))
     return [fact for fact in found if fact.status is Status.ACTIVE], conflicts_among(db, found)

@@ -77,7 +77,7 @@ def _offer(sentence: Span, answer: str) -> Statement | None:
         return chosen if name.entity or purpose else as_proposed(chosen)
     is_tool = what[1:2].has("purpose_of_use") and not what.opens("not_a_name", "task")
     is_design = claim[: len(claim) - len(what) + 1].has("design_verb")
-    if not (is_tool or is_design) or points_at_the_moment(what):
+    if len(what) < 2 or not (is_tool or is_design) or points_at_the_moment(what):
         return None
     return replace(chosen, text=as_sentence(f"We agreed on this: {what.verbatim} {reason}"))
 

@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 
+from claude_memory.files.markdown import BULLET
 from claude_memory.files.markdown_entries import MarkdownEntry, entries_in
 from claude_memory.pipeline.distill.declared import read_as_a_whole, read_as_stated
 from claude_memory.pipeline.distill.english.prose import own_sentences
@@ -17,6 +18,10 @@ MAX_ENTRIES = 5
 
 _CODE = re.compile("`[^`]*`")
 _CODE_BLOCK = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
+_BEFORE_HEADING = re.compile(r"^(?=#{1,6} )", re.MULTILINE)
+_HEADING_LINE = re.compile(r"\A#{1,6} .*")
+_GLOSS = re.compile(r"`[^`]*`(?::| [-—–]) ")
+"""An item in a list of files or settings."""
 
 
 def is_a_statement(text: str) -> bool:
@@ -44,8 +49,16 @@ def asks_to_write_down(turn: str) -> bool:
 
 def read_added_lines(lines: str) -> list[Statement]:
     """The statements in the lines that an agent added to an instruction file when asked to."""
-    entries = [e for e in entries_in(_CODE_BLOCK.sub("", lines)) if is_a_statement(e.text)]
+    sections = _BEFORE_HEADING.split(_CODE_BLOCK.sub("", lines))
+    entries = [entry for section in sections for entry in _main_entries(section)]
     return list(map(read_entry, entries)) if len(entries) <= MAX_ENTRIES else []
+
+
+def _main_entries(section: str) -> list[MarkdownEntry]:
+    """Each item of a list. Prose opens with its point, and the rest means little without it."""
+    body = _HEADING_LINE.sub("", section).strip()
+    entries = entries_in(section) if re.match(BULLET, body) else entries_in(body)[:1]
+    return [e for e in entries if is_a_statement(e.text) and not _GLOSS.match(e.text)]
 
 
 def _asks(words: Span) -> bool:

@@ -45,8 +45,10 @@ class _Checkpoint(NamedTuple):
 async def follow_notes(memory: Memory) -> list[str]:
     """Read the notebooks that have changed, and return the problems. It writes only for those."""
     settings, started = memory.settings.capture, now()
-    home, is_excluded = os.path.expanduser("~"), exclusion(settings.exclude)
-    books = await in_folder(home, find_notebooks, is_excluded, timeout=LONG_TIMEOUT_SECONDS)
+    books: list[Notebook] = []
+    if settings.notes:
+        home, is_excluded = os.path.expanduser("~"), exclusion(settings.exclude)
+        books = await in_folder(home, find_notebooks, is_excluded, timeout=LONG_TIMEOUT_SECONDS)
     checkpoints, roots = await memory.database.read(_load)
     problems = []
     for book in books:

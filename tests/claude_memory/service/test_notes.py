@@ -166,3 +166,33 @@ def test_a_purged_note_stays_gone_when_its_file_changes(home, shop):
     claude_note(home, shop, f"- {CENTS}\n- {QUEUE}\n")
     ingest()
     assert texts("all") == [QUEUE]
+
+
+def test_the_setting_retires_the_notes_until_it_is_turned_on_again(home, shop, monkeypatch):
+    claude_note(home, shop, f"- {CENTS}\n")
+    ingest()
+    with monkeypatch.context() as off:
+        off.setenv("CLAUDE_MEMORY_CAPTURE_NOTES", "false")
+        ingest()
+        assert texts() == []
+    ingest()
+    assert texts() == [CENTS]
+
+
+def test_a_deleted_note_that_the_user_edited_stays(home, shop):
+    path = claude_note(home, shop, f"- {CENTS}\n")
+    ingest()
+    operate("corrections.edit", id=fact_about("cents")["id"], text="Prices are whole cents.")
+    path.unlink()
+    ingest()
+    assert texts() == ["Prices are whole cents."]
+
+
+def test_notes_stay_out_of_a_shared_snapshot(home, shop, product):
+    Transcript(home, shop).say("Never push to main.")
+    claude_note(home, shop, f"- {CENTS}\n")
+    ingest()
+    product.run("publish", "--project", str(shop))
+    published = "".join(path.read_text() for path in shop.rglob("*.md"))
+    assert "Never push to main." in published
+    assert CENTS not in published
