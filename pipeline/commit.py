@@ -92,7 +92,7 @@ def _store(work: UnitOfWork, chunks: Sequence[DistilledChunk], gone: Container[s
         offered += _in_projects(chunk.claims, project_ids)
     withheld_from = {id for chunk in redacted for id in chunk.withheld_from}
     arrivals = work_records.admitted(db, arrivals, withheld_from)
-    arrivals = work_records.with_amended_commits(db, arrivals)
+    arrivals = work_records.completed(db, arrivals)
     work_records.restore_subjects(db, arrivals)
     sessions = {message.id: message.session_id for message in work.add_messages(arrivals)}
     wanted = sessions | _undistilled(db, {c.message_id or "" for c in offered} - sessions.keys())

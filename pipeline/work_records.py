@@ -4,7 +4,7 @@ from collections.abc import Container, Sequence
 from dataclasses import replace
 
 from claude_memory.records.messages import Message, ToolKind
-from claude_memory.records.work import Work, WorkKind, work_body, work_text, work_title
+from claude_memory.records.work import UNTITLED, Work, WorkKind, work_body, work_text
 from claude_memory.store import messages, redaction, tombstones, work
 from claude_memory.store.connection import Db
 
@@ -26,18 +26,19 @@ def admitted(db: Db, arrivals: Sequence[Message], withheld_from: Container[str])
     ]
 
 
-def with_amended_commits(db: Db, arrivals: Sequence[Message]) -> list[Message]:
-    """An amended commit keeps its files and, with `--no-edit`, its message. Git prints neither."""
-    completed: list[Message] = []
-    commits: dict[tuple[str, str], Message] = {}
+def completed(db: Db, arrivals: Sequence[Message]) -> list[Message]:
+    """Give each amended commit and edited pull request what it keeps of its earlier version."""
+    result: list[Message] = []
+    latest: dict[tuple[str, str], Message] = {}
     for message in arrivals:
-        if (new := message.work) and new.kind is WorkKind.COMMIT:
-            named = message.session_id, new.replaces
-            if new.replaces and (old := commits.get(named) or work.commit(db, *named)):
-                message = _amended(message, new, old)
-            commits[message.session_id, new.ref] = message
-        completed.append(message)
-    return completed
+        if (new := message.work) and new.ref:
+            earlier = new.replaces if new.kind is WorkKind.COMMIT else new.ref
+            named = message.session_id, earlier
+            if earlier and (old := latest.get(named) or work.with_ref(db, *named)) and old.work:
+                message = _revised(message, new, old.work, old.text)
+            latest[message.session_id, new.ref] = message
+        result.append(message)
+    return result
 
 
 def restore_subjects(db: Db, arrivals: Sequence[Message]) -> None:
@@ -56,10 +57,11 @@ def restore_subjects(db: Db, arrivals: Sequence[Message]) -> None:
         redaction.overwrite_messages(db, changes)
 
 
-def _amended(message: Message, new: Work, old: Message) -> Message:
-    assert old.work
-    body = work_body(new, message.text)
-    if body == work_title(old.work, old.text):
-        body = work_body(old.work, old.text)
-    both = replace(new, files=tuple(dict.fromkeys((*old.work.files, *new.files))))
-    return replace(message, work=both, text=work_text(both, body))
+def _revised(message: Message, new: Work, old: Work, old_text: str) -> Message:
+    title, _, body = work_body(new, message.text).partition("\n")
+    old_title, _, old_body = work_body(old, old_text).partition("\n")
+    if not body and (title == old_title or new.kind is WorkKind.PULL_REQUEST):
+        body = old_body
+    both = replace(new, files=tuple(dict.fromkeys((*old.files, *new.files))))
+    text = work_text(both, f"{old_title if title == UNTITLED else title}\n{body}")
+    return replace(message, work=both, text=text)

@@ -4,6 +4,7 @@ It knows as much of the shell as agents use to pass a long text: quotes, here-do
 `$(cat <<EOF ...)`, pipes and redirection.
 """
 
+import posixpath
 import re
 from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -42,6 +43,8 @@ class Command:
     """From a here-document, or piped from `echo`, `printf` or `cat`."""
     writes: str = ""
     """The file that its output goes to."""
+    ended_by: str = ""
+    """The operator after it."""
 
     @property
     def printed(self) -> str:
@@ -68,6 +71,7 @@ def commands(script: str) -> Iterator[Command]:
         if token["redirect"]:
             redirect = token["redirect"]
         elif token["end"]:
+            command.ended_by = token["end"]
             if command.words:
                 yield command
             is_piped = token["end"] == "|" and command.words
@@ -103,6 +107,11 @@ def options(words: Sequence[str], with_value: Container[str]) -> Iterator[tuple[
                 yield f"-{letter}", ""
         else:
             yield "", word
+
+
+def absolute(path: str, folder: str) -> str:
+    """A path as seen from a folder. One that starts with `~` or a variable is left unexpanded."""
+    return posixpath.normpath(posixpath.join("" if path.startswith(("~", "$")) else folder, path))
 
 
 def without_here_documents(script: str) -> str:

@@ -50,6 +50,8 @@ class Draft:
     files: tuple[str, ...] = ()
     text_file: str = ""
     """The file that has the text."""
+    checked: bool = False
+    """Whether the whole call fails if this step does."""
     task: str = ""
     status: str = ""
     """A task's id, and its new `TodoStatus` if that changes."""

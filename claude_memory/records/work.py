@@ -60,6 +60,9 @@ class TodoItem(NamedTuple):
     text: str
 
 
+UNTITLED = "(title not shown)"
+"""Takes the place of a pull request's title, where the command that wrote its body had none."""
+
 _LABELS = {WorkKind.COMMIT: "Commit", WorkKind.PULL_REQUEST: "Pull request"}
 _FILES = "\n\nFiles: "
 _TODO_LINE = re.compile(r"^- \[([ ~x-])\] (.+)", re.M)

@@ -15,7 +15,8 @@ SUPERSEDED = """(m.work_kind IS 'todo' AND EXISTS (
 def of_session(db: Db, session_id: str, *kinds: WorkKind) -> list[Message]:
     """A session's work records of these kinds, or of all, oldest first.
 
-    Of its to-do lists only the latest is given. A commit that was amended is left out.
+    Of its to-do list and of each pull request, only the latest version is given.
+    A commit that was amended is left out.
     """
     found = list(
         messages.select(
@@ -26,9 +27,11 @@ def of_session(db: Db, session_id: str, *kinds: WorkKind) -> list[Message]:
         )
     )
     amended = {m.work.replaces for m in found if m.work and m.work.replaces}
-    return [m for m in found if m.work and m.work.ref not in amended]
+    latest = {m.work.ref or m.id: m for m in found if m.work and m.work.ref not in amended}
+    return sorted(latest.values(), key=lambda m: m.at)
 
 
-def commit(db: Db, session_id: str, hash: str) -> Message | None:
-    condition = "s.id = ? AND m.work_kind = 'commit' AND m.work_ref = ? LIMIT 1"
-    return next(messages.select(db, condition, [session_id, hash]), None)
+def with_ref(db: Db, session_id: str, ref: str) -> Message | None:
+    """A session's latest record of the commit with this hash, or the pull request at this URL."""
+    condition = "s.id = ? AND m.work_kind IS NOT NULL AND m.work_ref = ? ORDER BY m.at DESC LIMIT 1"
+    return next(messages.select(db, condition, [session_id, ref]), None)

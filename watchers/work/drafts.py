@@ -86,7 +86,7 @@ def of_script(script: str, cwd: str) -> list[Draft]:
     drafts = git.drafts(commands, written, cwd)
     for path, text in written.items():
         if not drafts or _INSTRUCTION_FILE.search(path):
-            drafts += _of_new_text(posixpath.join("" if path[0] == "~" else cwd, path), text)
+            drafts += _of_new_text(shell_commands.absolute(path, cwd), text)
     return drafts
 
 

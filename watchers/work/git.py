@@ -7,7 +7,8 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from claude_memory.records.transcripts import Draft, Intent
-from claude_memory.watchers.shell_commands import Command, options
+from claude_memory.records.work import UNTITLED
+from claude_memory.watchers.shell_commands import Command, absolute, options
 
 MAX_COMMITS = 20
 """Of one tool call."""
@@ -30,7 +31,7 @@ _LOG_LINE = re.compile(r"^(?:\* )?([0-9a-f]{7,64}) (?:\(HEAD[^()\n]*\) )?(.+)", 
 _HEAD = re.compile(r"^(?:commit )?([0-9a-f]{7,64})$|^ +[0-9a-f]{7,64}\.\.([0-9a-f]{7,64}) ", re.M)
 _NOTHING_MADE = re.compile(
     r"nothing to commit|nothing added to commit|no changes added to commit|Aborting commit"
-    r"|Please tell me who you are|running in background"
+    r"|Please tell me who you are"
 )
 _TROUBLE = re.compile(r"^(?:fatal|error):|\bfailed\b|\bFAIL\b|exited with code [1-9]", re.M | re.I)
 _PUSH_FAILED = "failed to push some refs"
@@ -51,10 +52,12 @@ def drafts(commands: Sequence[Command], written: Mapping[str, str], cwd: str) ->
     """The commits, pull requests and staged files of a script. `written` has the files it wrote."""
     found: list[Draft] = []
     folder, staged = cwd, list[str]()
-    for command in commands:
+    unchecked = [n for n, command in enumerate(commands[:-1]) if command.ended_by != "&&"]
+    last_unchecked = max(unchecked, default=-1)
+    for n, command in enumerate(commands):
         program, *words = command.words
         if program == "cd" and words:
-            folder = words[-1] if words[-1][:1] in "~$" else posixpath.join(folder, words[-1])
+            folder = absolute(words[-1], folder)
         elif command.words[:3] in _REQUEST_COMMANDS:
             found += _pull_request(command, written)
         elif posixpath.basename(program) == "git":
@@ -65,7 +68,8 @@ def drafts(commands: Sequence[Command], written: Mapping[str, str], cwd: str) ->
                 staged += _paths([path for name, path in options(words, ()) if not name], place)
             elif verb == "commit" and "--dry-run" not in words:
                 draft = _commit(words, command.stdin, written)
-                found.append(replace(draft, files=(*staged, *_paths(draft.files, place))))
+                files = (*staged, *_paths(draft.files, place))
+                found.append(replace(draft, files=files, checked=n > last_unchecked))
                 staged = []
             elif verb in ("revert", "cherry-pick") or "--continue" in words:
                 found.append(Draft(Intent.COMMIT))
@@ -105,12 +109,12 @@ def _quiet_commits(asked: Sequence[Draft], output: str, failed: bool) -> list[Co
         return []
     logged = {subject.strip(): hash for hash, subject in reversed(_LOG_LINE.findall(output))}
     rest = _LOG_LINE.sub("", output)
-    # After a quiet commit, `git status` says "nothing to commit" as well.
-    is_clean = not (failed or _TROUBLE.search(rest) or _NOTHING_MADE.search(rest))
+    has_passed = not failed and "running in background" not in output
+    is_clean = not (_TROUBLE.search(rest) or _NOTHING_MADE.search(rest))
     made = []
     for draft in asked:
         hash = logged.get(_subject(draft.text), "")
-        if hash or is_clean or _PUSH_FAILED in rest:
+        if hash or (has_passed and (draft.checked or is_clean)) or _PUSH_FAILED in rest:
             if not hash and draft is asked[-1] and (head := _HEAD.search(output)):
                 hash = head[1] or head[2]
             made.append(Commit(hash, "", draft.text, (), draft))
@@ -123,7 +127,7 @@ def _subcommand(words: list[str], folder: str) -> tuple[str, str, list[str]]:
     for word in rest:
         if word in _GIT_VALUES:
             value = next(rest, "")
-            folder = posixpath.join(folder, value) if word == "-C" else folder
+            folder = absolute(value, folder) if word == "-C" else folder
         elif not word.startswith("-"):
             return folder, word, list(rest)
     return folder, "", []
@@ -143,6 +147,7 @@ def _pull_request(command: Command, written: Mapping[str, str]) -> list[Draft]:
     body, file = _text(given, bodies, command.stdin, written)
     if "--dry-run" in command.words or (command.words[2] == "edit" and not (title or body or file)):
         return []
+    title = title or UNTITLED
     return [Draft(Intent.PULL_REQUEST, f"{title}\n\n{body}", text_file=file)]
 
 
@@ -163,7 +168,7 @@ def _text(
 
 def _paths(named: Sequence[str], folder: str) -> list[str]:
     plain = (path for path in named if path.strip("./:") and not re.search(r"[$*`\n]", path))
-    return [posixpath.normpath(posixpath.join(folder, path)) for path in plain]
+    return [absolute(path, folder) for path in plain]
 
 
 def _subject(message: str) -> str:
