@@ -4,8 +4,8 @@ import os
 from pathlib import Path
 
 from claude_memory.agents import AGENTS
+from claude_memory.watchers.database import DatabaseFormat, DatabaseSource
 from claude_memory.watchers.formats import claude_code, codex, copilot, cursor, gemini, opencode, pi
-from claude_memory.watchers.formats.opencode_db import DatabaseSource
 from claude_memory.watchers.parser import Format
 from claude_memory.watchers.source import Source
 
@@ -32,5 +32,6 @@ def source_of(
     patterns: tuple[str, ...],
     paths: tuple[tuple[str, str], ...],
 ) -> Source:
-    kind = DatabaseSource if form is opencode.FORMAT else Source
-    return kind(name, root, form, patterns, paths)
+    if isinstance(form, DatabaseFormat):
+        return DatabaseSource(name, root, form, patterns, paths)
+    return Source(name, root, form, patterns, paths)

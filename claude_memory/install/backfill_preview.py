@@ -13,7 +13,6 @@ from claude_memory.projects.exclusion import exclusion
 from claude_memory.projects.locate import locate
 from claude_memory.settings import Settings
 from claude_memory.watchers.catalog import configured_sources
-from claude_memory.watchers.formats.opencode_db import DatabaseSource
 from claude_memory.watchers.source import Source
 
 TOP_LINES = 30
@@ -62,7 +61,7 @@ def _root_of(folder: str) -> str:
 
 def _folders(source: Source, path: str) -> list[str]:
     """The working folder of each session in a file. The backfill reports read errors."""
-    many = isinstance(source, DatabaseSource)
+    many = source.is_database
     sessions: dict[str, str] = {}
     with suppress(OSError, UserError), closing(source.lines(path)) as lines:
         for parser, (records, _) in islice(lines, None if many else TOP_LINES):

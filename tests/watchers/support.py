@@ -23,8 +23,6 @@ HOMES = {
     "opencode": ".local/share/opencode",
 }
 OPENCODE_SCHEMA = """
-    PRAGMA journal_mode = WAL;
-    PRAGMA synchronous = OFF;
     CREATE TABLE IF NOT EXISTS session (
         id TEXT PRIMARY KEY, parent_id, directory, title, revert, time_created, time_updated);
     CREATE TABLE IF NOT EXISTS message (
@@ -32,6 +30,17 @@ OPENCODE_SCHEMA = """
     CREATE TABLE IF NOT EXISTS part (
         id TEXT PRIMARY KEY, message_id, session_id, time_created, time_updated, data);
 """
+OPENCODE_2_SCHEMA = """
+    CREATE TABLE IF NOT EXISTS session_v2 (
+        id TEXT PRIMARY KEY, parent_id, directory, title, revert, time_created, time_updated);
+    CREATE TABLE IF NOT EXISTS session_message (
+        id TEXT PRIMARY KEY, session_id, type, seq, time_created, time_updated, data);
+"""
+SCHEMAS = {
+    "opencode.db": OPENCODE_SCHEMA,
+    "opencode-v2.db": OPENCODE_2_SCHEMA,
+    "opencode-upgraded.db": OPENCODE_SCHEMA + OPENCODE_2_SCHEMA,
+}
 
 
 def source_named(name):
@@ -60,8 +69,14 @@ def append(path, data):
 def open_opencode(path):
     path.parent.mkdir(parents=True, exist_ok=True)
     database = sqlite3.connect(path, isolation_level=None, timeout=0)
-    database.executescript(OPENCODE_SCHEMA)
+    database.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = OFF")
+    database.executescript(SCHEMAS[path.name])
     return database
+
+
+def sample_rows(database_path):
+    name = database_path.stem.replace("opencode", "rows")
+    return records_in(database_path.with_name(f"{name}.jsonl"))
 
 
 def put_rows(database, rows):
@@ -80,8 +95,9 @@ def install_samples(home, agent):
     folder = home / HOMES[agent]
     shutil.copytree(SAMPLES / agent, folder, ignore=shutil.ignore_patterns("_*"))
     if agent == "opencode":
-        with closing(open_opencode(folder / "opencode.db")) as database:
-            put_rows(database, records_in(folder / "rows.jsonl"))
+        for name in SCHEMAS:
+            with closing(open_opencode(folder / name)) as database:
+                put_rows(database, sample_rows(folder / name))
     return folder
 
 

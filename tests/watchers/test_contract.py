@@ -26,7 +26,7 @@ from tests.watchers.support import (
     lines_of,
     open_opencode,
     put_rows,
-    records_in,
+    sample_rows,
     source_named,
     write,
 )
@@ -153,7 +153,7 @@ def bytes_arriving(path, chance):
 def rows_arriving(path, chance):
     path.unlink()
     with closing(open_opencode(path)) as database:
-        for row in records_in(path.with_name("rows.jsonl")):
+        for row in sample_rows(path):
             put_rows(database, [row])
             if chance.random() < 0.1:
                 yield

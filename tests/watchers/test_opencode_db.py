@@ -6,7 +6,7 @@ from contextlib import closing
 import pytest
 
 from claude_memory.errors import UserError
-from claude_memory.watchers.formats import opencode_db as reader
+from claude_memory.watchers import database as reader
 from tests.watchers.support import (
     Memory,
     install_samples,

@@ -9,7 +9,7 @@ from contextlib import closing, contextmanager
 import pytest
 
 from claude_memory.files import folder_access
-from claude_memory.watchers.formats import opencode_db
+from claude_memory.watchers import database as reader
 from tests.support import in_process
 from tests.support.product import wait_for
 from tests.watchers.support import open_opencode, put_rows, source_named
@@ -128,7 +128,7 @@ def test_on_macos_the_error_names_the_setting(monkeypatch):
 def test_a_blocked_project_holds_up_only_its_own_part_of_a_shared_database(
     product, short_timeout, monkeypatch
 ):
-    monkeypatch.setattr(opencode_db, "STRETCH", 1)
+    monkeypatch.setattr(reader, "STRETCH", 1)
     held = repository(product, "held")
     with closing(open_opencode(source_named("opencode").root / "opencode.db")) as database:
         for n, folder in enumerate([held, product.project()]):
