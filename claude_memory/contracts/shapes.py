@@ -24,6 +24,14 @@ class ReceiptJson(TypedDict):
     at: str
 
 
+class WhenJson(TypedDict):
+    """The errors, paths and commands that make a fact relevant."""
+
+    errors: list[str]
+    paths: list[str]
+    commands: list[str]
+
+
 class FactSummary(TypedDict):
     """Enough of a fact to mention it beside another."""
 
@@ -44,6 +52,10 @@ class FactJson(FactSummary):
     project: str | None
     confidence: float
     valid_to: str | None
+    weight: int
+    reason: str | None
+    sessions: int
+    when: WhenJson
     receipts: list[ReceiptJson]
     receipts_omitted: NotRequired[int]
     conflicts_with: NotRequired[list[FactSummary]]

@@ -1,1 +1,1 @@
-"""The operations, written once, and the work that the running service does in the background."""
+"""The service: the operations that every adapter calls, and the background tasks."""

@@ -1,4 +1,4 @@
-"""What an agent may do in a person's name: only what it can quote from their typed turns."""
+"""Authorisation of agents' corrections: acting for a person takes a quote of their typed words."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -21,7 +21,7 @@ CAPTURE_DELAY_SECONDS = 0.7
 
 
 class Reach(NamedTuple):
-    """How far back a quote is looked for."""
+    """How far back to search for a quote, in time and in turns."""
 
     time: Millis
     turns: int
@@ -54,7 +54,7 @@ def authorised(
 async def find_quotes(
     memory: Memory, project_id: int, quotes: Sequence[str], reach: Reach
 ) -> dict[str, Message]:
-    """The latest typed turn that holds each. It may be on its way in, so this waits a moment."""
+    """The latest typed turn that holds each quote. Waits briefly for turns not yet captured."""
 
     def search(db: Db) -> dict[str, Message]:
         turns = messages.typed_since(db, project_id, now() - reach.time)

@@ -9,32 +9,23 @@ import importlib.util
 import inspect
 import re
 from collections.abc import Awaitable, Callable, Mapping
-from contextlib import suppress
-from types import NoneType, UnionType
-from typing import Annotated, Any, Literal, ParamSpec, Union, cast, get_args, get_origin
+from typing import Annotated, Any, ParamSpec, cast, get_args
 
 import msgspec
 
 from claude_memory.contracts.operation import Operation, Result
 from claude_memory.errors import UsageError, UserError
 from claude_memory.records.text import Json, storable
+from claude_memory.records.validation import validate
 from claude_memory.service.context import Caller, Memory
 
-PathName = Annotated[str, msgspec.Meta(pattern=r"\A[^\x00]*\Z")]
+PathName = Annotated[str, msgspec.Meta(pattern=r"\A[^\x00]*\Z", description="a path")]
 """A path argument. It reaches the operation unchanged, since a file's name need not be UTF-8."""
 Implementation = Callable[..., Awaitable[Mapping[str, object]]]
 P = ParamSpec("P")
 
 _PACKAGE = "claude_memory.service.operations"
 _IMPLEMENTATIONS: dict[str, Implementation] = {}
-_TYPE_NAMES = {
-    str: "a string",
-    int: "a whole number",
-    float: "a number",
-    bool: "true or false",
-    list: "a list",
-    dict: "an object",
-}
 _MAX_NUMBER = 2**53
 
 
@@ -93,11 +84,11 @@ def _find(name: str) -> Implementation:
 
 
 def _converted(name: str, value: object, kind: Any) -> object:
-    with suppress(msgspec.ValidationError):
-        converted = msgspec.convert(_cleaned(value, kind), kind)
-        if kind is Any or not isinstance(converted, int | float) or 0 <= converted <= _MAX_NUMBER:
-            return converted
-    raise UsageError(f"{name} must be {_describe(kind)}")
+    converted = validate(_cleaned(value, kind), kind, name)
+    if kind is not Any and isinstance(converted, int | float) and not 0 <= converted <= _MAX_NUMBER:
+        number = "a whole number" if isinstance(converted, int) else "a number"
+        raise UsageError(f"{name} must be {number}, 0 or more, and at most {_MAX_NUMBER}")
+    return converted
 
 
 def _cleaned(value: object, kind: Any) -> object:
@@ -108,17 +99,3 @@ def _cleaned(value: object, kind: Any) -> object:
 
 def _holds_paths(kind: Any) -> bool:
     return kind == PathName or any(map(_holds_paths, get_args(kind)))
-
-
-def _describe(kind: Any) -> str:
-    """What a valid value is, in a user's words. msgspec's message would not list the choices."""
-    origin, options = get_origin(kind), get_args(kind)
-    if origin in (Union, UnionType):
-        return " or ".join(_describe(option) for option in options if option is not NoneType)
-    if origin is Annotated:
-        return "a path"
-    if origin is Literal:
-        return f"one of {', '.join(options)}"
-    if origin is list:
-        return f"a list, each item {_describe(options[0])}"
-    return _TYPE_NAMES[origin or kind] + (", 0 or more" if kind in (int, float) else "")

@@ -1,4 +1,4 @@
-"""The service's lifetime: shutdown on request, and the idle timeout of an on-demand service."""
+"""The service's lifetime: its count of clients, and the signal that ends it."""
 
 import time
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""The loopback ports that have been asked for, and the token that guards them."""
+"""The service's loopback HTTP ports, and the token that guards them."""
 
 import errno
 import os

@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from enum import StrEnum
 
-from claude_memory.records.text import Json
+from claude_memory.contracts.transfer import ImportResult
 
 
 class SkipReason(StrEnum):
@@ -45,8 +45,9 @@ class ImportReport:
     unmatched_projects: list[str] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
 
-    def as_json(self) -> Json:
+    def as_json(self, dry_run: bool) -> ImportResult:
         return {
+            "dry_run": dry_run,
             "format": self.format,
             "found": dict(self.found),
             "messages": self.messages,

@@ -1,1 +1,1 @@
-"""One module for each group of operations. `service.dispatch` says how they are called."""
+"""The implementations of the operations that `contracts` declares, one module for each group."""

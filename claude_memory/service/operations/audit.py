@@ -1,8 +1,18 @@
-"""Auditing the instruction files that Claude Code loads in the caller's folder."""
+"""Operations that audit the instruction files which Claude Code loads in the caller's folder."""
 
 from claude_memory.audit.findings import Finding, wasted_tokens
 from claude_memory.audit.fix import FileEdit, apply_edits, digest_of, edits_for
 from claude_memory.audit.run import AuditResult, Knowledge, run_audit
+from claude_memory.contracts.audit import (
+    APPLY_AUDIT_FIX,
+    AUDIT,
+    PLAN_AUDIT_FIX,
+    AuditedFile,
+    AuditFixResult,
+    AuditPlan,
+    AuditReport,
+    FindingJson,
+)
 from claude_memory.errors import UserError
 from claude_memory.files.disk import explained_errors
 from claude_memory.files.folder_access import LONG_TIMEOUT_SECONDS, in_folder
@@ -10,17 +20,17 @@ from claude_memory.instructions.claude_code import LoadedFile
 from claude_memory.projects.locate import is_gone, read_place
 from claude_memory.records.facts import Status
 from claude_memory.records.projects import View
-from claude_memory.records.text import Json, count_tokens, storable
+from claude_memory.records.text import count_tokens, storable
 from claude_memory.records.times import now, to_iso
 from claude_memory.service.context import Caller, Memory
-from claude_memory.service.dispatch import operation
+from claude_memory.service.dispatch import implements
 from claude_memory.store import facts, projects
 from claude_memory.store.connection import Db
 
 
-@operation
-async def report(memory: Memory, caller: Caller) -> Json:
-    found = await _survey(memory, caller)
+@implements(AUDIT)
+async def report(memory: Memory, caller: Caller) -> AuditReport:
+    found = await _audit(memory, caller)
     files = [_file_json(file) for file in found.files]
     return {
         "files": files,
@@ -32,15 +42,15 @@ async def report(memory: Memory, caller: Caller) -> Json:
     }
 
 
-@operation
-async def plan(memory: Memory, caller: Caller) -> Json:
-    """What `fix` would do, and the digest that it asks for."""
+@implements(PLAN_AUDIT_FIX)
+async def plan(memory: Memory, caller: Caller) -> AuditPlan:
+    """The diffs that `fix` would apply, and the digest that it asks for."""
     edits = await _edits(memory, caller)
     return {"diffs": [storable(edit.diff) for edit in edits], "digest": digest_of(edits)}
 
 
-@operation
-async def fix(memory: Memory, caller: Caller, *, digest: str) -> Json:
+@implements(APPLY_AUDIT_FIX)
+async def fix(memory: Memory, caller: Caller, *, digest: str) -> AuditFixResult:
     edits = await _edits(memory, caller)
     if digest_of(edits) != digest:
         raise UserError(
@@ -54,7 +64,7 @@ async def fix(memory: Memory, caller: Caller, *, digest: str) -> Json:
     return {"fixed": [storable(edit.path) for edit in edits], "backup": str(backups)}
 
 
-async def _survey(memory: Memory, caller: Caller) -> AuditResult:
+async def _audit(memory: Memory, caller: Caller) -> AuditResult:
     if caller.folder is None or await in_folder(caller.folder, is_gone, caller.folder):
         raise UserError(f"{caller.folder} is not a folder")
     known = await memory.database.read(_knowledge, await memory.view(caller))
@@ -66,7 +76,7 @@ async def _survey(memory: Memory, caller: Caller) -> AuditResult:
 
 
 async def _edits(memory: Memory, caller: Caller) -> list[FileEdit]:
-    found = await _survey(memory, caller)
+    found = await _audit(memory, caller)
     with explained_errors():
         return await in_folder(
             caller.folder or "", edits_for, found.findings, timeout=LONG_TIMEOUT_SECONDS
@@ -81,7 +91,7 @@ def _knowledge(db: Db, view: View) -> Knowledge:
     )
 
 
-def _file_json(file: LoadedFile) -> Json:
+def _file_json(file: LoadedFile) -> AuditedFile:
     patterns = file.document.paths
     return {
         "path": storable(file.path),
@@ -91,7 +101,7 @@ def _file_json(file: LoadedFile) -> Json:
     }
 
 
-def _finding_json(finding: Finding) -> Json:
+def _finding_json(finding: Finding) -> FindingJson:
     other = finding.other
     return {
         "kind": finding.kind.value,

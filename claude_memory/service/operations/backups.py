@@ -1,4 +1,4 @@
-"""Taking a backup, and bringing one back."""
+"""Operations that back up the database and restore it."""
 
 import os
 import shutil
@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import anyio
 
+from claude_memory.contracts.backups import BACK_UP, RESTORE_BACKUP, BackupResult, RestoreResult
 from claude_memory.corrections.purge import apply_tombstones
 from claude_memory.errors import UserError
 from claude_memory.files.folder_access import in_folder
@@ -17,7 +18,7 @@ from claude_memory.records.text import Json
 from claude_memory.records.times import now, to_iso
 from claude_memory.records.tombstones import Pause, Tombstone
 from claude_memory.service.context import Caller, Memory
-from claude_memory.service.dispatch import PathName, operation
+from claude_memory.service.dispatch import PathName, implements
 from claude_memory.service.scrub import scrub_database
 from claude_memory.settings import Settings
 from claude_memory.store import backups, future_times, maintenance, pauses, state, stats, tombstones
@@ -36,15 +37,15 @@ LASTING_MARKS = (state.SNAPSHOTS, state.PUBLISHED_LINES, IMPORTED_PAUSES, future
 
 
 class _Carried(NamedTuple):
-    """What outlasts a restore. Else what was kept out would come back, or be out of reach."""
+    """The purges, pauses and marks that survive a restore, so that erased text cannot return."""
 
     purges: list[Tombstone]
     pauses: list[Pause]
     marks: Json
 
 
-@operation
-async def backup(memory: Memory, caller: Caller, *, path: PathName | None = None) -> Json:
+@implements(BACK_UP)
+async def backup(memory: Memory, caller: Caller, *, path: PathName | None = None) -> BackupResult:
     if not stored_version(memory.database.path):
         raise UserError("there is nothing to back up yet")
     target = Path(path) if path else memory.settings.backups
@@ -66,9 +67,9 @@ def _new_file_at(target: Path) -> Path:
     return target
 
 
-@operation
-async def restore(memory: Memory, caller: Caller, *, path: PathName | None = None) -> Json:
-    """Put a backup, or with no path an empty store, in the place of the database, and keep it."""
+@implements(RESTORE_BACKUP)
+async def restore(memory: Memory, caller: Caller, *, path: PathName | None = None) -> RestoreResult:
+    """Replace the database with a backup, or with an empty store. The old file is kept."""
     settings = memory.settings
     if path and not await in_folder(path, os.path.isfile, path):
         raise UserError(f"{path}: no such file")
@@ -83,7 +84,7 @@ async def restore(memory: Memory, caller: Caller, *, path: PathName | None = Non
     return result
 
 
-async def _prepare(settings: Settings, path: str | None) -> Json:
+async def _prepare(settings: Settings, path: str | None) -> RestoreResult:
     folder = backups.staging_folder(settings.database)
     shutil.rmtree(folder, ignore_errors=True)
     make_private_folder(folder)
@@ -121,7 +122,7 @@ def _copy_checked(source: Path, target: Path) -> None:
 
 
 def _to_carry(database: Path) -> _Carried | None:
-    """None if the database is past reading, which the person is told."""
+    """The records that survive a restore, or None if the database cannot be read."""
     try:
         if not stored_version(database):
             return _pauses_alone(database.parent)

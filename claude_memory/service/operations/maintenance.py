@@ -1,15 +1,28 @@
-"""Caring for the store."""
+"""Operations that initialise, sweep, rebuild, redact and check the store."""
 
+from claude_memory.contracts.maintenance import (
+    CHECK_INTEGRITY,
+    CHECK_REDACTION,
+    INIT_DATABASE,
+    REBUILD,
+    REDACT,
+    SWEEP,
+    DatabaseInfo,
+    IntegrityCheck,
+    RebuildResult,
+    RedactionCheck,
+    RedactResult,
+    SweepResult,
+)
 from claude_memory.errors import UserError
 from claude_memory.pipeline.rebuild import redistill
 from claude_memory.pipeline.unit_of_work import UnitOfWork
 from claude_memory.records.facts import Status
 from claude_memory.records.projects import GLOBAL
-from claude_memory.records.text import Json
 from claude_memory.service import redaction
 from claude_memory.service.commit import commit
 from claude_memory.service.context import Caller, Memory
-from claude_memory.service.dispatch import operation
+from claude_memory.service.dispatch import implements
 from claude_memory.service.scrub import copies_out_of_reach, finish_purge
 from claude_memory.service.tasks.sweep import run_sweep
 from claude_memory.store import backups, claims, facts, maintenance, messages, projects, schema
@@ -19,14 +32,14 @@ MAX_AGENT_BUDGET = 30
 REDACTION_CHECK_SECONDS = 2
 
 
-@operation
-async def init_database(memory: Memory, caller: Caller) -> Json:
+@implements(INIT_DATABASE)
+async def init_database(memory: Memory, caller: Caller) -> DatabaseInfo:
     await memory.database.become_writer()
     return {"database": str(memory.database.path), "format": len(schema.MIGRATIONS)}
 
 
-@operation
-async def sweep(memory: Memory, caller: Caller, *, budget_seconds: float = 5) -> Json:
+@implements(SWEEP)
+async def sweep(memory: Memory, caller: Caller, *, budget_seconds: float = 5) -> SweepResult:
     if caller.is_agent:
         return await run_sweep(memory, min(budget_seconds, MAX_AGENT_BUDGET))
     result = await run_sweep(memory, budget_seconds, await _only_project(memory, caller))
@@ -34,8 +47,8 @@ async def sweep(memory: Memory, caller: Caller, *, budget_seconds: float = 5) ->
     return result
 
 
-@operation
-async def rebuild(memory: Memory, caller: Caller) -> Json:
+@implements(REBUILD)
+async def rebuild(memory: Memory, caller: Caller) -> RebuildResult:
     """Distill and resolve everything again, one project to a transaction. Corrections stay."""
     only = await _only_project(memory, caller)
     await memory.database.become_writer()
@@ -55,15 +68,15 @@ async def rebuild(memory: Memory, caller: Caller) -> Json:
     return {"sessions": sessions, "facts": counts[Status.ACTIVE]}
 
 
-@operation
-async def redact(memory: Memory, caller: Caller, *, dry_run: bool = False) -> Json:
+@implements(REDACT)
+async def redact(memory: Memory, caller: Caller, *, dry_run: bool = False) -> RedactResult:
     """Apply today's redaction rules to the whole store, and scrub what they take out."""
     automatic = backups.automatic(memory.settings.backups)
     result = await redaction.redact_store(memory, caller.report, dry_run=dry_run)
     found = any(result.counts.values())
     return {
         "redacted": result.counts,
-        "examples": [example._asdict() for example in result.examples],
+        "examples": [{"id": example.id, "text": example.text} for example in result.examples],
         "backups_deleted": len(automatic) if found else 0,
         "out_of_reach": [
             *result.missing_snapshots,
@@ -74,14 +87,15 @@ async def redact(memory: Memory, caller: Caller, *, dry_run: bool = False) -> Js
     }
 
 
-@operation
-async def check_redaction(memory: Memory, caller: Caller) -> Json:
+@implements(CHECK_REDACTION)
+async def check_redaction(memory: Memory, caller: Caller) -> RedactionCheck:
     """Whether `redact` would find something, as far as a short look can tell."""
-    return (await redaction.check_redaction(memory, REDACTION_CHECK_SECONDS))._asdict()
+    verdict = await redaction.check_redaction(memory, REDACTION_CHECK_SECONDS)
+    return {"found": verdict.found, "finished": verdict.finished}
 
 
-@operation
-async def check(memory: Memory, caller: Caller) -> Json:
+@implements(CHECK_INTEGRITY)
+async def check(memory: Memory, caller: Caller) -> IntegrityCheck:
     """Reads the whole database, to find damage."""
     try:
         await memory.database.read(maintenance.require_intact, memory.database.path)

@@ -1,10 +1,10 @@
-"""Pausing capture."""
+"""Operations that pause and resume capture."""
 
-from claude_memory.records.text import Json
+from claude_memory.contracts.pausing import PAUSE, RESUME, PauseResult, ResumeResult
 from claude_memory.records.times import now, to_iso
 from claude_memory.records.tombstones import Pause
 from claude_memory.service.context import Caller, Memory
-from claude_memory.service.dispatch import operation
+from claude_memory.service.dispatch import implements
 from claude_memory.service.operations.capture import ingest
 from claude_memory.store import pauses
 from claude_memory.store.connection import Db
@@ -14,8 +14,8 @@ from claude_memory.watchers.formats import cursor
 CURSOR = cursor.FORMAT.agent
 
 
-@operation
-async def pause(memory: Memory, caller: Caller) -> Json:
+@implements(PAUSE)
+async def pause(memory: Memory, caller: Caller) -> PauseResult:
     """Nothing that is said from now until `resume` is ever stored."""
     await _read_timeless_logs(memory)
     started = await memory.database.write(_pause)
@@ -23,8 +23,8 @@ async def pause(memory: Memory, caller: Caller) -> Json:
     return {"paused": True, "since": to_iso(started.start)}
 
 
-@operation
-async def resume(memory: Memory, caller: Caller) -> Json:
+@implements(RESUME)
+async def resume(memory: Memory, caller: Caller) -> ResumeResult:
     await _read_timeless_logs(memory)
     was_paused = await memory.database.write(_resume)
     await memory.database.read(pauses.save_copy, memory.settings.data)
@@ -32,7 +32,7 @@ async def resume(memory: Memory, caller: Caller) -> Json:
 
 
 async def _read_timeless_logs(memory: Memory) -> None:
-    """Where times may be missing, only a reading now tells what was said on either side."""
+    """Ingest sources that may lack timestamps, since only reading now can date their turns."""
     timeless = [CURSOR] + [
         t.get("name") for t in memory.settings.sources if t.get("format", CURSOR) == CURSOR
     ]

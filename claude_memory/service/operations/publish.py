@@ -1,15 +1,15 @@
-"""Writing facts where agents load them by themselves."""
+"""The operation that writes facts into an instruction file, which agents load by themselves."""
 
+from claude_memory.contracts.publish import PUBLISH, PublishResult
 from claude_memory.errors import UsageError
 from claude_memory.instructions.snapshot_files import Granularity, Mode, Publication
 from claude_memory.instructions.targets import Target
-from claude_memory.records.text import Json
 from claude_memory.service.context import Caller, Memory
-from claude_memory.service.dispatch import operation
+from claude_memory.service.dispatch import implements
 from claude_memory.service.publish import publish_snapshot, withdraw_snapshot
 
 
-@operation
+@implements(PUBLISH)
 async def publish(
     memory: Memory,
     caller: Caller,
@@ -20,7 +20,7 @@ async def publish(
     since: str | None = None,
     add_import: bool = False,
     remove: bool = False,
-) -> Json:
+) -> PublishResult:
     """Write the project's snapshot, or with `remove` take it out again."""
     if caller.folder is None:
         raise UsageError("a snapshot belongs to one project: name its folder")

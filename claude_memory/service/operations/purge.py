@@ -1,10 +1,11 @@
-"""Erasing for good."""
+"""The operation that permanently erases a fact, message, session or project."""
 
 import os
 from typing import NamedTuple
 
 import anyio
 
+from claude_memory.contracts.purge import PURGE, PurgeResult
 from claude_memory.corrections.apply import receipts_of
 from claude_memory.corrections.purge import PurgeSet, covered_by, erase
 from claude_memory.errors import UserError
@@ -14,12 +15,12 @@ from claude_memory.projects.locate import is_gone
 from claude_memory.records.claims import By
 from claude_memory.records.facts import Fact
 from claude_memory.records.projects import Project
-from claude_memory.records.text import Json, one_line
+from claude_memory.records.text import one_line
 from claude_memory.records.times import Millis, now
 from claude_memory.records.tombstones import Tombstone, TombstoneKind
 from claude_memory.service.commit import commit_erasure
 from claude_memory.service.context import Caller, Memory
-from claude_memory.service.dispatch import PathName, operation
+from claude_memory.service.dispatch import PathName, implements
 from claude_memory.service.leftovers import Leftovers
 from claude_memory.service.scrub import copies_out_of_reach
 from claude_memory.store import (
@@ -49,7 +50,7 @@ class _Plan(NamedTuple):
     transcripts: list[str]
 
 
-@operation
+@implements(PURGE)
 async def purge(
     memory: Memory,
     caller: Caller,
@@ -57,7 +58,7 @@ async def purge(
     id: str,
     folder: PathName | None = None,
     dry_run: bool = False,
-) -> Json:
+) -> PurgeResult:
     """`id` names a fact, message or session. `folder` is the same text read as a project's path."""
     settings = memory.settings
     is_path = folder and ("/" in id or not await memory.locator.read(folder, is_gone, folder))
@@ -87,7 +88,7 @@ async def purge(
         with anyio.CancelScope(shield=True):  # Once begun, it ends even if the client has left.
             plan, left = await commit_erasure(memory, change)
     transcripts = await anyio.to_thread.run_sync(sorted, filter(os.path.exists, plan.transcripts))
-    report = {
+    report: PurgeResult = {
         "kind": plan.target.kind,
         "target": plan.target.label,
         "messages": len(plan.doomed.message_ids),
@@ -100,7 +101,7 @@ async def purge(
             *copies_out_of_reach(settings),
         ],
     }
-    return report if dry_run else report | {"problems": left.problems}
+    return report if dry_run else {**report, "problems": left.problems}
 
 
 def _find(db: Db, id: str, named: Project | UserError | None, at: Millis) -> _Target:

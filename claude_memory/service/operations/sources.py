@@ -1,28 +1,28 @@
-"""Trying a source on a file."""
+"""The operation that shows how a source would read a file, and stores nothing."""
 
 import os
 from itertools import islice
 
+from claude_memory.contracts.sources import TRY_FILE, TracedMessage, TracedRecord, TraceResult
 from claude_memory.errors import UserError
 from claude_memory.files.folder_access import LONG_TIMEOUT_SECONDS, in_folder
 from claude_memory.pipeline.redact.entries import to_message
 from claude_memory.records.projects import GLOBAL
-from claude_memory.records.text import Json
 from claude_memory.records.times import to_iso
 from claude_memory.service.context import Caller, Memory
-from claude_memory.service.dispatch import PathName, operation
+from claude_memory.service.dispatch import PathName, implements
 from claude_memory.watchers.catalog import configured_sources, recognise
 from claude_memory.watchers.discovery import source_named
 from claude_memory.watchers.trace import TraceStep, trace
 
 
-@operation
+@implements(TRY_FILE)
 async def try_file(
     memory: Memory, caller: Caller, *, path: PathName, source: str | None = None, limit: int = 1000
-) -> Json:
+) -> TraceResult:
     sources, wrong = configured_sources(memory.settings)
 
-    def read() -> Json:
+    def read() -> TraceResult:
         if not os.path.isfile(path):
             raise UserError(f"{path}: no such file")
         owners = source_named(source, sources) if source else [s for s in sources if s.owns(path)]
@@ -35,8 +35,8 @@ async def try_file(
     return await in_folder(path, read, timeout=LONG_TIMEOUT_SECONDS)
 
 
-def _record(step: TraceStep, source: str) -> Json:
-    messages = [
+def _record(step: TraceStep, source: str) -> TracedRecord:
+    messages: list[TracedMessage] = [
         {
             "role": entry.role.value,
             "text": to_message(entry, source, GLOBAL).text,

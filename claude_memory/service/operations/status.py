@@ -1,4 +1,4 @@
-"""The state of the memory, as it truly is, with or without the service."""
+"""Operations that report on the store, the sources and their problems, with or without a service."""
 
 import os
 import shutil
@@ -11,16 +11,25 @@ import anyio
 
 from claude_memory import __version__
 from claude_memory.capture.failures import describe_failures
+from claude_memory.contracts.status import (
+    LIST_SOURCES,
+    STATUS,
+    FeatureStatus,
+    SourceList,
+    SourceStatus,
+    StatusResult,
+    StoreStatus,
+)
 from claude_memory.errors import UserError
 from claude_memory.files.folder_access import FolderAccessError
 from claude_memory.recall.serialize import iso_or_none
 from claude_memory.records.facts import Status
 from claude_memory.records.messages import Role
 from claude_memory.records.projects import View
-from claude_memory.records.text import CHARS_PER_TOKEN, Json, storable
+from claude_memory.records.text import CHARS_PER_TOKEN, storable
 from claude_memory.records.transcripts import FileStat
 from claude_memory.service.context import Caller, Memory
-from claude_memory.service.dispatch import PathName, operation
+from claude_memory.service.dispatch import PathName, implements
 from claude_memory.service.operations.brief import brief_for
 from claude_memory.service.scrub import scrub_problems
 from claude_memory.service.tasks.embeddings import semantic_status
@@ -42,8 +51,10 @@ MAX_PROBLEMS = 20
 TRIED_RECORDS = 200
 
 
-@operation
-async def status(memory: Memory, caller: Caller, *, brief_in: PathName | None = None) -> Json:
+@implements(STATUS)
+async def status(
+    memory: Memory, caller: Caller, *, brief_in: PathName | None = None
+) -> StatusResult:
     """`brief_in` is the folder whose brief is measured, when the caller takes in every project."""
     settings, problems = memory.settings, list[str]()
     try:
@@ -51,7 +62,10 @@ async def status(memory: Memory, caller: Caller, *, brief_in: PathName | None = 
         with suppress(FolderAccessError):  # It is among the memory's problems.
             view = await memory.view(caller)
         held, progress, sessions = await memory.database.read(_stored, view)
-        features = {"semantic": await semantic_status(memory), "model": await model_status(memory)}
+        features: FeatureStatus = {
+            "semantic": await semantic_status(memory),
+            "model": await model_status(memory),
+        }
         with suppress(FolderAccessError):
             brief = await brief_for(memory, Caller(folder=caller.folder or brief_in))
             held["tokens"]["brief"] = brief.tokens
@@ -65,7 +79,8 @@ async def status(memory: Memory, caller: Caller, *, brief_in: PathName | None = 
     problems[:0] = memory.problems.current()
     sources = await anyio.to_thread.run_sync(_sources, settings, progress, sessions, problems)
     others = [memory.live_settings.error, memory.database.damage, _disk_problem(settings)]
-    problems += filter(None, [*others, *(feature.get("problem") for feature in features.values())])
+    others += [f["problem"] for f in (features.get("semantic"), features.get("model")) if f]
+    problems += filter(None, others)
     return {
         "running": memory.in_service,
         "pid": os.getpid() if memory.in_service else None,
@@ -81,8 +96,8 @@ async def status(memory: Memory, caller: Caller, *, brief_in: PathName | None = 
     }
 
 
-@operation
-async def sources(memory: Memory, caller: Caller) -> Json:
+@implements(LIST_SOURCES)
+async def sources(memory: Memory, caller: Caller) -> SourceList:
     progress, sessions = await memory.database.read(
         lambda db: (cursors.progress(db), stats.source_sizes(db))
     )
@@ -91,10 +106,10 @@ async def sources(memory: Memory, caller: Caller) -> Json:
     return {"sources": found, "problems": _bounded(problems)}
 
 
-def _stored(db: Db, view: View) -> tuple[Json, dict[str, CursorProgress], dict[str, int]]:
+def _stored(db: Db, view: View) -> tuple[StoreStatus, dict[str, CursorProgress], dict[str, int]]:
     only = None if view.everything else view.project_id
     counts, pause = facts.count(db, view), pauses.open_pause(db)
-    held = {
+    held: StoreStatus = {
         "paused": pause is not None,
         "messages": stats.count_messages(db, only),
         "facts": counts[Status.ACTIVE],
@@ -110,7 +125,7 @@ def _sources(
     progress: Mapping[str, CursorProgress],
     sessions: Mapping[str, int],
     problems: list[str],
-) -> list[Json]:
+) -> list[SourceStatus]:
     configured, wrong = configured_sources(settings)
     problems += wrong
     return [_source(source, progress, sessions, problems) for source in configured]
@@ -121,7 +136,7 @@ def _source(
     progress: Mapping[str, CursorProgress],
     sessions: Mapping[str, int],
     problems: list[str],
-) -> Json:
+) -> SourceStatus:
     files = dict(source.scan(problems))
     read = {path: reached for path, reached in progress.items() if reached.source == source.name}
     lags = {path: lag for path, file in files.items() if (lag := _lag(file, read.get(path)))}

@@ -1,4 +1,4 @@
-"""Importing. An export needs no service: see `service.export`."""
+"""The import operation. An export needs no service: see `service.export`."""
 
 import threading
 from contextlib import ExitStack, closing, suppress
@@ -6,13 +6,13 @@ from pathlib import Path
 
 import anyio
 
+from claude_memory.contracts.transfer import IMPORT, ImportResult
 from claude_memory.errors import UserError
 from claude_memory.files.folder_access import LONG_TIMEOUT_SECONDS, in_folder
 from claude_memory.pipeline.unit_of_work import in_unit
-from claude_memory.records.text import Json
 from claude_memory.service.commit import commit_erasure
 from claude_memory.service.context import Caller, Memory
-from claude_memory.service.dispatch import PathName, operation
+from claude_memory.service.dispatch import PathName, implements
 from claude_memory.settings import Settings
 from claude_memory.store import projects
 from claude_memory.store.connection import Db, dry_run, transaction
@@ -22,7 +22,7 @@ from claude_memory.transfer.importers.markdown_files import memory_files_under
 from claude_memory.transfer.report import ImportReport
 
 
-@operation
+@implements(IMPORT)
 async def run_import(
     memory: Memory,
     caller: Caller,
@@ -30,7 +30,7 @@ async def run_import(
     path: PathName,
     project: PathName | None = None,
     dry_run: bool = False,
-) -> Json:
+) -> ImportResult:
     """Merge an export, a peer's database or Markdown memory into the store, in one transaction."""
     abandoned = threading.Event()
 
@@ -58,7 +58,7 @@ async def run_import(
     outcome.unmatched_projects = await anyio.to_thread.run_sync(
         prepared.unmatched, outcome.projects
     )
-    return {"dry_run": dry_run, **outcome.as_json()}
+    return outcome.as_json(dry_run)
 
 
 def _open_ahead(path: Path, settings: Settings) -> None:

@@ -1,4 +1,4 @@
-"""What only the web page asks for, and opening its port."""
+"""Operations that only the web page uses, and those that open and close its port."""
 
 import re
 from collections import Counter
@@ -8,6 +8,28 @@ from typing import Literal, get_args
 import anyio
 import orjson
 
+from claude_memory.contracts.shapes import Empty
+from claude_memory.contracts.web import (
+    ACTIVITY,
+    CLOSE_PORT,
+    COMPLETE_WORD,
+    CONVERSATION,
+    FACT_PAGE,
+    MENU_CHOICES,
+    OPEN_PORT,
+    RECENT_PROBLEMS,
+    SLOT_HISTORY,
+    WAITING,
+    Activity,
+    ConversationPage,
+    FactPage,
+    MenuChoices,
+    OpenedPort,
+    ProblemList,
+    SlotHistory,
+    WaitingResult,
+    WordCompletion,
+)
 from claude_memory.errors import UsageError, UserError
 from claude_memory.log import Event
 from claude_memory.recall.presenter import Presenter
@@ -15,10 +37,10 @@ from claude_memory.recall.serialize import conflicts_among, facts_json, iso_or_n
 from claude_memory.records.facts import Fact, Status
 from claude_memory.records.predicates import COMMAND_PREDICATES, POLICIES
 from claude_memory.records.projects import View
-from claude_memory.records.text import Json, one_line
+from claude_memory.records.text import one_line
 from claude_memory.records.times import now, parse_time
 from claude_memory.service.context import Caller, Memory
-from claude_memory.service.dispatch import operation
+from claude_memory.service.dispatch import implements
 from claude_memory.service.operations.corrections import RECEIPTS_SHOWN, proposals_in, requests_in
 from claude_memory.service.operations.facts import StatusChoice, require_fact
 from claude_memory.service.ports import LOOPBACK, UNUSED_SECONDS, VISITORS
@@ -50,10 +72,10 @@ _KIND_OF: dict[str, Kind] = {
 _RANKS = {predicate: _KINDS.index(kind) for predicate, kind in _KIND_OF.items()}
 
 
-@operation
+@implements(OPEN_PORT)
 async def open_port(
     memory: Memory, caller: Caller, *, port: int | None = None, holder: str, stay: bool = False
-) -> Json:
+) -> OpenedPort:
     """With `stay`, the holder must ask again every few seconds, as an on-demand service needs.
 
     Otherwise the port is open for as long as it is used.
@@ -70,16 +92,16 @@ async def open_port(
     return {"url": f"http://{LOOPBACK}:{opened}/?token={ports.token}", "port": opened, "stay": stay}
 
 
-@operation
-async def close_port(memory: Memory, caller: Caller, *, holder: str) -> Json:
+@implements(CLOSE_PORT)
+async def close_port(memory: Memory, caller: Caller, *, holder: str) -> Empty:
     for port in memory.ports.release(holder):
         with anyio.move_on_after(HOLD_SECONDS):
             await port.closed.wait()
     return {}
 
 
-@operation
-async def choices(memory: Memory, caller: Caller) -> Json:
+@implements(MENU_CHOICES)
+async def choices(memory: Memory, caller: Caller) -> MenuChoices:
     """What the menus offer."""
     known = (await memory.database.read(projects.load)).values()
     return {
@@ -88,12 +110,12 @@ async def choices(memory: Memory, caller: Caller) -> Json:
     }
 
 
-@operation
-async def waiting(memory: Memory, caller: Caller, *, limit: int = MAX_PAGE) -> Json:
+@implements(WAITING)
+async def waiting(memory: Memory, caller: Caller, *, limit: int = MAX_PAGE) -> WaitingResult:
     """The first `limit` conflicts, requests and proposals, each with their total."""
     view = await memory.view(caller)
 
-    def query(db: Db) -> Json:
+    def query(db: Db) -> WaitingResult:
         disputed = facts.visible(db, view, [Status.DISPUTED], limit)
         requests, proposed = requests_in(db, view), proposals_in(db, view)
         return {
@@ -111,7 +133,7 @@ async def waiting(memory: Memory, caller: Caller, *, limit: int = MAX_PAGE) -> J
     return await memory.database.read(query)
 
 
-@operation
+@implements(FACT_PAGE)
 async def fact_list(
     memory: Memory,
     caller: Caller,
@@ -121,12 +143,12 @@ async def fact_list(
     words: str = "",
     limit: int = MAX_PAGE,
     offset: int = 0,
-) -> Json:
+) -> FactPage:
     only_rank = _KINDS.index(kind) if kind else None
     wanted = fact_queries.FactFilter(await memory.view(caller), words.split(), _RANKS, only_rank)
     statuses = list(Status) if status == "all" else [Status(status)]
 
-    def query(db: Db) -> Json:
+    def query(db: Db) -> FactPage:
         counts = {str(name): count for name, count in fact_queries.count_facts(db, wanted).items()}
         counts["all"] = sum(counts.values())
         page = fact_queries.page_of_facts(db, wanted, statuses, min(limit, MAX_PAGE), offset)
@@ -140,11 +162,11 @@ async def fact_list(
     return await memory.database.read(query)
 
 
-@operation
-async def slot(memory: Memory, caller: Caller, *, id: str) -> Json:
+@implements(SLOT_HISTORY)
+async def slot(memory: Memory, caller: Caller, *, id: str) -> SlotHistory:
     """A fact among its forerunners, successors and rivals, oldest first."""
 
-    def query(db: Db) -> Json:
+    def query(db: Db) -> SlotHistory:
         found = sorted(_relatives(db, require_fact(db, id)), key=lambda fact: fact.valid_from)
         shapes = facts_json(db, found, 1)
         for fact, shape in zip(found, shapes, strict=True):
@@ -155,7 +177,7 @@ async def slot(memory: Memory, caller: Caller, *, id: str) -> Json:
     return await memory.database.read(query)
 
 
-@operation
+@implements(CONVERSATION)
 async def conversation(
     memory: Memory,
     caller: Caller,
@@ -164,11 +186,11 @@ async def conversation(
     around: str | None = None,
     limit: int = MAX_PAGE,
     offset: int = 0,
-) -> Json:
+) -> ConversationPage:
     """A page of a session's messages in full: from `offset`, or with `around` in its middle."""
     size = min(limit, MAX_PAGE)
 
-    def query(db: Db) -> Json:
+    def query(db: Db) -> ConversationPage:
         if messages.find_session(db, session) != session:
             return {"title": None, "messages": [], "offset": 0, "total": 0}
         found, reader, start = (
@@ -189,8 +211,8 @@ async def conversation(
     return await memory.database.read(query)
 
 
-@operation
-async def completion(memory: Memory, caller: Caller, *, start: str) -> Json:
+@implements(COMPLETE_WORD)
+async def completion(memory: Memory, caller: Caller, *, start: str) -> WordCompletion:
     """The word that a half-typed one most often is, in the latest messages that have any."""
     if not start.isalnum():
         raise UsageError("start must be the letters and digits of one word")
@@ -201,16 +223,16 @@ async def completion(memory: Memory, caller: Caller, *, start: str) -> Json:
     return {"word": words.most_common(1)[0][0] if words else None}
 
 
-@operation
-async def activity(memory: Memory, caller: Caller, *, since: str) -> Json:
+@implements(ACTIVITY)
+async def activity(memory: Memory, caller: Caller, *, since: str) -> Activity:
     """The number of messages in each day from `since`, which is a midnight of the reader's."""
     view, start = await memory.view(caller), parse_time(since, now())
     counts = await memory.database.read(stats.messages_by_day, view, start, ACTIVITY_DAYS)
     return {"messages": counts}
 
 
-@operation
-async def recent_problems(memory: Memory, caller: Caller) -> Json:
+@implements(RECENT_PROBLEMS)
+async def recent_problems(memory: Memory, caller: Caller) -> ProblemList:
     """From the end of the log, newest first, each once."""
     latest: dict[str, str] = {}
     for line in reversed(await anyio.to_thread.run_sync(_log_tail, memory.settings.log_file)):

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 
 import anyio
 
+from claude_memory.contracts.status import SemanticStatus
 from claude_memory.errors import UserError
 from claude_memory.log import Event, log
-from claude_memory.records.text import Json
 from claude_memory.records.times import until_tick
 from claude_memory.service.context import Memory
 from claude_memory.service.tasks.state import EmbeddingState
@@ -53,7 +53,7 @@ async def embed_query(memory: Memory, text: str) -> Packed | None:
     return made[0] if made else None
 
 
-async def semantic_status(memory: Memory) -> Json:
+async def semantic_status(memory: Memory) -> SemanticStatus:
     settings, model = memory.settings.search, memory.embedding
     if not settings.semantic:
         return {"enabled": False, "state": "off", "problem": None}

@@ -2,7 +2,7 @@
 
 import anyio
 
-from claude_memory.records.text import Json
+from claude_memory.contracts.status import ModelStatus
 from claude_memory.records.times import MINUTE, SECOND, Millis, now, to_iso, until_tick
 from claude_memory.service.context import Memory
 from claude_memory.store import llm_budget, llm_queue
@@ -38,7 +38,7 @@ async def queue_session(memory: Memory, session_id: str) -> None:
         memory.llm.nudged.set()
 
 
-async def model_status(memory: Memory) -> Json:
+async def model_status(memory: Memory) -> ModelStatus:
     settings = memory.settings
     model = settings.model
     waiting, parked, hold = 0, 0, None

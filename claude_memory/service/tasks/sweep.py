@@ -7,10 +7,10 @@ from collections.abc import AsyncIterator
 
 import anyio
 
+from claude_memory.contracts.maintenance import SweepResult
 from claude_memory.log import Event, log
 from claude_memory.pipeline.unit_of_work import UnitOfWork
 from claude_memory.records.facts import Status
-from claude_memory.records.text import Json
 from claude_memory.records.times import DAY, HOUR, Millis, now
 from claude_memory.service.commit import commit
 from claude_memory.service.context import Memory
@@ -37,7 +37,9 @@ TIME_BETWEEN_SWEEPS = 6 * HOUR
 LAST_SWEEP = "last sweep"
 
 
-async def run_sweep(memory: Memory, budget_seconds: float, project_id: int | None = None) -> Json:
+async def run_sweep(
+    memory: Memory, budget_seconds: float, project_id: int | None = None
+) -> SweepResult:
     start = time.monotonic()
     await memory.database.become_writer()
     done: Counter[str] = Counter()
@@ -46,7 +48,7 @@ async def run_sweep(memory: Memory, budget_seconds: float, project_id: int | Non
         if time.monotonic() - start >= budget_seconds:
             finished = False
             break
-    result = {
+    result: SweepResult = {
         "facts_expired": done["facts"],
         "messages_removed": done["messages"],
         "finished": finished,
