@@ -53,7 +53,7 @@ class FactJson(FactSummary):
     confidence: float
     valid_to: str | None
     weight: int
-    reason: str | None
+    reason: str
     sessions: int
     when: WhenJson
     receipts: list[ReceiptJson]

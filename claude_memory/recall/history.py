@@ -1,13 +1,16 @@
-"""Sessions, timelines and whole messages."""
+"""Builds the results for browsing history: session lists, timelines and whole messages."""
 
 from collections.abc import Iterator, Sequence
+from typing import TypeVar
 
+from claude_memory.contracts.history import GetResult, Paging, SessionJson, SessionList, Timeline
+from claude_memory.contracts.shapes import ShownMessage
 from claude_memory.errors import UserError
 from claude_memory.recall import tool_history
 from claude_memory.recall.presenter import AGENT_CHARS, Presenter, noted, size_of
-from claude_memory.recall.serialize import facts_json
+from claude_memory.recall.serialize import facts_json, with_evidence
 from claude_memory.records.messages import Message
-from claude_memory.records.text import Json, one_line, storable
+from claude_memory.records.text import one_line, storable
 from claude_memory.records.times import to_iso
 from claude_memory.store import facts, messages, sessions
 from claude_memory.store.connection import Db
@@ -22,15 +25,18 @@ SHOWN_FILES = 10
 AGENT_RECEIPTS = 3
 AGENT_IDS = 20
 
+Page = TypeVar("Page", bound=Paging)
 
-def list_sessions(reader: Presenter, limit: int, offset: int) -> Json:
+
+def list_sessions(reader: Presenter, limit: int, offset: int) -> SessionList:
     found = sessions.sessions(reader.db, reader.view, limit, offset)
     shown = reader.fitting(_session(reader, session) for session in found)
     total = sessions.count_sessions(reader.db, reader.view)
-    return _paged(reader, {"sessions": shown}, "sessions", offset, offset + len(shown), total)
+    result = SessionList(sessions=shown, offset=offset, total=total)
+    return _with_next_page(reader, result, "sessions", len(shown))
 
 
-def around(reader: Presenter, id: str, limit: int | None, offset: int | None) -> Json:
+def around(reader: Presenter, id: str, limit: int | None, offset: int | None) -> Timeline:
     """The stretch of a session that has this message, or a fact's latest receipt, in its middle."""
     message = messages.find(reader.db, id.lower()) or _evidence(reader.db, id)
     if message is None:
@@ -39,31 +45,32 @@ def around(reader: Presenter, id: str, limit: int | None, offset: int | None) ->
     if offset is None:
         lead = min(limit // 2, AGENT_LEAD) if reader.is_agent else limit // 2
         offset = max(sessions.place_of(reader.db, message) - lead, 0)
-    return {"anchor": message.id} | of_session(reader, message.session_id, limit, offset)
+    return {"anchor": message.id, **of_session(reader, message.session_id, limit, offset)}
 
 
-def of_session(reader: Presenter, id: str, limit: int, offset: int) -> Json:
+def of_session(reader: Presenter, id: str, limit: int, offset: int) -> Timeline:
     session = sessions.session_named(reader.db, require_session(reader.db, id))
     page = sessions.page(reader.db, session, limit, offset)
     shown = reader.fitting(reader.lean(_line(reader, m), "session_id", "branch") for m in page)
-    result = {"session": _session(reader, session), "messages": shown}
     total = sessions.count_messages(reader.db, session)
-    return _paged(reader, result, "messages", offset, offset + len(shown), total)
+    result = Timeline(session=_session(reader, session), messages=shown, offset=offset, total=total)
+    return _with_next_page(reader, result, "messages", len(shown))
 
 
-def of_file(reader: Presenter, path: str, limit: int, offset: int) -> Json:
-    """Each session's last edit of it with the talk around it, the newest session first."""
+def of_file(reader: Presenter, path: str, limit: int, offset: int) -> Timeline:
+    """Each session's last edit of a file, with the turns around it, the newest session first."""
     ids = tool_history.edits_of(reader.db, reader.view, path)
     edits = sorted(messages.by_ids(reader.db, ids[offset:][:limit]), key=lambda m: ids.index(m.id))
     groups = reader.fitting({"lines": list(_with_talk(reader, edit))} for edit in edits)
-    result = {"file": path, "messages": [line for group in groups for line in group["lines"]]}
-    paged = _paged(reader, result, "sessions", offset, offset + len(groups), len(ids))
+    lines = [line for group in groups for line in group["lines"]]
+    result = Timeline(file=path, messages=lines, offset=offset, total=len(ids))
+    paged = _with_next_page(reader, result, "sessions", len(groups))
     return paged if ids else noted(paged, "No session changed this file.")
 
 
-def get(reader: Presenter, ids: Sequence[str], offset: int) -> Json:
+def get(reader: Presenter, ids: Sequence[str], offset: int) -> GetResult:
     """Whole messages and facts. `offset` skips that many characters of the first message."""
-    result: Json = {"messages": [], "facts": []}
+    result: GetResult = {"messages": [], "facts": []}
     missing, notes = [], []
     for place, id in enumerate(map(storable, ids)):
         room = AGENT_CHARS - size_of(result)
@@ -84,7 +91,8 @@ def get(reader: Presenter, ids: Sequence[str], offset: int) -> Json:
         notes.append(f"No message or fact has the id {', '.join(missing)}.")
         if not result["messages"] and not result["facts"]:
             raise UserError(f"no message or fact has the id {', '.join(missing)}")
-    return noted(result | ({"missing": missing} if missing else {}), *notes)
+        result["missing"] = missing
+    return noted(result, *notes)
 
 
 def require_session(db: Db, id: str) -> str:
@@ -95,45 +103,41 @@ def require_session(db: Db, id: str) -> str:
     )
 
 
-def _whole(reader: Presenter, message: Message, offset: int, room: int) -> Json:
+def _whole(reader: Presenter, message: Message, offset: int, room: int) -> ShownMessage:
     text = message.text[offset:]
     if reader.is_agent:
         text = text[:room]
         while (size := size_of(text)) > room:
             text = text[: len(text) * room // size]
     end = offset + len(text)
-    return reader.message(message, text) | ({"next_offset": end} if end < len(message.text) else {})
+    shaped = reader.message(message, text)
+    return {**shaped, "next_offset": end} if end < len(message.text) else shaped
 
 
 def _evidence(db: Db, id: str) -> Message | None:
     fact = facts.find(db, id)
     if fact is None:
         return None
-    receipts = facts_json(db, [fact])[0]["receipts"]
-    found = messages.by_ids(db, filter(None, (receipt["message_id"] for receipt in receipts)))
+    receipts = with_evidence(db, [fact])[0].receipts
+    found = messages.by_ids(db, filter(None, (receipt.message_id for receipt in receipts)))
     if not found:
         raise UserError(f"no stored message stands behind the fact {fact.id}")
     return max(found, key=lambda message: message.at)
 
 
-def _with_talk(reader: Presenter, edit: Message) -> Iterator[Json]:
+def _with_talk(reader: Presenter, edit: Message) -> Iterator[ShownMessage]:
     request, answer = tool_history.talk_around(reader.db, edit)
     return (_line(reader, message) for message in (request, edit, answer) if message)
 
 
-def _line(reader: Presenter, message: Message) -> Json:
+def _line(reader: Presenter, message: Message) -> ShownMessage:
     return reader.message(message, one_line(message.text, LINE_CHARS))
 
 
-def _session(reader: Presenter, session: Session) -> Json:
+def _session(reader: Presenter, session: Session) -> SessionJson:
     db = reader.db
-    talk = {
-        "first_request": next(iter(sessions.opening_requests(db, session, 1)), None),
-        "last_answer": sessions.last(db, session, "answer"),
-        "summary": sessions.last(db, session, "summary"),
-    }
     files = sessions.files_changed(db, session)
-    shaped = {
+    shaped: SessionJson = {
         "id": session.id,
         "source": session.source,
         "project": reader.roots.get(session.project_id),
@@ -142,19 +146,25 @@ def _session(reader: Presenter, session: Session) -> Json:
         "started_at": to_iso(session.started_at),
         "ended_at": to_iso(session.ended_at),
         "messages": sessions.count_messages(db, session),
-        **{name: m and one_line(m.text, LINE_CHARS) for name, m in talk.items()},
+        "first_request": _preview(next(iter(sessions.opening_requests(db, session, 1)), None)),
+        "last_answer": _preview(sessions.last(db, session, "answer")),
+        "summary": _preview(sessions.last(db, session, "summary")),
         "files_changed": [
             one_line(reader.relative(path, session.project_id), LINE_CHARS // 2)
             for path in files[:SHOWN_FILES]
         ],
     }
-    omitted = len(files[SHOWN_FILES:])
-    return reader.lean(shaped | ({"files_omitted": omitted} if omitted else {}))
+    if omitted := len(files[SHOWN_FILES:]):
+        shaped["files_omitted"] = omitted
+    return reader.lean(shaped)
 
 
-def _paged(reader: Presenter, result: Json, things: str, start: int, end: int, total: int) -> Json:
-    result |= {"offset": start, "total": total}
-    if end >= total:
-        return result
-    more = f"More {things} are left out: repeat with {reader.option('offset', end)}."
-    return noted(result | {"next_offset": end}, more)
+def _preview(message: Message | None) -> str | None:
+    return one_line(message.text, LINE_CHARS) if message else None
+
+
+def _with_next_page(reader: Presenter, page: Page, things: str, shown: int) -> Page:
+    if (end := page["offset"] + shown) >= page["total"]:
+        return page
+    page["next_offset"] = end
+    return noted(page, f"More {things} are left out: repeat with {reader.option('offset', end)}.")

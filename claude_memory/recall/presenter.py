@@ -1,18 +1,24 @@
-"""Results as their reader needs them: whole for a person, lean and bounded for an agent."""
+"""Presents results to their reader: in full for a person, trimmed and bounded for an agent."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TypeVar, cast
 
+from claude_memory.contracts.shapes import Noted, ShownMessage
 from claude_memory.recall.serialize import message_json
 from claude_memory.records.messages import Message, Via
 from claude_memory.records.projects import View
-from claude_memory.records.text import Json, count_tokens
+from claude_memory.records.text import count_tokens
 from claude_memory.store import projects
 from claude_memory.store.connection import Db, as_json
 
 AGENT_CHARS = 12_000
 """The most that a list in an agent's result takes, as JSON."""
+
+Shape = TypeVar("Shape", bound=Mapping[str, object])
+Item = TypeVar("Item")
+WithNote = TypeVar("WithNote", bound=Noted)
 
 
 @dataclass(frozen=True)
@@ -27,34 +33,44 @@ class Presenter:
     def roots(self) -> Mapping[int, str]:
         return projects.roots(self.db)
 
-    def message(self, message: Message, text: str) -> Json:
-        """With `text` in place of its own, and the tokens that its own would cost."""
-        shaped = message_json(message, self.roots) | {"text": text}
-        shaped["tokens"] = count_tokens(message.text)
+    def message(self, message: Message, text: str) -> ShownMessage:
+        """Serialize a message with `text` in place of its own, and the token count of the whole."""
+        # mypy wants `**` to supply the optional keys too.
+        shaped: ShownMessage = {
+            **message_json(message, self.roots),  # type: ignore[typeddict-item]
+            "text": text,
+            "tokens": count_tokens(message.text),
+        }
         if message.via is not Via.DIRECT:
             shaped["via"] = message.via.value
         if work := message.work:
-            shaped |= {"kind": work.kind.value, **({"ref": work.ref} if work.ref else {})}
+            shaped["kind"] = work.kind.value
+            if work.ref:
+                shaped["ref"] = work.ref
         if tool := message.tool:
             shaped["tool"] = {"name": tool.name, "kind": tool.kind.value, "failed": tool.failed}
         return self.lean(shaped, "source", "source_id", "tool")
 
-    def lean(self, shaped: Json, *costly: str) -> Json:
-        """For an agent: without these fields, the empty ones, and the project that it is in."""
+    def lean(self, shaped: Shape, *costly: str) -> Shape:
+        """For an agent, drop the `costly` fields, the empty ones, and the current project's root.
+
+        The result keeps its type though fields may be missing, so it is only fit to be sent.
+        """
         if not self.is_agent:
             return shaped
         here = self.view.project.root if self.view.project and not self.view.everything else None
-        return {
+        kept = {
             name: value
             for name, value in shaped.items()
             if name not in costly and value not in (None, []) and (name, value) != ("project", here)
         }
+        return cast(Shape, kept)
 
-    def fitting(self, items: Iterable[Json], room: int = AGENT_CHARS) -> list[Json]:
+    def fitting(self, items: Iterable[Item], room: int = AGENT_CHARS) -> list[Item]:
         """For an agent, the first items that fit. Never none, so that paging always moves on."""
         if not self.is_agent:
             return list(items)
-        kept: list[Json] = []
+        kept: list[Item] = []
         for item in items:
             room -= size_of(item)
             if room < 0 and kept:
@@ -71,10 +87,12 @@ class Presenter:
 
 
 def size_of(value: object) -> int:
-    """In bytes of JSON, which follow tokens more closely than characters do."""
+    """A value's size in bytes of JSON, which tracks tokens more closely than characters do."""
     return len(as_json(value).encode())
 
 
-def noted(result: Json, *notes: str | None) -> Json:
-    note = " ".join(filter(None, notes))
-    return result | {"note": note} if note else result
+def noted(result: WithNote, *notes: str | None) -> WithNote:
+    """Set the result's note to those of `notes` that are given."""
+    if note := " ".join(filter(None, notes)):
+        result["note"] = note
+    return result

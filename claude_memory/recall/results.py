@@ -1,14 +1,24 @@
-"""The results of `search` and `recall`."""
+"""Builds the results of `search` and `recall` from ranked messages and facts."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import islice
 
+from claude_memory.contracts.search import RecallResult, SearchResult
+from claude_memory.contracts.shapes import FactJson, ShownMessage
 from claude_memory.recall import fact_search, tool_history
 from claude_memory.recall.presenter import AGENT_CHARS, Presenter, noted, size_of
 from claude_memory.recall.search.query import Query
 from claude_memory.recall.search.snippets import excerpt, highlights
-from claude_memory.recall.serialize import conflicts_among, conflicts_json, facts_json
-from claude_memory.records.text import Json, one_line
+from claude_memory.recall.serialize import (
+    FactWithEvidence,
+    conflicts_among,
+    conflicts_json,
+    fact_json,
+    with_evidence,
+)
+from claude_memory.records.claims import Statement
+from claude_memory.records.text import one_line
 from claude_memory.store import candidates
 from claude_memory.store.candidates import Filters
 
@@ -28,40 +38,46 @@ def best_messages(reader: Presenter, query: Query, filters: Filters, depth: int)
     return list(islice(ranked(reader.db, reader.view, query, filters), depth))
 
 
-def search(reader: Presenter, query: Query, filters: Filters, limit: int, offset: int) -> Json:
+def search(
+    reader: Presenter, query: Query, filters: Filters, limit: int, offset: int
+) -> SearchResult:
     end = offset + limit
     order = best_messages(reader, query, filters, end + 1)
     results = reader.fitting(_hits(reader, query, order[offset:end]))
-    result: Json = {"results": results}
-    if not offset and not filters:
-        result |= _file_history(reader, query)
+    result: SearchResult = {"results": results}
+    if not offset and not filters and (files := tool_history.file_history(reader, query.text)):
+        result["file_history"] = files
     if len(order) > (shown := offset + len(results)):
         more = f"More messages match: repeat with {reader.option('offset', shown)}."
-        return noted(result | {"next_offset": shown}, more)
+        result["next_offset"] = shown
+        return noted(result, more)
     if order and not results:
         return noted(result, "No more messages match.")
     return noted(result, None if results else _nothing(reader, query, filters))
 
 
-def recall(reader: Presenter, query: Query, for_facts: Sequence[Query], limit: int) -> Json:
+def recall(reader: Presenter, query: Query, for_facts: Sequence[Query], limit: int) -> RecallResult:
     """`for_facts` are the wordings by which facts are looked up, the caller's own first."""
     db, view = reader.db, reader.view
     answers = (id for wording in for_facts for id in fact_search.answering(db, view, wording))
     fact_ids = list(dict.fromkeys(answers))
     found = fact_search.load(db, view, fact_ids[:limit])
     found += fact_search.replaced_by(db, found)[: limit - len(found)]
-    facts = reader.fitting((_fact(reader, f) for f in facts_json(db, found, 1)), AGENT_CHARS // 2)
+    facts = reader.fitting(
+        (_fact(reader, f) for f in with_evidence(db, found, 1)), AGENT_CHARS // 2
+    )
     conflicts = conflicts_json(db, conflicts_among(db, found[: len(facts)]))
     if reader.is_agent:
         conflicts = reader.fitting(map(reader.lean, conflicts), AGENT_CHARS // 6)
-    result: Json = {"facts": facts, "conflicts": conflicts}
+    result: RecallResult = {"facts": facts, "conflicts": conflicts, "messages": []}
     order = best_messages(reader, query, Filters(), limit + 1)
-    files = _file_history(reader, query)
-    room = AGENT_CHARS - size_of(result | files)
+    if files := tool_history.file_history(reader, query.text):
+        result["file_history"] = files
+    room = AGENT_CHARS - size_of(result)
     result["messages"] = reader.fitting(_hits(reader, query, order[:limit]), room)
     searching = "memory_search" if reader.is_agent else "`claude-memory search`"
     return noted(
-        result | files,
+        result,
         None if fact_ids or order else _nothing(reader, query, Filters()),
         f"Of {len(fact_ids)} facts that match, the rest are left out: ask more narrowly."
         if len(fact_ids) > len(facts)
@@ -72,7 +88,7 @@ def recall(reader: Presenter, query: Query, for_facts: Sequence[Query], limit: i
     )
 
 
-def _hits(reader: Presenter, query: Query, seqs: Sequence[int]) -> Iterator[Json]:
+def _hits(reader: Presenter, query: Query, seqs: Sequence[int]) -> Iterator[ShownMessage]:
     for message in candidates.messages_at(reader.db, seqs):
         hit = reader.message(message, excerpt(message.text, query))
         if not reader.is_agent:
@@ -82,20 +98,30 @@ def _hits(reader: Presenter, query: Query, seqs: Sequence[int]) -> Iterator[Json
         yield hit
 
 
-def _file_history(reader: Presenter, query: Query) -> Json:
-    found = tool_history.file_history(reader, query.text)
-    return {"file_history": found} if found else {}
-
-
-def _fact(reader: Presenter, fact: Json) -> Json:
+def _fact(reader: Presenter, loaded: FactWithEvidence) -> FactJson:
     if not reader.is_agent:
-        return fact
-    receipts = [
-        reader.lean(receipt | {"quote": one_line(receipt["quote"], AGENT_QUOTE_CHARS)})
-        for receipt in fact["receipts"]
-    ]
-    cut = {name: one_line(fact[name], AGENT_FACT_CHARS) for name in ("text", "object")}
-    return reader.lean(fact | cut | {"receipts": receipts}, "confidence", "conflicts_with")
+        return fact_json(loaded, reader.roots)
+    shaped = fact_json(_shortened(loaded), reader.roots)
+    receipts = [reader.lean(receipt) for receipt in shaped["receipts"]]
+    return reader.lean(shaped | {"receipts": receipts}, "confidence", "conflicts_with")
+
+
+def _shortened(loaded: FactWithEvidence) -> FactWithEvidence:
+    """A copy whose texts and quotes are cut to the lengths that an agent gets."""
+
+    def cut(said: Statement) -> Statement:
+        return replace(
+            said,
+            text=one_line(said.text, AGENT_FACT_CHARS),
+            object=one_line(said.object, AGENT_FACT_CHARS),
+            quote=one_line(said.quote, AGENT_QUOTE_CHARS),
+        )
+
+    return replace(
+        loaded,
+        fact=replace(loaded.fact, statement=cut(loaded.fact.statement)),
+        receipts=[replace(claim, statement=cut(claim.statement)) for claim in loaded.receipts],
+    )
 
 
 def _nothing(reader: Presenter, query: Query, filters: Filters) -> str:

@@ -1,24 +1,41 @@
-"""The JSON shapes of records. They are public: fields may be added, never changed or removed."""
+"""Serializes records into the public JSON shapes of `contracts.shapes`."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
+from claude_memory.contracts.shapes import (
+    ConflictJson,
+    FactJson,
+    FactSummary,
+    MessageJson,
+    ReceiptJson,
+    WhenJson,
+)
 from claude_memory.records.claims import Act, Claim, When
 from claude_memory.records.facts import Fact
 from claude_memory.records.ids import derive_id
 from claude_memory.records.messages import Message
-from claude_memory.records.text import Json
 from claude_memory.records.times import Millis, to_iso
 from claude_memory.store import claims, facts, projects
 from claude_memory.store.connection import Db
+
+
+@dataclass(frozen=True)
+class FactWithEvidence:
+    """A fact with its receipts, oldest first, and the facts that contradict it."""
+
+    fact: Fact
+    receipts: Sequence[Claim]
+    receipts_omitted: int
+    rivals: Sequence[Fact]
 
 
 def iso_or_none(at: Millis | None) -> str | None:
     return None if at is None else to_iso(at)
 
 
-def message_json(message: Message, roots: Mapping[int, str]) -> Json:
-    flags = {"rewound": message.rewound, "time_guessed": message.time_guessed}
-    return {
+def message_json(message: Message, roots: Mapping[int, str]) -> MessageJson:
+    shaped: MessageJson = {
         "id": message.id,
         "source": message.source,
         "source_id": message.source_id,
@@ -28,15 +45,19 @@ def message_json(message: Message, roots: Mapping[int, str]) -> Json:
         "role": message.role.value,
         "at": to_iso(message.at),
         "text": message.text,
-        **{name: True for name, raised in flags.items() if raised},
     }
+    if message.rewound:
+        shaped["rewound"] = True
+    if message.time_guessed:
+        shaped["time_guessed"] = True
+    return shaped
 
 
-def when_json(when: When) -> Json:
+def when_json(when: When) -> WhenJson:
     return {"errors": list(when.errors), "paths": list(when.paths), "commands": list(when.commands)}
 
 
-def receipt_json(claim: Claim) -> Json:
+def receipt_json(claim: Claim) -> ReceiptJson:
     return {
         "message_id": claim.message_id,
         "session_id": claim.session_id,
@@ -47,31 +68,29 @@ def receipt_json(claim: Claim) -> Json:
     }
 
 
-def facts_json(db: Db, found: Sequence[Fact], receipts: int | None = None) -> list[Json]:
-    """Each with its latest `receipts` receipts, or all, and with the facts that it contradicts."""
+def facts_json(db: Db, found: Sequence[Fact], receipts: int | None = None) -> list[FactJson]:
+    """Serialize facts, each with its latest `receipts` receipts, or with all."""
     roots = projects.roots(db)
+    return [fact_json(one, roots) for one in with_evidence(db, found, receipts)]
+
+
+def with_evidence(
+    db: Db, found: Sequence[Fact], receipts: int | None = None
+) -> list[FactWithEvidence]:
+    """Load each fact's latest `receipts` receipts, or all, and the facts that contradict it."""
     wanted = (id for fact in found for id in fact.claim_ids)
     evidence = {(c.project_id, c.id): c for c in claims.by_ids(db, wanted) if c.act is Act.STATE}
-    rivals: dict[str, list[Json]] = {}
+    rivals: dict[str, list[Fact]] = {}
     for holder, challenger in conflicts_among(db, found):
-        rivals.setdefault(holder.id, []).append(_mention(challenger))
-        rivals.setdefault(challenger.id, []).append(_mention(holder))
-    shaped = []
+        rivals.setdefault(holder.id, []).append(challenger)
+        rivals.setdefault(challenger.id, []).append(holder)
+    loaded = []
     for fact in found:
         keys = ((fact.project_id, id) for id in fact.claim_ids)
         own = [evidence[key] for key in keys if key in evidence]
         shown = own[-receipts:] if receipts else own
-        optional = {
-            "receipts_omitted": len(own) - len(shown),
-            "conflicts_with": rivals.get(fact.id),
-            "time_hint": fact.statement.time_hint,
-        }
-        shaped.append(
-            _fact_json(fact, roots)
-            | {"receipts": [receipt_json(claim) for claim in shown]}
-            | {name: value for name, value in optional.items() if value}
-        )
-    return shaped
+        loaded.append(FactWithEvidence(fact, shown, len(own) - len(shown), rivals.get(fact.id, ())))
+    return loaded
 
 
 def conflicts_among(db: Db, found: Sequence[Fact]) -> list[tuple[Fact, Fact]]:
@@ -83,7 +102,7 @@ def conflicts_among(db: Db, found: Sequence[Fact]) -> list[tuple[Fact, Fact]]:
     return [(holders[f.disputes], f) for f in challengers.values() if f.disputes in holders]
 
 
-def conflicts_json(db: Db, pairs: Sequence[tuple[Fact, Fact]]) -> list[Json]:
+def conflicts_json(db: Db, pairs: Sequence[tuple[Fact, Fact]]) -> list[ConflictJson]:
     roots = projects.roots(db)
     return [
         {
@@ -91,13 +110,13 @@ def conflicts_json(db: Db, pairs: Sequence[tuple[Fact, Fact]]) -> list[Json]:
             "project": roots.get(pair[0].project_id),
             "fact_ids": [fact.id for fact in pair],
             "status": "open",
-            "facts": [_mention(fact) for fact in pair],
+            "facts": [_summary(fact) for fact in pair],
         }
         for pair in pairs
     ]
 
 
-def _mention(fact: Fact) -> Json:
+def _summary(fact: Fact) -> FactSummary:
     return {
         "id": fact.id,
         "text": fact.statement.text,
@@ -106,9 +125,9 @@ def _mention(fact: Fact) -> Json:
     }
 
 
-def _fact_json(fact: Fact, roots: Mapping[int, str]) -> Json:
-    said = fact.statement
-    return {
+def fact_json(loaded: FactWithEvidence, roots: Mapping[int, str]) -> FactJson:
+    fact, said = loaded.fact, loaded.fact.statement
+    shaped: FactJson = {
         "id": fact.id,
         "text": said.text,
         "subject": said.subject,
@@ -125,4 +144,12 @@ def _fact_json(fact: Fact, roots: Mapping[int, str]) -> Json:
         "reason": said.reason,
         "sessions": fact.sessions,
         "when": when_json(said.when),
+        "receipts": [receipt_json(claim) for claim in loaded.receipts],
     }
+    if loaded.receipts_omitted:
+        shaped["receipts_omitted"] = loaded.receipts_omitted
+    if loaded.rivals:
+        shaped["conflicts_with"] = [_summary(rival) for rival in loaded.rivals]
+    if said.time_hint:
+        shaped["time_hint"] = said.time_hint
+    return shaped

@@ -1,16 +1,18 @@
-"""What tool calls tell: how a failure was got past, and which sessions changed a file."""
+"""History drawn from tool calls: how a failed command was fixed, and who changed a file."""
 
 import posixpath
 import re
 from collections.abc import Sequence
 
+from claude_memory.contracts.search import FileEditJson, FileHistory
+from claude_memory.contracts.shapes import FixJson
 from claude_memory.files.disk import checkout_of
 from claude_memory.files.folder_access import in_folder_sync
 from claude_memory.recall.presenter import Presenter
 from claude_memory.recall.search.query import phrase
 from claude_memory.records.messages import Message, Tool, ToolKind
 from claude_memory.records.projects import View
-from claude_memory.records.text import Json, one_line
+from claude_memory.records.text import one_line
 from claude_memory.records.times import to_iso
 from claude_memory.store import messages, sessions
 from claude_memory.store.connection import Db
@@ -29,7 +31,7 @@ _LOOKING = re.compile(
 )
 
 
-def fix_for(reader: Presenter, failure: Message) -> Json | None:
+def fix_for(reader: Presenter, failure: Message) -> FixJson | None:
     """What was changed and run between a failed command and its next passing, in that session."""
     if not (failure.tool and failure.tool.failed and failure.tool.kind is ToolKind.RUN):
         return None
@@ -43,8 +45,8 @@ def fix_for(reader: Presenter, failure: Message) -> Json | None:
     return None
 
 
-def file_history(reader: Presenter, text: str) -> Json | None:
-    """For the first path in the text that any session changed."""
+def file_history(reader: Presenter, text: str) -> FileHistory | None:
+    """The history of the first path in the text that any session changed."""
     words = (word.rstrip("./") for word in _PATH.findall(text))
     for path in [word for word in words if _FILE_NAME.search(word)][:SHOWN_SESSIONS]:
         if ids := edits_of(reader.db, reader.view, path):
@@ -88,35 +90,36 @@ def _command(tool: Tool) -> str:
     return _OUTPUT_HANDLING.sub("", one_line(tool.target))
 
 
-def _fix(reader: Presenter, steps: Sequence[Tool], passed: Message) -> Json:
+def _fix(reader: Presenter, steps: Sequence[Tool], passed: Message) -> FixJson:
     changed = [
         reader.relative(t.target, passed.project_id) for t in steps if t.kind is ToolKind.EDIT
     ]
     ran = [t.target for t in steps if t.kind is ToolKind.RUN and not _LOOKING.match(t.target)]
     changed, ran = list(dict.fromkeys(changed)), list(dict.fromkeys(ran))
     said = sessions.after(reader.db, passed, "answer")
-    fix = {
+    fix: FixJson = {
         "changed": [one_line(path, LINE_CHARS) for path in changed[-SHOWN_STEPS:]],
         "ran": [one_line(command, LINE_CHARS) for command in ran[-SHOWN_STEPS:]],
         "passed": {"id": passed.id, "at": to_iso(passed.at)},
         "said": _line(said),
     }
-    omitted = sum(len(listed[:-SHOWN_STEPS]) for listed in (changed, ran))
-    return reader.lean(fix | ({"steps_omitted": omitted} if omitted else {}))
+    if omitted := sum(len(listed[:-SHOWN_STEPS]) for listed in (changed, ran)):
+        fix["steps_omitted"] = omitted
+    return reader.lean(fix)
 
 
-def _change(reader: Presenter, edit: Message) -> Json:
+def _change(reader: Presenter, edit: Message) -> FileEditJson:
     request, answer = talk_around(reader.db, edit)
     return reader.lean(
-        {
-            "id": edit.id,
-            "session_id": edit.session_id,
-            "project": reader.roots.get(edit.project_id),
-            "at": to_iso(edit.at),
-            "branch": edit.branch,
-            "request": _line(request),
-            "said": _line(answer),
-        }
+        FileEditJson(
+            id=edit.id,
+            session_id=edit.session_id,
+            project=reader.roots.get(edit.project_id),
+            at=to_iso(edit.at),
+            branch=edit.branch,
+            request=_line(request),
+            said=_line(answer),
+        )
     )
 
 

@@ -110,7 +110,7 @@ class Machine:
             with self.unit(now) as work:
                 report = prepared.merge(work)
         report.unmatched_projects = prepared.unmatched(report.projects)
-        return report.as_json()
+        return report.as_json(dry_run=False)
 
     def facts(self, *statuses):
         return facts.visible(self.db, View(everything=True), statuses or Status)

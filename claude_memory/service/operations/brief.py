@@ -1,23 +1,23 @@
-"""The brief for the caller's project."""
+"""The operation that composes the brief for the caller's project."""
 
 from contextlib import suppress
 
 from claude_memory.agents import canonical_name
+from claude_memory.contracts.brief import BRIEF, BriefResult
 from claude_memory.files.folder_access import FolderAccessError
 from claude_memory.files.git import branch_at
 from claude_memory.instructions.loaded import instruction_texts
 from claude_memory.recall.brief.compose import MAX_CHARS, Brief, BriefRequest, compose
 from claude_memory.records.projects import View
-from claude_memory.records.text import Json
 from claude_memory.records.times import now
 from claude_memory.service.context import Caller, Memory
-from claude_memory.service.dispatch import operation
+from claude_memory.service.dispatch import implements
 from claude_memory.store.connection import Db
 from claude_memory.store.notes import noted_by
 
 
-@operation
-async def context(memory: Memory, caller: Caller, *, agent: str | None = None) -> Json:
+@implements(BRIEF)
+async def context(memory: Memory, caller: Caller, *, agent: str | None = None) -> BriefResult:
     brief = await brief_for(memory, caller, agent=agent)
     return {
         "text": brief.text,

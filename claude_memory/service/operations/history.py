@@ -1,24 +1,33 @@
-"""Browsing what was said and done."""
+"""Operations that browse sessions, timelines and whole messages."""
 
+from claude_memory.contracts.history import (
+    GET,
+    LIST_SESSIONS,
+    TIMELINE,
+    GetResult,
+    SessionList,
+    Timeline,
+)
 from claude_memory.errors import UsageError
 from claude_memory.recall import history
 from claude_memory.recall.presenter import Presenter
-from claude_memory.records.text import Json
 from claude_memory.service.context import Caller, Memory
-from claude_memory.service.dispatch import operation
+from claude_memory.service.dispatch import implements
 from claude_memory.store import sessions as stored
 from claude_memory.store.connection import Db
 
 
-@operation
-async def sessions(memory: Memory, caller: Caller, *, limit: int = 20, offset: int = 0) -> Json:
+@implements(LIST_SESSIONS)
+async def sessions(
+    memory: Memory, caller: Caller, *, limit: int = 20, offset: int = 0
+) -> SessionList:
     view = await memory.view(caller)
     return await memory.database.read(
         lambda db: history.list_sessions(Presenter(db, view, caller.is_agent), limit, offset)
     )
 
 
-@operation
+@implements(TIMELINE)
 async def timeline(
     memory: Memory,
     caller: Caller,
@@ -28,13 +37,13 @@ async def timeline(
     file: str | None = None,
     limit: int | None = None,
     offset: int | None = None,
-) -> Json:
+) -> Timeline:
     """What surrounds a message, a session, or a file's history. With none, the latest session."""
     if sum(map(bool, (id, session, file))) > 1:
         raise UsageError("give only one of id, session and file")
     view = await memory.view(caller)
 
-    def read(db: Db) -> Json:
+    def read(db: Db) -> Timeline:
         reader = Presenter(db, view, caller.is_agent)
         if id:
             return history.around(reader, id, limit, offset)
@@ -47,8 +56,8 @@ async def timeline(
     return await memory.database.read(read)
 
 
-@operation
-async def get(memory: Memory, caller: Caller, *, ids: list[str], offset: int = 0) -> Json:
+@implements(GET)
+async def get(memory: Memory, caller: Caller, *, ids: list[str], offset: int = 0) -> GetResult:
     if not ids:
         raise UsageError("ids must hold at least one id")
     view = await memory.view(caller)

@@ -1,8 +1,7 @@
-"""Searching the talk, and recalling facts along with it."""
+"""Operations that search messages and recall facts."""
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import cast
 
 from claude_memory.contracts.search import RECALL, SEARCH, RecallResult, SearchResult
 from claude_memory.errors import UsageError
@@ -11,7 +10,6 @@ from claude_memory.recall import results
 from claude_memory.recall.filters import FilterArguments, KindName, RoleName
 from claude_memory.recall.presenter import Presenter
 from claude_memory.recall.search.query import Query, parse, with_rewordings
-from claude_memory.records.text import Json
 from claude_memory.records.times import now
 from claude_memory.service.context import Caller, Memory
 from claude_memory.service.dispatch import implements
@@ -52,32 +50,32 @@ async def search(
     )
     if query is None and wanted == FilterArguments():
         raise UsageError("query is required, unless a filter is given")
-    view, asked = await memory.view(caller), await _understood(memory, query or "", also or ())
+    view, asked = await memory.view(caller), await _parsed_query(memory, query or "", also or ())
 
-    def read(db: Db) -> Json:
+    def read(db: Db) -> SearchResult:
         reader = Presenter(db, view, caller.is_agent)
         return results.search(reader, asked, wanted.resolved(db, view), limit, offset)
 
-    return cast(SearchResult, await memory.database.read(read))
+    return await memory.database.read(read)
 
 
 @implements(RECALL)
 async def recall(
     memory: Memory, caller: Caller, *, query: str, also: list[str] | None = None, limit: int = 10
 ) -> RecallResult:
-    view, asked = await memory.view(caller), await _understood(memory, query, also or ())
+    view, asked = await memory.view(caller), await _parsed_query(memory, query, also or ())
 
-    def read(db: Db) -> Json:
+    def read(db: Db) -> RecallResult:
         # Facts hold canonical names: "k8s" is asked, and "Kubernetes" is stored.
         names = " ".join(entity.name for entity in mentioned(asked.text))
         for_facts = [parse(text, now()) for text in (f"{names} {asked.text}", *(also or ()))]
         reader = Presenter(db, view, caller.is_agent)
         return results.recall(reader, asked, for_facts[:1] if asked.required else for_facts, limit)
 
-    return cast(RecallResult, await memory.database.read(read))
+    return await memory.database.read(read)
 
 
-async def _understood(memory: Memory, text: str, also: Sequence[str]) -> Query:
+async def _parsed_query(memory: Memory, text: str, also: Sequence[str]) -> Query:
     if len(also) > MAX_REWORDINGS:
         raise UsageError(f"also takes at most {MAX_REWORDINGS} rewordings")
     query = with_rewordings(parse(text, now()), also, now())

@@ -1,4 +1,4 @@
-"""Operations that report on the store, the sources and their problems, with or without a service."""
+"""Operations that report on the store, the sources and their problems."""
 
 import os
 import shutil

@@ -3,11 +3,12 @@
 import re
 from collections import Counter
 from pathlib import Path
-from typing import Literal, get_args
+from typing import Literal, cast, get_args
 
 import anyio
 import orjson
 
+from claude_memory.contracts.corrections import CorrectionRequest
 from claude_memory.contracts.shapes import Empty
 from claude_memory.contracts.web import (
     ACTIVITY,
@@ -102,7 +103,7 @@ async def close_port(memory: Memory, caller: Caller, *, holder: str) -> Empty:
 
 @implements(MENU_CHOICES)
 async def choices(memory: Memory, caller: Caller) -> MenuChoices:
-    """What the menus offer."""
+    """The projects and agents for the page's menus."""
     known = (await memory.database.read(projects.load)).values()
     return {
         "roots": [project.root for project in known if project.merged_into is None],
@@ -117,7 +118,10 @@ async def waiting(memory: Memory, caller: Caller, *, limit: int = MAX_PAGE) -> W
 
     def query(db: Db) -> WaitingResult:
         disputed = facts.visible(db, view, [Status.DISPUTED], limit)
-        requests, proposed = requests_in(db, view), proposals_in(db, view)
+        requests, proposed = (
+            cast(list[CorrectionRequest], requests_in(db, view)),
+            proposals_in(db, view),
+        )
         return {
             "conflicts": {
                 "items": [facts_json(db, pair, 1) for pair in conflicts_among(db, disputed)],
@@ -152,9 +156,11 @@ async def fact_list(
         counts = {str(name): count for name, count in fact_queries.count_facts(db, wanted).items()}
         counts["all"] = sum(counts.values())
         page = fact_queries.page_of_facts(db, wanted, statuses, min(limit, MAX_PAGE), offset)
-        shaped = facts_json(db, page, 1)
         return {
-            "facts": [fact | {"kind": _KIND_OF.get(fact["predicate"], "other")} for fact in shaped],
+            "facts": [
+                {**shaped, "kind": _KIND_OF.get(fact.statement.predicate, "other")}
+                for fact, shaped in zip(page, facts_json(db, page, 1), strict=True)
+            ],
             "counts": counts,
             "total": counts[status],
         }
@@ -168,11 +174,16 @@ async def slot(memory: Memory, caller: Caller, *, id: str) -> SlotHistory:
 
     def query(db: Db) -> SlotHistory:
         found = sorted(_relatives(db, require_fact(db, id)), key=lambda fact: fact.valid_from)
-        shapes = facts_json(db, found, 1)
-        for fact, shape in zip(found, shapes, strict=True):
-            shape["active_from"] = iso_or_none(fact.active_from)
-            shape["superseded_by"] = fact.superseded_by
-        return {"facts": shapes}
+        return {
+            "facts": [
+                {
+                    **shaped,
+                    "active_from": iso_or_none(fact.active_from),
+                    "superseded_by": fact.superseded_by,
+                }
+                for fact, shaped in zip(found, facts_json(db, found, 1), strict=True)
+            ]
+        }
 
     return await memory.database.read(query)
 
@@ -202,7 +213,7 @@ async def conversation(
             start = max(sessions.place_of(db, middle) - size // 2, 0)
         request = next(iter(sessions.opening_requests(db, found, 1)), None)
         return {
-            "title": found.title or (request and one_line(request.text, TITLE_CHARS)),
+            "title": found.title or (one_line(request.text, TITLE_CHARS) if request else None),
             "messages": [reader.message(m, m.text) for m in sessions.page(db, found, size, start)],
             "offset": start,
             "total": sessions.count_messages(db, found),
@@ -233,12 +244,13 @@ async def activity(memory: Memory, caller: Caller, *, since: str) -> Activity:
 
 @implements(RECENT_PROBLEMS)
 async def recent_problems(memory: Memory, caller: Caller) -> ProblemList:
-    """From the end of the log, newest first, each once."""
+    """The problems at the end of the log, newest first, each once."""
     latest: dict[str, str] = {}
     for line in reversed(await anyio.to_thread.run_sync(_log_tail, memory.settings.log_file)):
         if problem := _problem_in(line):
             latest.setdefault(*problem)
-    return {"problems": [{"text": text, "at": at} for text, at in latest.items()][:PROBLEMS_SHOWN]}
+    shown = list(latest.items())[:PROBLEMS_SHOWN]
+    return {"problems": [{"text": text, "at": at} for text, at in shown]}
 
 
 def _relatives(db: Db, fact: Fact) -> list[Fact]:
@@ -267,7 +279,7 @@ def _log_tail(path: Path) -> list[bytes]:
 
 
 def _problem_in(line: bytes) -> tuple[str, str] | None:
-    """Its text and time."""
+    """The text and time of the problem that a log line reports, if any."""
     try:
         entry = orjson.loads(line)
     except orjson.JSONDecodeError:
