@@ -56,7 +56,9 @@ def correct(work: UnitOfWork, request: ChangeRequest, act: Act, fact: Fact) -> s
         if obstacle := work.read(obstacle_to, act, fact):
             raise UserError(f"{fact.id} {obstacle}")
         correction, *copies = correction_claim(db, request, act, fact)
-        work.add_claims([correction, *copies])
+        is_forgetting = act is Act.FORGET and not request.waiting
+        returns = _returns(db, request, fact, correction.said_at + 1) if is_forgetting else []
+        work.add_claims([correction, *copies, *returns])
         promoted = work.read(facts.find, fact.id) if copies else None
         if promoted and promoted.status not in _IN_PLAY:
             work.add_claims([_said_anew(copies[-1], request)])
@@ -93,7 +95,7 @@ def target_of(db: Db, correction: Claim) -> Fact | None:
 
 
 def correction_claim(db: Db, request: ChangeRequest, act: Act, fact: Fact) -> list[Claim]:
-    """The correction, and after a promotion the global copies of the fact's receipts."""
+    """The correction, and after a promotion global copies of the fact's edits and receipts."""
     receipts = receipts_of(db, fact)
     # The latest receipt, because a backfill can split a fact, and the later part is the one meant.
     latest = receipts[-1]
@@ -105,7 +107,8 @@ def correction_claim(db: Db, request: ChangeRequest, act: Act, fact: Fact) -> li
     )
     if act is not Act.PROMOTE or request.waiting:
         return [correction]
-    return [correction, *(_global_copy(receipt, fact, request) for receipt in receipts)]
+    copied = [*corrections_of(db, fact, Act.EDIT), *receipts]
+    return [correction, *(_global_copy(claim, fact, request) for claim in copied)]
 
 
 def undo_claim(action: str, at: Millis) -> Claim:
@@ -116,6 +119,33 @@ def receipts_of(db: Db, fact: Fact) -> list[Claim]:
     """The claims that stated a fact, oldest first."""
     own = (c for c in claims.by_ids(db, fact.claim_ids) if c.project_id == fact.project_id)
     return sorted((c for c in own if c.act is Act.STATE), key=lambda c: (c.said_at, c.id))
+
+
+def corrections_of(db: Db, fact: Fact, act: Act) -> list[Claim]:
+    own = (c for c in claims.by_ids(db, fact.claim_ids) if c.project_id == fact.project_id)
+    return [claim for claim in own if claim.act is act]
+
+
+def promotions_of(db: Db, fact: Fact) -> set[str]:
+    """The actions that made this fact global."""
+    actions = {receipt.action for receipt in receipts_of(db, fact) if receipt.action}
+    return {c.action for one in actions for c in claims.of_action(db, one) if c.act is Act.PROMOTE}
+
+
+def _returns(db: Db, request: ChangeRequest, forgotten: Fact, at: Millis) -> list[Claim]:
+    """Approvals of the facts that an active fact had replaced, which bring those back.
+
+    They share the forgetting's action, so that one undo takes back both. A duplicate that was
+    merged into the fact said the same, and stays away.
+    """
+    replaced = facts.replaced_by(db, forgotten.id) if forgotten.status is Status.ACTIVE else []
+    return [
+        correction_claim(db, replace(request, at=at), Act.APPROVE, old)[0]
+        for old in replaced
+        if old.status is Status.SUPERSEDED
+        and old.active_from is not None
+        and not any(c.statement.reason == "merged" for c in corrections_of(db, old, Act.RETIRE))
+    ]
 
 
 def _global_copy(receipt: Claim, fact: Fact, request: ChangeRequest) -> Claim:

@@ -46,6 +46,12 @@ class Belief:
     retired: bool = False
     """A `RETIRE` claim ended it."""
 
+    @property
+    def lost_its_successor(self) -> bool:
+        """It was replaced by a belief that has since been forgotten."""
+        successor = self.successor if self.status is Status.SUPERSEDED else None
+        return successor is not None and successor.status is Status.FORGOTTEN
+
 
 # Dictionaries stand in for sets throughout, because their order does not vary from run to run.
 _Index = defaultdict[Hashable, dict[Belief, None]]

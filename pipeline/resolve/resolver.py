@@ -82,6 +82,10 @@ class Resolver:
 
     def _correct(self, belief: Belief, claim: Claim, keys: MatchKeys) -> None:
         at, said = claim.said_at, belief.statement
+        if claim.act is Act.APPROVE and belief.lost_its_successor:
+            self._reinstate(belief)
+            self._activate(belief, at, belief.trust, supersedes=False)
+            return
         if belief.retired and claim.act in (Act.APPROVE, Act.EDIT) and is_vouched_for([claim]):
             self._reinstate(belief)
         if claim.act is Act.FORGET:

@@ -15,6 +15,7 @@ from claude_memory.records.text import Json, one_line
 MAX_QUOTE = 160
 
 _STATUS_COLORS = {"proposed": "blue", "disputed": "yellow"}
+_WEIGHT_TAGS = {1: "[weight 1]", 3: "[weight 3]"}
 _SPEAKERS = {"user": "you", "agent": "an agent", "observed": "observed", "import": "imported"}
 
 
@@ -25,10 +26,16 @@ def show_fact(fact: Json, *, receipts: int | None = 0, indent: int = 0) -> None:
     tags = [
         "" if status == "active" else styled(f"[{status}]", _STATUS_COLORS.get(status, "red")),
         styled("[global]", "magenta") if fact["scope"] == "global" else "",
+        dim(_WEIGHT_TAGS[weight]) if (weight := fact.get("weight")) in _WEIGHT_TAGS else "",
     ]
     text = one_line(fact["text"])
     say(short_id(fact["id"]), text, *tags, dim(held), indent=indent, hang=BELOW_ID)
     below = indent + BELOW_ID
+    if reason := fact.get("reason"):
+        say(dim(f"why: {one_line(reason)}"), indent=below)
+    for kind, literals in fact.get("when", {}).items():
+        if literals:
+            say(dim(f"when {kind}: {', '.join(map(one_line, literals))}"), indent=below)
     for rival in fact.get("conflicts_with", ()):
         say(styled("conflicts with", "yellow"), *mention(rival), indent=below)
     for receipt in fact["receipts"][-(receipts or 0) :] if receipts != 0 else ():
