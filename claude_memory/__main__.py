@@ -34,9 +34,16 @@ def _start_lightly() -> None:
 
 
 def _answer_alone(event: bytes, agent: str | None, pipe: int) -> None:
-    from claude_memory.delivery.hooks import answer_alone
+    from claude_memory.client.wire import is_agent_paused
 
-    answer_alone(event, agent, pipe)
+    if is_agent_paused():
+        from claude_memory.delivery.paused_agent import pause_session_of
+
+        pause_session_of(event)
+    else:
+        from claude_memory.delivery.hooks import answer_alone
+
+        answer_alone(event, agent, pipe)
 
 
 if __name__ == "__main__":

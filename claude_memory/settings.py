@@ -50,6 +50,7 @@ class SearchSettings:
 class HookSettings:
     """The `[hooks]` table: what hooks may add in the middle of a conversation."""
 
+    when_facts: bool = True
     on_prompt: bool = False
     on_file_read: bool = False
     extract_on_stop: bool = False

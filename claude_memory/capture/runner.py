@@ -26,7 +26,7 @@ from claude_memory.records.messages import Message
 from claude_memory.records.times import Millis, now
 from claude_memory.records.transcripts import Failure, FileStat, Stage
 from claude_memory.settings import Settings
-from claude_memory.store import cursors, failures, messages
+from claude_memory.store import cursors, failures, messages, session_pauses
 from claude_memory.store.connection import Db
 from claude_memory.store.database import Database
 from claude_memory.store.notes import request_before
@@ -169,7 +169,10 @@ class Capture:
         exclude, pauses = self._settings().capture.exclude, await self._database.read(all_pauses)
 
         def redact(_: Job, chunk: LocatedChunk) -> RedactedChunk:
-            return redact_chunk(chunk.raw, AdmissionPolicy(chunk.locations, exclude, pauses))
+            parsed = chunk.raw.parsed
+            ids = {e.session_id for e in (*parsed.entries, *parsed.cursor.pending.values())}
+            own = {id: session_pauses.of_session(self._settings().data, id) for id in ids}
+            return redact_chunk(chunk.raw, AdmissionPolicy(chunk.locations, exclude, pauses, own))
 
         return await self._compute(partial(_apply, redact, batch))
 

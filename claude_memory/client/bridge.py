@@ -16,9 +16,12 @@ from claude_memory.client.wire import (
     AGENT_HEADER,
     FOLDER_HEADER,
     MAX_REQUEST_BYTES,
+    PAUSED_HEADER,
     REQUEST_HEADER,
+    SESSION_HEADER,
     NoServiceError,
     header_value,
+    is_agent_paused,
     post,
     too_large,
 )
@@ -74,6 +77,8 @@ class Bridge:
             "Accept": "application/json, text/event-stream",
             FOLDER_HEADER: header_value(folder),
             AGENT_HEADER: header_value(agent),
+            SESSION_HEADER: header_value(os.environ.get("CLAUDE_CODE_SESSION_ID", "")),
+            PAUSED_HEADER: "1" if is_agent_paused() else "",
         }
         self._version: str | None = None
         self._has_answered = False

@@ -15,6 +15,7 @@ from claude_memory.client.wire import (
     MAX_EVENT_BYTES,
     NoServiceError,
     header_value,
+    is_agent_paused,
     post,
     too_large,
 )
@@ -76,6 +77,8 @@ def _read_event() -> bytes:
 
 
 def _answer(event: bytes, agent: str | None, answer_alone: "Fallback", deadline: float) -> bytes:
+    if is_agent_paused():  # The service is not to see the event. The child records the pause.
+        return _ask_child(event, agent, answer_alone, deadline)
     request, answer = _Request(event, agent), b""
     request.wait(HEAD_START_SECONDS)
     if request.answer is None:

@@ -4,11 +4,14 @@ It imports `_socket`, since `socket` alone would cost `hook` half of Python's ow
 """
 
 import _socket
+import os
 
 from claude_memory.paths import data_folder, socket_path
 
 FOLDER_HEADER = "X-Memory-Project"
 AGENT_HEADER = "X-Memory-Agent"
+SESSION_HEADER = "X-Memory-Session"
+PAUSED_HEADER = "X-Memory-Paused"
 REQUEST_HEADER = "Idempotency-Key"
 MAX_REQUEST_BYTES = 4 * 2**20
 MAX_EVENT_BYTES = 32 * 2**20
@@ -74,6 +77,11 @@ def post(route: str, body: bytes, headers: dict[str, str], timeout: float | None
         connection.close()
         raise NoServiceError(error) from error.__cause__ or error
     return reply
+
+
+def is_agent_paused() -> bool:
+    """Whether the agent that started this process is to be neither captured nor briefed."""
+    return os.environ.get("CLAUDE_MEMORY_PAUSE", "").lower() not in ("", "0", "false", "no", "off")
 
 
 def too_large(size: int, limit: int = MAX_REQUEST_BYTES) -> str:

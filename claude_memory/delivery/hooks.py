@@ -108,6 +108,8 @@ async def _answer(memory: Memory, event: HookEvent, agent: str | None) -> bytes:
 
 
 async def _context(memory: Memory, event: HookEvent, agent: str | None) -> str:
+    if memory.is_session_paused(Caller(session_id=event.session_id)):
+        return ""
     if event.moment is EventKind.START:
         return await brief_at_start(memory, event, agent)
     if not event.folder or not event.session_id:
@@ -121,7 +123,7 @@ def _responders(
 ) -> Iterator[Callable[[Memory, HookEvent], Awaitable[str]]]:
     """What the settings ask for in the middle of a conversation."""
     wanted = memory.settings.hooks
-    if event.moment in _ONLY_READING:
+    if wanted.when_facts and event.moment in _ONLY_READING:
         yield on_occasion
     if wanted.on_prompt or wanted.on_file_read or wanted.extract_on_stop:
         from claude_memory.delivery import reminders

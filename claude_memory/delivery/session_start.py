@@ -12,14 +12,21 @@ from claude_memory.delivery.resume import changes_since_brief, recalled_in
 from claude_memory.errors import UserError
 from claude_memory.recall.brief.compose import Brief
 from claude_memory.recall.brief.layout import OLD_MARK
+from claude_memory.records.times import now
 from claude_memory.service.context import Caller, Memory
 from claude_memory.service.operations.brief import brief_for
+from claude_memory.store import session_pauses
 
 INSTRUCTIONS_CHARS = 4096
 """What Claude Code keeps. No other client that we know keeps less."""
 FIRST_LINE_CHARS = 250
 """What Codex keeps until it looks a tool up."""
 POINTER = "Project memory: call memory_recall before asking about or redoing past work."
+PAUSED = "The user has paused the memory for this session. Use its tools only when asked to."
+PAUSE_NEEDS_HOOKS = (
+    "Tell the user at once: CLAUDE_MEMORY_PAUSE is set, but without hooks this session is still "
+    "captured. `claude-memory pause` stops that."
+)
 
 _EMPTY_SECTION = re.compile(r"^(?!- ).*:\n(?!- )", re.MULTILINE)
 
@@ -28,6 +35,10 @@ async def instructions_for(memory: Memory, caller: Caller, agent: str | None) ->
     """The MCP server's `instructions`. `agent` is our name for the client, or its own."""
     agent = name_of_client(agent) if agent else None
     channel = await _channel(memory, agent, caller.folder)
+    if memory.is_session_paused(caller):
+        if caller.session_id:
+            session_pauses.start(memory.settings.data, caller.session_id, now())
+        return PAUSED if caller.session_id or channel == "hook" else PAUSE_NEEDS_HOOKS
     if channel == "hook":
         return POINTER
     try:

@@ -24,6 +24,7 @@ _PROFILE_FILES = (
     "restoring",
     "audit-backups",
     "pauses.json*",
+    "paused-sessions/*.json",
     "config.toml",
     "mentioned-*",
     "channels.json",
@@ -40,7 +41,7 @@ _PROFILE_FILES = (
     "setup/backups/*.bak",
     f"conversations/{'[0-9a-f]' * 16}.json",
 )
-_SHARED_FOLDERS = ("backups", "logs", "setup", "setup/backups", "conversations")
+_SHARED_FOLDERS = ("backups", "logs", "setup", "setup/backups", "conversations", "paused-sessions")
 
 
 def delete_profile(data: Path, config_file: Path) -> list[str]:

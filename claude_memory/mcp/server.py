@@ -14,7 +14,13 @@ from mcp.server.lowlevel import Server
 from starlette.types import ASGIApp
 
 from claude_memory import __version__
-from claude_memory.client.wire import AGENT_HEADER, FOLDER_HEADER, REQUEST_HEADER
+from claude_memory.client.wire import (
+    AGENT_HEADER,
+    FOLDER_HEADER,
+    PAUSED_HEADER,
+    REQUEST_HEADER,
+    SESSION_HEADER,
+)
 from claude_memory.errors import UserError
 from claude_memory.log import Event, describe_error, log
 from claude_memory.mcp.results import bounded, shortened
@@ -120,7 +126,13 @@ def _caller(context: Context, folder: str | None) -> Caller:
     if folder and not os.path.isabs(folder := os.path.expanduser(folder)):
         raise UserError(f"{FOLDER_HEADER} must be an absolute path")
     key = _header(context, REQUEST_HEADER) or os.urandom(16).hex()
-    return Caller(folder=folder or None, is_agent=True, request_id=derive_id(key, context.params))
+    return Caller(
+        folder=folder or None,
+        is_agent=True,
+        request_id=derive_id(key, context.params),
+        session_id=_header(context, SESSION_HEADER),
+        started_paused=bool(_header(context, PAUSED_HEADER)),
+    )
 
 
 def _header(context: Context, name: str) -> str | None:

@@ -21,6 +21,7 @@ from claude_memory.service.lifetime import Lifetime
 from claude_memory.service.ports import Ports
 from claude_memory.service.tasks.state import EmbeddingState, FollowedFiles, LlmState
 from claude_memory.settings import LiveSettings, Settings
+from claude_memory.store import session_pauses
 from claude_memory.store.database import Database
 
 if TYPE_CHECKING:
@@ -37,6 +38,10 @@ class Caller:
     is_agent: bool = False
     request_id: str = field(default_factory=lambda: os.urandom(8).hex())
     """The same when a request is sent again, so that its writes are not doubled."""
+    session_id: str | None = None
+    """The agent's session, where its client names it."""
+    started_paused: bool = False
+    """The agent was started with `CLAUDE_MEMORY_PAUSE` set."""
     report: Callable[[int, int], None] = lambda done, total: None
     """Shows the progress of long work."""
 
@@ -107,6 +112,13 @@ class Memory:
         place = await self.locator.place_of(caller.folder)
         gone = await self.locator.gone_paths({caller.folder: place})
         return await self.database.write(ensure_project, caller.folder, place, gone.__contains__)
+
+    def is_session_paused(self, caller: Caller) -> bool:
+        """Whether the caller's own session is left out of capture and briefing."""
+        id = caller.session_id
+        return caller.started_paused or bool(
+            id and session_pauses.is_paused(self.settings.data, id)
+        )
 
     async def refuse_excluded(self, caller: Caller) -> None:
         if caller.folder is not None:

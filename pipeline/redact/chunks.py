@@ -1,7 +1,7 @@
 """The redact stage: drops what is paused or excluded from a chunk, and redacts the rest."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from claude_memory.pipeline.errors import noting_bugs
 from claude_memory.pipeline.read import RawChunk
@@ -26,16 +26,18 @@ class AdmissionPolicy:
     exclude: tuple[str, ...]
     """The patterns of `capture.exclude`."""
     pauses: Sequence[Pause]
+    session_pauses: Mapping[str, Sequence[Pause]] = field(default_factory=dict)
 
     def admits(self, entry: Entry) -> bool:
         return not (
             self.locations[entry.folder] is None
             or (self.exclude and touches_excluded(entry, exclusion(self.exclude)))
-            or (self.pauses and self.is_paused(entry))
+            or self.is_paused(entry)
         )
 
     def is_paused(self, entry: Entry) -> bool:
-        return any(pause.overlaps(*entry.period) for pause in self.pauses)
+        pauses = (*self.pauses, *self.session_pauses.get(entry.session_id, ()))
+        return any(pause.overlaps(*entry.period) for pause in pauses)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -1,15 +1,17 @@
 """What is read, and when."""
 
+import os
 from typing import Annotated
 
 import typer
 
-from claude_memory.cli.invoke import absolute, call, caller_everywhere, project_folder
+from claude_memory.cli.invoke import absolute, call, caller_everywhere, caller_here, project_folder
 from claude_memory.cli.options import AllAsUsual, AsJson, OnlyProject, examples
 from claude_memory.cli.output import day, emit, fail_if_any, plural, say, size, table, tilde
 from claude_memory.cli.views.sources import NO_TRANSCRIPTS, show_problems, show_sources, show_trace
 from claude_memory.client.operations import call_service
 from claude_memory.client.wire import NoServiceError
+from claude_memory.contracts.session_pauses import PAUSE_SESSION, RESUME_SESSION
 from claude_memory.records.text import Json
 
 commands = typer.Typer()
@@ -19,6 +21,13 @@ commands.add_typer(sources, name="sources")
 commands.add_typer(projects, name="projects")
 
 SourceName = Annotated[str | None, typer.Option(metavar="NAME", help="Only this source.")]
+OnlySession = Annotated[
+    str | None,
+    typer.Option(
+        metavar="ID",
+        help="Only this session. `this` is the agent's own, or else the project's latest.",
+    ),
+]
 
 
 @commands.command(epilog=examples("ingest", "ingest ~/old-laptop/.claude/projects"))
@@ -65,9 +74,18 @@ def ingest(
     fail_if_any(result["problems"])
 
 
-@commands.command(epilog=examples("pause"))
-def pause(as_json: AsJson = False) -> None:
+@commands.command(epilog=examples("pause", "pause --session this"))
+def pause(session: OnlySession = None, as_json: AsJson = False) -> None:
     """Stop capturing. What is said until `resume` is never stored."""
+
+    def show_session(result: Json) -> None:
+        id = result["session_id"]
+        say(f"Session {id} is paused: it is neither captured nor briefed.")
+        say(f"What it said before is kept. `claude-memory forget --purge {id}` erases that.")
+
+    if session is not None:
+        emit(call(PAUSE_SESSION, caller_here(None), session=_named(session)), as_json, show_session)
+        return
     try:  # A running service goes on capturing while config.toml has a mistake.
         result = call_service("pausing.pause")
     except NoServiceError:
@@ -76,13 +94,21 @@ def pause(as_json: AsJson = False) -> None:
 
 
 @commands.command(epilog=examples("resume"))
-def resume(as_json: AsJson = False) -> None:
+def resume(session: OnlySession = None, as_json: AsJson = False) -> None:
     """Start capturing again."""
     emit(
-        call("pausing.resume"),
+        call("pausing.resume")
+        if session is None
+        else call(RESUME_SESSION, caller_here(None), session=_named(session)),
         as_json,
         lambda result: say("Capturing again." if result["was_paused"] else "It was not paused."),
     )
+
+
+def _named(session: str) -> str:
+    if session != "this":
+        return session
+    return os.environ.get("CLAUDE_CODE_SESSION_ID") or os.environ.get("CODEX_THREAD_ID", "")
 
 
 @sources.callback(invoke_without_command=True)

@@ -276,6 +276,11 @@ def test_a_fact_does_not_come_on_a_similar_occasion(context, lesson, fields):
     assert context("PostToolUse", **fields) == ""
 
 
+def test_facts_with_when_can_be_turned_off(product, context, lesson):
+    product.configure("[hooks]\nwhen_facts = false")
+    assert context("PostToolUse", **READ_LEDGER) == ""
+
+
 def test_a_fact_in_the_brief_comes_with_its_file_only_to_a_subagent(context, lesson):
     assert lesson in context("SessionStart")
     assert context("PostToolUse", **READ_LEDGER) == ""
