@@ -6,12 +6,15 @@ It knows as much of the shell as agents use to pass a long text: quotes, here-do
 
 import posixpath
 import re
-from collections.abc import Container, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from claude_memory.records.private_spans import drop_private_spans
 
 MAX_SCRIPT = 200_000
+MAX_COMMANDS = 200
+MAX_PATH = 1000
+_MAX_REPEATS = 100
 
 _HERE_DOCUMENT = re.compile(r"""(?<!<)<<-?[ \t]*\\?(['"]?)([A-Za-z_][\w.-]*)\1""")
 _DOCUMENT = re.compile(r"\0(\d+)\0")
@@ -57,7 +60,7 @@ class Command:
             return _unescaped(text) if "-e" in given else text
         if program == "printf" and given:
             pattern, values = _unescaped(given[0]), given[1:]
-            repeats = values if pattern.count("%s") == 1 else []
+            repeats = values[:_MAX_REPEATS] if pattern.count("%s") == 1 else []
             return "".join(pattern.replace("%s", value) for value in repeats) or pattern
         return ""
 
@@ -111,7 +114,8 @@ def options(words: Sequence[str], with_value: Container[str]) -> Iterator[tuple[
 
 def absolute(path: str, folder: str) -> str:
     """A path as seen from a folder. One that starts with `~` or a variable is left unexpanded."""
-    return posixpath.normpath(posixpath.join("" if path.startswith(("~", "$")) else folder, path))
+    joined = posixpath.join("" if path.startswith(("~", "$")) else folder, path)
+    return posixpath.normpath(joined[:MAX_PATH])
 
 
 def without_here_documents(script: str) -> str:
@@ -161,10 +165,10 @@ def _take_documents(script: str) -> tuple[str, list[str]]:
     return "\n".join(kept), bodies
 
 
-def _expanded(word: str, documents: Sequence[str], variables: Mapping[str, str]) -> str:
+def _expanded(word: str, documents: Sequence[str], variables: dict[str, str]) -> str:
     word = _QUOTED_PART.sub(_unquoted, word)
     if variable := _VARIABLE.fullmatch(word):
-        return variables.get(variable[1], word)
+        return variables.pop(variable[1], word)  # Once, so that no script expands without bound.
     return _DOCUMENT.sub(lambda found: documents[int(found[1])], word)
 
 

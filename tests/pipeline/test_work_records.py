@@ -103,8 +103,8 @@ def test_a_long_record_is_cut(session):
         ["git add ~/clients/acme/a.py", "git commit -m Deal"],
     ],
 )
-def test_a_commit_in_an_excluded_folder_is_kept_out(product, session, commands):
-    product.configure('[capture]\nexclude = ["~/clients"]')
+def test_a_commit_in_an_excluded_folder_is_kept_out(product, home, session, commands):
+    product.configure(f'[capture]\nexclude = ["{home}/clients"]')
     for command in commands:
         session.run(command, "[main 4be91c0] Deal")
     assert records(session) == []

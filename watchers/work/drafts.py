@@ -6,6 +6,7 @@ Whether it did so is known only from the call's result, which `tracker.py` waits
 import posixpath
 import re
 from collections.abc import Iterator
+from itertools import islice
 
 from claude_memory.records.private_spans import drop_private_spans
 from claude_memory.records.text import Json
@@ -81,7 +82,7 @@ def of_tool(name: str, given: Json) -> list[Draft]:
 def of_script(script: str, cwd: str) -> list[Draft]:
     if not _MAY_BE_WORK.search(script):
         return []
-    commands = list(shell_commands.commands(script))
+    commands = list(islice(shell_commands.commands(script), shell_commands.MAX_COMMANDS))
     written = {_destination(c): text for c in commands if _destination(c) and (text := c.printed)}
     drafts = git.drafts(commands, written, cwd)
     for path, text in written.items():
