@@ -1,4 +1,4 @@
-"""Reading transcripts on request."""
+"""The operation that ingests transcripts on request."""
 
 from collections.abc import Sequence
 from contextlib import closing, suppress
@@ -8,14 +8,15 @@ import anyio
 from claude_memory.capture.backlog import Job
 from claude_memory.capture.failures import describe_failures
 from claude_memory.capture.runner import Capture
+from claude_memory.contracts.capture import INGEST, IngestResult
 from claude_memory.errors import UserError
 from claude_memory.files.disk import is_within
 from claude_memory.files.folder_access import FolderAccessError
 from claude_memory.records.facts import Status
 from claude_memory.records.projects import View
-from claude_memory.records.text import Json, storable
+from claude_memory.records.text import storable
 from claude_memory.service.context import Caller, Memory
-from claude_memory.service.dispatch import PathName, operation
+from claude_memory.service.dispatch import PathName, implements
 from claude_memory.service.tasks.embeddings import embed_now
 from claude_memory.service.tasks.follow_files import read_changed_files
 from claude_memory.service.tasks.upgrade import redistill_after_upgrade
@@ -32,7 +33,7 @@ from claude_memory.watchers.discovery import (
 PROGRESS_SECONDS = 0.1
 
 
-@operation
+@implements(INGEST)
 async def ingest(
     memory: Memory,
     caller: Caller,
@@ -42,7 +43,7 @@ async def ingest(
     session_id: str | None = None,
     reread: bool = False,
     with_vectors: bool = False,
-) -> Json:
+) -> IngestResult:
     """Read what is new in these files and folders, or in every source, until it is searchable."""
     sources, problems = configured_sources(memory.settings)
     chosen = source_named(source, sources) if source else sources
