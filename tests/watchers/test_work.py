@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from claude_memory.records.work import open_items
+from claude_memory.records.work import Work, WorkKind, open_items
 from claude_memory.watchers.parser import Parser
 from claude_memory.watchers.tool_calls import describe
 from tests.watchers.support import Memory, install_samples, parse, source_named
@@ -89,6 +89,17 @@ def test_a_message_and_files_may_come_from_earlier_calls():
 )
 def test_only_commits_that_were_made_are_kept(call, made):
     assert [f"{e.work.ref} {e.text}" for e in work(call)] == made
+
+
+def test_a_commit_takes_nothing_from_another_session_in_the_same_database():
+    parser = Parser()
+    for parser.session, command, output in [
+        ("a", "git commit -m A; git add a.py", "[main 1111111] A"),
+        ("b", "git commit --amend -m B", "[main 2222222] B"),
+    ]:
+        parser.call("c", parser.session, "bash", {"command": command})
+        parser.finish("c", output=output)
+    assert parser.entries[-1].work == Work(WorkKind.COMMIT, "2222222")
 
 
 def test_a_commits_tool_line_has_its_subject():

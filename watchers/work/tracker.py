@@ -88,7 +88,7 @@ class WorkTracker:
     def _take(self, key: str, entry: Entry) -> tuple[Entry, Draft]:
         """Remove a held draft. The entry that uses it is paused or excluded wherever that is."""
         held = self.pending.pop(key, None)
-        if not (held and held.draft):
+        if not (held and held.draft and held.session_id == entry.session_id):
             return entry, Draft(Intent.WRITE)
         ours, theirs = entry.arguments or Arguments(), held.arguments or Arguments()
         paths = dict.fromkeys((*ours.paths, *theirs.paths, held.cwd or held.folder))
@@ -116,13 +116,15 @@ class WorkTracker:
             named = (_relative(path, entry) for path in (*staged.files, *commit.draft.files))
             files = tuple(dict.fromkeys((*named, *commit.files)))[:MAX_FILES]
             branch = commit.branch or entry.branch
-            work = Work(WorkKind.COMMIT, commit.hash, files, self._replaced(commit, branch))
+            replaced = self._replaced(commit, entry.session_id, branch)
+            work = Work(WorkKind.COMMIT, commit.hash, files, replaced)
             entry = replace(entry, key=f"{asked[0][0].key}:{n}", branch=branch)
             yield _record(entry, work, commit.message)
 
-    def _replaced(self, commit: git.Commit, branch: str | None) -> str:
+    def _replaced(self, commit: git.Commit, session: str, branch: str | None) -> str:
         """Note a commit. Returns the hash of the one that it amended, if that was made here."""
-        subject, tip = derive_id(commit.message.strip().partition("\n")[0]), derive_id(branch)
+        subject = derive_id(session, commit.message.strip().partition("\n")[0])
+        tip = derive_id(session, branch)
         earlier = self.hashes.get(tip if commit.draft.text else subject, "")
         for key in (subject, tip):
             self.hashes.pop(key, None)
