@@ -8,9 +8,9 @@ from claude_memory.pipeline import index, work_records
 from claude_memory.pipeline.distill.chunks import DistilledChunk
 from claude_memory.pipeline.errors import ErrorKind, FileError
 from claude_memory.pipeline.redact.chunks import RedactedChunk
-from claude_memory.pipeline.tombstone_filter import TombstoneFilter, origins_of_folders
+from claude_memory.pipeline.tombstone_filter import TombstoneFilter
 from claude_memory.pipeline.unit_of_work import UnitOfWork
-from claude_memory.projects.identity import ensure_projects
+from claude_memory.projects.identity import ensure_parts
 from claude_memory.records import times
 from claude_memory.records.claims import Claim
 from claude_memory.records.messages import Message
@@ -18,7 +18,7 @@ from claude_memory.records.projects import GLOBAL
 from claude_memory.records.times import HOUR, MINUTE
 from claude_memory.records.transcripts import Stage
 from claude_memory.settings import Settings
-from claude_memory.store import claims, cursors, failures, messages
+from claude_memory.store import claims, clues, cursors, failures, messages, provenance
 from claude_memory.store.connection import Db
 
 R = TypeVar("R", Message, Claim)
@@ -90,6 +90,9 @@ def _store(work: UnitOfWork, chunks: Sequence[DistilledChunk], gone: Container[s
     for chunk, project_ids in zip(chunks, _project_ids(db, redacted, gone), strict=True):
         arrivals += _in_projects(chunk.redacted.messages, project_ids)
         offered += _in_projects(chunk.claims, project_ids)
+        shown = chunk.redacted.clues
+        clues.add(db, (clue._replace(project_id=project_ids[clue.project_id]) for clue in shown))
+    provenance.fill_in(db, arrivals)
     withheld_from = {id for chunk in redacted for id in chunk.withheld_from}
     arrivals = work_records.admitted(db, arrivals, withheld_from)
     arrivals = work_records.completed(db, arrivals)
@@ -111,10 +114,9 @@ def _project_ids(
 ) -> list[dict[int, int]]:
     """For each chunk, the project id for each provisional one. New projects are created."""
     locations = {folder: found for chunk in chunks for folder, found in chunk.locations.items()}
-    holders = ensure_projects(db, locations, lambda _: False, gone.__contains__)
-    ids = origins_of_folders(db, locations, holders)
+    parts = ensure_parts(db, locations, gone.__contains__)
     return [
-        {GLOBAL: GLOBAL} | {n: ids[folder] or GLOBAL for folder, n in c.provisional_ids.items()}
+        {GLOBAL: GLOBAL} | {n: parts[folder].id for folder, n in c.provisional_ids.items()}
         for c in chunks
     ]
 

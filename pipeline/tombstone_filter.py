@@ -6,7 +6,6 @@ from claude_memory.pipeline.resolve.detached import detach, is_detached
 from claude_memory.projects.identity import tombstone_ids
 from claude_memory.records.claims import Claim
 from claude_memory.records.messages import Message
-from claude_memory.records.projects import RepoLocation
 from claude_memory.records.times import Millis
 from claude_memory.records.tombstones import TombstoneKind
 from claude_memory.store import projects, provenance, tombstones
@@ -17,7 +16,7 @@ class ProjectPurges:
     """Until when each project is purged. A purge does not reach what a merge brought in."""
 
     def __init__(self, db: Db, stones: Mapping[str, Millis]) -> None:
-        self._origins = provenance.Provenance(db) if stones else None
+        self._db = db
         self._own: dict[int, Millis] = {}
         self.by_holder: dict[int, list[Millis]] = {}
         """For each project, its own time and those of the projects that were merged into it."""
@@ -28,7 +27,8 @@ class ProjectPurges:
             self.by_holder.setdefault(project.merged_into or project.id, []).append(until)
 
     def until(self, project_id: int, origin_key: str) -> Millis:
-        origin = self._origins.of_key(origin_key, project_id) if self._origins else project_id
+        is_joined = len(self.by_holder.get(project_id, ())) > 1
+        origin = provenance.origin_of(self._db, origin_key, project_id) if is_joined else project_id
         if origin is None:  # It may have arisen in any of them.
             return min(self.by_holder.get(project_id, [-1]))
         return self._own.get(origin, -1)
@@ -64,20 +64,3 @@ def surviving_corrections(db: Db, purged: Iterable[Claim]) -> list[Claim]:
         return []
     erased = TombstoneFilter(db, (claim.id for claim in detached))
     return [c for c in detached if c.id not in erased.purged and not erased.covers(c)]
-
-
-def origins_of_folders(
-    db: Db, places: Mapping[str, RepoLocation], holders: Mapping[str, int | None]
-) -> dict[str, int | None]:
-    """`holders`, but a folder of a project that was merged into another gets its own project."""
-    merged = {
-        (project.merged_into, name): project.id
-        for project in projects.load(db).values()
-        if project.merged_into
-        for name in tombstone_ids(project.place)
-    }
-    found = dict(holders)
-    for folder, holder in holders.items():
-        for name in tombstone_ids(places[folder]) if holder and merged else ():
-            found[folder] = merged.get((holder or 0, name), found[folder])
-    return found

@@ -6,12 +6,13 @@ from dataclasses import dataclass, field
 from typing import Concatenate, ParamSpec, Self, TypeVar
 
 from claude_memory.pipeline import index, refold
+from claude_memory.projects import joins
 from claude_memory.records import times
 from claude_memory.records.claims import Act, Claim
 from claude_memory.records.messages import Message, Rewind
 from claude_memory.records.times import Millis
 from claude_memory.settings import Settings
-from claude_memory.store import change_log, claims, future_times, llm_queue, record_kinds, state
+from claude_memory.store import change_log, claims, future_times, llm_queue, state
 from claude_memory.store.claims import Fold
 from claude_memory.store.connection import Db
 
@@ -112,8 +113,17 @@ class UnitOfWork:
         self.invalidate(index.keep_out(self.db, message_ids))
 
     def merge_projects(self, source: int, target: int) -> None:
-        record_kinds.merge_projects(self.db, source, target)
-        self.invalidate(claims.all_folds(self.db, target))
+        joins.record_merge(self.db, source, target, self.now)
+        self.regroup_projects()
+
+    def split_project(self, project_id: int) -> None:
+        joins.record_split(self.db, project_id, self.now)
+        self.regroup_projects()
+
+    def regroup_projects(self) -> None:
+        """Join and split projects as their clues and links now say."""
+        for project_id in joins.regroup(self.db):
+            self.invalidate(claims.all_folds(self.db, project_id))
 
     def redate_future(self, now: Millis, tolerance: Millis = 0) -> None:
         """Move the stored times that lie more than `tolerance` after `now` into the past."""
@@ -135,6 +145,7 @@ class UnitOfWork:
 
     def catch_up(self) -> None:
         """Also resolve the folds that have been postponed so far, by this unit or earlier ones."""
+        self.regroup_projects()
         self.invalidate(refold.postponed(self.db) | self._postponed)
 
     def read(

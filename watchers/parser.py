@@ -12,7 +12,7 @@ import orjson
 
 from claude_memory.log import describe_bug
 from claude_memory.records.ids import derive_id
-from claude_memory.records.messages import Rewind, Role, Title, Tool, Via
+from claude_memory.records.messages import Rewind, Role, Title, Tool, ToolKind, Via
 from claude_memory.records.text import Json
 from claude_memory.records.times import DAY, MINUTE, SECOND, Millis
 from claude_memory.records.transcripts import Arguments, Entry, Failure, Intent, Stage
@@ -20,6 +20,7 @@ from claude_memory.records.work import Work, WorkKind
 from claude_memory.watchers.error_excerpts import failure_excerpt, shorten
 from claude_memory.watchers.injected import OwnWords, own_words, without_memory
 from claude_memory.watchers.json_values import remember, timestamp
+from claude_memory.watchers.repository_clues import Shows, clues_in, expected_output
 from claude_memory.watchers.tool_calls import Call, describe
 from claude_memory.watchers.work import results
 from claude_memory.watchers.work.tracker import WorkTracker
@@ -83,6 +84,9 @@ class Parser:
     """Of all entries so far, for as long as the file has given no time."""
     hashes: dict[str, str] = field(default_factory=dict)
     """Of recent commits, for `WorkTracker`."""
+
+    foreign_pull_request: bool = False
+    """A command has dealt with a pull request that may be another repository's."""
 
     def __post_init__(self) -> None:
         self.entries: list[Entry] = []
@@ -222,6 +226,16 @@ class Parser:
         entry.work = Work(kind)
         return self._add_work(entry)
 
+    def linked_pull_request(self, url: str) -> SkipReason | None:
+        """Add a pull request that the client ties to the session, as an entry with only a clue."""
+        if self.foreign_pull_request or not (clues := clues_in(url, Shows.PULL_REQUEST)):
+            return NOT_TALK
+        before = self.position, self.timeless_digest
+        self.entries.append(entry := self.entry(Role.ASSISTANT, f"link:{clues[0].digest}", "", ""))
+        self.position, self.timeless_digest = before
+        entry.clues = clues
+        return None
+
     def _add_work(self, entry: Entry) -> SkipReason | None:
         entry.role, entry.text = Role.ASSISTANT, without_memory(entry.text).strip()
         if not (entry.text or (entry.work and entry.work.ref)):
@@ -239,6 +253,9 @@ class Parser:
             part_id = call_id + "+" * n
             entry = self.entry(Role.TOOL, f"{scope}:{part_id}", scope, "")
             entry.tool, entry.arguments = tool, call.arguments
+            if tool.kind is ToolKind.RUN:
+                entry.shows = int(shows := expected_output(call.arguments, self.cwd, self.folder))
+                self.foreign_pull_request |= Shows.FOREIGN_PULL_REQUEST in shows
             remember(self.pending, part_id, entry, MAX_PENDING)
         for n, draft in enumerate(call.drafts[:MAX_DRAFTS] if call.tools else ()):
             arguments = replace(call.arguments, paths=(*call.arguments.paths, *draft.files))
@@ -252,6 +269,10 @@ class Parser:
     def awaits_output(self, call_id: str) -> bool:
         """Whether a pending call may be work, so that `finish` has a use for its output."""
         return f"{call_id}#0" in self.pending
+
+    def awaits_clues(self, call_id: str) -> bool:
+        """Whether a pending call's output may show which repository it ran in."""
+        return call_id in self.pending and bool(self.pending[call_id].shows)
 
     def drop(self, call_id: str) -> None:
         """Forget a pending call, whose result the format reads by itself."""
@@ -281,6 +302,8 @@ class Parser:
         if call_id not in self.pending:
             return NOT_AWAITED
         while entry := self.pending.pop(call_id, None):
+            if entry.shows:
+                entry.clues = clues_in(output if failure is None else failure, Shows(entry.shows))
             if failure is not None and (tool := entry.tool):
                 entry.tool = Tool(tool.name, tool.kind, tool.target, failed=True)
                 entry.text = failure_excerpt(failure)

@@ -19,7 +19,7 @@ SECTIONS = {
     "Ask": ("recall", "facts", "web"),
     "Correct": ("corrections",),
     "Instruction files": ("publish", "audit"),
-    "Capture": ("capture", "distill"),
+    "Capture": ("capture", "projects", "distill"),
     "Service": ("service",),
     "Maintenance": ("maintenance", "transfer"),
 }

@@ -1,4 +1,4 @@
-"""Results and handles for listing, merging and analysing projects."""
+"""Results and handles for listing, joining, splitting and analysing projects."""
 
 from typing import TypedDict
 
@@ -17,6 +17,8 @@ class ProjectJson(TypedDict):
     facts: int
     last_active: str | None
     excluded: bool
+    joined: list[str]
+    """The roots of the projects that have joined it."""
 
 
 class ProjectList(TypedDict):
@@ -26,10 +28,34 @@ class ProjectList(TypedDict):
 
 
 class MergeResult(TypedDict):
-    """The project that was kept. `merged` is None if the two were one already."""
+    """The project that was kept, and those that joined it. `merged` is the first, if any did."""
 
     project: str
     merged: str | None
+    sources: list[str]
+    dry_run: bool
+
+
+class SplitResult(TypedDict):
+    """The project that was set apart, and those that now hold the rest."""
+
+    project: str
+    split_from: list[str]
+
+
+class SuggestionJson(TypedDict):
+    """A project whose folder is gone, and the one that it probably belongs to."""
+
+    source: str
+    target: str
+    sessions: int
+    evidence: list[str]
+
+
+class SuggestionList(TypedDict):
+    """Suggested joins, sorted by target. `MERGE_PROJECTS` accepts one."""
+
+    suggestions: list[SuggestionJson]
 
 
 class AnalyzeResult(TypedDict):
@@ -41,4 +67,6 @@ class AnalyzeResult(TypedDict):
 
 LIST_PROJECTS = Operation[ProjectList]("projects.listing")
 MERGE_PROJECTS = Operation[MergeResult]("projects.merge")
+SPLIT_PROJECT = Operation[SplitResult]("projects.split")
+SUGGEST_JOINS = Operation[SuggestionList]("projects.suggest")
 ANALYZE = Operation[AnalyzeResult]("projects.analyze")

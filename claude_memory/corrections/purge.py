@@ -46,7 +46,7 @@ def covered_by(db: Db, stones: Sequence[Tombstone]) -> PurgeSet:
     for project_id, times in purges.by_holder.items():
         if (latest := max(times)) >= 0:
             held = provenance.message_times(db, project_id, latest)
-            message_ids += [id for id, key, at in held if at <= purges.until(project_id, key)]
+            message_ids += [id for id, at in held if at <= purges.until(project_id, id)]
             doomed += [
                 c
                 for c in claims.of_project(db, project_id)

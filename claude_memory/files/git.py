@@ -13,12 +13,15 @@ from pathlib import Path
 from typing import NamedTuple
 
 from claude_memory.files.disk import checkout_of, is_within
-from claude_memory.files.probe import is_file, raise_if_denied
+from claude_memory.files.probe import is_file, is_folder, raise_if_denied
 from claude_memory.records.text import storable
 
 GIT_SECONDS = 5
 
 _ORIGIN = re.compile(r'^\s*\[remote "origin"\][^\[]*?^\s*url\s*=\s*"?([^"\n]+)', re.MULTILINE)
+_URL_SECTION = re.compile(r'^[ \t]*\[url "([^"\n]+)"\]([^\[]*)', re.MULTILINE)
+_INSTEAD_OF = re.compile(r'\binsteadof[ \t]*=[ \t]*"?([^"\s]+)', re.IGNORECASE)
+_SSH_HOST = re.compile(r"(?:ssh://)?(?:[^@/:]+@)?([^@/:]+)[:/](?!/)")
 
 
 class Repository(NamedTuple):
@@ -34,16 +37,38 @@ class Repository(NamedTuple):
         return self.common_dir != self.git_dir
 
     def branch(self) -> str | None:
-        return _first_line(self.git_dir / "HEAD").partition("refs/heads/")[2] or None
+        """None on a detached HEAD, and with reftable, whose HEAD file names only a placeholder."""
+        name = _first_line(self.git_dir / "HEAD").partition("refs/heads/")[2]
+        return None if name in ("", ".invalid") else name
 
     def origin_url(self) -> str | None:
-        found = _ORIGIN.search(_read(self.common_dir / "config"))
-        return found[1] if found else None
+        """With git's `insteadOf` short names and SSH's host aliases written out."""
+        config = _read(self.common_dir / "config")
+        found = _ORIGIN.search(config)
+        return _with_real_host(_without_short_name(found[1].strip(), config)) if found else None
 
     def first_commit(self) -> str | None:
-        """The start of the reflog: the root commit, or the one that was cloned."""
-        entry = _first_line(self.common_dir / "logs" / "HEAD").split()
-        return entry[1] if len(entry) > 1 else None
+        """The start of the reflog: the root commit, or the one that was cloned.
+
+        It is empty if there has been no commit. It is None if the start has expired or is in a
+        reftable.
+        """
+        log = self.common_dir / "logs" / "HEAD"
+        if not is_file(log):
+            return None if is_folder(self.common_dir / "reftable") else ""
+        entry = _first_line(log).split()
+        return entry[1] if len(entry) > 1 and not entry[0].strip("0") else None
+
+
+def jujutsu_workspace_at(folder: Path) -> tuple[Path, Repository] | None:
+    """The main workspace and the git store, if a Jujutsu workspace starts at this very folder."""
+    repo = folder / ".jj" / "repo"
+    # In any workspace but the main one, `repo` is a file that points there.
+    repo = Path(os.path.realpath(repo.parent / (_first_line(repo) or repo.name)))
+    if not (target := _first_line(repo / "store" / "git_target")):
+        return None
+    git_dir = Path(os.path.realpath(repo / "store" / target))
+    return repo.parent.parent, Repository(git_dir, git_dir)
 
 
 def repository_at(checkout: Path) -> Repository | None:
@@ -110,6 +135,34 @@ def _listed_by_git(folder: str, paths: Iterable[str], *arguments: str) -> set[st
     except (OSError, subprocess.TimeoutExpired):
         return set()
     return {os.path.join(top, os.fsdecode(name)) for name in done.stdout.split(b"\0") if name}
+
+
+def _without_short_name(url: str, config: str) -> str:
+    """Only a short name such as `gh:` is rewritten. A whole URL's mirror differs by machine."""
+    config += _read(Path.home() / ".gitconfig") + _read(Path.home() / ".config/git/config")
+    rewrites = [
+        (short, base)
+        for base, section in _URL_SECTION.findall(config)
+        for short in _INSTEAD_OF.findall(section)
+        if url.startswith(short) and "." not in short
+    ]
+    short, base = max(rewrites, key=lambda rewrite: len(rewrite[0]), default=("", ""))
+    return base + url.removeprefix(short)
+
+
+def _with_real_host(url: str) -> str:
+    found = _SSH_HOST.match(url)
+    if not found or found[1].rpartition(".")[2] in ("com", "org", "net", "io"):
+        return url
+    applies = False
+    with suppress(PermissionError):
+        for line in _read(Path.home() / ".ssh" / "config").splitlines():
+            keyword, *values = line.replace("=", " ").split() or [""]
+            if keyword.lower() in ("host", "match"):
+                applies = found[1] in values
+            elif applies and keyword.lower() == "hostname" and values:
+                return url[: found.start(1)] + values[0] + url[found.end(1) :]
+    return url
 
 
 def _first_line(path: Path) -> str:

@@ -1,22 +1,18 @@
 """Finds the project that a folder belongs to: its repository, or else a marked parent folder."""
 
 import os
-import re
 from pathlib import Path
 
 from claude_memory.files.folder_access import in_folder_sync
-from claude_memory.files.git import repository_at
+from claude_memory.files.git import jujutsu_workspace_at, repository_at
 from claude_memory.files.probe import is_file, is_folder
 from claude_memory.records.projects import RepoLocation
+from claude_memory.records.remotes import normalise_origin
 from claude_memory.records.text import storable
+from claude_memory.records.worktrees import enclosing_checkout, manager_folder
 
 MARKERS = ("AGENTS.md", "CLAUDE.md", ".hermes-memory.md")
 UNKNOWN = RepoLocation("(unknown)")
-
-_WORKTREE = re.compile(r"/\.(?:claude/|gemini/)?worktrees/.*")
-_REMOTE = re.compile(
-    r"(?:[\w+]+://)?(?:[^/]*@|[^/:]*:[^/].*@)?(?P<host>[^/:]+)(?::\d+(?=/))?[:/]+(?P<path>.+)"
-)
 
 
 def locate(folder: str, origin_hint: str | None = None) -> RepoLocation:
@@ -36,15 +32,16 @@ def read_place(folder: str, origin_hint: str | None = None) -> RepoLocation:
         return RepoLocation(storable(folder)) if folder else UNKNOWN
     start = Path(os.path.realpath(folder))
     gone = not is_folder(start)
-    if gone:
-        start = Path(_WORKTREE.sub("", str(start)) or "/")
+    if gone and _may_be_checkout(outer := Path(enclosing_checkout(str(start)))):
+        start = outer
     hint = normalise_origin(origin_hint) if gone and origin_hint else None
     candidates = _up_to_home(start)
     for candidate in candidates:
         if (place := _location_at(candidate)) and hint in (None, place.origin):
             return place
     marked = (c for c in candidates if any(is_file(c / name) for name in MARKERS))
-    return RepoLocation(storable(str(start if hint else next(marked, start))), origin=hint)
+    keeps_own = hint or (gone and manager_folder(str(start)))
+    return RepoLocation(storable(str(start if keeps_own else next(marked, start))), origin=hint)
 
 
 def is_gone(folder: str) -> bool:
@@ -55,13 +52,10 @@ def is_gone(folder: str) -> bool:
         return False
 
 
-def normalise_origin(url: str) -> str | None:
-    """A remote's URL in one form, however it was written, with no credentials in it."""
-    address = url.partition("?")[0].strip().rstrip("/").removesuffix(".git")
-    if address.startswith(("/", "file://")):
-        return address.removeprefix("file://")
-    match = None if address.startswith(".") else _REMOTE.fullmatch(address)
-    return f"{match['host']}/{match['path']}".lower() if match else None
+def _may_be_checkout(folder: Path) -> bool:
+    """`~/code/.worktrees` can have worktrees of many repositories, and so can one in HOME."""
+    is_home = folder == Path(os.path.realpath(Path.home()))
+    return not is_home and (not is_folder(folder) or _location_at(folder) is not None)
 
 
 def _up_to_home(start: Path) -> list[Path]:
@@ -71,14 +65,18 @@ def _up_to_home(start: Path) -> list[Path]:
 
 
 def _location_at(folder: Path) -> RepoLocation | None:
-    if (repository := repository_at(folder)) is None:
+    if repository := repository_at(folder):
+        common = repository.common_dir
+        main = common.parent if common.name in (".git", ".bare") else common
+        root = main if repository.is_worktree else folder
+    elif workspace := jujutsu_workspace_at(folder):
+        root, repository = workspace
+    else:
         return None
-    common = repository.common_dir
-    main = common.parent if common.name in (".git", ".bare") else common
     origin, first_commit = repository.origin_url(), repository.first_commit()
     return RepoLocation(
-        root=storable(str(main if repository.is_worktree else folder)),
-        git_dir=storable(str(common)),
+        root=storable(str(root)),
+        git_dir=storable(str(repository.common_dir)),
         origin=origin and normalise_origin(storable(origin)),
         first_commit=first_commit and storable(first_commit),
     )

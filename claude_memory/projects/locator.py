@@ -1,7 +1,7 @@
 """Async lookup of a folder's project, with no disk work on the event loop or in a transaction."""
 
 import os
-from collections.abc import Awaitable, Callable, Container, Mapping
+from collections.abc import Awaitable, Callable, Container, Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from typing import TypeVar, TypeVarTuple
@@ -14,6 +14,7 @@ from claude_memory.log import Problems
 from claude_memory.projects import identity
 from claude_memory.projects.exclusion import exclusion
 from claude_memory.projects.locate import is_gone, read_place
+from claude_memory.records.clues import Clue
 from claude_memory.records.projects import Project, RepoLocation
 from claude_memory.records.text import storable
 from claude_memory.store.database import Database
@@ -84,7 +85,7 @@ class Locator:
         """The project whose root this is. For what cannot be undone, so a subfolder is refused."""
         if (project := await self.project_of(folder, await self.place_of(folder))) is None:
             return None
-        roots = await self._database.read(identity.roots_of, project)
+        roots = {part.root for part in await self._database.read(identity.parts_of, project)}
         if storable(folder) in roots or await in_folder(folder, _is_a_root, folder, roots):
             return project
         raise UserError(
@@ -97,23 +98,30 @@ class Locator:
         return await self._database.read(identity.find_project, folder, place, gone.__contains__)
 
     async def is_excluded(
-        self, folder: str, place: RepoLocation, patterns: tuple[str, ...]
+        self,
+        folder: str,
+        place: RepoLocation,
+        patterns: tuple[str, ...],
+        shown: Sequence[Clue] = (),
     ) -> bool:
+        """Also if it belongs to an excluded project, or would once these clues are stored."""
         if not patterns:
             return False
-        known = await self.project_of(folder, place)
-        paths = (folder, place.root, known.root if known else "")
+        gone = (await self.gone_paths({folder: place})).__contains__
+        paths = await self._database.read(identity.deciding_roots, folder, place, gone, shown)
         return await self.read(folder, _any_excluded, patterns, paths)
 
     async def gone_paths(self, places: Mapping[str, RepoLocation]) -> set[str]:
         """The paths that no longer exist, among those needed to match these folders to projects."""
+        return await self.gone_among(await self._database.read(identity.paths_to_check, places))
+
+    async def gone_among(self, paths: Iterable[str]) -> set[str]:
         gone = set()
 
         async def check(path: str) -> None:
             if await self.read_or(False, path, is_gone, path):
                 gone.add(path)
 
-        paths = await self._database.read(identity.paths_to_check, places)
         async with anyio.create_task_group() as tasks:
             for path in paths:
                 tasks.start_soon(check, path)

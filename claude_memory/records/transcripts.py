@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple
 
+from claude_memory.records.clues import Clue
 from claude_memory.records.messages import Rewind, Role, Title, Tool, Via
 from claude_memory.records.text import Json
 from claude_memory.records.times import Millis
@@ -84,6 +85,10 @@ class Entry:
     work: Work | None = None
     draft: Draft | None = None
     """Only while it is pending."""
+    shows: int = 0
+    """While a command is pending: what its output will show, as `repository_clues.Shows`."""
+    clues: tuple[Clue, ...] = ()
+    """What its output showed about the repository at `folder`."""
     arguments: Arguments | None = None
     pasted: tuple[str, ...] = ()
     """The passages of `text` that were pasted."""

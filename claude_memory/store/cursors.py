@@ -122,6 +122,7 @@ def _entry(kept: Json) -> Entry:
         "via": Via(kept["via"]),
         "pasted": tuple(kept["pasted"]),
         "tool": tool,
+        "clues": (),
     }
     if draft := kept.get("draft"):
         fields = {"intent": Intent(draft["intent"]), "files": tuple(draft["files"])}

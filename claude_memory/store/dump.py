@@ -6,10 +6,12 @@ Each query takes the project to keep to, or None for all. What is global is part
 from collections.abc import Iterator
 
 from claude_memory.records.claims import Claim
+from claude_memory.records.clues import ProjectClue
 from claude_memory.records.facts import Fact
 from claude_memory.records.messages import Message, Rewind, Title
+from claude_memory.records.projects import Link
 from claude_memory.records.tombstones import Tombstone, TombstoneKind
-from claude_memory.store import claims, facts, messages
+from claude_memory.store import claims, clues, facts, links, messages
 from claude_memory.store.connection import Db
 
 FACTS_AT_ONCE = 200
@@ -19,11 +21,12 @@ _PLACE = "p.root, p.origin, p.git_dir, p.first_commit"
 
 
 def projects_in_use(db: Db, project_id: int | None = None) -> list[int]:
-    """Those that hold something, or take part in a merge."""
+    """Those that hold something, or take part in a join or a split."""
     rows = db.execute(
         f"""SELECT id FROM projects p WHERE (?1 IS NULL OR ?1 IN (id, merged_into)) AND (
                 merged_into IS NOT NULL
                 OR id IN (SELECT merged_into FROM projects)
+                OR EXISTS (SELECT 1 FROM links WHERE p.id IN (source, target))
                 OR EXISTS (SELECT 1 FROM claims WHERE project_id = p.id)
                 OR EXISTS (SELECT 1 FROM sessions WHERE project_id = p.id)
                 OR id IN (SELECT project_id FROM messages))
@@ -31,6 +34,16 @@ def projects_in_use(db: Db, project_id: int | None = None) -> list[int]:
         [project_id],
     )
     return [row[0] for row in rows]
+
+
+def all_links(db: Db, project_id: int | None) -> list[Link]:
+    order = {id: number for number, id in enumerate(projects_in_use(db, project_id))}
+    wanted = (link for link in links.load(db) if link.source in order and link.target in order)
+    return sorted(wanted, key=lambda link: (order[link.source], order[link.target]))
+
+
+def all_clues(db: Db, project_id: int | None) -> Iterator[ProjectClue]:
+    return clues.of_projects(db, projects_in_use(db, project_id))
 
 
 def all_tombstones(db: Db) -> Iterator[Tombstone]:

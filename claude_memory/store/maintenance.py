@@ -30,8 +30,9 @@ def folders_of(db: Db, project_ids: Iterable[int]) -> dict[str, int]:
     """The roots of these projects and the folders that they were worked on in, with their ids."""
     rows = db.execute(
         """SELECT root, id FROM projects WHERE id IN (SELECT value FROM json_each(?1))
-           UNION SELECT path, project_id FROM folders
-           WHERE project_id IN (SELECT value FROM json_each(?1))""",
+           UNION SELECT path, coalesce(merged_into, id)
+           FROM folders JOIN projects ON id = project_id
+           WHERE coalesce(merged_into, id) IN (SELECT value FROM json_each(?1))""",
         [as_json(list(project_ids))],
     )
     return dict(map(tuple, rows))

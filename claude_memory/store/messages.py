@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import astuple, replace
+from dataclasses import astuple
 from typing import NamedTuple
 
 import orjson
@@ -178,20 +178,6 @@ def delete(db: Db, ids: Iterable[str]) -> None:
     )
 
 
-def move_project(db: Db, source: int, target: int) -> None:
-    ids = [row[0] for row in db.execute("SELECT id FROM messages WHERE project_id = ?", [source])]
-    for start in range(0, len(ids), ROWS_AT_ONCE):
-        listed = as_json(ids[start : start + ROWS_AT_ONCE])
-        rows = db.execute(f"{SELECT} WHERE m.id IN (SELECT value FROM json_each(?))", [listed])
-        numbered = [(row["seq"], from_row(row)) for row in rows]
-        search_index.remove(db, numbered)
-        db.execute(
-            "UPDATE messages SET project_id = ? WHERE id IN (SELECT value FROM json_each(?))",
-            [target, listed],
-        )
-        search_index.add(db, [(seq, replace(m, project_id=target)) for seq, m in numbered])
-
-
 def add_rewinds(db: Db, rewinds: Iterable[Rewind]) -> None:
     db.executemany(
         "INSERT OR IGNORE INTO rewinds (session_id, position, at) VALUES (?, ?, ?)",
@@ -215,7 +201,7 @@ def _open_sessions(db: Db, messages: Sequence[Message]) -> dict[tuple[str, str],
         (
             session_id,
             source,
-            group[0].project_id,
+            max(reversed(group), key=lambda m: m.at).project_id,
             min(m.at for m in group),
             max(m.at for m in group),
             sum(len(m.text) for m in group),
@@ -230,6 +216,8 @@ def _open_sessions(db: Db, messages: Sequence[Message]) -> dict[tuple[str, str],
            FROM json_each(?) WHERE true
            ON CONFLICT DO UPDATE SET started_at = min(started_at, excluded.started_at),
                                      ended_at = max(ended_at, excluded.ended_at),
+                                     project_id = iif(excluded.ended_at < ended_at,
+                                                      project_id, excluded.project_id),
                                      chars = chars + excluded.chars
            RETURNING id, source, key""",
         [as_json(spans)],

@@ -4,13 +4,17 @@ from collections.abc import Iterable
 from dataclasses import astuple
 
 from claude_memory.records.projects import Project, RepoLocation
+from claude_memory.store import state
 from claude_memory.store.connection import Db, as_json, into
+from claude_memory.store.moves import Move
+
+_COLUMNS = ("id", "root", "git_dir", "origin", "first_commit", "merged_into", "missing")
 
 
 def load(db: Db) -> dict[int, Project]:
     """Every project by id, those that were merged into another too."""
-    rows = db.execute("SELECT id, root, git_dir, origin, first_commit, merged_into FROM projects")
-    return {row[0]: Project(row[0], RepoLocation(*row[1:5]), row[5]) for row in rows}
+    rows = db.execute(f"SELECT {', '.join(_COLUMNS)} FROM projects ORDER BY id")
+    return {row[0]: Project(row[0], RepoLocation(*row[1:5]), row[5], bool(row[6])) for row in rows}
 
 
 def roots(db: Db) -> dict[int, str]:
@@ -27,20 +31,24 @@ def of_folder(db: Db, folder: str) -> int | None:
     return int(row[0]) if row else None
 
 
-def add(db: Db, place: RepoLocation) -> Project:
+def add(db: Db, place: RepoLocation, merged_into: int | None = None) -> Project:
     row = db.execute(
-        """INSERT INTO projects (root, git_dir, origin, first_commit)
-           VALUES (?, ?, ?, ?) RETURNING id""",
-        astuple(place),
+        """INSERT INTO projects (root, git_dir, origin, first_commit, merged_into)
+           VALUES (?, ?, ?, ?, ?) RETURNING id""",
+        [*astuple(place), merged_into],
     ).fetchone()
-    return Project(row[0], place)
+    state.put(db, state.JOINS_OUTDATED, True)
+    return Project(row[0], place, merged_into)
 
 
-def move(db: Db, project_id: int, place: RepoLocation) -> None:
+def update(db: Db, project: Project) -> None:
+    """Store where a project is now."""
     db.execute(
-        "UPDATE projects SET root = ?, git_dir = ?, origin = ?, first_commit = ? WHERE id = ?",
-        [*astuple(place), project_id],
+        """UPDATE projects SET root = ?, git_dir = ?, origin = ?, first_commit = ?, missing = ?
+           WHERE id = ?""",
+        [*astuple(project.place), project.missing, project.id],
     )
+    state.put(db, state.JOINS_OUTDATED, True)
 
 
 def remember_folder(db: Db, folder: str, project_id: int) -> None:
@@ -49,20 +57,19 @@ def remember_folder(db: Db, folder: str, project_id: int) -> None:
     )
 
 
-def mark_merged(db: Db, source: int, target: int) -> None:
-    """Point a project and its folders at another. Its row stays, so that it is still recognised."""
-    names = {"source": source, "target": target}
-    db.execute("UPDATE folders SET project_id = :target WHERE project_id = :source", names)
-    db.execute("DELETE FROM facts WHERE project_id = :source", names)
+def move_parts(db: Db, move: Move) -> None:
+    """Point projects at their new holder."""
     db.execute(
-        "UPDATE projects SET merged_into = :target WHERE :source IN (id, merged_into)", names
+        """UPDATE projects SET merged_into = nullif(:target, id)
+           WHERE id IN (SELECT value FROM json_each(:parts))""",
+        move.values,
     )
 
 
 def folders_of(db: Db, project_id: int) -> list[str]:
-    """The folders that were seen to belong to a project, and the roots of those merged into it."""
+    """The roots of a project and of those that have joined it, and the folders seen in them."""
     rows = db.execute(
-        """SELECT path FROM folders WHERE project_id = ?1
+        """SELECT path FROM folders JOIN projects ON id = project_id WHERE ?1 IN (id, merged_into)
            UNION SELECT root FROM projects WHERE ?1 IN (id, merged_into)""",
         [project_id],
     )
@@ -72,14 +79,18 @@ def folders_of(db: Db, project_id: int) -> list[str]:
 def remove_projects(db: Db, ids: Iterable[int]) -> None:
     """Delete projects, which must hold nothing."""
     listed = [as_json(list(ids))]
-    db.execute("DELETE FROM folders WHERE project_id IN (SELECT value FROM json_each(?))", listed)
-    db.execute("DELETE FROM projects WHERE id IN (SELECT value FROM json_each(?))", listed)
+    for table, column in (("folders", "project_id"), ("clues", "project_id"), ("projects", "id")):
+        db.execute(
+            f"DELETE FROM {table} WHERE {column} IN (SELECT value FROM json_each(?))", listed
+        )
 
 
 def copy_all(db: Db, target: Db) -> None:
-    """Copy the projects and their folders into an empty store."""
+    """Copy the projects, with their folders, clues and links, into an empty store."""
     for table, columns in (
-        ("projects", ("id", "root", "git_dir", "origin", "first_commit", "merged_into")),
+        ("projects", _COLUMNS),
+        ("clues", ("project_id", "kind", "digest")),
+        ("links", ("source", "target", "joined", "at")),
         ("folders", ("path", "project_id")),
     ):
         rows = db.execute(f"SELECT {', '.join(columns)} FROM {table}")

@@ -6,11 +6,11 @@ kind needs its table in a migration, a row here, and its line format in `transfe
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import partial
 
 from claude_memory.records.tombstones import Tombstone, TombstoneKind
-from claude_memory.store import dump, messages, pauses, projects, provenance, tombstones
+from claude_memory.store import dump, messages, moves, pauses, projects, tombstones
 from claude_memory.store.connection import Db
+from claude_memory.store.moves import Move
 
 Deletion = Callable[[Db, Sequence[str]], None]
 
@@ -30,17 +30,12 @@ class RecordKind:
     """For a kind that shares its table: the condition under which the row `new` holds one."""
     read_all: Callable[[Db, int | None], Iterable[object]]
     """Streams the records of one project, or of all, in the order of an export."""
-    on_merge: Callable[[Db, int, int], None] | None = None
-    """Moves one project's records to another."""
+    on_move: Callable[[Db, Move], None] | None = None
+    """Moves records to another project, after a join or a split."""
     on_purge: Deletion | None = None
     """Deletes the records that come from these purged messages."""
     on_expiry: Deletion | None = None
     """Deletes the records that do not outlive these messages under retention."""
-
-
-def _move_rows(table: str, db: Db, source: int, target: int) -> None:
-    query = f"UPDATE OR REPLACE {table} SET project_id = ? WHERE project_id = ?"
-    db.execute(query, [target, source])
 
 
 def _withhold_titles(db: Db, message_ids: Sequence[str]) -> None:
@@ -54,7 +49,20 @@ PROJECT = RecordKind(
     key=("id",),
     content=("root", "git_dir", "origin", "first_commit", "merged_into"),
     read_all=dump.projects_in_use,
-    on_merge=projects.mark_merged,
+    on_move=projects.move_parts,
+)
+LINK = RecordKind(
+    name="link",
+    table="links",
+    key=("source", "target"),
+    content=("joined", "at"),
+    read_all=dump.all_links,
+)
+CLUE = RecordKind(
+    name="clue",
+    table="clues",
+    key=("project_id", "kind", "digest"),
+    read_all=dump.all_clues,
 )
 TOMBSTONE = RecordKind(
     name="tombstone",
@@ -76,7 +84,7 @@ MESSAGE = RecordKind(
     key=("id",),
     content=("at", "text", "tool_target"),
     read_all=dump.all_messages,
-    on_merge=messages.move_project,
+    on_move=moves.move_messages,
     on_purge=messages.delete,
     on_expiry=messages.delete,
 )
@@ -87,7 +95,6 @@ TITLE = RecordKind(
     content=("title",),
     present_if="new.title IS NOT NULL",
     read_all=dump.all_titles,
-    on_merge=partial(_move_rows, "sessions"),
     on_purge=_withhold_titles,
 )
 REWIND = RecordKind(
@@ -103,20 +110,18 @@ CLAIM = RecordKind(
     key=("id", "action"),
     content=("said_at",),
     read_all=dump.all_claims,
-    on_merge=partial(_move_rows, "claims"),
+    on_move=moves.move_claims,
     # No `on_purge`: `corrections.purge` removes claims through the unit of work, which refolds.
 )
 
-RECORD_KINDS = (PROJECT, TOMBSTONE, PAUSE, MESSAGE, TITLE, REWIND, CLAIM)
+RECORD_KINDS = (PROJECT, LINK, CLUE, TOMBSTONE, PAUSE, MESSAGE, TITLE, REWIND, CLAIM)
 """Each kind comes after those that it depends on."""
 
 
-def merge_projects(db: Db, source: int, target: int) -> None:
-    """Give all that one project holds to another."""
-    provenance.add_all_of(db, source)
+def move_records(db: Db, move: Move) -> None:
     for kind in RECORD_KINDS:
-        if kind.on_merge:
-            kind.on_merge(db, source, target)
+        if kind.on_move:
+            kind.on_move(db, move)
 
 
 def purge_messages(db: Db, ids: Sequence[str]) -> None:

@@ -12,6 +12,8 @@ PUBLISHED_LINES = "published lines"
 """A digest of each fact that it has put in one."""
 POSTPONED_FOLDS = "postponed folds"
 """The folds whose facts lag behind their claims."""
+JOINS_OUTDATED = "joins outdated"
+"""Set to true when a project, clue or link has changed since the projects were last grouped."""
 UNSCRUBBED = "unscrubbed"
 """Set to true along with a purge, so that one that was cut short is finished later. The scrub
 keeps its stage in it."""

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+import orjson
+
 from claude_memory.records.projects import View
 from claude_memory.records.times import DAY, Millis
 from claude_memory.store.connection import Db, as_json
@@ -36,11 +38,19 @@ def history_chars(db: Db, project_id: int | None = None) -> int:
 
 def project_sizes(db: Db) -> dict[int, ProjectSize]:
     rows = db.execute(
-        """SELECT project_id, count(*), max(ended_at),
-                  sum((SELECT count(*) FROM messages WHERE session = key))
-           FROM sessions GROUP BY project_id"""
+        """SELECT project_id, count(DISTINCT session), count(*), max(at)
+           FROM messages GROUP BY project_id"""
     )
-    return {id: ProjectSize(sessions, messages, last) for id, sessions, last, messages in rows}
+    return {id: ProjectSize(*size) for id, *size in rows}
+
+
+def files_by_project(db: Db) -> dict[int, list[str]]:
+    """The paths that were read or edited in each project."""
+    rows = db.execute(
+        """SELECT project_id, json_group_array(DISTINCT tool_target) FROM messages
+           WHERE tool_kind IN ('edit', 'read') GROUP BY project_id"""
+    )
+    return {id: orjson.loads(paths) for id, paths in rows}
 
 
 def source_sizes(db: Db) -> dict[str, int]:

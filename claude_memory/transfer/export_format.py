@@ -29,6 +29,8 @@ class LineFormat(NamedTuple):
 _W, _R, _I = LineWriter, LineReader, ExportImporter
 LINE_FORMATS = {
     "project": LineFormat(schema.ProjectLine, _W.project, _R.project, _I.projects),
+    "link": LineFormat(schema.LinkLine, _W.link, _R.link, _I.links),
+    "clue": LineFormat(schema.ClueLine, _W.clue, _R.clue, _I.clues),
     "tombstone": LineFormat(schema.TombstoneLine, _W.tombstone, _R.tombstone, _I.tombstones),
     "pause": LineFormat(schema.PauseLine, _W.pause, _R.pause, _I.pauses),
     "message": LineFormat(schema.MessageLine, _W.message, _R.message, _I.messages),

@@ -10,8 +10,9 @@ from msgspec.structs import asdict
 
 from claude_memory.errors import UsageError, UserError
 from claude_memory.records.claims import Act, Claim, Statement, Trust
+from claude_memory.records.clues import ProjectClue
 from claude_memory.records.messages import Message, Rewind, Title, Tool
-from claude_memory.records.projects import GLOBAL, RepoLocation
+from claude_memory.records.projects import GLOBAL, Link, RepoLocation
 from claude_memory.records.text import storable
 from claude_memory.records.times import Millis, from_iso
 from claude_memory.records.tombstones import Pause, Tombstone
@@ -28,6 +29,8 @@ class ExportedProject(NamedTuple):
     key: str
     place: RepoLocation
     merged_into: str | None
+    asked: bool
+    """Whether `merged_into` stands for a link, as it does in version 1, which has no links."""
 
 
 class ExportedMessage(NamedTuple):
@@ -75,7 +78,7 @@ class LineReader:
 
     def __init__(self, readers: Readers) -> None:
         self.ended = False
-        self._begun = False
+        self._version = 0
         self._records = 0
         self._projects: dict[str, int] = {}
         self._merge_targets: set[str] = set()
@@ -90,9 +93,8 @@ class LineReader:
             raise _DamageError(str(error)) from None
         except orjson.JSONDecodeError:
             raise _DamageError("it is not valid JSON in UTF-8") from None
-        if not self._begun:
-            _check_header(value)
-            self._begun = True
+        if not self._version:
+            self._version = _version_in(value)
             return None
         if not isinstance(value, dict):
             raise _DamageError("it is not a JSON object")
@@ -117,7 +119,14 @@ class LineReader:
         if line.merged_into:
             self._merge_targets.add(line.merged_into)
         place = RepoLocation(line.root, line.git_dir, line.origin, line.first_commit)
-        return ExportedProject(line.key, place, line.merged_into)
+        return ExportedProject(line.key, place, line.merged_into, asked=self._version == 1)
+
+    def link(self, line: schema.LinkLine) -> Link:
+        ends = self._number_of(line.source, "source"), self._number_of(line.target, "target")
+        return Link(*ends, line.joined, _time(line.at, "at"))
+
+    def clue(self, line: schema.ClueLine) -> ProjectClue:
+        return ProjectClue(self._number_of(line.project_key, "project_key"), line.kind, line.digest)
 
     def message(self, line: schema.MessageLine) -> ExportedMessage:
         message = _message(line, self._project_of(line))
@@ -143,16 +152,17 @@ class LineReader:
     def _project_of(self, line: schema.MessageLine | schema.ClaimLine) -> int:
         if line.project_key is None:
             return GLOBAL
-        if line.project_key not in self._projects:
-            raise _DamageError("project_key names no project of this file")
-        return self._projects[line.project_key]
+        return self._number_of(line.project_key, "project_key")
 
     def _origin_of(self, line: schema.MessageLine | schema.ClaimLine) -> int | None:
         if line.said_in is None:
             return None if line.project_key in self._merge_targets else self._project_of(line)
-        if line.said_in not in self._projects:
-            raise _DamageError("said_in names no project of this file")
-        return self._projects[line.said_in]
+        return self._number_of(line.said_in, "said_in")
+
+    def _number_of(self, key: str, field: str) -> int:
+        if key not in self._projects:
+            raise _DamageError(f"{field} names no project of this file")
+        return self._projects[key]
 
     def _end(self, written: int) -> None:
         if written != self._records:
@@ -162,7 +172,7 @@ class LineReader:
         self.ended = True
 
 
-def _check_header(value: object) -> None:
+def _version_in(value: object) -> int:
     if not isinstance(value, dict) or value.get("format") != FORMAT:
         raise _DamageError("it is not an export's header (for transcripts, use `ingest`)")
     if (version := validate(value, schema.HeaderLine).version) > VERSION:
@@ -170,6 +180,7 @@ def _check_header(value: object) -> None:
             f"a newer claude-memory wrote this (version {version}; this one reads up to "
             f"{VERSION}), so upgrade to import it"
         )
+    return version
 
 
 def _made_storable(line: Struct) -> Struct:

@@ -1,4 +1,4 @@
-"""The schema of each line of an export, version 1. docs/import.md describes the format.
+"""The schema of each line of an export, version 2. docs/import.md describes the format.
 
 Every field is spelled out, so that a change to a stored record cannot change the format unseen.
 Unknown fields are ignored, and a field that is added later needs a default.
@@ -9,6 +9,7 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct
 
 from claude_memory.records.claims import DEFAULT_WEIGHT, Act, By, Origin, Polarity, Scope, When
+from claude_memory.records.clues import ClueKind
 from claude_memory.records.messages import Role, ToolKind, Via
 from claude_memory.records.tombstones import TombstoneKind
 from claude_memory.records.work import WorkKind
@@ -47,6 +48,23 @@ class ProjectLine(Struct):
     origin: str | None
     first_commit: str | None
     merged_into: str | None
+
+
+class LinkLine(Struct):
+    """A merge or a split that the user asked for."""
+
+    source: Name
+    target: Name
+    joined: bool
+    at: str
+
+
+class ClueLine(Struct):
+    """A clue to a project's repository."""
+
+    project_key: Name
+    kind: ClueKind
+    digest: Annotated[str, Meta(pattern="^[0-9a-f]{16}$", description="16 hexadecimal digits")]
 
 
 class TombstoneLine(Struct):

@@ -7,19 +7,19 @@ from dataclasses import asdict, astuple
 
 from claude_memory.recall.serialize import message_json
 from claude_memory.records.claims import Claim, Statement
+from claude_memory.records.clues import ProjectClue
 from claude_memory.records.ids import derive_id
 from claude_memory.records.messages import Message, Rewind, Title
-from claude_memory.records.projects import RepoLocation
+from claude_memory.records.projects import Link, RepoLocation
 from claude_memory.records.text import Json
 from claude_memory.records.times import to_iso
 from claude_memory.records.tombstones import Pause, Tombstone
 from claude_memory.records.work import Work
-from claude_memory.store import llm_queue, projects
+from claude_memory.store import llm_queue, projects, provenance
 from claude_memory.store.connection import Db
-from claude_memory.store.provenance import Provenance
 
 FORMAT = "claude-memory"
-VERSION = 1
+VERSION = 2
 
 
 def key_of(place: RepoLocation) -> str:
@@ -43,7 +43,7 @@ class LineWriter:
         self._projects = projects.load(db)
         self._roots = projects.roots(db)
         self._keys = {id: key_of(project.place) for id, project in self._projects.items()}
-        self._origins = Provenance(db)
+        self._holders = set(projects.merged(db).values())
 
     def project(self, project_id: int) -> Json:
         project = self._projects[project_id]
@@ -57,6 +57,19 @@ class LineWriter:
             "first_commit": place.first_commit,
             "merged_into": self._keys.get(project.merged_into or 0),
         }
+
+    def link(self, link: Link) -> Json:
+        return {
+            "type": "link",
+            "source": self._keys[link.source],
+            "target": self._keys[link.target],
+            "joined": link.joined,
+            "at": to_iso(link.at),
+        }
+
+    def clue(self, clue: ProjectClue) -> Json:
+        key = self._keys[clue.project_id]
+        return {"type": "clue", "project_key": key, "kind": clue.kind.value, "digest": clue.digest}
 
     def tombstone(self, stone: Tombstone) -> Json:
         return {
@@ -76,7 +89,7 @@ class LineWriter:
             "type": "message",
             **message_json(message, self._roots),
             "project_key": self._keys.get(message.project_id),
-            "said_in": self._keys.get(self._origins.of(message) or 0),
+            "said_in": self._said_in(message),
             "via": message.via.value,
             "position": message.position,
             "tool": tool
@@ -110,7 +123,7 @@ class LineWriter:
             "id": claim.id,
             "project": self._roots.get(claim.project_id),
             "project_key": self._keys.get(claim.project_id),
-            "said_in": self._keys.get(self._origins.of(claim) or 0),
+            "said_in": self._said_in(claim),
             "act": claim.act.value,
             "action": claim.action,
             "waiting": claim.waiting,
@@ -125,6 +138,12 @@ class LineWriter:
             "branch": claim.branch,
             "statement": _statement(claim.statement),
         }
+
+    def _said_in(self, record: Message | Claim) -> str | None:
+        origin: int | None = record.project_id
+        if origin in self._holders:
+            origin = provenance.origin_of(self._db, provenance.key_of(record), record.project_id)
+        return self._keys.get(origin or 0)
 
 
 def _statement(said: Statement) -> Json:

@@ -124,6 +124,7 @@ class Merge:
             self._store_claims([claim for claim in batch if claim.act is Act.STATE])
 
     def finish(self) -> ImportReport:
+        self.work.regroup_projects()
         # Corrections go last: only now is it known whether what they quote was kept out.
         for batch in self._batches(self._corrections):
             self._store_claims(batch)

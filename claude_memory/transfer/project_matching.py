@@ -4,10 +4,11 @@ import glob
 import os
 import re
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 
 from claude_memory.pipeline.unit_of_work import UnitOfWork
 from claude_memory.projects.exclusion import excludes_slug, exclusion
-from claude_memory.projects.identity import ensure_projects, find_project
+from claude_memory.projects.identity import deciding_roots, ensure_project, find_project
 from claude_memory.projects.locate import UNKNOWN
 from claude_memory.records.projects import GLOBAL, Project, RepoLocation
 from claude_memory.records.text import one_line
@@ -20,8 +21,6 @@ EXCLUDED = -1
 
 class ProjectMatcher:
     """Finds or creates the stored project for a folder, a name or another profile's project."""
-
-    """Matches the projects that an import names to the projects of this store."""
 
     def __init__(self, work: UnitOfWork, disk: DiskCache, here: str | None) -> None:
         """The project of the folder `here` counts as known, even if nothing of it is stored."""
@@ -39,16 +38,18 @@ class ProjectMatcher:
 
     def of_folder(self, folder: str) -> int:
         if folder not in self._by_folder:
-            places = {folder: self.disk.place_of(folder)}
-            id = ensure_projects(self._db, places, self._is_excluded, self.disk.is_gone)[folder]
-            self._by_folder[folder] = EXCLUDED if id is None else self._use(id)
+            place, gone = self.disk.place_of(folder), self.disk.is_gone
+            self._by_folder[folder] = (
+                EXCLUDED
+                if self.excludes(folder)
+                else self._use(ensure_project(self._db, folder, place, gone).id)
+            )
         return self._by_folder[folder]
 
     def excludes(self, folder: str) -> bool:
         """Whether a folder is excluded, or is a worktree or a clone of a project that is."""
-        place = self.disk.place_of(folder)
-        known = self._find(folder)
-        return any(map(self._is_excluded, (folder, place.root, known.root if known else "")))
+        roots = deciding_roots(self._db, folder, self.disk.place_of(folder), self.disk.is_gone)
+        return any(map(self._is_excluded, roots))
 
     def excludes_slug(self, slug: str) -> bool:
         return excludes_slug(self._exclude, slug)
@@ -98,12 +99,15 @@ class ProjectMatcher:
         The match may have been merged into another: see `current`.
         """
         known = _same_repository(place, list(self._before.values()))
-        if self._is_excluded(place.root) or (known and self._is_excluded(self._holder(known).root)):
+        roots = (place.root, known.root, self._holder(known).root) if known else (place.root,)
+        if any(map(self._is_excluded, roots)):
             return EXCLUDED
-        if known is None:
+        # A clone gets a project of its own, which joins ours, so that a split of the two travels.
+        is_clone = known and known.root != place.root and known.place.origin == place.origin
+        if known is None or (is_clone and place.origin):
             return self._use(projects.add(self._db, place).id)
         if known.root == place.root and (fuller := _completed(known.place, place)) != known.place:
-            projects.move(self._db, known.id, fuller)
+            projects.update(self._db, replace(known, place=fuller))
         return self._use(known.id)
 
     def merge(self, source: int, target: int) -> None:
@@ -113,6 +117,15 @@ class ProjectMatcher:
 
     def current(self, project_id: int) -> int:
         return projects.merged(self._db).get(project_id, project_id)
+
+    def holders(self) -> dict[int, int]:
+        """The holder of each project after the joins so far, or EXCLUDED."""
+        self._work.regroup_projects()
+        known = projects.load(self._db)
+        return {GLOBAL: GLOBAL, EXCLUDED: EXCLUDED} | {
+            id: EXCLUDED if self._is_excluded(known[project.holder].root) else project.holder
+            for id, project in known.items()
+        }
 
     def drop_empty(self) -> list[Project]:
         """Drop the new projects that were given nothing, and return the others that were used."""
@@ -134,7 +147,7 @@ class ProjectMatcher:
         return known.id if known else place.root
 
     def _holder(self, project: Project) -> Project:
-        return self._before[project.merged_into or project.id]
+        return self._before[project.holder]
 
     def _use(self, project_id: int) -> int:
         self._used.add(project_id)

@@ -8,6 +8,7 @@ from claude_memory.pipeline.read import RawChunk
 from claude_memory.pipeline.redact.entries import redact_title, redacted_call, to_message
 from claude_memory.pipeline.redact.tool_paths import touches_excluded
 from claude_memory.projects.exclusion import exclusion
+from claude_memory.records.clues import ProjectClue
 from claude_memory.records.ids import derive_id
 from claude_memory.records.messages import Message, Rewind, Role, Title, Via
 from claude_memory.records.private_spans import drop_private_spans
@@ -15,6 +16,7 @@ from claude_memory.records.projects import RepoLocation
 from claude_memory.records.times import Millis
 from claude_memory.records.tombstones import Pause
 from claude_memory.records.transcripts import Chunk, Cursor, Entry, Failure, Stage
+from claude_memory.records.worktrees import enclosing_checkout
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,6 +56,7 @@ class RedactedChunk:
     provisional_ids: Mapping[str, int]
     """A negative number for each folder. It is the messages' `project_id` until the commit."""
     messages: Sequence[Message]
+    clues: Sequence[ProjectClue]
     rewinds: Sequence[Rewind]
     redated: Mapping[Millis, Millis]
     titles: Sequence[Title]
@@ -81,6 +84,7 @@ def _redact(raw: RawChunk, policy: AdmissionPolicy) -> RedactedChunk:
     locations = {folder: location for folder, location in policy.locations.items() if location}
     provisional_ids = {folder: -n for n, folder in enumerate(locations, 1)}
     messages, withheld, paused_ids, copy_ids = [], set(), [], {}
+    clues: list[ProjectClue] = []
     for entry in chunk.entries:
         if not policy.admits(entry):
             withheld.add(entry.session_id)
@@ -88,6 +92,8 @@ def _redact(raw: RawChunk, policy: AdmissionPolicy) -> RedactedChunk:
                 keys = filter(None, (entry.key, entry.copy_key))
                 paused_ids += [derive_id(chunk.agent, key) for key in keys]
             continue
+        if entry.clues and _is_own_folder(entry.folder, locations[entry.folder]):
+            clues += [ProjectClue(provisional_ids[entry.folder], *clue) for clue in entry.clues]
         if entry.role is Role.USER and drop_private_spans(entry.text) != entry.text:
             withheld.add(entry.session_id)
         message = to_message(entry, chunk.agent, provisional_ids[entry.folder])
@@ -104,6 +110,7 @@ def _redact(raw: RawChunk, policy: AdmissionPolicy) -> RedactedChunk:
         locations=locations,
         provisional_ids=provisional_ids,
         messages=messages,
+        clues=clues,
         rewinds=chunk.rewinds,
         redated=raw.redated,
         titles=list(map(redact_title, chunk.titles)),
@@ -113,6 +120,11 @@ def _redact(raw: RawChunk, policy: AdmissionPolicy) -> RedactedChunk:
         delegated=any(entry.via is Via.SUBAGENT for entry in chunk.entries),
         failures=chunk.failures,
     )
+
+
+def _is_own_folder(folder: str, location: RepoLocation) -> bool:
+    """False for a folder that only has a marker file above it, as many repositories may have."""
+    return bool(location.git_dir) or not enclosing_checkout(folder).startswith(f"{location.root}/")
 
 
 def _redacted_cursor(cursor: Cursor, policy: AdmissionPolicy) -> Cursor:

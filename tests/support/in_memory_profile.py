@@ -8,9 +8,8 @@ from itertools import count
 
 from claude_memory.corrections.purge import apply_tombstones
 from claude_memory.pipeline.distill.claims import local_claims
-from claude_memory.pipeline.tombstone_filter import origins_of_folders
 from claude_memory.pipeline.unit_of_work import UnitOfWork
-from claude_memory.projects.identity import ensure_project, tombstone_ids
+from claude_memory.projects.identity import ensure_parts, ensure_project, group_tombstone_ids
 from claude_memory.projects.locate import is_gone
 from claude_memory.records.facts import Status
 from claude_memory.records.ids import derive_id
@@ -47,8 +46,7 @@ class Machine:
         """Store a turn as capture would. The same text at the same second is the same message."""
         id = derive_id(text, second)
         fields = {"session_id": "one", "role": Role.USER, "at": START + second * 1000, **fields}
-        holder = self.project(place)
-        [origin] = origins_of_folders(self.db, {place.root: place}, {place.root: holder}).values()
+        origin = ensure_parts(self.db, {place.root: place}, is_gone)[place.root].id
         message = Message(
             id=id,
             source="claude_code",
@@ -67,9 +65,7 @@ class Machine:
             apply_tombstones(work, stones)
 
     def purge(self, place, at):
-        holder = self.project(place)
-        parts = [p for p in projects.load(self.db).values() if holder in (p.id, p.merged_into)]
-        names = {name for part in parts for name in tombstone_ids(part.place)}
+        names = group_tombstone_ids(self.db, ensure_project(self.db, place.root, place, is_gone))
         self.bury(*(Tombstone(TombstoneKind.PROJECT, name, at) for name in names))
 
     def merge(self, source, target):

@@ -74,6 +74,8 @@ class ClaudeCode(Parser):
         if kind == "queue-operation":
             self._note_queue_time(record)
             return NOT_TALK if self.marks_prompts else self._queue(record)
+        if kind == "pr-link":
+            return self.linked_pull_request(string(record.get("prUrl")))
         if kind == "custom-title":
             self.renamed = True
             return self.title(string(record.get("customTitle")))
@@ -178,6 +180,7 @@ class ClaudeCode(Parser):
         output = ""
         if self.awaits_output(call_id):
             self._enter(record)
+        if self.awaits_output(call_id) or self.awaits_clues(call_id):
             output = prose(result.get("content"))
         if result.get("is_error") is not True:
             outcome = table(record.get("toolUseResult"))

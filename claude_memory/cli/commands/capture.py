@@ -5,9 +5,9 @@ from typing import Annotated
 
 import typer
 
-from claude_memory.cli.invoke import absolute, call, caller_everywhere, caller_here, project_folder
+from claude_memory.cli.invoke import absolute, call, caller_everywhere, caller_here
 from claude_memory.cli.options import AllAsUsual, AsJson, OnlyProject, examples
-from claude_memory.cli.output import day, emit, fail_if_any, plural, say, size, table, tilde
+from claude_memory.cli.output import emit, fail_if_any, plural, say, size
 from claude_memory.cli.views.sources import NO_TRANSCRIPTS, show_problems, show_sources, show_trace
 from claude_memory.client.operations import call_service
 from claude_memory.client.wire import NoServiceError
@@ -16,9 +16,7 @@ from claude_memory.records.text import Json
 
 commands = typer.Typer()
 sources = typer.Typer(epilog=examples("sources", "sources test session.jsonl"))
-projects = typer.Typer(epilog=examples("projects", "projects merge ~/old/api ~/code/api"))
 commands.add_typer(sources, name="sources")
-commands.add_typer(projects, name="projects")
 
 SourceName = Annotated[str | None, typer.Option(metavar="NAME", help="Only this source.")]
 OnlySession = Annotated[
@@ -134,43 +132,3 @@ def try_source(
     """Show how each record of a file would be read, or why it is skipped. Nothing is stored."""
     result = call("sources.try_file", path=absolute(file), source=source, limit=limit)
     emit(result, as_json, show_trace)
-
-
-@projects.callback(invoke_without_command=True)
-def list_projects(context: typer.Context, as_json: AsJson = False) -> None:
-    """List the known projects, or merge two that are one."""
-
-    def show(result: Json) -> None:
-        if not result["projects"]:
-            say("No projects yet. `claude-memory ingest` reads your transcripts.")
-            return
-        table(
-            ("Project", "Sessions", "Messages", "Facts", "Last active"),
-            (
-                (
-                    tilde(p["root"]) + (" (excluded)" if p["excluded"] else ""),
-                    *(f"{p[count]:,}" for count in ("sessions", "messages", "facts")),
-                    day(p["last_active"]),
-                )
-                for p in result["projects"]
-            ),
-        )
-
-    if context.invoked_subcommand is None:
-        emit(call("projects.listing"), as_json, show)
-
-
-@projects.command(epilog=examples("projects merge ~/old/api ~/code/api"))
-def merge(
-    source: Annotated[str, typer.Argument(metavar="FROM")],
-    target: Annotated[str, typer.Argument(metavar="INTO")],
-    as_json: AsJson = False,
-) -> None:
-    """Give all that one project holds to another, for good."""
-
-    def show(result: Json) -> None:
-        kept = tilde(result["project"])
-        say(f"Merged into {kept}." if result["merged"] else f"They are already one: {kept}.")
-
-    source, target = project_folder(source), project_folder(target)
-    emit(call("projects.merge", source=source, target=target), as_json, show)

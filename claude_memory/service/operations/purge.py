@@ -10,7 +10,7 @@ from claude_memory.corrections.apply import receipts_of
 from claude_memory.corrections.purge import PurgeSet, covered_by, erase
 from claude_memory.errors import UserError
 from claude_memory.pipeline.unit_of_work import UnitOfWork
-from claude_memory.projects.identity import current_project, tombstone_ids
+from claude_memory.projects.identity import current_project, group_tombstone_ids
 from claude_memory.projects.locate import is_gone
 from claude_memory.records.claims import By
 from claude_memory.records.facts import Fact
@@ -29,7 +29,6 @@ from claude_memory.store import (
     cursors,
     facts,
     messages,
-    projects,
     stats,
 )
 from claude_memory.store.connection import Db
@@ -131,8 +130,7 @@ def _find(db: Db, id: str, named: Project | UserError | None, at: Millis) -> _Ta
 
 def _whole_project(db: Db, project: Project, at: Millis) -> _Target:
     until = max(at, stats.project_sizes(db).get(project.id, stats.NOTHING).last_active or 0)
-    parts = (p for p in projects.load(db).values() if project.id in (p.id, p.merged_into))
-    names = sorted({name for part in parts for name in tombstone_ids(part.place)})
+    names = group_tombstone_ids(db, project)
     stones = [Tombstone(TombstoneKind.PROJECT, name, until) for name in names]
     return _Target("project", project.root, stones)
 

@@ -5,10 +5,11 @@ from dataclasses import replace
 from typing import TypeVar
 
 from claude_memory.records.claims import Claim
+from claude_memory.records.clues import ProjectClue
 from claude_memory.records.messages import Message, Rewind, Title
-from claude_memory.records.projects import GLOBAL
+from claude_memory.records.projects import GLOBAL, Link
 from claude_memory.records.tombstones import Pause, Tombstone
-from claude_memory.store import provenance
+from claude_memory.store import clues, links, provenance
 from claude_memory.transfer.export_reader import ExportedClaim, ExportedMessage, ExportedProject
 from claude_memory.transfer.merge import Merge
 from claude_memory.transfer.project_matching import EXCLUDED
@@ -22,19 +23,29 @@ class ExportImporter:
     def __init__(self, merge: Merge) -> None:
         self._merge = merge
         self._matched = [GLOBAL]  # Our project for each of the file's, by its number there.
-        self._holders = [GLOBAL]  # The same, after all merges.
+        self._holders: dict[int, int] = {}
         self._read_by_model: list[str] = []
 
     def projects(self, found: Iterable[ExportedProject]) -> None:
         exported, matcher = list(found), self._merge.matcher
-        ids = {project.key: matcher.of_place(project.place) for project in exported}
-        for project in exported:
-            if project.merged_into and project.merged_into in ids:
-                matcher.merge(ids[project.key], ids[project.merged_into])
-        self._matched += ids.values()
-        self._holders = list(map(matcher.current, self._matched))
+        # Of two clones, the one that is stored first names the project.
+        holders_first = sorted(exported, key=lambda project: project.merged_into is not None)
+        ids = {project.key: matcher.of_place(project.place) for project in holders_first}
+        self._matched += [ids[project.key] for project in exported]
+        merged = ((ids[p.key], ids.get(p.merged_into or "", EXCLUDED)) for p in exported if p.asked)
+        self._add_links(Link(source, target, True, 0) for source, target in merged)
+
+    def links(self, found: Iterable[Link]) -> None:
+        ours = self._matched
+        self._add_links(Link(ours[a], ours[b], joined, at) for a, b, joined, at in found)
+
+    def clues(self, found: Iterable[ProjectClue]) -> None:
+        ours = (clue._replace(project_id=self._matched[clue.project_id]) for clue in found)
+        clues.add(self._merge.db, (clue for clue in ours if clue.project_id != EXCLUDED))
+        self._holders = {}
 
     def tombstones(self, found: Iterable[Tombstone]) -> None:
+        self._merge.work.regroup_projects()
         self._merge.add_tombstones(found)
 
     def pauses(self, found: Iterable[Pause]) -> None:
@@ -61,9 +72,16 @@ class ExportImporter:
                 self._read_by_model.append(record.message.id)
             yield self._in_our_project(record.message, record.origin)
 
+    def _add_links(self, found: Iterable[Link]) -> None:
+        links.add(self._merge.db, [link for link in found if EXCLUDED not in link[:2]])
+        self._holders = {}
+
     def _in_our_project(self, record: R, origin: int | None) -> R:
-        holder = self._holders[record.project_id]
+        """It goes by where it was said, since that project may be joined otherwise here."""
+        self._holders = self._holders or self._merge.matcher.holders()
+        theirs = self._matched[record.project_id]
         said_in = None if origin is None else self._matched[origin]
-        if said_in != holder and EXCLUDED not in (said_in, holder):
+        holder = theirs if theirs in (GLOBAL, EXCLUDED) else self._holders[said_in or theirs]
+        if said_in != holder and holder not in (GLOBAL, EXCLUDED):
             provenance.add(self._merge.db, [(provenance.key_of(record), said_in)])
         return replace(record, project_id=holder)

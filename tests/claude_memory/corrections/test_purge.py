@@ -116,7 +116,7 @@ def test_purging_a_subfolder_does_not_erase_its_project(product, session, inside
     with pytest.raises(UserError, match="only a part of the project"):
         operate("purge.purge", id=str(folder), folder=str(folder))
     with pytest.raises(UserError, match="only a part of the project"):
-        operate("projects.merge", source=str(folder), target=str(product.project("blog")))
+        operate("projects.merge", sources=[str(folder)], target=str(product.project("blog")))
     assert texts(where=product.project()) == [SECRET]
 
 
@@ -181,7 +181,7 @@ def test_a_purge_erases_a_claim_whose_message_is_not_stored(session, kind):
 
 def test_what_is_merged_into_a_purged_project_survives_a_restore(product, session):
     operate("purge.purge", id=str(product.project()))
-    operate("projects.merge", source=str(product.project("blog")), target=str(product.project()))
+    operate("projects.merge", sources=[str(product.project("blog"))], target=str(product.project()))
     operate("backups.restore", path=operate("backups.backup")["path"])
     operate("capture.ingest", reread=True)
     assert len(typed()) == 30

@@ -3,7 +3,7 @@ import subprocess
 
 import pytest
 
-from claude_memory.projects.locate import normalise_origin
+from claude_memory.records.remotes import normalise_origin
 from tests.support.in_process import ingest, operate, stored_messages, texts
 
 

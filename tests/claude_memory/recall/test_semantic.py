@@ -79,7 +79,7 @@ def test_vectors_resume_and_follow_merges_and_purges(product, served):
     assert found(product, "invoice")[0] == "The invoice is overdue."
     product.run("ingest")
     assert read(vectors.progress, MODEL) == (4, 0)
-    operate("projects.merge", source=str(product.project("blog")), target=str(product.project()))
+    operate("projects.merge", sources=[str(product.project("blog"))], target=str(product.project()))
     product.serve()
     until_ready(product, 4)
     assert sorted(found(product, QUESTION)) == ["My car broke down.", ANSWER]

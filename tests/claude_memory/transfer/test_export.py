@@ -334,7 +334,7 @@ def changed(**values):
     ("kind", "damage", "cause"),
     [
         ("header", lambda line: b"garbage", "not valid JSON"),
-        ("header", changed(version=2), "upgrade"),
+        ("header", changed(version=99), "upgrade"),
         ("header", changed(format="other"), "not an export's header"),
         ("message", lambda line: line[:40], "not valid JSON"),
         ("message", lambda line: line.replace(b"MySQL", b"My\xffSQL"), "UTF-8"),

@@ -154,7 +154,7 @@ def test_a_purge_spares_what_is_merged_in_and_still_holds_for_its_own(product):
     product.transcript("blog").say("Kept.")
     ingest()
     operate("purge.purge", id=shop, folder=shop)
-    operate("projects.merge", source=blog, target=shop)
+    operate("projects.merge", sources=[blog], target=shop)
     product.transcript("shop").say("Purged, and read late.")
     product.transcript("blog").say("Kept, and read late.")
     ingest()
