@@ -6,7 +6,7 @@ from dataclasses import replace
 from claude_memory.files.markdown import BULLET
 from claude_memory.files.markdown_entries import MarkdownEntry, entries_in
 from claude_memory.pipeline.distill.declared import read_as_a_whole, read_as_stated
-from claude_memory.pipeline.distill.english.prose import own_sentences
+from claude_memory.pipeline.distill.english.prose import own_sentences, split_sentences
 from claude_memory.pipeline.distill.english.span import Span
 from claude_memory.pipeline.distill.english.wording import as_sentence
 from claude_memory.records.claims import Scope, Statement
@@ -17,7 +17,8 @@ MAX_ENTRIES = 5
 """An edit that adds more is documentation, not something that the user wanted remembered."""
 
 _CODE = re.compile("`[^`]*`")
-_CODE_BLOCK = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
+_CODE_BLOCK = re.compile(r"(?s:```.*?(?:```|\Z))|^[ \t]*//.*", re.MULTILINE)
+"""The comment is for an edit inside a block, whose fences are not among the added lines."""
 _BEFORE_HEADING = re.compile(r"^(?=#{1,6} )", re.MULTILINE)
 _HEADING_LINE = re.compile(r"\A#{1,6} .*")
 _GLOSS = re.compile(r"`[^`]*`(?::| [-—–]) ")
@@ -38,6 +39,9 @@ def read_entry(entry: MarkdownEntry) -> Statement:
     """One statement with the whole of the entry's text."""
     found = [] if entry.is_warning else read_as_stated(entry.text)
     said = found[0] if len(found) == 1 else read_as_a_whole(entry.text)
+    opening = Span.of(next(split_sentences(entry.text), ""))
+    if said.predicate == "context" and opening.has("always", "never", "must", "do_not"):
+        said = replace(said, predicate="convention")
     return replace(said, text=as_sentence(entry.text), quote=entry.text, scope=Scope.PROJECT)
 
 

@@ -7,6 +7,7 @@ import time
 import pytest
 
 from tests.support.in_process import fact_about, facts, ingest, operate, texts
+from tests.support.product import wait_for
 from tests.support.transcript import Transcript
 
 CENTS = "Prices are stored as integer cents."
@@ -196,3 +197,9 @@ def test_notes_stay_out_of_a_shared_snapshot(home, shop, product):
     published = "".join(path.read_text() for path in shop.rglob("*.md"))
     assert "Never push to main." in published
     assert CENTS not in published
+
+
+def test_the_service_reads_notes_unasked(home, shop, product):
+    claude_note(home, shop, f"- {CENTS}\n")
+    product.serve()
+    assert wait_for(texts) == [CENTS]

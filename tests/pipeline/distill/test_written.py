@@ -40,6 +40,14 @@ def test_only_the_main_points_of_added_lines_are_taken(lines, expected):
     assert [said.text for said in read_added_lines(lines)] == expected
 
 
+def test_an_order_with_a_label_and_a_reason_is_a_rule():
+    [said] = read_added_lines(
+        "IMPORTANT: Do NOT reseed staging. QA keeps its data there.\n  // ..."
+    )
+    assert said.predicate == "convention"
+    assert said.text.endswith("data there.")
+
+
 def write_down(home, request):
     shop = home / "shop"
     shop.mkdir()
