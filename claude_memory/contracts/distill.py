@@ -61,6 +61,23 @@ class AnswerResult(TypedDict):
     drop_causes: list[str]
 
 
+class LearnResult(TypedDict):
+    """What an agent's answer changed, if it gave one, the next request, and what to do now."""
+
+    answered: AnswerResult | None
+    remaining: int
+    next: str
+    request: ModelRequest | None
+
+
+class TrialResult(TypedDict):
+    """What a trial call cost."""
+
+    tokens: int
+
+
+LEARN = Operation[LearnResult]("distill.learn")
+TRY_CLAUDE = Operation[TrialResult]("distill.try_claude")
 NEXT_REQUEST = Operation[NextRequest]("distill.next_request")
 TAKE_ANSWER = Operation[AnswerResult]("distill.take_answer")
 ESTIMATE_DISTILL = Operation[DistillEstimate]("distill.estimate")

@@ -9,6 +9,7 @@ from claude_memory.delivery.channels import Channel, channel_of
 from claude_memory.delivery.conversation import note_brief
 from claude_memory.delivery.hook_events import HookEvent
 from claude_memory.delivery.resume import changes_since_brief, recalled_in
+from claude_memory.delivery.unread_notice import NOTICE, unread_notice
 from claude_memory.errors import UserError
 from claude_memory.recall.brief.compose import Brief
 from claude_memory.recall.brief.layout import OLD_MARK
@@ -31,8 +32,13 @@ PAUSE_NEEDS_HOOKS = (
 _EMPTY_SECTION = re.compile(r"^(?!- ).*:\n(?!- )", re.MULTILINE)
 
 
-async def instructions_for(memory: Memory, caller: Caller, agent: str | None) -> str:
-    """The MCP server's `instructions`. `agent` is our name for the client, or its own."""
+async def instructions_for(
+    memory: Memory, caller: Caller, agent: str | None, *, is_probe: bool = False
+) -> str:
+    """The MCP server's `instructions`. `agent` is our name for the client, or its own.
+
+    No model reads what a probe is sent, so a probe does not use up the unread notice.
+    """
     agent = name_of_client(agent) if agent else None
     channel = await _channel(memory, agent, caller.folder)
     if memory.is_session_paused(caller):
@@ -50,7 +56,11 @@ async def instructions_for(memory: Memory, caller: Caller, agent: str | None) ->
         return POINTER
     if caller.folder and (agent == "codex" or channel == "file"):
         memory.in_background(_refresh, memory, caller.folder)
-    return _with_first_line(brief) if agent == "codex" else brief.text or POINTER
+    if agent == "codex":
+        return _with_first_line(brief)
+    text = brief.text or POINTER
+    has_room = len(text) + len(NOTICE) < INSTRUCTIONS_CHARS
+    return text + await unread_notice(memory, caller) if has_room and not is_probe else text
 
 
 async def brief_at_start(memory: Memory, event: HookEvent, agent: str | None) -> str:
@@ -66,7 +76,7 @@ async def brief_at_start(memory: Memory, event: HookEvent, agent: str | None) ->
     resumed = event.transcript if (event.agent, event.source) == ("claude_code", "resume") else None
     if resumed and (recalled := await memory.locator.read_or(b"", resumed, recalled_in, resumed)):
         return await memory.database.read(changes_since_brief, brief.fact_ids, recalled)
-    return brief.text
+    return (brief.text + await unread_notice(memory, caller)).lstrip()
 
 
 async def _channel(memory: Memory, agent: str | None, folder: str | None) -> Channel | None:

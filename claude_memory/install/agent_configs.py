@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from claude_memory.agents import AGENTS, CLAUDE_CODE_STATE, Agent, canonical_name
 from claude_memory.errors import UsageError
-from claude_memory.install.bundled import bundled_folder
+from claude_memory.files.bundled import bundled_folder
 from claude_memory.install.config_entries import FileEntry, HookEntry, ServerEntry
 from claude_memory.install.config_files.document import ConfigFile
 from claude_memory.install.launch import Launch
@@ -21,9 +21,14 @@ HOOK_SECONDS = 3
 
 _PLUGIN = bundled_folder("plugin")
 PLUGIN_LAUNCHER = _PLUGIN / "run.sh"
+_LEARN_SKILL = {"memory-learn skill": "skills/memory-learn/SKILL.md"}
 _EXTRAS = {
-    "/memory skill": "skills/memory/SKILL.md",
-    "memory-aware output style": "output-styles/memory-aware.md",
+    "claude_code": {
+        "/memory skill": "skills/memory/SKILL.md",
+        "memory-aware output style": "output-styles/memory-aware.md",
+        **_LEARN_SKILL,
+    },
+    **dict.fromkeys(("codex", "gemini", "cursor"), _LEARN_SKILL),
 }
 _MATCHERS = {
     "PostToolUse": "Read|Edit|Write|Bash|apply_patch",
@@ -94,13 +99,12 @@ class AgentConfig:
         return [HookEntry(path, event, _MATCHERS.get(event, ""), handler) for event in self.events]
 
     def extras(self, project: str | None) -> list[FileEntry]:
-        """The plugin's skill and output style, as files to install without the plugin."""
-        if self.name != "claude_code":
-            return []
-        folder = f"{project}/.claude" if project else self.folder
+        """The plugin's skills and output style, as files to install without the plugin."""
+        project_folder = os.path.dirname(self.project_files.hooks or self.project_files.servers)
+        folder = os.path.join(project, project_folder) if project else self.folder
         return [
             FileEntry(f"{folder}/{name}", label, (_PLUGIN / name).read_text("utf-8"))
-            for label, name in _EXTRAS.items()
+            for label, name in _EXTRAS.get(self.name, {}).items()
         ]
 
     def has_plugin(self, project: str | None) -> bool:

@@ -23,6 +23,7 @@ from claude_memory.client.wire import (
 )
 from claude_memory.errors import UserError
 from claude_memory.log import Event, describe_error, log
+from claude_memory.mcp.prompts import get_prompt, list_prompts
 from claude_memory.mcp.results import bounded, shortened
 from claude_memory.mcp.tools import ALL_PROJECTS, TOOLS, McpTool
 from claude_memory.records.ids import derive_id
@@ -69,7 +70,12 @@ def build_server(memory: Memory, folder_of: FolderFinder | None = None) -> Serve
         return result
 
     server: Server[Any] = Server(
-        "claude-memory", version=__version__, on_list_tools=list_tools, on_call_tool=call_tool
+        "claude-memory",
+        version=__version__,
+        on_list_tools=list_tools,
+        on_call_tool=call_tool,
+        on_list_prompts=list_prompts,
+        on_get_prompt=get_prompt,
     )
     server.middleware[:] = [add_instructions]
     return server
@@ -117,7 +123,9 @@ async def _instructions(memory: Memory, context: Context) -> str:
     agent = _header(context, AGENT_HEADER) or client.get("name")
     try:
         caller = _caller(context, _header(context, FOLDER_HEADER))
-        return await instructions_for(memory, caller, agent)
+        return await instructions_for(
+            memory, caller, agent, is_probe=client.get("name") == "doctor"
+        )
     except UserError as error:
         return storable(f"The memory cannot be read: {error}")
 

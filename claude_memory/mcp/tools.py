@@ -151,6 +151,13 @@ TOOLS = (
         writes=True,
         for_more="they are stored all the same",
     ),
+    McpTool(
+        "memory_learn",
+        "distill.learn",
+        "Learn from past sessions, when the user asks. Answer each request in the next call.",
+        {"answer": {"type": "object"}},
+        writes=True,
+    ),
     McpTool("memory_status", "status.status", "Health and size of the memory."),
     McpTool(
         "memory_sweep_now",

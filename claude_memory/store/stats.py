@@ -85,3 +85,13 @@ def messages_by_day(db: Db, view: View, start: Millis, days: int) -> list[int]:
     )
     counts = dict(map(tuple, rows))
     return [counts.get(day, 0) for day in range(days)]
+
+
+def has_unread(db: Db, project_id: int, turns: int) -> bool:
+    """Whether a project has at least this many typed turns that no model has read."""
+    query = """SELECT 1 FROM sessions s
+               CROSS JOIN messages m INDEXED BY messages_typed ON m.session = s.key
+               LEFT JOIN model_turns t ON t.message_id = m.id
+               WHERE s.project_id = ? AND m.role = 'user' AND m.via = 'direct' AND t.done IS NOT 1
+               LIMIT 1 OFFSET ?"""
+    return db.execute(query, [project_id, turns - 1]).fetchone() is not None

@@ -54,8 +54,7 @@ _CLOUD_LOGINS = {
 }
 """The variables that choose a cloud provider, each with those that it needs."""
 _MODEL_ALIASES = r"ANTHROPIC_DEFAULT_\w+_MODEL"
-ROUTING_VARIABLES = (*_CLOUD_LOGINS, "ANTHROPIC_BASE_URL")
-"""They decide whose server gets the talk. A service does not see those that a shell sets."""
+CLOUD_SWITCHES = tuple(_CLOUD_LOGINS)
 _SWITCHES = {
     "CLAUDE_CODE_DISABLE_ATTACHMENTS": "1",  # Or `@file` in a turn would read that file.
     "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",

@@ -23,7 +23,7 @@ PRIVATE_NOTICE = "[cut by claude-memory: a private tag was not closed]"
 FAILED = " -> failed"
 SUCCEEDED = " -> ok"
 
-_OUR_TOOL = re.compile(r"memory[._](?:recall|search)$")
+_OUR_TOOL = re.compile(r"memory[._](?:recall|search|learn)$")
 
 
 def redacted_call(entry: Entry) -> Entry:

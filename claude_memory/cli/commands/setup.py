@@ -7,7 +7,7 @@ import typer
 from claude_memory.cli.invoke import absolute, call
 from claude_memory.cli.options import AsJson, DryRun, Yes, examples
 from claude_memory.cli.output import dim, emit, say, styled, tilde
-from claude_memory.errors import UserError
+from claude_memory.errors import UsageError, UserError
 from claude_memory.records.text import Json
 
 if TYPE_CHECKING:
@@ -36,7 +36,7 @@ def init(
     ] = None,
     hooks: Annotated[bool, typer.Option("--hooks", help="Install hooks too.")] = False,
     skill: Annotated[
-        bool, typer.Option("--skill", help="Add Claude Code's /memory skill and output style.")
+        bool, typer.Option("--skill", help="Add the skills, and Claude Code's output style.")
     ] = False,
     project: Annotated[
         bool, typer.Option("--project", help="Change this repository's settings, not yours.")
@@ -44,13 +44,22 @@ def init(
     no_service: Annotated[
         bool, typer.Option("--no-service", help="Let agents start the service on demand.")
     ] = False,
+    model: Annotated[
+        str | None,
+        typer.Option(
+            metavar="claude", help="Have Claude Code learn from the history. This spends tokens."
+        ),
+    ] = None,
     dry_run: DryRun = False,
     yes: Yes = False,
 ) -> None:
     """Install the service, connect your agents, and read their history."""
     from claude_memory.cli.setup.init import InitOptions, run_init
 
+    if model not in (None, "claude"):
+        raise UsageError("--model takes claude: set other back ends under [model] in config.toml")
     options = InitOptions(
+        model=model is not None,
         agents=agent or [],
         hooks=hooks,
         skill=skill,

@@ -16,11 +16,11 @@ from claude_memory.cli.output import (
     tilde,
     warn,
 )
+from claude_memory.cli.setup.model import set_up_model
 from claude_memory.cli.setup.questions import (
     ask_yes_or_no,
     choose_exclusions,
     offer_all_projects,
-    offer_model,
     offer_semantic_search,
     show_projects,
 )
@@ -59,6 +59,7 @@ class InitOptions:
     skill: bool
     project: bool
     no_service: bool
+    model: bool
     dry_run: bool
     yes: bool
 
@@ -116,11 +117,11 @@ def run_init(options: InitOptions) -> None:
     problems = _carry_out(plan, settings)
     _show_memory()
     asking = options.asking and bool(changes)
-    offer_model(load_settings(), asking=asking)
     offer_semantic_search(settings, asking=asking)
     if asking:
         offer_all_projects(settings)
     _show_next_steps(plan.connection)
+    problems += set_up_model(load_settings(), chosen=options.model, asking=asking)
     fail_if_any(problems)
 
 

@@ -2,11 +2,10 @@
 
 import os
 import re
-import shutil
 
 import typer
 
-from claude_memory.cli.invoke import absolute, call, caller_everywhere
+from claude_memory.cli.invoke import absolute
 from claude_memory.cli.output import ask, dim, heading, plural, say, say_unbroken, tilde, warn
 from claude_memory.install.save_settings import save_settings
 from claude_memory.recall.search.semantic_extra import install_command, missing_libraries
@@ -58,33 +57,6 @@ def exclusions_in(answer: str, roots: list[str]) -> list[str]:
                 raise ValueError(f"{word} is neither a number in the list nor a folder's path")
             patterns += map(tilde, roots[int(span[1]) - 1 : int(span[2] or span[1])])
     return list(dict.fromkeys(patterns))
-
-
-def offer_model(settings: Settings, *, asking: bool) -> None:
-    if settings.model.backend != "off":
-        if variable := settings.model.api_key_env:
-            say(dim(f"The service needs {variable} in its own environment, not just your shell's."))
-        return
-    estimate = call("distill.estimate", caller_everywhere())
-    if not estimate["turns"]:
-        return
-    say()
-    say("Rules catch the plain statements. A model would catch asides too; that is off.")
-    cost = f"about {plural(estimate['tokens'], 'token')}"
-    cap = f"at most {settings.model.daily_tokens:,} a day"
-    say(f"Having one read your {plural(estimate['turns'], 'turn')} would take {cost}, {cap}.")
-    claude = shutil.which("claude")
-    if (
-        asking
-        and claude
-        and ask_yes_or_no("Send redacted turns to a model, on your Claude Code plan?")
-    ):
-        save_settings(
-            settings.config_file, "model", backend="claude", command=os.path.abspath(claude)
-        )
-        say("It is on. `claude-memory status` shows what it spends.")
-    else:
-        say(dim(f"To turn it on, set backend under [model] in {tilde(str(settings.config_file))}."))
 
 
 def offer_all_projects(settings: Settings) -> None:

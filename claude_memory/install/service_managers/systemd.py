@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 from claude_memory.errors import UserError
-from claude_memory.install.bundled import bundled_folder
+from claude_memory.files.bundled import bundled_folder
 from claude_memory.install.launch import Launch
 from claude_memory.install.service_managers.base import ServiceManager
 

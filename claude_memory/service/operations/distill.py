@@ -1,15 +1,22 @@
 """Having a model read the typed turns: through a back end, or one request at a time."""
 
+import json
+from dataclasses import replace
+
 from claude_memory.contracts.distill import (
     DISTILL,
     ESTIMATE_DISTILL,
+    LEARN,
     NEXT_REQUEST,
     TAKE_ANSWER,
+    TRY_CLAUDE,
     AnswerResult,
     DistillEstimate,
     DistillResult,
+    LearnResult,
     ModelRequest,
     NextRequest,
+    TrialResult,
 )
 from claude_memory.errors import UsageError, UserError
 from claude_memory.pipeline.llm import outcomes, queue, requests
@@ -22,7 +29,13 @@ from claude_memory.service.commit import commit
 from claude_memory.service.context import Caller, Memory
 from claude_memory.service.dispatch import implements
 from claude_memory.service.publish import refresh_snapshots_briefly
+from claude_memory.settings import Settings
 from claude_memory.store import llm_budget
+
+MAX_AGENT_REQUEST_TOKENS = 8000
+"""Clients cut a tool's result at about 10,000 tokens, or 40,000 characters."""
+GO_ON = "Answer this request: call memory_learn with your JSON as `answer`, until none is left."
+DONE = "None is left. `claude-memory facts` lists what the memory holds."
 
 
 @implements(ESTIMATE_DISTILL)
@@ -83,7 +96,46 @@ async def next_request(
     memory: Memory, caller: Caller, *, since: str | None = None, reread: bool = False
 ) -> NextRequest:
     """Hand out the next request. Until it is answered, asking again gives the same one."""
-    settings, selection = memory.settings, await _selection(memory, caller, since, reread)
+    selection = await _selection(memory, caller, since, reread)
+    return await _hand_out(memory, memory.settings, selection)
+
+
+@implements(LEARN)
+async def learn(
+    memory: Memory, caller: Caller, *, answer: dict[str, object] | str | None = None
+) -> LearnResult:
+    """Take an agent's answer, if it has one, and hand out its project's next request."""
+    if (await memory.view(caller)).project is None:
+        return LearnResult(answered=None, remaining=0, next=DONE, request=None)
+    answered = None
+    if answer:
+        text = answer if isinstance(answer, str) else json.dumps(answer)
+        answered = await take_answer(memory, caller, answer=text)
+    size = min(memory.settings.model.request_tokens, MAX_AGENT_REQUEST_TOKENS)
+    settings = replace(memory.settings, model=replace(memory.settings.model, request_tokens=size))
+    due = await _hand_out(memory, settings, await _selection(memory, caller, None, False))
+    return LearnResult(
+        answered=answered,
+        remaining=due["remaining"],
+        next=GO_ON if due["request"] else DONE,
+        request=due["request"],
+    )
+
+
+@implements(TRY_CLAUDE)
+async def try_claude(
+    memory: Memory, caller: Caller, *, command: str, base_url: str = ""
+) -> TrialResult:
+    """Make one tiny call with the `claude` back end, which need not be turned on yet."""
+    from claude_memory.pipeline.llm.trial import trial_call
+
+    model = replace(memory.settings.model, backend="claude", command=command, base_url=base_url)
+    tokens = await trial_call(model)
+    await memory.database.write(llm_budget.spend, tokens, now())
+    return TrialResult(tokens=tokens)
+
+
+async def _hand_out(memory: Memory, settings: Settings, selection: Selection) -> NextRequest:
     if problem := memory.live_settings.error:  # The file may hold a new exclusion.
         raise UserError(problem)
     while due := await memory.database.read(requests.next_batch, settings, selection, now()):

@@ -9,6 +9,7 @@ import tomllib
 import pytest
 
 from claude_memory.cli.setup.questions import exclusions_in
+from tests.support.model_server import adding
 from tests.support.product import PROGRAM
 
 FACT = "We use PostgreSQL 16 for the orders service."
@@ -65,16 +66,46 @@ def test_nothing_is_written_without_consent(home, product, manager, flags, code)
     assert ("~/code/shop" in done.stdout) == ("--dry-run" in flags)
 
 
+def put_claude(folder, result):
+    """A stand-in for Claude Code, which prints this result whatever it is asked."""
+    (folder / "claude").write_text(f"#!/bin/sh\ncat >/dev/null; echo '{json.dumps(result)}'\n")
+    (folder / "claude").chmod(0o755)
+
+
+def test_model_claude_learns_the_project_and_shows_its_brief(product, manager):
+    product.transcript().say("why floats?? prices are whole cents here")
+    answer = adding("prices are whole cents", "Keep prices in whole cents.")
+    put_claude(manager.folder, {"structured_output": answer})
+    shown = product.run("init", "--yes", "--no-service", "--model", "claude")
+    assert "- Keep prices in whole cents." in shown.partition("What an agent is now told")[2]
+
+
+def test_a_failed_trial_call_leaves_the_model_off(product, manager):
+    put_claude(manager.folder, {"is_error": True, "result": "Not logged in"})
+    done = product.attempt("init", "--yes", "--no-service", "--model", "claude")
+    assert done.returncode == 1
+    assert "not logged in" in done.stderr
+    assert not (product.data / "config.toml").exists()
+
+
+def test_a_cloud_login_that_only_the_shell_has_turns_no_model_on(product, manager):
+    put_claude(manager.folder, {"structured_output": {}})
+    product.env["CLAUDE_CODE_USE_BEDROCK"] = "1"
+    done = product.attempt("init", "--yes", "--no-service", "--model", "claude")
+    assert "CLAUDE_CODE_USE_BEDROCK is set only in this shell" in done.stderr
+    assert not (product.data / "config.toml").exists()
+
+
 def test_a_person_excludes_a_project_and_takes_the_offers(home, product, manager, repository):
     (home / ".codex").mkdir()
-    (manager.folder / "claude").touch(0o755)
+    put_claude(manager.folder, {"structured_output": {}})
     product.configure("# mine\n")
     product.transcript().say(FACT)
     for _ in range(2):
         product.transcript("client").say("We use Oracle for the secret merger.")
     wrong, exclude, codex_hooks, block, go_ahead, model = "7", "1", "n", "y", "y", "y"
     semantic, all_projects = "n", "y"
-    answers = wrong, exclude, codex_hooks, block, go_ahead, model, semantic, all_projects
+    answers = wrong, exclude, codex_hooks, block, go_ahead, semantic, all_projects, model
     shown = at_a_terminal(repository, *answers)
     assert "1 ~/code/client (2 sessions)" in shown
     assert "No service manager answers" in shown

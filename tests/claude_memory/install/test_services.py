@@ -10,7 +10,7 @@ import sys
 import pytest
 
 from claude_memory.errors import UserError
-from claude_memory.install.bundled import bundled_folder
+from claude_memory.files.bundled import bundled_folder
 from claude_memory.install.launch import Launch
 from claude_memory.install.service_managers.launchd import Launchd
 from claude_memory.install.service_managers.systemd import Systemd, unit
