@@ -98,7 +98,7 @@ def test_a_cloud_login_that_only_the_shell_has_turns_no_model_on(product, manage
 
 def test_a_person_excludes_a_project_and_takes_the_offers(home, product, manager, repository):
     (home / ".codex").mkdir()
-    put_claude(manager.folder, {"structured_output": {}})
+    put_claude(manager.folder, {"structured_output": adding(FACT, FACT)})
     product.configure("# mine\n")
     product.transcript().say(FACT)
     for _ in range(2):

@@ -73,6 +73,7 @@ def test_every_tool_answers_and_the_list_is_cheap(product):
         "memory_promote": ({"id": own}, '"global"'),
         "memory_forget": ({"id": own}, '"forgotten"'),
         "memory_store_extraction": ({"facts": [fact]}, '"agent"'),
+        "memory_learn": ({}, "<talk>"),
         "memory_status": ({}, '"running": true'),
         "memory_sweep_now": ({"budget_seconds": 5}, "finished"),
     }
