@@ -19,6 +19,10 @@ class CorrectionJson(TypedDict):
     kind: str
     by: str
     at: str
+    text: NotRequired[str]
+    reason: NotRequired[str]
+    quote: NotRequired[str]
+    by_model: NotRequired[bool]
 
 
 class Explanation(TypedDict):

@@ -7,7 +7,7 @@ from claude_memory.pipeline.rebuild import redistill
 from claude_memory.pipeline.resolve.detached import detach, is_detached
 from claude_memory.pipeline.tombstone_filter import ProjectPurges, surviving_corrections
 from claude_memory.pipeline.unit_of_work import UnitOfWork
-from claude_memory.records.claims import Act, Claim
+from claude_memory.records.claims import Act, Claim, Origin
 from claude_memory.records.tombstones import Tombstone, TombstoneKind
 from claude_memory.store import (
     claims,
@@ -61,8 +61,21 @@ def covered_by(db: Db, stones: Sequence[Tombstone]) -> PurgeSet:
     promotions = {c.action for c in doomed if c.act is Act.PROMOTE}
     repeats = (c for c in claims.quoting(db, quotes) if not c.message_id)
     doomed += [c for c in repeats if c.act is not Act.STATE or c.action in promotions]
+    doomed += _built_on(db, doomed)
     doomed += claims.with_ids(db, (claim.id for claim in doomed))
     return PurgeSet(list(dict.fromkeys(message_ids)), session_ids, list(dict.fromkeys(doomed)))
+
+
+def _built_on(db: Db, doomed: Sequence[Claim]) -> list[Claim]:
+    """A model's repeats, edits and merges carry a sentence that it wrote from the purged words."""
+    found: dict[Claim, None] = {}
+    sources = list(doomed)
+    while sources := [
+        c for c in sources if c.act is Act.EDIT or (c.act, c.target) == (Act.STATE, "")
+    ]:
+        sources = [claim for claim in claims.built_on(db, sources) if claim not in found]
+        found |= dict.fromkeys(sources)
+    return list(found)
 
 
 def apply_tombstones(work: UnitOfWork, stones: Sequence[Tombstone]) -> PurgeSet:
@@ -82,8 +95,12 @@ def erase(work: UnitOfWork, stones: Sequence[Tombstone], doomed: PurgeSet) -> No
     # A fork's copy of a message has another session, so each message gets a tombstone too.
     buried = {(stone.kind, stone.id) for stone in stones}
     each = [(TombstoneKind.MESSAGE, id) for id in doomed.message_ids]
+    gone = set(doomed.message_ids)
     each += [
-        (TombstoneKind.CLAIM, c.id) for c in doomed.claims if not c.message_id and not detach(c)
+        (TombstoneKind.CLAIM, c.id)
+        for c in doomed.claims
+        if (not c.message_id or (c.origin is Origin.MODEL and c.message_id not in gone))
+        and not detach(c)
     ]
     tombstones.add(db, [*stones, *(Tombstone(*one, at) for one in each if one not in buried)])
     cursors.forget_sessions(db, doomed.session_ids)

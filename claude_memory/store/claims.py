@@ -163,6 +163,27 @@ def targeting(db: Db, ids: Iterable[str]) -> list[Claim]:
     return select(db, f"target != '' AND target {_LISTED}", [as_json(list(ids))])
 
 
+def built_on(db: Db, sources: Sequence[Claim]) -> list[Claim]:
+    """A model's claims that name one of these or repeat its text, with the rest of their changes.
+
+    A new fact that replaced one of these is not built on it.
+    """
+    ours = "action != '' AND origin = 'model' AND project_id IN (SELECT value FROM json_each(?1))"
+    names_one = """(target IN (SELECT value FROM json_each(?2))
+        OR json_extract(statement, '$.text') IN (SELECT value FROM json_each(?3)))"""
+    columns = zip(*((c.project_id, c.id, c.statement.text) for c in sources), strict=True)
+    return select(
+        db,
+        f"""{ours} AND ({names_one} OR (target != '' AND action IN (
+                SELECT action FROM claims WHERE {ours} AND {names_one})))""",
+        [as_json(column) for column in columns],
+    )
+
+
+def edits_since(db: Db, since: Millis) -> list[Claim]:
+    return select(db, f"action != '' AND act = 'edit' AND said_at >= ? AND {NOT_UNDONE}", [since])
+
+
 def quoting(db: Db, quotes: Iterable[str]) -> list[Claim]:
     return select(db, f"json_extract(statement, '$.quote') {_LISTED}", [as_json(list(quotes))])
 

@@ -1,7 +1,7 @@
 """The facts table: the resolver's output, which can always be rebuilt from the claims."""
 
 import sqlite3
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 import orjson
@@ -156,6 +156,18 @@ def changed_since(db: Db, view: View, since: Millis) -> list[Fact]:
         f"""{in_view(view)}
             AND (valid_from >= :since OR active_from >= :since OR valid_to >= :since)""",
         {"project": view.project_id, "since": since},
+    )
+
+
+def with_claims(db: Db, view: View, claim_ids: Collection[str]) -> list[Fact]:
+    """The facts in view that have any of these claims."""
+    if not claim_ids:
+        return []
+    return select(
+        db,
+        f"""{in_view(view)} AND EXISTS (SELECT 1 FROM json_each(f.claim_ids)
+                                        WHERE value IN (SELECT value FROM json_each(:ids)))""",
+        {"project": view.project_id, "ids": as_json(list(claim_ids))},
     )
 
 

@@ -39,6 +39,14 @@ class Thread:
     turns: tuple[Turn, ...]
 
 
+@dataclass(frozen=True, slots=True)
+class Reading:
+    """Whether a model has read a turn, and whether that replaced the rules' claims from it."""
+
+    done: bool = False
+    replaces_rules: bool = False
+
+
 def excluded_projects(db: Db, is_excluded: Callable[[str], bool]) -> set[int]:
     """The projects with any excluded folder, since a message does not record its own folder."""
     paths = db.execute("SELECT id, root FROM projects UNION SELECT project_id, path FROM folders")
@@ -81,9 +89,10 @@ def talk_of(db: Db, thread: Thread) -> list[Message]:
     return [message for message in found if not message.rewound]
 
 
-def is_done(db: Db, message: Message) -> bool:
-    query = "SELECT 1 FROM model_turns WHERE message_id = ? AND done"
-    return message.typed and db.execute(query, [message.id]).fetchone() is not None
+def reading_of(db: Db, message: Message) -> Reading:
+    query = "SELECT done, replaces_rules FROM model_turns WHERE message_id = ?"
+    row = db.execute(query, [message.id]).fetchone() if message.typed else None
+    return Reading(*map(bool, row or ()))
 
 
 def any_replaces_rules(db: Db, ids: Iterable[str]) -> bool:

@@ -18,6 +18,7 @@ from claude_memory.records.times import Millis, from_iso
 from claude_memory.records.tombstones import Pause, Tombstone
 from claude_memory.records.validation import validate
 from claude_memory.records.work import Work
+from claude_memory.store.llm_queue import Reading
 from claude_memory.transfer import export_schema as schema
 from claude_memory.transfer.export_writer import FORMAT, VERSION
 from claude_memory.watchers.bounded_json import TooManyValuesError, decode_json
@@ -37,7 +38,7 @@ class ExportedMessage(NamedTuple):
     """A message of an export, with what the store knew about it."""
 
     message: Message
-    read_by_model: bool
+    reading: Reading
     origin: int | None
     """The project that it was said in, before any merge. None if that is unknown."""
 
@@ -130,7 +131,8 @@ class LineReader:
 
     def message(self, line: schema.MessageLine) -> ExportedMessage:
         message = _message(line, self._project_of(line))
-        return ExportedMessage(message, line.read_by_model, self._origin_of(line))
+        reading = Reading(line.read_by_model, line.replaces_rules)
+        return ExportedMessage(message, reading, self._origin_of(line))
 
     def claim(self, line: schema.ClaimLine) -> ExportedClaim:
         return ExportedClaim(_claim(line, self._project_of(line)), self._origin_of(line))

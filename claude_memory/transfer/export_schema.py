@@ -135,6 +135,7 @@ class MessageLine(Struct):
     time_guessed: bool
     said_in: str | None = None
     read_by_model: bool = False
+    replaces_rules: bool = False
     work: WorkField | None = None
 
 

@@ -85,6 +85,7 @@ class LineWriter:
 
     def message(self, message: Message) -> Json:
         tool, work = message.tool, message.work
+        reading = llm_queue.reading_of(self._db, message)
         return {
             "type": "message",
             **message_json(message, self._roots),
@@ -103,7 +104,8 @@ class LineWriter:
             "replayed": message.replayed,
             "time_guessed": message.time_guessed,
             "work": work and _work_json(work),
-            **({"read_by_model": True} if llm_queue.is_done(self._db, message) else {}),
+            **({"read_by_model": True} if reading.done else {}),
+            **({"replaces_rules": True} if reading.replaces_rules else {}),
         }
 
     def title(self, title: Title) -> Json:

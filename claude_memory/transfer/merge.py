@@ -4,7 +4,7 @@ Everything that is imported passes through here. Where two copies differ, the ch
 the copies alone, so the order of imports does not matter.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import islice
 from typing import TypeVar
@@ -101,9 +101,11 @@ class Merge:
             self.report.messages += len(new)
             self.skip(SkipReason.ALREADY_HELD, len(admitted) - len(new))
 
-    def add_turns_read(self, ids: Iterable[str]) -> None:
+    def add_turns_read(self, readings: Mapping[str, llm_queue.Reading]) -> None:
         """Mark turns as read by a model. Its findings came too, so they are not paid for again."""
-        llm_queue.mark_done(self.db, (id for id in ids if not self._admission.has_refused(id)))
+        ids = [id for id in readings if not self._admission.has_refused(id)]
+        llm_queue.mark_done(self.db, ids)
+        self.work.mark_read([id for id in ids if readings[id].replaces_rules])
 
     def add_titles(self, titles: Iterable[Title]) -> None:
         incomplete = self._admission.incomplete_sessions

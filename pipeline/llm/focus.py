@@ -36,7 +36,7 @@ rejected action, and seldom say "always". Write the general rule behind it. What
 again and again (a check, a test, a way to plan, review or commit) is a rule too. Leave out tasks, \
 progress, the details of the feature or bug in hand, one-off choices, open questions, and what any \
 good engineer does unasked. Most messages hold nothing. If the memory does not yet say what the \
-project is and the talk shows it, add that in one sentence.""",
+project is and the talk shows it, add that in one sentence, as setup of weight 3.""",
     kinds=(
         Kind("rule", "convention", "how to work or write code here"),
         Kind("setup", "context", "what the project is, its stack, tools, commands and terms"),

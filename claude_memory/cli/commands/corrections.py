@@ -72,7 +72,9 @@ def forget(
         str,
         typer.Argument(metavar="ID", help="A fact; to purge, also a message, session or folder."),
     ],
-    undo: Annotated[bool, typer.Option("--undo", help="Bring a forgotten fact back.")] = False,
+    undo: Annotated[
+        bool, typer.Option("--undo", help="Bring a forgotten fact back, or undo a model's change.")
+    ] = False,
     purge: Annotated[bool, typer.Option("--purge", help="Erase the text for good.")] = False,
     yes: Yes = False,
     as_json: AsJson = False,

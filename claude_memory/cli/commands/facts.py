@@ -24,7 +24,7 @@ from claude_memory.records.text import Json, one_line
 
 commands = typer.Typer()
 
-_CHANGE_COLORS = {"added": "green", "disputed": "yellow"}
+_CHANGE_COLORS = {"added": "green", "edited": "blue", "disputed": "yellow"}
 
 
 @commands.command(epilog=examples("facts", "facts --status all", "facts --as-of 2026-03-14"))
@@ -81,7 +81,12 @@ def explain(id: FactId, as_json: AsJson = False) -> None:
         if result["corrections"]:
             heading("Corrections")
         for correction in result["corrections"]:
-            say(dim(minute(correction["at"])), correction["kind"], "by", correction["by"], indent=2)
+            by = "a model" if correction.get("by_model") else correction["by"]
+            say(dim(minute(correction["at"])), correction["kind"], "by", by, indent=2)
+            for detail in filter(None, (correction.get("text"), correction.get("reason"))):
+                say(one_line(detail), indent=4)
+            if quote := correction.get("quote"):
+                say(dim(f"“{one_line(quote)}”"), indent=4)
 
     emit(call("facts.explain", id=id), as_json, show)
 

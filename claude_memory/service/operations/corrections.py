@@ -126,15 +126,19 @@ async def edit(memory: Memory, caller: Caller, *, id: str, text: str) -> Json:
 
 @operation
 async def restore(memory: Memory, caller: Caller, *, id: str) -> Json:
-    """Undo the forgetting of a fact."""
+    """Undo the forgetting of a fact, or else the last change that a model made to it."""
 
     def change(work: UnitOfWork) -> Json:
         fact = require_fact(work.db, id)
-        actions = [c.action for c in claims.by_ids(work.db, fact.claim_ids) if c.act is Act.FORGET]
+        own = sorted(claims.by_ids(work.db, fact.claim_ids), key=lambda claim: claim.learned_at)
+        by_model = [c.action for c in own if c.origin is Origin.MODEL and c.target]
+        actions = [c.action for c in own if c.act is Act.FORGET] or by_model[-1:]
         if not actions:
             raise UserError(f"{fact.id} is not forgotten: it is {fact.status}")
         work.add_claims([undo_claim(action, now()) for action in actions])
-        return work.read(_outcome, fact.id, None)
+        # Undoing a merge can take away the receipt that gave the fact its id.
+        kept = next((c.id for c in own if c.act is Act.STATE and c.action not in actions), fact.id)
+        return work.read(_outcome, kept, None)
 
     return await commit(memory, change)
 

@@ -6,7 +6,7 @@ from typing import Literal
 from claude_memory.errors import UserError
 from claude_memory.pipeline.resolve.fold import resolve
 from claude_memory.recall.serialize import conflicts_among, conflicts_json, facts_json
-from claude_memory.records.claims import Act
+from claude_memory.records.claims import Act, Claim, Origin
 from claude_memory.records.facts import Fact, Status
 from claude_memory.records.projects import GLOBAL, View
 from claude_memory.records.text import Json
@@ -64,7 +64,7 @@ async def explain(memory: Memory, caller: Caller, *, id: str) -> Json:
             "replaced_by": facts_json(db, successors, 1),
             "conflicts": conflicts_json(db, conflicts_among(db, [fact])),
             "corrections": [
-                {"kind": claim.act.value, "by": claim.by.value, "at": to_iso(claim.said_at)}
+                _correction_json(claim)
                 for claim in sorted(corrections, key=lambda claim: claim.said_at)
             ],
         }
@@ -85,7 +85,7 @@ async def conflicts(memory: Memory, caller: Caller) -> Json:
 
 @operation
 async def changes(memory: Memory, caller: Caller, *, since: str = "7d") -> Json:
-    """What began or ceased to hold, newest first."""
+    """What began or ceased to hold, or was edited, newest first."""
     view, start = await memory.view(caller), parse_time(since, now())
 
     def query(db: Db) -> Json:
@@ -97,6 +97,13 @@ async def changes(memory: Memory, caller: Caller, *, since: str = "7d") -> Json:
             for at, kind in _events(fact)
             if at >= start
         ]
+        edited = {claim.id: claim.said_at for claim in claims.edits_since(db, start)}
+        reworded = facts.with_claims(db, view, edited)
+        events += [
+            {"at": to_iso(edited[id]), "kind": "edited", "fact": shaped}
+            for fact, shaped in zip(reworded, facts_json(db, reworded, 1), strict=True)
+            for id in edited.keys() & fact.claim_ids
+        ]
         events.sort(key=lambda event: (event["at"], event["kind"] == "added"), reverse=True)
         return {"since": to_iso(start), "changes": events}
 
@@ -107,6 +114,18 @@ def require_fact(db: Db, id: str) -> Fact:
     if fact := facts.find(db, id):
         return fact
     raise UserError(f"no fact has the id {id!r}: `claude-memory facts --status all` lists them")
+
+
+def _correction_json(claim: Claim) -> Json:
+    said = claim.statement
+    shaped = {"kind": claim.act.value, "by": claim.by.value, "at": to_iso(claim.said_at)}
+    details = {
+        "text": claim.act is Act.EDIT and said.text,
+        "reason": claim.act is Act.RETIRE and said.reason,
+        "quote": claim.origin is Origin.MODEL and said.quote,
+        "by_model": claim.origin is Origin.MODEL,
+    }
+    return shaped | {name: value for name, value in details.items() if value}
 
 
 def _events(fact: Fact) -> Iterator[tuple[Millis, str]]:

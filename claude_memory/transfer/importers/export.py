@@ -10,6 +10,7 @@ from claude_memory.records.messages import Message, Rewind, Title
 from claude_memory.records.projects import GLOBAL, Link
 from claude_memory.records.tombstones import Pause, Tombstone
 from claude_memory.store import clues, links, provenance
+from claude_memory.store.llm_queue import Reading
 from claude_memory.transfer.export_reader import ExportedClaim, ExportedMessage, ExportedProject
 from claude_memory.transfer.merge import Merge
 from claude_memory.transfer.project_matching import EXCLUDED
@@ -24,7 +25,7 @@ class ExportImporter:
         self._merge = merge
         self._matched = [GLOBAL]  # Our project for each of the file's, by its number there.
         self._holders: dict[int, int] = {}
-        self._read_by_model: list[str] = []
+        self._readings: dict[str, Reading] = {}
 
     def projects(self, found: Iterable[ExportedProject]) -> None:
         exported, matcher = list(found), self._merge.matcher
@@ -64,12 +65,12 @@ class ExportImporter:
         self._merge.add_claims(self._in_our_project(*one) for one in found)
 
     def finish(self) -> None:
-        self._merge.add_turns_read(self._read_by_model)
+        self._merge.add_turns_read(self._readings)
 
     def _unpacked(self, records: Iterable[ExportedMessage]) -> Iterator[Message]:
         for record in records:
-            if record.read_by_model:
-                self._read_by_model.append(record.message.id)
+            if record.reading.done:
+                self._readings[record.message.id] = record.reading
             yield self._in_our_project(record.message, record.origin)
 
     def _add_links(self, found: Iterable[Link]) -> None:
