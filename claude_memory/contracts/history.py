@@ -38,6 +38,48 @@ class SessionList(Paging):
     sessions: list[SessionJson]
 
 
+class CommitJson(TypedDict):
+    """A commit. `hash` is null where the transcript does not show it."""
+
+    hash: str | None
+    subject: str
+
+
+class PullRequestJson(TypedDict):
+    """A pull request. `url` is null where the transcript does not show it."""
+
+    url: str | None
+    title: str
+
+
+class RecapJson(TypedDict):
+    """What one session was asked, did and left open. `omitted` counts what each list lacks."""
+
+    id: str
+    source: str
+    project: str | None
+    title: str | None
+    branch: str | None
+    started_at: str
+    ended_at: str
+    requests: list[str]
+    commits: list[CommitJson]
+    pull_requests: list[PullRequestJson]
+    files_changed: list[str]
+    open: list[str]
+    last_request: str | None
+    """The request that `last_answer` belongs to."""
+    last_answer: str | None
+    last_answer_id: str | None
+    omitted: NotRequired[dict[str, int]]
+
+
+class RecapResult(Paging):
+    """A page of recaps, the latest first."""
+
+    sessions: list[RecapJson]
+
+
 class Timeline(Paging):
     """A page of a session's or a file's messages. `anchor` is the message that was asked for."""
 
@@ -56,5 +98,6 @@ class GetResult(Noted):
 
 
 LIST_SESSIONS = Operation[SessionList]("history.sessions")
+RECAP = Operation[RecapResult]("history.recap")
 TIMELINE = Operation[Timeline]("history.timeline")
 GET = Operation[GetResult]("history.get")

@@ -6,14 +6,22 @@ from claude_memory.contracts.operation import Operation
 from claude_memory.contracts.shapes import ConflictJson, FactJson, Noted, ShownMessage
 
 
+class CommitMessageJson(TypedDict):
+    """A commit with the start of its message."""
+
+    hash: str | None
+    message: str
+
+
 class FileEditJson(TypedDict):
-    """A session's last edit of a file, with the request before it and the answer after it."""
+    """A session's last edit of a file, with its commits, its task and the closing answer."""
 
     id: str
     session_id: str
     project: str | None
     at: str
     branch: str | None
+    commits: list[CommitMessageJson]
     request: str | None
     said: str | None
 

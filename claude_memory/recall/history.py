@@ -1,18 +1,20 @@
 """Builds the results for browsing history: session lists, timelines and whole messages."""
 
 from collections.abc import Iterator, Sequence
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from claude_memory.contracts.history import GetResult, Paging, SessionJson, SessionList, Timeline
 from claude_memory.contracts.shapes import ShownMessage
 from claude_memory.errors import UserError
 from claude_memory.recall import tool_history
 from claude_memory.recall.presenter import AGENT_CHARS, Presenter, noted, size_of
+from claude_memory.recall.recap import Recap
 from claude_memory.recall.serialize import facts_json, with_evidence
 from claude_memory.records.messages import Message
 from claude_memory.records.text import one_line, storable
 from claude_memory.records.times import to_iso
 from claude_memory.store import facts, messages, sessions
+from claude_memory.store.candidates import Filters
 from claude_memory.store.connection import Db
 from claude_memory.store.sessions import Session
 
@@ -28,33 +30,50 @@ AGENT_IDS = 20
 Page = TypeVar("Page", bound=Paging)
 
 
-def list_sessions(reader: Presenter, limit: int, offset: int) -> SessionList:
-    found = sessions.sessions(reader.db, reader.view, limit, offset)
+class Window(NamedTuple):
+    """Which of a session's messages a timeline shows: a page of them, or the last `tail`."""
+
+    kind: sessions.Kind = "any"
+    limit: int | None = None
+    offset: int | None = None
+    tail: int | None = None
+
+
+def list_sessions(reader: Presenter, filters: Filters, limit: int, offset: int) -> SessionList:
+    found = sessions.sessions(reader.db, reader.view, limit, offset, filters)
     shown = reader.fitting(_session(reader, session) for session in found)
-    total = sessions.count_sessions(reader.db, reader.view)
+    total = sessions.count_sessions(reader.db, reader.view, filters)
     result = SessionList(sessions=shown, offset=offset, total=total)
-    return _with_next_page(reader, result, "sessions", len(shown))
+    return with_next_page(reader, result, "sessions", len(shown))
 
 
-def around(reader: Presenter, id: str, limit: int | None, offset: int | None) -> Timeline:
+def around(reader: Presenter, id: str, window: Window) -> Timeline:
     """The stretch of a session that has this message, or a fact's latest receipt, in its middle."""
     message = messages.find(reader.db, id.lower()) or _evidence(reader.db, id)
     if message is None:
-        return of_session(reader, id, limit or PAGE, offset or 0)
-    limit = limit or AROUND_A_MESSAGE
+        return of_session(reader, id, window)
+    limit, offset = window.limit or AROUND_A_MESSAGE, window.offset
     if offset is None:
         lead = min(limit // 2, AGENT_LEAD) if reader.is_agent else limit // 2
-        offset = max(sessions.place_of(reader.db, message) - lead, 0)
-    return {"anchor": message.id, **of_session(reader, message.session_id, limit, offset)}
+        offset = max(sessions.place_of(reader.db, message, window.kind) - lead, 0)
+    window = window._replace(limit=limit, offset=offset)
+    return {"anchor": message.id, **of_session(reader, message.session_id, window)}
 
 
-def of_session(reader: Presenter, id: str, limit: int, offset: int) -> Timeline:
+def of_session(reader: Presenter, id: str, window: Window) -> Timeline:
     session = sessions.session_named(reader.db, require_session(reader.db, id))
-    page = sessions.page(reader.db, session, limit, offset)
-    shown = reader.fitting(reader.lean(_line(reader, m), "session_id", "branch") for m in page)
-    total = sessions.count_messages(reader.db, session)
+    total = sessions.count_messages(reader.db, session, window.kind)
+    offset = max(total - window.tail, 0) if window.tail else window.offset or 0
+    limit = window.tail or window.limit or PAGE
+    page = sessions.page(reader.db, session, limit, offset, window.kind)
+    lines = [reader.lean(_line(reader, m), "session_id", "branch") for m in page]
+    if window.tail:  # What does not fit is dropped from the start.
+        shown = reader.fitting(reversed(lines))[::-1]
+        offset = total - len(shown)
+    else:
+        shown = reader.fitting(lines)
     result = Timeline(session=_session(reader, session), messages=shown, offset=offset, total=total)
-    return _with_next_page(reader, result, "messages", len(shown))
+    return with_next_page(reader, result, "messages", len(shown))
 
 
 def of_file(reader: Presenter, path: str, limit: int, offset: int) -> Timeline:
@@ -64,7 +83,7 @@ def of_file(reader: Presenter, path: str, limit: int, offset: int) -> Timeline:
     groups = reader.fitting({"lines": list(_with_talk(reader, edit))} for edit in edits)
     lines = [line for group in groups for line in group["lines"]]
     result = Timeline(file=path, messages=lines, offset=offset, total=len(ids))
-    paged = _with_next_page(reader, result, "sessions", len(groups))
+    paged = with_next_page(reader, result, "sessions", len(groups))
     return paged if ids else noted(paged, "No session changed this file.")
 
 
@@ -127,7 +146,8 @@ def _evidence(db: Db, id: str) -> Message | None:
 
 def _with_talk(reader: Presenter, edit: Message) -> Iterator[ShownMessage]:
     request, answer = tool_history.talk_around(reader.db, edit)
-    return (_line(reader, message) for message in (request, edit, answer) if message)
+    reasons: Sequence[Message | None] = tool_history.commits_covering(reader.db, edit) or [answer]
+    return (_line(reader, message) for message in (request, edit, *reasons) if message)
 
 
 def _line(reader: Presenter, message: Message) -> ShownMessage:
@@ -135,20 +155,20 @@ def _line(reader: Presenter, message: Message) -> ShownMessage:
 
 
 def _session(reader: Presenter, session: Session) -> SessionJson:
-    db = reader.db
+    db, recap = reader.db, Recap(reader.db, session)
     files = sessions.files_changed(db, session)
     shaped: SessionJson = {
         "id": session.id,
         "source": session.source,
         "project": reader.roots.get(session.project_id),
-        "title": session.title,
+        "title": recap.title(),
         "branch": sessions.last_branch(db, session),
         "started_at": to_iso(session.started_at),
         "ended_at": to_iso(session.ended_at),
         "messages": sessions.count_messages(db, session),
         "first_request": _preview(next(iter(sessions.opening_requests(db, session, 1)), None)),
-        "last_answer": _preview(sessions.last(db, session, "answer")),
-        "summary": _preview(sessions.last(db, session, "summary")),
+        "last_answer": _preview(recap.answer),
+        "summary": _preview(recap.summary),
         "files_changed": [
             one_line(reader.relative(path, session.project_id), LINE_CHARS // 2)
             for path in files[:SHOWN_FILES]
@@ -163,7 +183,7 @@ def _preview(message: Message | None) -> str | None:
     return one_line(message.text, LINE_CHARS) if message else None
 
 
-def _with_next_page(reader: Presenter, page: Page, things: str, shown: int) -> Page:
+def with_next_page(reader: Presenter, page: Page, things: str, shown: int) -> Page:
     if (end := page["offset"] + shown) >= page["total"]:
         return page
     page["next_offset"] = end

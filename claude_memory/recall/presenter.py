@@ -1,7 +1,7 @@
 """Presents results to their reader: in full for a person, trimmed and bounded for an agent."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TypeVar, cast
 
@@ -28,6 +28,7 @@ class Presenter:
     db: Db
     view: View
     is_agent: bool
+    _folders: dict[int, list[str]] = field(default_factory=dict, init=False)
 
     @cached_property
     def roots(self) -> Mapping[int, str]:
@@ -79,7 +80,15 @@ class Presenter:
         return kept
 
     def relative(self, path: str, project_id: int) -> str:
-        return path.removeprefix(f"{self.roots.get(project_id)}/")
+        """A path from the top of its checkout, which may be another clone or a worktree."""
+        if project_id not in self._folders:
+            self._folders[project_id] = sorted(projects.folders_of(self.db, project_id), key=len)
+        top = ""
+        for folder in self._folders[project_id]:
+            is_top = not top or folder == self.roots[project_id] or "worktree" in folder[len(top) :]
+            if is_top and path.startswith(f"{folder}/"):
+                top = folder
+        return path[len(top) + 1 :] if top else path
 
     def option(self, name: str, value: object) -> str:
         """An argument, as this reader would write it."""

@@ -6,7 +6,7 @@ from itertools import islice
 
 from claude_memory.contracts.search import RecallResult, SearchResult
 from claude_memory.contracts.shapes import FactJson, ShownMessage
-from claude_memory.recall import fact_search, tool_history
+from claude_memory.recall import fact_search, fixes, tool_history
 from claude_memory.recall.presenter import AGENT_CHARS, Presenter, noted, size_of
 from claude_memory.recall.search.query import Query
 from claude_memory.recall.search.snippets import excerpt, highlights
@@ -93,8 +93,8 @@ def _hits(reader: Presenter, query: Query, seqs: Sequence[int]) -> Iterator[Show
         hit = reader.message(message, excerpt(message.text, query))
         if not reader.is_agent:
             hit["highlights"] = [list(span) for span in highlights(hit["text"], query)]
-        if fix := tool_history.fix_for(reader, message):
-            hit["fix"] = fix
+        if fix := fixes.fix_for(reader.db, message):
+            hit["fix"] = fixes.fix_json(reader, fix)
         yield hit
 
 

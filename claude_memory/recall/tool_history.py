@@ -1,48 +1,31 @@
-"""History drawn from tool calls: how a failed command was fixed, and who changed a file."""
+"""A file's history: the sessions that changed it, and why."""
 
 import posixpath
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator
 
-from claude_memory.contracts.search import FileEditJson, FileHistory
-from claude_memory.contracts.shapes import FixJson
+from claude_memory.contracts.search import CommitMessageJson, FileEditJson, FileHistory
 from claude_memory.files.disk import checkout_of
 from claude_memory.files.folder_access import in_folder_sync
+from claude_memory.recall import turns
 from claude_memory.recall.presenter import Presenter
 from claude_memory.recall.search.query import phrase
-from claude_memory.records.messages import Message, Tool, ToolKind
+from claude_memory.records.messages import Message
 from claude_memory.records.projects import View
 from claude_memory.records.text import one_line
-from claude_memory.records.times import to_iso
-from claude_memory.store import messages, sessions
+from claude_memory.records.times import Millis, to_iso
+from claude_memory.records.work import WorkKind, work_body
+from claude_memory.store import messages, sessions, work
 from claude_memory.store.connection import Db
 
-FOLLOWED_CALLS = 200
-"""A command that passes later than this after failing has passed for some other reason."""
-SHOWN_STEPS = 5
 SHOWN_SESSIONS = 3
+SHOWN_COMMITS = 3
 LINE_CHARS = 200
+COMMIT_CHARS = 300
 
 _PATH = re.compile(r"[\w@+~./-]+")
 _FILE_NAME = re.compile(r"\w/\w|\w\.[A-Za-z]\w{0,9}$|^\.\w|^[A-Z][a-z]+file$")
-_OUTPUT_HANDLING = re.compile(r"\s*(?:2>&1|\|\s*(?:head|tail)\b[^|;&]*)")
-_LOOKING = re.compile(
-    r"(?:ls|cat|head|tail|grep|rg|find|pwd|which|wc|git (?:status|diff|log|show))\b"
-)
-
-
-def fix_for(reader: Presenter, failure: Message) -> FixJson | None:
-    """What was changed and run between a failed command and its next passing, in that session."""
-    if not (failure.tool and failure.tool.failed and failure.tool.kind is ToolKind.RUN):
-        return None
-    steps: list[Tool] = []
-    for later in sessions.work_after(reader.db, failure, FOLLOWED_CALLS):
-        if later.tool is None or later.tool.failed or later.rewound:
-            continue
-        if later.tool.kind is ToolKind.RUN and _command(later.tool) == _command(failure.tool):
-            return _fix(reader, steps, later)
-        steps.append(later.tool)
-    return None
+_STAGES_ALL = re.compile(r"\badd +(?:-A|--all|-u|\.)(?![^\s;&])|\bcommit +(?:-a|--all\b)")
 
 
 def file_history(reader: Presenter, text: str) -> FileHistory | None:
@@ -73,8 +56,30 @@ def sessions_touching(db: Db, view: View, path: str) -> list[str]:
 
 
 def talk_around(db: Db, edit: Message) -> tuple[Message | None, Message | None]:
-    """The request that led to an edit, and what the assistant said next."""
-    return sessions.before(db, edit, "request"), sessions.after(db, edit, "answer")
+    """The task that led to an edit, and the answer that closed it."""
+    return turns.task_behind(db, edit), turns.closing_answer(db, edit)
+
+
+def commits_covering(db: Db, edit: Message) -> list[Message]:
+    """The last few commits that took in its session's changes to the edited file, in order."""
+    return list(_commits_covering(db, edit))[-SHOWN_COMMITS:]
+
+
+def _commits_covering(db: Db, edit: Message) -> Iterator[Message]:
+    waiting = sessions.edit_times(db, edit)
+    for commit in work.of_session(db, edit.session_id, WorkKind.COMMIT):
+        if waiting and waiting[0] <= commit.at and _takes_in(db, commit, edit, waiting[0]):
+            waiting = [at for at in waiting if at > commit.at]
+            yield commit
+
+
+def _takes_in(db: Db, commit: Message, edit: Message, changed_at: Millis) -> bool:
+    """A transcript shows few of the files of a commit that staged everything."""
+    path = f"/{edit.tool.target}/" if edit.tool else ""
+    files = commit.work.files if commit.work else ()
+    if not files or any(f"/{file.strip('/')}/" in path for file in files):
+        return True
+    return any(map(_STAGES_ALL.search, sessions.git_commands(db, edit, changed_at, commit.at)))
 
 
 def _within_project(view: View, path: str) -> str:
@@ -86,30 +91,16 @@ def _within_project(view: View, path: str) -> str:
     return path.removeprefix(f"{root}/")
 
 
-def _command(tool: Tool) -> str:
-    return _OUTPUT_HANDLING.sub("", one_line(tool.target))
-
-
-def _fix(reader: Presenter, steps: Sequence[Tool], passed: Message) -> FixJson:
-    changed = [
-        reader.relative(t.target, passed.project_id) for t in steps if t.kind is ToolKind.EDIT
-    ]
-    ran = [t.target for t in steps if t.kind is ToolKind.RUN and not _LOOKING.match(t.target)]
-    changed, ran = list(dict.fromkeys(changed)), list(dict.fromkeys(ran))
-    said = sessions.after(reader.db, passed, "answer")
-    fix: FixJson = {
-        "changed": [one_line(path, LINE_CHARS) for path in changed[-SHOWN_STEPS:]],
-        "ran": [one_line(command, LINE_CHARS) for command in ran[-SHOWN_STEPS:]],
-        "passed": {"id": passed.id, "at": to_iso(passed.at)},
-        "said": _line(said),
-    }
-    if omitted := sum(len(listed[:-SHOWN_STEPS]) for listed in (changed, ran)):
-        fix["steps_omitted"] = omitted
-    return reader.lean(fix)
-
-
 def _change(reader: Presenter, edit: Message) -> FileEditJson:
     request, answer = talk_around(reader.db, edit)
+    commits = [
+        CommitMessageJson(
+            hash=commit.work.ref or None,
+            message=one_line(work_body(commit.work, commit.text), COMMIT_CHARS),
+        )
+        for commit in commits_covering(reader.db, edit)
+        if commit.work
+    ]
     return reader.lean(
         FileEditJson(
             id=edit.id,
@@ -117,6 +108,7 @@ def _change(reader: Presenter, edit: Message) -> FileEditJson:
             project=reader.roots.get(edit.project_id),
             at=to_iso(edit.at),
             branch=edit.branch,
+            commits=commits,
             request=_line(request),
             said=_line(answer),
         )

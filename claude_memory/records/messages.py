@@ -8,6 +8,8 @@ from claude_memory.records.work import Work, WorkKind
 
 BEFORE_PLACE = " in "
 """In the target of a search, it parts the pattern from where that was looked for."""
+FAILED = " -> failed"
+"""In the text of a tool call, it parts the call from its error."""
 
 
 class Role(StrEnum):

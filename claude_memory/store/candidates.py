@@ -142,3 +142,11 @@ def latest_matching(db: Db, view: View, words: str, limit: int) -> list[Message]
     newest = f"{search_index.MATCHING_SEQS} ORDER BY rowid DESC LIMIT :limit"
     values = search_index.matching(view, words) | {"limit": limit}
     return list(messages.select(db, f"m.seq IN ({newest})", values))
+
+
+def latest_failures(db: Db, view: View, words: str, limit: int) -> list[Message]:
+    """The latest failed commands that match `words`, an expression for the full-text index."""
+    condition = f"""m.seq IN ({search_index.MATCHING_SEQS}) AND m.tool_kind = 'run'
+                    AND m.tool_failed ORDER BY m.at DESC LIMIT :limit"""
+    values = search_index.matching(view, words) | {"limit": limit}
+    return list(messages.select(db, condition, values))

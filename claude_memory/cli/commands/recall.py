@@ -12,6 +12,7 @@ from claude_memory.cli.views.messages import (
     show_file_history,
     show_message,
     show_note,
+    show_recap,
     show_session,
     show_turn,
 )
@@ -35,6 +36,18 @@ Kind = Annotated[
     typer.Option(
         metavar="K", help="commit, pull_request, plan, todo, summary, report or instruction."
     ),
+]
+Role = Annotated[str | None, typer.Option(metavar="R", help="user, assistant or tool.")]
+Agent = Annotated[str | None, typer.Option(metavar="NAME", help="claude_code, codex, gemini, ...")]
+Branch = Annotated[str | None, typer.Option(metavar="NAME", help="Said on this branch.")]
+File = Annotated[
+    str | None, typer.Option(metavar="PATH", help="In sessions that read or changed it.")
+]
+Session = Annotated[str | None, typer.Option(metavar="ID", help="In this session.")]
+Since = Annotated[str | None, typer.Option(metavar="TIME", help="A date, or an age like 3d.")]
+Until = Annotated[str | None, typer.Option(metavar="TIME", help="Up to and including.")]
+AtMost = Annotated[
+    int | None, typer.Option("--limit", "-n", min=1, metavar="N", help="At most so many.")
 ]
 Limit = Annotated[int, typer.Option("--limit", "-n", min=1, metavar="N", help="At most so many.")]
 Offset = Annotated[int, typer.Option(min=0, metavar="N", help="Skip so many.")]
@@ -82,19 +95,13 @@ def search(
     ] = None,
     also: Also = None,
     kind: Kind = None,
-    role: Annotated[str | None, typer.Option(metavar="R", help="user, assistant or tool.")] = None,
-    agent: Annotated[
-        str | None, typer.Option(metavar="NAME", help="claude_code, codex, gemini, ...")
-    ] = None,
-    branch: Annotated[str | None, typer.Option(metavar="NAME", help="Said on this branch.")] = None,
-    file: Annotated[
-        str | None, typer.Option(metavar="PATH", help="In sessions that read or changed it.")
-    ] = None,
-    session: Annotated[str | None, typer.Option(metavar="ID", help="In this session.")] = None,
-    since: Annotated[
-        str | None, typer.Option(metavar="TIME", help="A date, or an age like 3d.")
-    ] = None,
-    until: Annotated[str | None, typer.Option(metavar="TIME", help="Up to and including.")] = None,
+    role: Role = None,
+    agent: Agent = None,
+    branch: Branch = None,
+    file: File = None,
+    session: Session = None,
+    since: Since = None,
+    until: Until = None,
     limit: Limit = 10,
     offset: Offset = 0,
     project: ProjectFolder = None,
@@ -123,8 +130,48 @@ def search(
         suggest_agents(agent)
 
 
-@commands.command(epilog=examples("sessions", "sessions --all-projects --limit 5"))
+@commands.command(epilog=examples("recap", "recap --since 1w", "recap --session 7c1e"))
+def recap(
+    since: Since = None,
+    session: Session = None,
+    branch: Branch = None,
+    limit: AtMost = None,
+    offset: Offset = 0,
+    project: ProjectFolder = None,
+    all_projects: AllProjects = False,
+    as_json: AsJson = False,
+) -> None:
+    """Show what was asked, done and left open in the latest session, or in others."""
+
+    def show(result: Json) -> None:
+        for found in result["sessions"]:
+            show_recap(found, with_project=all_projects)
+        show_note(result)
+        if not result["total"]:
+            suggest_where_to_look(all_projects)
+
+    caller = caller_here(project, all_projects)
+    result = call(
+        "history.recap",
+        caller,
+        since=since,
+        session=session,
+        branch=branch,
+        limit=limit,
+        offset=offset,
+    )
+    emit(result, as_json, show)
+
+
+@commands.command(epilog=examples("sessions", "sessions --file src/tax.py --since 2w"))
 def sessions(
+    kind: Kind = None,
+    role: Role = None,
+    agent: Agent = None,
+    branch: Branch = None,
+    file: File = None,
+    since: Since = None,
+    until: Until = None,
     limit: Limit = 20,
     offset: Offset = 0,
     project: ProjectFolder = None,
@@ -144,11 +191,24 @@ def sessions(
         show_note(result)
 
     caller = caller_here(project, all_projects)
-    emit(call("history.sessions", caller, limit=limit, offset=offset), as_json, show)
+    result = call(
+        "history.sessions",
+        caller,
+        limit=limit,
+        offset=offset,
+        kind=kind,
+        role=role,
+        agent=agent,
+        branch=branch,
+        file=file,
+        since=since,
+        until=until,
+    )
+    emit(result, as_json, show)
 
 
 @commands.command(
-    epilog=examples("timeline 3f9a", "timeline --session 7c1e", "timeline --file app.py")
+    epilog=examples("timeline 3f9a", "timeline --talk --tail 10", "timeline --file app.py")
 )
 def timeline(
     id: Annotated[
@@ -156,9 +216,11 @@ def timeline(
     ] = None,
     session: Annotated[str | None, typer.Option(metavar="ID", help="A whole session.")] = None,
     file: Annotated[str | None, typer.Option(metavar="PATH", help="A file's history.")] = None,
-    limit: Annotated[
-        int | None, typer.Option("--limit", "-n", min=1, metavar="N", help="At most so many.")
+    tail: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="The last so many of the session.")
     ] = None,
+    talk: Annotated[bool, typer.Option("--talk", help="Only requests and answers.")] = False,
+    limit: AtMost = None,
     offset: Annotated[int | None, typer.Option(min=0, metavar="N", help="Skip so many.")] = None,
     project: ProjectFolder = None,
     all_projects: AllProjects = False,
@@ -176,7 +238,15 @@ def timeline(
 
     caller = caller_here(project, all_projects)
     result = call(
-        "history.timeline", caller, id=id, session=session, file=file, limit=limit, offset=offset
+        "history.timeline",
+        caller,
+        id=id,
+        session=session,
+        file=file,
+        limit=limit,
+        offset=offset,
+        tail=tail,
+        talk=talk,
     )
     emit(result, as_json, show)
 

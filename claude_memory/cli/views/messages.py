@@ -45,21 +45,29 @@ def show_turn(message: Json, *, marked: bool = False) -> None:
     )
 
 
+def show_recap(recap: Json, *, with_project: bool = False) -> None:
+    _show_heading(recap, with_project)
+    commits = [f"{c['hash'] or ''} {c['subject']}".strip() for c in recap["commits"]]
+    pulls = [f"{p['url'] or ''} {p['title']}".strip() for p in recap["pull_requests"]]
+    changed = [", ".join(recap["files_changed"])] if recap["files_changed"] else []
+    for label, name, lines in (
+        ("asked", "requests", recap["requests"]),
+        ("commit", "commits", commits),
+        ("pull request", "pull_requests", pulls),
+        ("changed", "files_changed", changed),
+        ("open", "open", recap["open"]),
+    ):
+        omitted = recap.get("omitted", {}).get(name)
+        for place, line in enumerate(lines, 1):
+            more = dim(f"(and {omitted} more)") if omitted and place == len(lines) else ""
+            say(dim(f"{label}:"), line, more, indent=BELOW_ID)
+    is_repeat = recap["requests"][-1:] == [recap["last_request"]]
+    _show_fields(to=None if is_repeat else recap["last_request"], answered=recap["last_answer"])
+    say()
+
+
 def show_session(session: Json, *, with_project: bool = False) -> None:
-    details = [
-        minute(session["ended_at"]),
-        session["source"],
-        session["branch"] and f"on {session['branch']}",
-        with_project and f"in {tilde(session['project'])}",
-        plural(session["messages"], "message"),
-    ]
-    title = styled(session["title"], bold=True) if session["title"] else ""
-    say(
-        styled(short_session_id(session["id"]), "cyan"),
-        title,
-        _joined(details),
-        hang=BELOW_ID,
-    )
+    _show_heading(session, with_project, plural(session["messages"], "message"))
     more = [f"and {session['files_omitted']} more"] if "files_omitted" in session else []
     _show_fields(
         asked=session["first_request"],
@@ -75,6 +83,8 @@ def show_file_history(history: Json) -> None:
         branch = f" · on {change['branch']}" if change["branch"] else ""
         where = f"{minute(change['at'])}{branch} · session {short_session_id(change['session_id'])}"
         say(short_id(change["id"]), dim(where))
+        for commit in change["commits"]:
+            _show_fields(commit=f"{commit['hash'] or ''} {commit['message']}".strip())
         _show_fields(asked=change["request"], said=change["said"])
     if history["total"] > len(history["sessions"]):
         say(dim(f"`claude-memory timeline --file {history['path']}` shows them all."))
@@ -85,13 +95,30 @@ def show_note(result: Json) -> None:
         say(dim(result["note"]))
 
 
+def _show_heading(session: Json, with_project: bool, *more: str) -> None:
+    details = [
+        minute(session["ended_at"]),
+        session["source"],
+        session["branch"] and f"on {session['branch']}",
+        with_project and f"in {tilde(session['project'])}",
+        *more,
+    ]
+    title = styled(session["title"], bold=True) if session["title"] else ""
+    say(styled(short_session_id(session["id"]), "cyan"), title, _joined(details), hang=BELOW_ID)
+
+
 def _joined(details: list[object]) -> str:
     return dim(" · ".join(str(detail) for detail in details if detail))
 
 
 def _show_fix(fix: Json) -> None:
     say(styled("passed", "green"), dim(minute(fix["passed"]["at"])), indent=BELOW_ID)
-    _show_fields(changed=", ".join(fix["changed"]), ran="; ".join(fix["ran"]), said=fix["said"])
+    _show_fields(
+        changed=", ".join(fix["changed"]),
+        ran="; ".join(fix["ran"]),
+        cause=fix["cause"],
+        said=fix["said"],
+    )
 
 
 def _show_fields(**fields: str | None) -> None:

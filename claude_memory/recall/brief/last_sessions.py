@@ -1,8 +1,11 @@
-"""The brief's "Last sessions" section: a one-line summary of each recent session."""
+"""The brief's "Last sessions" section: where each recent session left its work, in a line."""
 
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
+from claude_memory.recall import turns
+from claude_memory.recall.recap import TITLE_CHARS, Recap
 from claude_memory.recall.search.english import SENTENCE_END
 from claude_memory.records.ids import short_session_id
 from claude_memory.records.messages import Message
@@ -15,15 +18,20 @@ from claude_memory.store.sessions import Session
 
 MAX_CONSIDERED = 20
 MAX_SHOWN = 3
-REQUEST_CHARS = 120
-OUTCOME_CHARS = 200
-SHORT_REPLY_CHARS = 40
-"""An answer this short, such as "Noted.", is shown only together with its request."""
-OPENING_REQUESTS = 3
+REQUEST_CHARS = 100
+OUTCOME_CHARS = 150
 READ_CHARS = 2000
 WITHDRAWN_CHECKED = 200
 
 _OUTCOME = re.compile(r"^(?:Done|Next steps):.*", re.M)
+
+
+class _Part(NamedTuple):
+    """A piece of a session's line: `text`, cut to `limit`, in the place of `{}` in `form`."""
+
+    form: str
+    text: str
+    limit: int
 
 
 def last_sessions(
@@ -48,33 +56,52 @@ def last_sessions(
 
 
 def _summary_parts(db: Db, view: View, session: Session) -> Iterator[str]:
-    """The parts of a session's summary: title, first request, outcome and unanswered request.
+    """The parts of a session's line. One in which nobody typed has none.
 
-    A session in which nobody typed has none. A part that names a withdrawn fact is left out.
+    A part that names a withdrawn fact is left out.
     """
-    requests = [m for m in sessions.opening_requests(db, session, OPENING_REQUESTS) if m.typed]
-    if not requests:
+    recap = Recap(db, session)
+    if not (recap.opening and recap.opening.typed):
         return
-    opening = next(filter(None, (_task_in(db, request) for request in requests)), "")
-    summary, answer = sessions.last(db, session, "summary"), sessions.last(db, session, "answer")
-    last = sessions.last(db, session, "request")
-    unanswered = _task_in(db, last) if last and (answer is None or last.at > answer.at) else ""
-    parts = [
-        ("{}.", (session.title or "").rstrip("."), REQUEST_CHARS),
-        ("Asked: “{}”", opening, REQUEST_CHARS),
-    ]
-    if summary:
-        lines = _OUTCOME.findall(summary.text) or [summary.text]
-        parts += [("{}", line, OUTCOME_CHARS) for line in lines[:2]]
-    elif answer and (opening or len(answer.text) > SHORT_REPLY_CHARS):
-        parts.append(("Last answer: “{}”", answer.text, OUTCOME_CHARS))
-    if unanswered != opening:
-        parts.append(("Last asked: “{}”", unanswered, REQUEST_CHARS))
     withdrawn = fact_queries.withdrawn(db, view, session.started_at, WITHDRAWN_CHECKED)
-    for form, text, limit in parts:
+    said = set()
+    for form, text, limit in (*_title(db, recap), *_work(recap), *_ending(db, recap)):
         line = one_line(text[:READ_CHARS], limit)
-        if line and not any(_names(line, old) for old in withdrawn):
+        if line and line not in said and not any(_names(line, old) for old in withdrawn):
+            said.add(line)
             yield form.format(line)
+
+
+def _title(db: Db, recap: Recap) -> Iterator[_Part]:
+    title = recap.work_title()
+    if title and title not in [commit.title for commit in recap.commits[-1:]]:
+        yield _Part("{}.", title.rstrip("."), TITLE_CHARS)
+    elif not title and recap.opening and recap.opening not in (recap.answered, recap.unanswered):
+        yield _Part("Began with “{}”", _task_in(db, recap.opening), TITLE_CHARS)
+
+
+def _work(recap: Recap) -> Iterator[_Part]:
+    if recap.commits:
+        others = f" and {len(recap.commits) - 1} before" if recap.commits[1:] else ""
+        yield _Part(f"Committed “{{}}”{others}.", recap.commits[-1].title, TITLE_CHARS)
+    if recap.pull_requests:
+        yield _Part("Pull request: {}", recap.pull_requests[-1].ref, REQUEST_CHARS)
+    yield _Part("Open: {}.", "; ".join(recap.to_do), OUTCOME_CHARS)
+
+
+def _ending(db: Db, recap: Recap) -> Iterator[_Part]:
+    """The last answer comes with its own request. A task that got none comes in their place."""
+    if recap.unanswered:
+        yield _Part("Asked, and not answered: “{}”", _task_in(db, recap.unanswered), REQUEST_CHARS)
+    asked = _task_in(db, recap.answered) if recap.answered and not recap.unanswered else ""
+    yield _Part("Asked: “{}”", asked, REQUEST_CHARS)
+    if recap.summary:
+        lines = _OUTCOME.findall(recap.summary.text) or [recap.summary.text]
+        yield from (_Part("{}", line, OUTCOME_CHARS) for line in lines[:2])
+    elif recap.answer and not recap.unanswered:
+        is_direct = sessions.before(db, recap.answer, "request", 1) == [recap.answered]
+        if turns.has_substance(recap.answer) or (asked and is_direct):
+            yield _Part("Last answer: “{}”", recap.answer.text, OUTCOME_CHARS)
 
 
 def _task_in(db: Db, request: Message) -> str:
