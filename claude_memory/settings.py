@@ -51,6 +51,7 @@ class HookSettings:
     """The `[hooks]` table: what hooks may add in the middle of a conversation."""
 
     when_facts: bool = True
+    on_failure: bool = True
     on_prompt: bool = False
     on_file_read: bool = False
     extract_on_stop: bool = False

@@ -9,13 +9,13 @@ from dataclasses import dataclass, replace
 from itertools import accumulate, pairwise
 from typing import Any, Generic, NamedTuple, TypeVar
 
-from claude_memory.pipeline.redact.entries import FAILED, SUCCEEDED, is_by_person, redacted_draft
+from claude_memory.pipeline.redact.entries import SUCCEEDED, is_by_person, redacted_draft
 from claude_memory.pipeline.redact.records import redact_claim, redact_message
 from claude_memory.pipeline.redact.secrets import redact
 from claude_memory.pipeline.redact.value_checks import REDACTED
 from claude_memory.pipeline.unit_of_work import UnitOfWork
 from claude_memory.records.claims import Claim
-from claude_memory.records.messages import Message, Title, Tool
+from claude_memory.records.messages import FAILED, Message, Title, Tool
 from claude_memory.records.text import one_line
 from claude_memory.records.transcripts import Cursor
 from claude_memory.store import messages, redaction

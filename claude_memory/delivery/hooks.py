@@ -125,6 +125,10 @@ def _responders(
     wanted = memory.settings.hooks
     if wanted.when_facts and event.moment in _ONLY_READING:
         yield on_occasion
+    if wanted.on_failure and event.command and event.output:
+        from claude_memory.delivery.earlier_fixes import on_failure
+
+        yield on_failure
     if wanted.on_prompt or wanted.on_file_read or wanted.extract_on_stop:
         from claude_memory.delivery import reminders
 

@@ -5,28 +5,28 @@ import re
 from collections.abc import Iterator
 
 from claude_memory.delivery.conversation import LINE_CHARS, MAX_LINES, Conversation, say, section
+from claude_memory.delivery.earlier_fixes import fix_lines
 from claude_memory.delivery.hook_events import HookEvent
 from claude_memory.files.disk import checkout_of
 from claude_memory.pipeline.distill.entities import mentioned
 from claude_memory.pipeline.distill.local import distill_turn
 from claude_memory.pipeline.llm.signals import looks_like_correction
-from claude_memory.recall import fact_search, tool_history
+from claude_memory.recall import fact_search, fixes, tool_history
 from claude_memory.recall.brief.coverage import keywords_of
-from claude_memory.recall.presenter import Presenter
-from claude_memory.recall.results import best_messages
 from claude_memory.recall.search.query import parse
 from claude_memory.records.facts import Fact, Status
 from claude_memory.records.ids import SHORT_ID
-from claude_memory.records.messages import Message, Role
+from claude_memory.records.messages import Message
 from claude_memory.records.text import one_line
 from claude_memory.records.times import describe_age, now
 from claude_memory.service.context import Memory
-from claude_memory.store import candidates, claims, fact_queries, facts, messages, sessions
+from claude_memory.store import fact_queries, facts, messages, sessions
 from claude_memory.watchers.injected import own_words
 
 MAX_CHANGES = 8
 CANDIDATES = 10
 PROMPT_CHARS = 1000
+PASTED_CHARS = 20_000
 EXTRACTION_REQUEST = (
     "The user's last message may correct you, or state something lasting. If it will matter in "
     "later sessions, call memory_store_extraction once, with one sentence that stands alone and "
@@ -35,12 +35,14 @@ EXTRACTION_REQUEST = (
 
 
 async def on_prompt(memory: Memory, event: HookEvent) -> str:
-    """The facts that changed since the brief, and what bears strongly on the prompt."""
+    """The facts that changed since the brief, those on the prompt, and a pasted error's fix."""
     prompt = own_words([event.prompt]).text[:PROMPT_CHARS]
 
     def lines(talk: Conversation) -> list[str]:
         changes = section("Changed since this conversation began:", _changes(talk), MAX_CHANGES)
-        return changes + section("From earlier conversations:", _related(talk, prompt))
+        related = section("From earlier conversations:", _related(talk, prompt))
+        quoted = fixes.failures_quoted(talk.db, talk.view, event.prompt[:PASTED_CHARS])
+        return changes + related + fix_lines(talk, event.prompt, quoted)
 
     return await say(memory, event, lines) if prompt else ""
 
@@ -112,12 +114,6 @@ def _related(talk: Conversation, prompt: str) -> Iterator[str]:
     found = fact_search.load(db, view, fact_search.answering(db, view, query)[:CANDIDATES])
     strong = [f for f in found if f.status is Status.ACTIVE and _bears_on(f, asked)]
     yield from map(_text, talk.unheard(strong))
-    if len(asked) >= 3:
-        quoted = {c.message_id for f in found for c in claims.by_ids(db, f.claim_ids)}
-        best = best_messages(Presenter(db, view, True), query, candidates.Filters(), CANDIDATES)
-        said = (m for m in candidates.messages_at(db, best) if m.role is not Role.TOOL)
-        for message in talk.unseen(m for m in said if m.id not in quoted and _closest(m, asked)):
-            yield f"{_origin(message)}, {message.role}: {_closest(message, asked)}"
 
 
 def _bears_on(fact: Fact, asked: frozenset[str]) -> bool:
@@ -125,15 +121,6 @@ def _bears_on(fact: Fact, asked: frozenset[str]) -> bool:
     value, words = _telling(fact.statement.object), _telling(fact.statement.text)
     shared = len(words & asked)
     return bool(value and value <= asked) or shared >= max(2, min(len(words), len(asked)) / 2)
-
-
-def _closest(message: Message, asked: frozenset[str]) -> str | None:
-    """Its sentence that has three of the prompt's words, and most of them. Not the same request."""
-    sentences = re.split(r"\n|(?<=[.!?])\s", message.text)
-    best = max(sentences, key=lambda sentence: len(_telling(sentence) & asked))
-    words = _telling(best)
-    is_close = len(words & asked) >= max(3, 0.6 * len(asked)) and not words <= asked
-    return one_line(best, LINE_CHARS) if is_close else None
 
 
 def _naming(talk: Conversation, path: str) -> Iterator[Fact]:
@@ -149,7 +136,8 @@ def _history(talk: Conversation, path: str) -> Iterator[str]:
     edits = sorted(messages.by_ids(talk.db, latest), key=lambda edit: -edit.at)
     for edit in talk.unseen(edits):
         request, answer = tool_history.talk_around(talk.db, edit)
-        parts = (("asked", request), ("then", answer))
+        commits = tool_history.commits_covering(talk.db, edit)
+        parts = (("asked", request), ("then", commits[-1] if commits else answer))
         told = [f"{label} “{one_line(m.text, LINE_CHARS // 2)}”" for label, m in parts if m]
         if told:
             yield f"{_origin(edit)}: {', '.join(told)}"

@@ -94,11 +94,21 @@ TOOLS = (
         spans_projects=True,
     ),
     McpTool(
+        "memory_recap",
+        "history.recap",
+        "What was asked, done (commits, PRs) and left open: in the last session, or all since a "
+        "time.",
+        {"since": _TIME, **dict.fromkeys(("session", "branch"), _TEXT), "offset": _COUNT},
+        spans_projects=True,
+    ),
+    McpTool(
         "memory_timeline",
         "history.timeline",
-        "What surrounds a message id, or a whole session, or a file's history.",
+        "What surrounds a message id, or a whole session, or a file's history. tail: the last N. "
+        "talk: no tool calls.",
         dict.fromkeys(("id", "session", "file"), _TEXT)
-        | dict.fromkeys(("limit", "offset"), _COUNT),
+        | dict.fromkeys(("limit", "offset", "tail"), _COUNT)
+        | {"talk": {"type": "boolean"}},
     ),
     McpTool(
         "memory_get",

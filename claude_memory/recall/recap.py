@@ -110,8 +110,8 @@ class Recap:
 
     def title(self) -> str | None:
         """`work_title`, else the start of the first task."""
-        opening = self.opening and one_line(self.opening.text[: turns.READ_CHARS], TITLE_CHARS)
-        return self.work_title() or opening
+        opening = self.opening.text[: turns.READ_CHARS] if self.opening else ""
+        return self.work_title() or one_line(opening, TITLE_CHARS) or None
 
     @cached_property
     def _work(self) -> list[Message]:

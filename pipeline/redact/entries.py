@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from claude_memory.pipeline.redact.secrets import redact
 from claude_memory.records.ids import derive_id
-from claude_memory.records.messages import Message, Role, Title, Tool, ToolKind, Via
+from claude_memory.records.messages import FAILED, Message, Role, Title, Tool, ToolKind, Via
 from claude_memory.records.private_spans import drop_private_spans
 from claude_memory.records.text import one_line
 from claude_memory.records.transcripts import Draft, Entry
@@ -20,7 +20,6 @@ MAX_EXCERPT = 400
 MAX_TITLE = 200
 CUT_NOTICE = "\n[cut by claude-memory: {} more characters]"
 PRIVATE_NOTICE = "[cut by claude-memory: a private tag was not closed]"
-FAILED = " -> failed"
 SUCCEEDED = " -> ok"
 
 _OUR_TOOL = re.compile(r"memory[._](?:recall|search|learn)$")
@@ -40,6 +39,11 @@ def redacted_draft(draft: Draft) -> Draft:
         files=tuple(redact(path, by_person=False) for path in draft.files),
         text_file=redact(draft.text_file, by_person=False),
     )
+
+
+def stored_error(excerpt: str) -> str:
+    """A failed call's error as its message holds it."""
+    return one_line(redact(excerpt, by_person=False), MAX_EXCERPT)
 
 
 def redact_title(title: Title) -> Title:
@@ -110,7 +114,7 @@ def _tool_line(tool: Tool, output: str) -> str:
     call = f"{tool.name}: {one_line(tool.target)}" if tool.target else tool.name
     if not tool.failed:
         return call + SUCCEEDED
-    excerpt = one_line(redact(output, by_person=False), MAX_EXCERPT)
+    excerpt = stored_error(output)
     return f"{call}{FAILED}: {excerpt}" if excerpt else call + FAILED
 
 

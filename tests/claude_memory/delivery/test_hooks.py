@@ -196,7 +196,7 @@ def test_a_prompt_brings_what_changed_elsewhere_once(product, context):
     [
         ("Add an index in postgres", "PostgreSQL"),
         ("Store the refund prices as floats", "integer cents"),
-        ("Why does the invoice export time out?", "missing index"),
+        ("Why does the invoice export time out?", None),
         ("Fix the export button", None),
         ("Write a haiku about the store", None),
         ("ok", None),

@@ -65,6 +65,7 @@ def test_every_tool_answers_and_the_list_is_cheap(product):
     fact = {"predicate": "convention", "object": "pin images", "quote": "pin images"}
     calls = {
         "memory_recall": ({"query": "database"}, "MySQL"),
+        "memory_recap": ({"since": "1w"}, "MongoDB"),
         "memory_timeline": ({"id": hit}, "MySQL"),
         "memory_get": ({"ids": [hit]}, "We use MySQL."),
         "memory_resolve": ({"id": disputed, "quote": "keep that one"}, '"active"'),
