@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from itertools import permutations
 
 from claude_memory.projects.grouping import find_holders
-from claude_memory.records.clues import Clue, ProjectClue
+from claude_memory.records.clues import Clue
 from claude_memory.records.projects import Link, Project
 from claude_memory.records.times import Millis
 from claude_memory.store import clues, links, projects, provenance, record_kinds, state
@@ -36,7 +36,7 @@ def regroup(db: Db) -> set[int]:
 def likely_holder(db: Db, project: Project, shown: Iterable[Clue] = ()) -> Project:
     """The project that would hold this one, which need not be stored, if it showed these clues."""
     known = projects.load(db) | {project.id: project}
-    all_clues = clues.relevant(db) + [ProjectClue(project.id, *clue) for clue in shown]
+    all_clues = clues.relevant(db) + [clue.of(project.id) for clue in shown]
     holders = find_holders(known, all_clues, links.load(db))
     others = [known[id] for id in known if holders[id] == holders[project.id] and id != project.id]
     if holders[project.id] == project.id and others:  # They are not in it yet.

@@ -4,6 +4,7 @@ A clue holds a digest and no text. It only has to equal another clue, and so it 
 and gives nothing away after a purge.
 """
 
+from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -33,11 +34,15 @@ class ClueKind(StrEnum):
     """The folder in which a worktree manager keeps this repository's worktrees."""
 
 
-class Clue(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Clue:
     """One thing that was shown, as a digest."""
 
     kind: ClueKind
     digest: str
+
+    def of(self, project_id: int) -> "ProjectClue":
+        return ProjectClue(project_id, self.kind, self.digest)
 
 
 class ProjectClue(NamedTuple):

@@ -93,7 +93,7 @@ def _redact(raw: RawChunk, policy: AdmissionPolicy) -> RedactedChunk:
                 paused_ids += [derive_id(chunk.agent, key) for key in keys]
             continue
         if entry.clues and _is_own_folder(entry.folder, locations[entry.folder]):
-            clues += [ProjectClue(provisional_ids[entry.folder], *clue) for clue in entry.clues]
+            clues += [clue.of(provisional_ids[entry.folder]) for clue in entry.clues]
         if entry.role is Role.USER and drop_private_spans(entry.text) != entry.text:
             withheld.add(entry.session_id)
         message = to_message(entry, chunk.agent, provisional_ids[entry.folder])
