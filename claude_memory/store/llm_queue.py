@@ -128,11 +128,12 @@ def claims_to_replace(db: Db, turn_ids: Iterable[str], since: Millis) -> set[str
     return {row[0] for row in rows}
 
 
-def mark_failed(db: Db, ids: Iterable[str], at: Millis, *, counts_as_try: bool) -> None:
+def mark_failed(db: Db, ids: Iterable[str], at: Millis, *, tries: int) -> None:
+    """Note a failure at this time, and add `tries` to each turn's count."""
     db.executemany(
         """INSERT INTO model_turns (message_id, tries, failed_at) VALUES (?1, ?2, ?3)
            ON CONFLICT DO UPDATE SET tries = tries + ?2, failed_at = ?3""",
-        [(id, int(counts_as_try), at) for id in ids],
+        [(id, tries, at) for id in ids],
     )
 
 

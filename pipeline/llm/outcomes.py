@@ -9,7 +9,13 @@ import msgspec
 
 from claude_memory.pipeline.llm import queue
 from claude_memory.pipeline.llm.answer import Answer
-from claude_memory.pipeline.llm.backend import BusyError, LlmError, RefusedError, UnusableError
+from claude_memory.pipeline.llm.backend import (
+    BusyError,
+    DeclinedError,
+    LlmError,
+    RefusedError,
+    UnusableError,
+)
 from claude_memory.pipeline.llm.batch import Batch, Ticket
 from claude_memory.pipeline.llm.changes import Changes, Grounds, changes_of
 from claude_memory.pipeline.llm.focus import CODING
@@ -100,7 +106,10 @@ def store_failure(db: Db, batch: Batch, error: LlmError, model: ModelSettings, n
     if not isinstance(error, RefusedError):
         # A call that may have been paid for is a try, or one slow request could use up every day.
         is_try = isinstance(error, UnusableError) or error.tokens != 0
-        llm_queue.mark_failed(db, (turn.id for turn in batch.turns), now, counts_as_try=is_try)
+        # Halving a batch may isolate the text that was declined, but one turn cannot be halved.
+        is_final = isinstance(error, DeclinedError) and len(batch.turns) == 1
+        tries = queue.MAX_TRIES if is_final else int(is_try)
+        llm_queue.mark_failed(db, (turn.id for turn in batch.turns), now, tries=tries)
         if is_try and batch.ticket.is_consolidation:
             llm_queue.reset_added(db, batch.project_id)
     llm_budget.put_hold(db, model, _hold_after(error, llm_budget.hold(db, model), now))

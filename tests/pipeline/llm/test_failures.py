@@ -191,3 +191,9 @@ async def test_a_server_that_reports_no_usage_is_charged_an_estimate(product, se
     server.script = [Raw(200, {"choices": [{"message": {"content": "{}"}}]})]
     tokens = (await ops.distill())["tokens"]
     assert 0.7 < tokens / (len(server.requests[0].data) / 4) < 1
+
+
+async def test_a_single_turn_that_is_declined_is_not_sent_again(product, server, ops):
+    product.transcript().say(TURN)
+    server.otherwise = Raw(200, {"choices": [{"finish_reason": "content_filter"}]})
+    assert ((await ops.distill())["parked"], len(server.requests)) == (1, 1)
