@@ -25,7 +25,7 @@ R = TypeVar("R")
 Key = int | str
 
 _WORD = re.compile(r"\w{4,}")
-_WORDED_FIELDS = ("subject", "object", "text", "quote", "replaces", "time_hint")
+_WORDED_FIELDS = ("subject", "object", "text", "quote", "replaces", "time_hint", "reason")
 
 
 class RecordPage(NamedTuple, Generic[R]):
@@ -109,6 +109,7 @@ def _redacted_claim(db: Db, claim: Claim) -> Claim:
     fields: dict[str, Any] = {
         name: _WORD.sub(masked, getattr(clean.statement, name)) for name in _WORDED_FIELDS
     }
+    fields["when"] = clean.statement.when.map(lambda literal: _WORD.sub(masked, literal))
     return replace(clean, statement=replace(clean.statement, **fields))
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from claude_memory.pipeline.redact.records import redact_claim, redact_message
 from claude_memory.pipeline.redact.tool_paths import stored_is_excluded
 from claude_memory.pipeline.tombstone_filter import TombstoneFilter, surviving_corrections
-from claude_memory.records.claims import Act, Claim
+from claude_memory.records.claims import Act, Claim, Origin
 from claude_memory.records.messages import Message
 from claude_memory.records.times import Millis
 from claude_memory.records.tombstones import Pause
@@ -100,7 +100,8 @@ class ImportFilter:
         named = c.id in erased.purged or c.message_id in erased.purged
         if named or erased.covers(c):
             return SkipReason.PURGED
-        if c.message_id and c.act is Act.STATE and not c.action and self._paused(c.said_at):
+        is_distilled = c.act is Act.STATE and (not c.action or c.origin is Origin.MODEL)
+        if c.message_id and is_distilled and self._paused(c.said_at):
             return SkipReason.PAUSED
         quotes_another = c.message_id or c.act is not Act.STATE
         return self._refused.get(_evidence(c)) if quotes_another else None
