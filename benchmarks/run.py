@@ -5,7 +5,7 @@ import shutil
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from statistics import median
 
@@ -21,6 +21,11 @@ from benchmarks.gauges import (
     times_bare_python,
 )
 from claude_memory.client.operations import call_service
+from claude_memory.contracts.brief import BRIEF
+from claude_memory.contracts.corrections import REMEMBER
+from claude_memory.contracts.facts import LIST_FACTS
+from claude_memory.contracts.operation import CallerFields, Operation
+from claude_memory.contracts.search import RECALL
 from tests.support.bridge import Bridge
 from tests.support.product import PROGRAM, Product, wait_for
 
@@ -118,14 +123,12 @@ def many_facts(product: Product) -> Iterator[str]:
     product.run("ingest")
     product.serve()
     for name, project in (("10,000 claims in one slot", "slot"), ("10,000 facts", "rules")):
-        caller = {"folder": str(product.project(project))}
-        assert (
-            call_service("facts.listing", {"status": "all", "limit": 0}, caller)["total"] == 10_000
-        )
-        work = {
-            "remember": ("corrections.remember", {"text": "We switched to MariaDB."}),
-            "recall": ("search.recall", {"query": "which database and which files?"}),
-            "brief": ("brief.context", {}),
+        caller: CallerFields = {"folder": str(product.project(project))}
+        assert call_service(LIST_FACTS, {"status": "all", "limit": 0}, caller)["total"] == 10_000
+        work: dict[str, tuple[Operation[Mapping[str, object]], dict[str, str]]] = {
+            "remember": (REMEMBER, {"text": "We switched to MariaDB."}),
+            "recall": (RECALL, {"query": "which database and which files?"}),
+            "brief": (BRIEF, {}),
         }
         times = {
             label: median(seconds(partial(call_service, *call, caller)) for _ in range(5))

@@ -1,4 +1,4 @@
-"""Puts the commands together, and turns failures into one line and an exit status."""
+"""The CLI's entry point: assembles the commands, and turns errors into exit statuses."""
 
 import importlib
 import sys

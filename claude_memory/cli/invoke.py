@@ -9,6 +9,8 @@ from contextlib import contextmanager
 from claude_memory.cli.output import aside
 from claude_memory.client.operations import call_service
 from claude_memory.client.wire import NoServiceError
+from claude_memory.contracts.operation import CallerFields, Operation, Result
+from claude_memory.contracts.projects import LIST_PROJECTS
 from claude_memory.errors import UsageError, UserError
 from claude_memory.records.text import Json
 
@@ -19,13 +21,13 @@ LOCK_RETRY_SECONDS = 0.05
 LOCK_SILENCE_SECONDS = 2
 
 
-def caller_here(project: str | None = None, all_projects: bool = False) -> Json:
+def caller_here(project: str | None = None, all_projects: bool = False) -> CallerFields:
     """The caller of a command that acts on the current folder's project unless told otherwise."""
     folder = absolute(".") if project is None else project_folder(project)
     return {"folder": folder, "all_projects": all_projects}
 
 
-def caller_everywhere(project: str | None = None, all_projects: bool = False) -> Json:
+def caller_everywhere(project: str | None = None, all_projects: bool = False) -> CallerFields:
     """The caller of a command that takes in every project unless it is given one."""
     return {"all_projects": True} if project is None or all_projects else caller_here(project)
 
@@ -37,7 +39,7 @@ def project_folder(name: str) -> str:
     folder = absolute(name)
     if os.path.isdir(folder) or name.startswith(("/", "~")):
         return folder
-    roots = {project["root"] for project in call("projects.listing")["projects"]}
+    roots = {project["root"] for project in call(LIST_PROJECTS)["projects"]}
     for known in (name, folder):
         if known in roots:
             return known
@@ -51,29 +53,36 @@ def absolute(path: str) -> str:
         raise UserError("the current folder no longer exists") from None
 
 
-def call(name: str, caller: Json | None = None, /, *, doing: str = "", **arguments: object) -> Json:
-    """With `doing`, a terminal shows a progress bar under that label."""
+def call(
+    operation: Operation[Result],
+    caller: CallerFields | None = None,
+    /,
+    *,
+    doing: str = "",
+    **arguments: object,
+) -> Result:
+    """Run an operation. With `doing`, a terminal shows a progress bar under that label."""
     from claude_memory.settings import load_settings
 
     load_settings()  # The service would go on with its old settings, and hide a mistake in them.
-    who = {**(caller or {}), "request_id": os.urandom(8).hex()}
+    who: CallerFields = {**(caller or {}), "request_id": os.urandom(8).hex()}
     start, is_explained = time.monotonic(), False
     with _progress_bar(doing) as report:
         while True:
             try:
-                return call_service(name, arguments, who, report)
+                return call_service(operation, arguments, who, report)
             except NoServiceError as error:
                 from claude_memory.store.lock import LockedError
 
                 silence = _silence() if isinstance(error.__cause__, TimeoutError) else None
             try:
-                result = _call_alone(name, arguments, who, report)
+                result = _call_alone(operation, arguments, who, report)
             except LockedError as error:
                 if time.monotonic() > start + LOCK_TIMEOUT_SECONDS:
                     raise UserError(silence or str(error)) from error
             else:
-                if silence and "problems" in result:
-                    result["problems"].append(silence)
+                if silence and isinstance(problems := result.get("problems"), list):
+                    problems.append(silence)
                 return result
             if not is_explained and time.monotonic() > start + LOCK_SILENCE_SECONDS:
                 aside(f"Waiting: {silence or 'another claude-memory command is writing'}.")
@@ -88,15 +97,17 @@ def _silence() -> str:
     return f"the service{holder(load_settings().data)} does not answer: restart it, or kill it"
 
 
-def _call_alone(name: str, arguments: Json, who: Json, report: Report) -> Json:
+def _call_alone(
+    operation: Operation[Result], arguments: Json, who: CallerFields, report: Report
+) -> Result:
     import anyio
 
     from claude_memory.service.context import Caller, open_memory
     from claude_memory.service.dispatch import perform
 
-    async def run() -> Json:
+    async def run() -> Result:
         async with open_memory() as memory:
-            return await perform(memory, Caller(**who, report=report), name, arguments)
+            return await perform(memory, Caller(**who, report=report), operation, arguments)
 
     return anyio.run(run)
 

@@ -1,4 +1,4 @@
-"""Printing. Stored text is always shown as text: it cannot send the terminal a command."""
+"""Terminal output and prompts. Control characters in stored text are replaced before printing."""
 
 import os
 import re
@@ -9,9 +9,9 @@ import typer
 
 from claude_memory.cli.streams import columns, write
 from claude_memory.cli.word_wrap import width_of, wrapped
+from claude_memory.contracts.operation import Result
 from claude_memory.errors import UserError
 from claude_memory.records.ids import SHORT_ID
-from claude_memory.records.text import Json
 
 BELOW_ID = SHORT_ID + 1
 
@@ -91,7 +91,8 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
         say(line if number else dim(line))
 
 
-def emit(result: Json, as_json: bool, show: Callable[[Json], None]) -> None:
+def emit(result: Result, as_json: bool, show: Callable[[Result], None]) -> None:
+    """Print a result as JSON, or for a person with `show`."""
     if as_json:
         import json
 

@@ -1,4 +1,4 @@
-"""The `review` dialogue."""
+"""The interactive `review` prompt, which approves, edits or rejects each waiting item."""
 
 import sys
 
@@ -7,40 +7,48 @@ import typer
 from claude_memory.cli.invoke import call
 from claude_memory.cli.output import ask, dim, say, styled, tilde, warn
 from claude_memory.cli.views.facts import show_fact
+from claude_memory.contracts.corrections import (
+    APPROVE_FACT,
+    DECIDE,
+    EDIT_FACT,
+    FORGET,
+    CorrectionRequest,
+    Inbox,
+)
 from claude_memory.errors import UserError
-from claude_memory.records.text import Json
 
 APPROVE, EDIT, REJECT, SKIP, QUIT = "aersq"
 
 
-def review_inbox(inbox: Json) -> None:
-    items = [*inbox["requests"], *({"fact": fact} for fact in inbox["facts"])]
+def review_inbox(inbox: Inbox) -> None:
+    items = [(request["fact"], request) for request in inbox["requests"]] + [
+        (fact, None) for fact in inbox["facts"]
+    ]
     if not items:
         say("Nothing waits for review.")
-    for number, item in enumerate(items, 1):
-        asks = styled(f"An agent asks to {item['kind']} this:", "yellow") if "kind" in item else ""
-        say(dim(f"{number} of {len(items)}, in {tilde(item['fact']['project'])}"), asks)
-        show_fact(item["fact"], receipts=1)
-        key = _choice(can_edit="action" not in item)
+    for number, (fact, request) in enumerate(items, 1):
+        asks = styled(f"An agent asks to {request['kind']} this:", "yellow") if request else ""
+        say(dim(f"{number} of {len(items)}, in {tilde(fact['project'])}"), asks)
+        show_fact(fact, receipts=1)
+        key = _choice(can_edit=request is None)
         if key == QUIT:
             return
         try:
-            say(dim(_carry_out(key, item) + "\n"))
+            say(dim(_carry_out(key, fact["id"], request) + "\n"))
         except UserError as error:
             warn(str(error))
 
 
-def _carry_out(key: str, item: Json) -> str:
-    id = item["fact"]["id"]
+def _carry_out(key: str, id: str, request: CorrectionRequest | None) -> str:
     if key == EDIT and (text := _ask_wording()):
-        show_fact(call("corrections.edit", id=id, text=text)["fact"])
+        show_fact(call(EDIT_FACT, id=id, text=text)["fact"])
         return "Edited."
     if key not in (APPROVE, REJECT):
         return "Skipped."
-    if "action" in item:
-        call("corrections.decide", action=item["action"], accept=key == APPROVE)
+    if request:
+        call(DECIDE, action=request["action"], accept=key == APPROVE)
     else:
-        call("corrections.approve" if key == APPROVE else "corrections.forget", id=id)
+        call(APPROVE_FACT if key == APPROVE else FORGET, id=id)
     return "Approved." if key == APPROVE else "Rejected."
 
 

@@ -1,4 +1,4 @@
-"""The standard streams, whatever state a shell hands them over in."""
+"""Handling of standard streams that are closed, piped or in another encoding."""
 
 import io
 import os

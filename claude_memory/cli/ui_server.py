@@ -1,4 +1,4 @@
-"""Has the service open the page's port, and undoes what it had to start for that."""
+"""Opens the web page's port for the `ui` command, and stops any service that it started."""
 
 import os
 import signal
@@ -13,6 +13,7 @@ from claude_memory.cli.invoke import LOCK_TIMEOUT_SECONDS, call
 from claude_memory.client.on_demand import start_service
 from claude_memory.client.operations import call_service
 from claude_memory.client.wire import NoServiceError
+from claude_memory.contracts.web import CLOSE_PORT, MENU_CHOICES, OPEN_PORT
 from claude_memory.errors import UserError
 
 RENEW_SECONDS = 2
@@ -42,7 +43,7 @@ class UiServer:
             os.kill(self._child, signal.SIGTERM)
             os.waitpid(self._child, 0)
         with suppress(NoServiceError):
-            call_service("web.close_port", {"holder": self._holder})
+            call_service(CLOSE_PORT, {"holder": self._holder})
         return kind is KeyboardInterrupt
 
     def open(self) -> str:
@@ -51,15 +52,15 @@ class UiServer:
         while time.monotonic() < deadline:
             asked = {"port": self._port, "holder": self._holder, "stay": self.must_stay}
             with suppress(NoServiceError):
-                opened = call_service("web.open_port", asked)
+                opened = call_service(OPEN_PORT, asked)
                 self._port, self.must_stay = opened["port"], opened["stay"]
-                return str(opened["url"])
+                return opened["url"]
             if not has_started:
                 self._child, has_started = start_service(), True
             elif not self._is_child_running() and not self.must_stay:
                 break
             time.sleep(RETRY_SECONDS)
-        call("web.choices")  # Names the cause, if it is the database.
+        call(MENU_CHOICES)  # Names the cause, if it is the database.
         raise UserError("the service did not start: `claude-memory serve` shows why")
 
     def stay(self) -> None:

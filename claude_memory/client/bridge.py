@@ -25,6 +25,7 @@ from claude_memory.client.wire import (
     post,
     too_large,
 )
+from claude_memory.contracts.service import ATTEND, GIVE_WAY
 from claude_memory.errors import UserError
 
 Json = dict[str, Any]
@@ -90,10 +91,10 @@ class Bridge:
     def attend(self) -> None:
         """Stay connected, which is what keeps an on-demand service alive."""
         with suppress(NoServiceError, UserError):  # The first request starts one, or says why not.
-            call_service("service.give_way", {"to_version": __version__})
+            call_service(GIVE_WAY, {"to_version": __version__})
         while True:
             with suppress(NoServiceError, UserError):
-                call_service("service.attend")
+                call_service(ATTEND)
             time.sleep(1)
 
     def carry(self, line: bytes) -> None:

@@ -21,6 +21,7 @@ from claude_memory.capture.follow import catch_up, follow
 from claude_memory.capture.runner import Capture
 from claude_memory.client.operations import call_service
 from claude_memory.client.wire import NoServiceError
+from claude_memory.contracts.service import GIVE_WAY
 from claude_memory.daemon.sd_notify import report_health
 from claude_memory.daemon.socket_app import SocketApp
 from claude_memory.errors import UserError
@@ -160,7 +161,7 @@ async def _take_over(memory: Memory) -> bool:
             if time.monotonic() > deadline:
                 raise
         try:
-            holder = await anyio.to_thread.run_sync(call_service, "service.give_way", arguments)
+            holder = await anyio.to_thread.run_sync(call_service, GIVE_WAY, arguments)
         except NoServiceError:
             holder = None
         if holder and not holder["gives_way"]:

@@ -12,6 +12,7 @@ from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from claude_memory.client.wire import AGENT_HEADER, MAX_EVENT_BYTES, MAX_REQUEST_BYTES
+from claude_memory.contracts.operation import Operation
 from claude_memory.errors import UsageError, UserError
 from claude_memory.log import Event, describe_error, log
 from claude_memory.records.text import Json
@@ -101,7 +102,7 @@ class SocketApp:
 
     async def _outcome(self, name: str, caller: Caller, arguments: Json) -> Json:
         try:
-            return {"result": await perform(self._memory, caller, name, arguments)}
+            return {"result": await perform(self._memory, caller, Operation(name), arguments)}
         except Exception as error:
             if not isinstance(error, UserError):
                 log(Event.OPERATION_FAILED, logging.ERROR, name=name, cause=describe_error(error))

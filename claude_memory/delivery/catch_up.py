@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable
 
 import anyio
 
+from claude_memory.contracts.capture import INGEST
 from claude_memory.errors import UserError
 from claude_memory.files.folder_access import in_folder
 from claude_memory.service.context import Caller, Memory
@@ -21,13 +22,13 @@ async def catch_up(memory: Memory, transcript: str | None = None) -> None:
     is_there = await in_folder(transcript, os.path.isfile, transcript) if transcript else False
     if is_there:
         try:
-            await perform(memory, Caller(), "capture.ingest", {"paths": [transcript]})
+            await perform(memory, Caller(), INGEST, {"paths": [transcript]})
             return
         except UserError as error:
             if isinstance(error, StoreError):
                 raise
     if transcript or not memory.capture or memory.capture.files_known < QUICK_SCAN_FILES:
-        await perform(memory, Caller(), "capture.ingest", {})
+        await perform(memory, Caller(), INGEST, {})
     else:
         for job in memory.capture.offer_recent():
             await job.done.wait()

@@ -10,6 +10,7 @@ import anyio
 import orjson
 
 from claude_memory.client.warn_once import forget_mention, is_first_mention
+from claude_memory.contracts.maintenance import SWEEP
 from claude_memory.delivery.catch_up import catch_up, catch_up_briefly
 from claude_memory.delivery.hook_events import EventKind, HookEvent, parse_event
 from claude_memory.delivery.session_start import brief_at_start
@@ -88,7 +89,7 @@ async def _tidy_up(memory: Memory, event: HookEvent) -> None:
     if event.folder:
         await refresh_snapshots(memory, event.folder)
     everywhere = Caller(all_projects=True)
-    await perform(memory, everywhere, "maintenance.sweep", {"budget_seconds": SWEEP_SECONDS})
+    await perform(memory, everywhere, SWEEP, {"budget_seconds": SWEEP_SECONDS})
 
 
 async def _answer(memory: Memory, event: HookEvent, agent: str | None) -> bytes:

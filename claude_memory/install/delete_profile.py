@@ -10,6 +10,7 @@ from pathlib import Path
 
 from claude_memory.client.operations import call_service
 from claude_memory.client.wire import NoServiceError
+from claude_memory.contracts.service import GIVE_WAY
 from claude_memory.errors import UserError
 from claude_memory.paths import HOME_VARIABLE
 from claude_memory.store.lock import LockedError, writer_lock
@@ -88,7 +89,7 @@ def _acquire_writer_lock(data: Path) -> ExitStack:
             if time.monotonic() > deadline:
                 raise
         with suppress(NoServiceError):
-            if not (holder := call_service("service.give_way"))["gives_way"]:
+            if not (holder := call_service(GIVE_WAY))["gives_way"]:
                 running = f"`claude-memory serve` is running (pid {holder['pid']})"
                 raise UserError(f"the data was kept, because {running}: stop it first")
         time.sleep(LOCK_RETRY_SECONDS)

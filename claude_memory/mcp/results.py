@@ -1,4 +1,4 @@
-"""A tool's result: one compact JSON object of bounded length."""
+"""Serializes a tool's result as one compact JSON object of bounded length."""
 
 import json
 from typing import Any

@@ -96,7 +96,7 @@ async def _call(memory: Memory, caller: Caller, params: types.CallToolRequestPar
     arguments = dict(params.arguments or {})
     if tool.spans_projects:
         caller = _widened(memory, caller, arguments.pop(ALL_PROJECTS, None))
-    result = await perform(memory, caller, tool.operation, arguments)
+    result = dict(await perform(memory, caller, tool.operation, arguments))
     if caller.folder is None and not caller.all_projects:
         result["note"] = NO_PROJECT
     return bounded(result, tool.for_more)

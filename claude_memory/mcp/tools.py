@@ -1,7 +1,23 @@
-"""The tools. Every conversation pays for this list, so each word in it has to earn its place."""
+"""The MCP tools and their schemas, kept terse because every conversation pays for their tokens."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
+from claude_memory.contracts.corrections import (
+    FORGET,
+    PROMOTE,
+    REMEMBER,
+    RESOLVE,
+    STORE_EXTRACTION,
+    CorrectionResult,
+)
+from claude_memory.contracts.distill import LEARN
+from claude_memory.contracts.facts import EXPLAIN, LIST_CHANGES, LIST_CONFLICTS
+from claude_memory.contracts.history import GET, RECAP, TIMELINE
+from claude_memory.contracts.maintenance import SWEEP
+from claude_memory.contracts.operation import Operation
+from claude_memory.contracts.search import RECALL, SEARCH
+from claude_memory.contracts.status import STATUS
 from claude_memory.records.text import Json
 
 ALL_PROJECTS = "all_projects"
@@ -41,7 +57,7 @@ class McpTool:
     """An MCP tool: its name, its arguments, and the operation that it runs."""
 
     name: str
-    operation: str
+    operation: Operation[Mapping[str, object]]
     description: str
     arguments: Json = field(default_factory=dict)
     required: tuple[str, ...] = ()
@@ -62,15 +78,15 @@ class McpTool:
         return replace(self, arguments=self.arguments | extra)
 
 
-def _correction(name: str, description: str) -> McpTool:
+def _correction(name: str, operation: Operation[CorrectionResult], description: str) -> McpTool:
     arguments = {"id": _TEXT, "quote": _QUOTE}
-    return McpTool(f"memory_{name}", f"corrections.{name}", description, arguments, ("id",), True)
+    return McpTool(name, operation, description, arguments, ("id",), True)
 
 
 TOOLS = (
     McpTool(
         "memory_recall",
-        "search.recall",
+        RECALL,
         "Facts with receipts, then the best messages, from past sessions in this project. Use it "
         "before asking the user about decisions, conventions or earlier work.",
         {"query": _TEXT, "also": _ALSO, "limit": _COUNT},
@@ -79,7 +95,7 @@ TOOLS = (
     ),
     McpTool(
         "memory_search",
-        "search.search",
+        SEARCH,
         "Search past conversations. An error text finds how it was fixed; a path, who changed it "
         "and why. Gives excerpts, with ids for memory_get.",
         {
@@ -95,7 +111,7 @@ TOOLS = (
     ),
     McpTool(
         "memory_recap",
-        "history.recap",
+        RECAP,
         "What was asked, done (commits, PRs) and left open: in the last session, or all since a "
         "time.",
         {"since": _TIME, **dict.fromkeys(("session", "branch"), _TEXT), "offset": _COUNT},
@@ -103,7 +119,7 @@ TOOLS = (
     ),
     McpTool(
         "memory_timeline",
-        "history.timeline",
+        TIMELINE,
         "What surrounds a message id, or a whole session, or a file's history. tail: the last N. "
         "talk: no tool calls.",
         dict.fromkeys(("id", "session", "file"), _TEXT)
@@ -112,14 +128,14 @@ TOOLS = (
     ),
     McpTool(
         "memory_get",
-        "history.get",
+        GET,
         "The full text of messages.",
         {"ids": {"type": "array", "items": _TEXT}, "offset": _COUNT},
         ("ids",),
     ),
     McpTool(
         "memory_explain",
-        "facts.explain",
+        EXPLAIN,
         "A fact's receipts, what it replaced and what replaced it.",
         {"id": _TEXT},
         ("id",),
@@ -127,31 +143,31 @@ TOOLS = (
     ),
     McpTool(
         "memory_changes",
-        "facts.changes",
+        LIST_CHANGES,
         "Facts that began or ceased to hold.",
         {"since": _TIME},
         for_more="run `claude-memory changes`",
     ),
     McpTool(
         "memory_conflicts",
-        "facts.conflicts",
+        LIST_CONFLICTS,
         "Facts that contradict each other.",
         for_more="settle these, or run `claude-memory conflicts`",
     ),
     McpTool(
         "memory_remember",
-        "corrections.remember",
+        REMEMBER,
         "Store one lasting rule, decision or preference, as a sentence. Not task details.",
         {"text": _TEXT, "scope": _SCOPE, "quote": _QUOTE},
         ("text",),
         writes=True,
     ),
-    _correction("forget", "Retire a wrong fact. It can be undone."),
-    _correction("promote", "Make a fact hold in all projects."),
-    _correction("resolve", "Settle a conflict: this fact wins."),
+    _correction("memory_forget", FORGET, "Retire a wrong fact. It can be undone."),
+    _correction("memory_promote", PROMOTE, "Make a fact hold in all projects."),
+    _correction("memory_resolve", RESOLVE, "Settle a conflict: this fact wins."),
     McpTool(
         "memory_store_extraction",
-        "corrections.store_extraction",
+        STORE_EXTRACTION,
         'Store lasting facts from this conversation. The signal {"kind":"supersession"} says that '
         "they replace what held before.",
         {
@@ -163,15 +179,15 @@ TOOLS = (
     ),
     McpTool(
         "memory_learn",
-        "distill.learn",
+        LEARN,
         "Learn from past sessions, when the user asks. Answer each request in the next call.",
         {"answer": {"type": "object"}},
         writes=True,
     ),
-    McpTool("memory_status", "status.status", "Health and size of the memory."),
+    McpTool("memory_status", STATUS, "Health and size of the memory."),
     McpTool(
         "memory_sweep_now",
-        "maintenance.sweep",
+        SWEEP,
         "Expire stale proposals and tidy the store.",
         {"budget_seconds": {"type": "number"}},
         writes=True,

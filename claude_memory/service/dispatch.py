@@ -29,11 +29,6 @@ _IMPLEMENTATIONS: dict[str, Implementation] = {}
 _MAX_NUMBER = 2**53
 
 
-def operation(function: Callable[P, Awaitable[Json]]) -> Callable[P, Awaitable[Json]]:
-    _IMPLEMENTATIONS[f"{function.__module__.rpartition('.')[2]}.{function.__name__}"] = function
-    return function
-
-
 def implements(
     handle: Operation[Result],
 ) -> Callable[[Callable[P, Awaitable[Result]]], Callable[P, Awaitable[Result]]]:
@@ -46,9 +41,11 @@ def implements(
     return register
 
 
-async def perform(memory: Memory, caller: Caller, name: str, arguments: Json) -> Json:
+async def perform(
+    memory: Memory, caller: Caller, operation: Operation[Result], arguments: Json
+) -> Result:
     """Run an operation. Raises UsageError, naming the argument, if one is not valid."""
-    return cast(Json, await _find(name)(memory, caller, **validated(name, arguments)))
+    return cast(Result, await _find(operation)(memory, caller, **validated(operation, arguments)))
 
 
 def parameters_of(name: str) -> dict[str, inspect.Parameter]:

@@ -1,13 +1,39 @@
-"""The web page's private HTTP API. It ships with the page, and may change with it."""
+"""The web page's private HTTP API: the operations it may call, and its stream of changes."""
 
 import logging
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Mapping
 
 import anyio
 import orjson
 from starlette.requests import Request
 from starlette.responses import Response, StreamingResponse
 
+from claude_memory.contracts.brief import BRIEF
+from claude_memory.contracts.corrections import (
+    APPROVE_FACT,
+    DECIDE,
+    EDIT_FACT,
+    FORGET,
+    PROMOTE,
+    RESOLVE,
+    RESTORE_FACT,
+    UNDO,
+)
+from claude_memory.contracts.facts import EXPLAIN
+from claude_memory.contracts.history import LIST_SESSIONS
+from claude_memory.contracts.operation import Operation
+from claude_memory.contracts.search import SEARCH
+from claude_memory.contracts.status import STATUS
+from claude_memory.contracts.web import (
+    ACTIVITY,
+    COMPLETE_WORD,
+    CONVERSATION,
+    FACT_PAGE,
+    MENU_CHOICES,
+    RECENT_PROBLEMS,
+    SLOT_HISTORY,
+    WAITING,
+)
 from claude_memory.errors import UsageError, UserError
 from claude_memory.log import Event, describe_error, log
 from claude_memory.records.text import Json, storable
@@ -16,27 +42,27 @@ from claude_memory.service.dispatch import perform
 
 OPERATIONS = frozenset(
     {
-        "brief.context",
-        "corrections.approve",
-        "corrections.decide",
-        "corrections.edit",
-        "corrections.forget",
-        "corrections.promote",
-        "corrections.resolve",
-        "corrections.restore",
-        "corrections.undo",
-        "facts.explain",
-        "history.sessions",
-        "web.activity",
-        "web.choices",
-        "web.completion",
-        "web.conversation",
-        "web.fact_list",
-        "web.recent_problems",
-        "web.slot",
-        "web.waiting",
-        "search.search",
-        "status.status",
+        BRIEF,
+        APPROVE_FACT,
+        DECIDE,
+        EDIT_FACT,
+        FORGET,
+        PROMOTE,
+        RESOLVE,
+        RESTORE_FACT,
+        UNDO,
+        EXPLAIN,
+        LIST_SESSIONS,
+        ACTIVITY,
+        MENU_CHOICES,
+        COMPLETE_WORD,
+        CONVERSATION,
+        FACT_PAGE,
+        RECENT_PROBLEMS,
+        SLOT_HISTORY,
+        WAITING,
+        SEARCH,
+        STATUS,
     }
 )
 CHANGE_GAP_SECONDS = 0.25
@@ -51,7 +77,7 @@ async def call_operation(memory: Memory, request: Request) -> Response:
         return _json({"error": "the page has no such operation: reload it"}, 404)
     try:
         caller, arguments = _parse(await request.body())
-        return _json(await perform(memory, caller, name, arguments))
+        return _json(await perform(memory, caller, Operation(name), arguments))
     except UserError as error:
         return _json({"error": storable(str(error))}, 400)
     except Exception as error:
@@ -87,5 +113,5 @@ def _parse(body: bytes) -> tuple[Caller, Json]:
     return Caller(folder=project, all_projects=project is None), document.get("arguments", {})
 
 
-def _json(content: Json, status: int = 200) -> Response:
+def _json(content: Mapping[str, object], status: int = 200) -> Response:
     return Response(orjson.dumps(content), status, media_type="application/json")

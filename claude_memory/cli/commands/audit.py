@@ -1,4 +1,4 @@
-"""Auditing what Claude Code loads."""
+"""The `audit` command, which reports on the instruction files that Claude Code loads."""
 
 import sys
 from typing import Annotated
@@ -20,8 +20,17 @@ from claude_memory.cli.output import (
     table,
     tilde,
 )
+from claude_memory.contracts.audit import (
+    APPLY_AUDIT_FIX,
+    AUDIT,
+    PLAN_AUDIT_FIX,
+    AuditedFile,
+    AuditFixResult,
+    AuditReport,
+    FindingJson,
+)
+from claude_memory.contracts.operation import CallerFields
 from claude_memory.errors import UsageError, UserError
-from claude_memory.records.text import Json
 
 commands = typer.Typer()
 
@@ -56,9 +65,9 @@ def audit(
             raise UsageError("--filter reads a JSON list of files on standard input: pipe one in")
         _filter()
         return
-    fixed = _fix(caller_here(project), yes, as_json) if fix else {}
-    result = call("audit.report", caller_here(project)) | fixed
-    emit(result, as_json, _show)
+    fixed = _fix(caller_here(project), yes, as_json) if fix else None
+    result = call(AUDIT, caller_here(project))
+    emit({**result, **(fixed or {})}, as_json, lambda _: _show(result, fixed))
     if max_tokens is not None and result["tokens"] > max_tokens:
         raise UserError(f"{result['tokens']:,} tokens are loaded, over the limit of {max_tokens:,}")
 
@@ -71,22 +80,22 @@ def _filter() -> None:
     say_unbroken(json.dumps(without_duplicates(sys.stdin.buffer.read())))
 
 
-def _fix(caller: Json, yes: bool, as_json: bool) -> Json:
-    plan = call("audit.plan", caller)
+def _fix(caller: CallerFields, yes: bool, as_json: bool) -> AuditFixResult:
+    plan = call(PLAN_AUDIT_FIX, caller)
     if not plan["diffs"]:
         return {"fixed": [], "backup": None}
     for line in "\n".join(plan["diffs"]).split("\n"):
         color = _DIFF_COLORS.get(line[:1])
         typer.echo(styled(line, color) if color else plain(line), err=as_json)
     confirm(f"Change {plural(len(plan['diffs']), 'file')}?", yes)
-    return call("audit.fix", caller, digest=plan["digest"])
+    return call(APPLY_AUDIT_FIX, caller, digest=plan["digest"])
 
 
-def _show(result: Json) -> None:
-    if result.get("fixed"):
-        changed = plural(len(result["fixed"]), "file")
-        say(f"Changed {changed}. The old text is in {tilde(result['backup'])}\n")
-    elif "fixed" in result:
+def _show(result: AuditReport, fixed: AuditFixResult | None) -> None:
+    if fixed and fixed["fixed"]:
+        changed = plural(len(fixed["fixed"]), "file")
+        say(f"Changed {changed}. The old text is in {tilde(fixed['backup'])}\n")
+    elif fixed:
         say("There is no exact repeat that is safe to remove.\n")
     _show_files("Loaded in every conversation", result["files"])
     _show_files("Loaded when needed", result["on_demand"])
@@ -106,7 +115,7 @@ def _show(result: Json) -> None:
         say(dim(f"`claude-memory audit --fix` mends {fixable} of them."))
 
 
-def _show_files(title: str, files: list[Json]) -> None:
+def _show_files(title: str, files: list[AuditedFile]) -> None:
     if files:
         heading(title)
         rows = [(f"{f['tokens']:6,}", f["scope"], tilde(f["path"]), f["reason"]) for f in files]
@@ -114,7 +123,7 @@ def _show_files(title: str, files: list[Json]) -> None:
         say()
 
 
-def _show_finding(finding: Json) -> None:
+def _show_finding(finding: FindingJson) -> None:
     cost = dim(f"({plural(finding['tokens'], 'token')})") if finding["tokens"] else ""
     say(styled(f"{tilde(finding['path'])}:{finding['line']}", "yellow"), finding["message"], cost)
     say(dim(finding["fix"]), indent=2)

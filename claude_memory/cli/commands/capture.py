@@ -1,4 +1,4 @@
-"""What is read, and when."""
+"""Commands that control capture: `ingest`, `pause`, `resume`, `sources` and `projects`."""
 
 import os
 from typing import Annotated
@@ -11,8 +11,11 @@ from claude_memory.cli.output import emit, fail_if_any, plural, say, size
 from claude_memory.cli.views.sources import NO_TRANSCRIPTS, show_problems, show_sources, show_trace
 from claude_memory.client.operations import call_service
 from claude_memory.client.wire import NoServiceError
-from claude_memory.contracts.session_pauses import PAUSE_SESSION, RESUME_SESSION
-from claude_memory.records.text import Json
+from claude_memory.contracts.capture import INGEST, IngestResult
+from claude_memory.contracts.pausing import PAUSE, RESUME
+from claude_memory.contracts.session_pauses import PAUSE_SESSION, RESUME_SESSION, SessionPauseResult
+from claude_memory.contracts.sources import TRY_FILE
+from claude_memory.contracts.status import LIST_SOURCES, SourceList
 
 commands = typer.Typer()
 sources = typer.Typer(epilog=examples("sources", "sources test session.jsonl"))
@@ -47,7 +50,7 @@ def ingest(
 ) -> None:
     """Read what is new in these files or folders, or in every source."""
 
-    def show(result: Json) -> None:
+    def show(result: IngestResult) -> None:
         files, new = (
             plural(result["files"], "transcript"),
             plural(result["messages"], "new message"),
@@ -59,7 +62,7 @@ def ingest(
         say(f"The memory holds {plural(result['facts'], 'active fact')}.")
 
     result = call(
-        "capture.ingest",
+        INGEST,
         caller_everywhere(project, all_projects),
         doing="Reading transcripts",
         paths=[absolute(path) for path in (*(paths or ()), transcript_path) if path],
@@ -76,7 +79,7 @@ def ingest(
 def pause(session: OnlySession = None, as_json: AsJson = False) -> None:
     """Stop capturing. What is said until `resume` is never stored."""
 
-    def show_session(result: Json) -> None:
+    def show_session(result: SessionPauseResult) -> None:
         id = result["session_id"]
         say(f"Session {id} is paused: it is neither captured nor briefed.")
         say(f"What it said before is kept. `claude-memory forget --purge {id}` erases that.")
@@ -85,9 +88,9 @@ def pause(session: OnlySession = None, as_json: AsJson = False) -> None:
         emit(call(PAUSE_SESSION, caller_here(None), session=_named(session)), as_json, show_session)
         return
     try:  # A running service goes on capturing while config.toml has a mistake.
-        result = call_service("pausing.pause")
+        result = call_service(PAUSE)
     except NoServiceError:
-        result = call("pausing.pause")
+        result = call(PAUSE)
     emit(result, as_json, lambda _: say("Paused until `claude-memory resume`."))
 
 
@@ -95,7 +98,7 @@ def pause(session: OnlySession = None, as_json: AsJson = False) -> None:
 def resume(session: OnlySession = None, as_json: AsJson = False) -> None:
     """Start capturing again."""
     emit(
-        call("pausing.resume")
+        call(RESUME)
         if session is None
         else call(RESUME_SESSION, caller_here(None), session=_named(session)),
         as_json,
@@ -113,12 +116,12 @@ def _named(session: str) -> str:
 def list_sources(context: typer.Context, as_json: AsJson = False) -> None:
     """List where transcripts are looked for, and what was found."""
 
-    def show(result: Json) -> None:
+    def show(result: SourceList) -> None:
         show_sources(result["sources"])
         show_problems(result["problems"])
 
     if context.invoked_subcommand is None:
-        emit(result := call("status.sources"), as_json, show)
+        emit(result := call(LIST_SOURCES), as_json, show)
         raise typer.Exit(1 if result["problems"] else 0)
 
 
@@ -130,5 +133,5 @@ def try_source(
     as_json: AsJson = False,
 ) -> None:
     """Show how each record of a file would be read, or why it is skipped. Nothing is stored."""
-    result = call("sources.try_file", path=absolute(file), source=source, limit=limit)
+    result = call(TRY_FILE, path=absolute(file), source=source, limit=limit)
     emit(result, as_json, show_trace)

@@ -1,4 +1,4 @@
-"""Correcting the memory."""
+"""Commands that state, correct, review and purge facts."""
 
 from collections.abc import Callable
 from typing import Annotated
@@ -18,9 +18,21 @@ from claude_memory.cli.output import (
     tilde,
 )
 from claude_memory.cli.views.facts import mention, show_fact
+from claude_memory.contracts.corrections import (
+    FORGET,
+    INBOX,
+    PROMOTE,
+    REMEMBER,
+    RESOLVE,
+    RESTORE_FACT,
+    CorrectionResult,
+    RememberResult,
+)
+from claude_memory.contracts.facts import EXPLAIN
+from claude_memory.contracts.projects import ANALYZE, AnalyzeResult
+from claude_memory.contracts.purge import PURGE, PurgeResult
 from claude_memory.errors import UsageError
 from claude_memory.records.ids import SHORT_ID
-from claude_memory.records.text import Json
 
 commands = typer.Typer()
 
@@ -44,12 +56,12 @@ def remember(
 ) -> None:
     """Store a fact. It outranks anything distilled."""
 
-    def show(result: Json) -> None:
+    def show(result: RememberResult) -> None:
         for fact in result["facts"]:
             show_fact(fact)
             if fact["status"] == "disputed":
                 say(dim(f"`claude-memory resolve {fact['id'][:SHORT_ID]}` makes this one win."))
-            for old in call("facts.explain", id=fact["id"])["replaced"][-1:]:
+            for old in call(EXPLAIN, id=fact["id"])["replaced"][-1:]:
                 say(dim("replaces"), *mention(old), indent=BELOW_ID)
         if root := result["fact"]["project"]:
             say(dim(f"Stored for {tilde(root)}."))
@@ -58,7 +70,7 @@ def remember(
         raise UsageError("the text has no words, so there is nothing to remember")
     scope = "global" if everywhere else None
     emit(
-        call("corrections.remember", caller_here(project), text=" ".join(text), scope=scope),
+        call(REMEMBER, caller_here(project), text=" ".join(text), scope=scope),
         as_json,
         show,
     )
@@ -85,21 +97,21 @@ def forget(
     if purge:
         _purge(id, yes, as_json)
     elif undo:
-        emit(call("corrections.restore", id=id), as_json, _outcome("It is back."))
+        emit(call(RESTORE_FACT, id=id), as_json, _outcome("It is back."))
     else:
-        emit(call("corrections.forget", id=id), as_json, _outcome("Add --undo to bring it back."))
+        emit(call(FORGET, id=id), as_json, _outcome("Add --undo to bring it back."))
 
 
 @commands.command(epilog=examples("promote 3f9a"))
 def promote(id: FactId, as_json: AsJson = False) -> None:
     """Make a fact hold in all projects."""
-    emit(call("corrections.promote", id=id), as_json, _outcome("It now holds in all projects."))
+    emit(call(PROMOTE, id=id), as_json, _outcome("It now holds in all projects."))
 
 
 @commands.command(epilog=examples("resolve 3f9a"))
 def resolve(id: FactId, as_json: AsJson = False) -> None:
     """Settle a conflict: this fact wins."""
-    emit(call("corrections.resolve", id=id), as_json, _outcome("The conflict is settled."))
+    emit(call(RESOLVE, id=id), as_json, _outcome("The conflict is settled."))
 
 
 @commands.command(epilog=examples("review", "review --json"))
@@ -109,25 +121,25 @@ def review(
     """Approve, edit or reject proposed facts, a key press each."""
     from claude_memory.cli.review import review_inbox
 
-    emit(call("corrections.inbox", caller_here(project, all_projects)), as_json, review_inbox)
+    emit(call(INBOX, caller_here(project, all_projects)), as_json, review_inbox)
 
 
 @commands.command(epilog=examples("analyze"))
 def analyze(project: ProjectFolder = None, as_json: AsJson = False) -> None:
     """Learn this project's stack from its manifests."""
 
-    def show(result: Json) -> None:
+    def show(result: AnalyzeResult) -> None:
         for fact in result["facts"]:
             show_fact(fact, receipts=1)
         if not result["facts"]:
             say("No manifest here names a stack.")
 
-    emit(result := call("projects.analyze", caller_here(project)), as_json, show)
+    emit(result := call(ANALYZE, caller_here(project)), as_json, show)
     fail_if_any(result["problems"])
 
 
-def _outcome(hint: str) -> Callable[[Json], None]:
-    def show(result: Json) -> None:
+def _outcome(hint: str) -> Callable[[CorrectionResult], None]:
+    def show(result: CorrectionResult) -> None:
         show_fact(result["fact"])
         say(dim(hint))
 
@@ -135,17 +147,17 @@ def _outcome(hint: str) -> Callable[[Json], None]:
 
 
 def _purge(id: str, yes: bool, as_json: bool) -> None:
-    def counts(report: Json) -> str:
+    def counts(report: PurgeResult) -> str:
         return f"{plural(report['messages'], 'message')} and {plural(len(report['facts']), 'fact')}"
 
-    def show(report: Json) -> None:
+    def show(report: PurgeResult) -> None:
         done = "Deleted {}, but some text is left" if report["problems"] else "Erased {}"
         say(f"{done.format(counts(report))}. These copies are out of reach:")
         for copy in report["out_of_reach"]:
             say("-", copy, indent=2, hang=2)
 
-    target = {"id": id, "folder": absolute(id)}
-    plan = call("purge.purge", None, **target, dry_run=True)
+    folder = absolute(id)
+    plan = call(PURGE, id=id, folder=folder, dry_run=True)
     name = tilde(plan["target"]) if plan["kind"] == "project" else plan["target"]
     facts = [f"  - {fact['text']}" for fact in plan["facts"][:FACTS_PREVIEWED]]
     if more := len(plan["facts"]) - len(facts):
@@ -153,7 +165,7 @@ def _purge(id: str, yes: bool, as_json: bool) -> None:
     backups = ["The automatic backups are deleted too."] if plan["backups_deleted"] else []
     what = [f"The {plan['kind']}: {name}", f"This erases {counts(plan)}.", *facts, *backups]
     confirm("\n".join([*what, "It cannot be undone. Go on?"]), yes)
-    # A service of an earlier version reports no problems.
-    report: Json = {"problems": []} | call("purge.purge", None, doing="Erasing", **target)
+    report = call(PURGE, doing="Erasing", id=id, folder=folder)
+    report.setdefault("problems", [])  # A service of an earlier version reports none.
     emit(report, as_json, show)
     fail_if_any(report["problems"])

@@ -1,4 +1,4 @@
-"""Trying the product without giving it anything."""
+"""The `demo` command, which runs on an invented history."""
 
 from typing import Annotated
 

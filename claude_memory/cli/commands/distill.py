@@ -1,4 +1,4 @@
-"""Distilling with a model."""
+"""The `distill` command, which has a model extract facts."""
 
 import sys
 from pathlib import Path

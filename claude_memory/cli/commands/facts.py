@@ -1,4 +1,4 @@
-"""Reading facts and their history."""
+"""Commands that read facts: `facts`, `explain`, `conflicts` and `changes`."""
 
 from itertools import groupby
 from typing import Annotated
@@ -20,7 +20,17 @@ from claude_memory.cli.output import (
 )
 from claude_memory.cli.views.facts import show_conflict, show_fact, show_receipt
 from claude_memory.cli.views.suggestions import suggest_where_to_look
-from claude_memory.records.text import Json, one_line
+from claude_memory.contracts.facts import (
+    EXPLAIN,
+    LIST_CHANGES,
+    LIST_CONFLICTS,
+    LIST_FACTS,
+    ChangeList,
+    ConflictList,
+    Explanation,
+    FactList,
+)
+from claude_memory.records.text import one_line
 
 commands = typer.Typer()
 
@@ -42,7 +52,7 @@ def facts(
 ) -> None:
     """List what is known about this project."""
 
-    def show(result: Json) -> None:
+    def show(result: FactList) -> None:
         if not result["facts"]:
             kind = "" if status == "all" else f"{status} "
             say(f"No {kind}facts" + (" at that time." if as_of else "."))
@@ -54,7 +64,7 @@ def facts(
                 show_fact(fact, indent=2)
 
     emit(
-        call("facts.listing", caller_here(project, all_projects), status=status, as_of=as_of),
+        call(LIST_FACTS, caller_here(project, all_projects), status=status, as_of=as_of),
         as_json,
         show,
     )
@@ -64,7 +74,7 @@ def facts(
 def explain(id: FactId, as_json: AsJson = False) -> None:
     """Show why a fact is believed, and its history."""
 
-    def show(result: Json) -> None:
+    def show(result: Explanation) -> None:
         fact = result["fact"]
         show_fact(fact)
         negation = "not " if fact["polarity"] == "negative" else ""
@@ -73,10 +83,13 @@ def explain(id: FactId, as_json: AsJson = False) -> None:
         heading("Receipts")
         for receipt in fact["receipts"]:
             show_receipt(receipt, indent=2)
-        for title, key in (("Replaced", "replaced"), ("Replaced by", "replaced_by")):
-            if result[key]:
+        for title, others in (
+            ("Replaced", result["replaced"]),
+            ("Replaced by", result["replaced_by"]),
+        ):
+            if others:
                 heading(title)
-            for other in result[key]:
+            for other in others:
                 show_fact(other, receipts=1, indent=2)
         if result["corrections"]:
             heading("Corrections")
@@ -88,7 +101,7 @@ def explain(id: FactId, as_json: AsJson = False) -> None:
             if quote := correction.get("quote"):
                 say(dim(f"“{one_line(quote)}”"), indent=4)
 
-    emit(call("facts.explain", id=id), as_json, show)
+    emit(call(EXPLAIN, id=id), as_json, show)
 
 
 @commands.command(epilog=examples("conflicts", "conflicts --all-projects"))
@@ -97,13 +110,13 @@ def conflicts(
 ) -> None:
     """List facts that contradict each other."""
 
-    def show(result: Json) -> None:
+    def show(result: ConflictList) -> None:
         for conflict in result["conflicts"]:
             show_conflict(conflict)
         hint = dim("`claude-memory resolve ID` keeps the fact that you name.")
         say(hint if result["conflicts"] else "No open conflicts.")
 
-    emit(call("facts.conflicts", caller_here(project, all_projects)), as_json, show)
+    emit(call(LIST_CONFLICTS, caller_here(project, all_projects)), as_json, show)
 
 
 @commands.command(epilog=examples("changes", "changes --since yesterday"))
@@ -115,7 +128,7 @@ def changes(
 ) -> None:
     """Show what began or ceased to hold."""
 
-    def show(result: Json) -> None:
+    def show(result: ChangeList) -> None:
         if not result["changes"]:
             say(f"Nothing has changed since {minute(result['since'])}.")
         for change in result["changes"]:
@@ -129,4 +142,4 @@ def changes(
                 hang=2,
             )
 
-    emit(call("facts.changes", caller_here(project, all_projects), since=since), as_json, show)
+    emit(call(LIST_CHANGES, caller_here(project, all_projects), since=since), as_json, show)

@@ -1,4 +1,4 @@
-"""Caring for the store."""
+"""Commands that maintain the store: `sweep`, `rebuild`, `backup`, `restore` and `db:init`."""
 
 import time
 from pathlib import Path
@@ -9,9 +9,17 @@ import typer
 from claude_memory.cli.invoke import absolute, call, caller_everywhere
 from claude_memory.cli.options import AllAsUsual, AsJson, DryRun, OnlyProject, Yes, examples
 from claude_memory.cli.output import confirm, emit, fail_if_any, plural, say, size, tilde, warn
+from claude_memory.contracts.backups import BACK_UP, RESTORE_BACKUP, RestoreResult
+from claude_memory.contracts.maintenance import (
+    INIT_DATABASE,
+    REBUILD,
+    REDACT,
+    SWEEP,
+    RedactResult,
+    SweepResult,
+)
 from claude_memory.errors import UsageError, UserError
 from claude_memory.records.ids import SHORT_ID
-from claude_memory.records.text import Json
 
 commands = typer.Typer()
 
@@ -29,7 +37,7 @@ def sweep(
     """Expire stale proposals, drop old routine tool lines, and give space back."""
     from claude_memory.records.times import SECOND, parse_duration
 
-    def show(result: Json) -> None:
+    def show(result: SweepResult) -> None:
         expired, removed = result["facts_expired"], result["messages_removed"]
         say(f"Expired {plural(expired, 'fact')} and removed {plural(removed, 'old message')}.")
         if not result["finished"]:
@@ -37,7 +45,7 @@ def sweep(
 
     seconds = parse_duration(f"{budget}s" if budget[-1:].isdecimal() else budget) / SECOND
     emit(
-        call("maintenance.sweep", caller_everywhere(project, all_projects), budget_seconds=seconds),
+        call(SWEEP, caller_everywhere(project, all_projects), budget_seconds=seconds),
         as_json,
         show,
     )
@@ -63,7 +71,7 @@ def rebuild(
     if dry_run:
         raise UsageError("--dry-run goes with --redact")
     emit(
-        call("maintenance.rebuild", caller_everywhere(project, all_projects), doing="Rebuilding"),
+        call(REBUILD, caller_everywhere(project, all_projects), doing="Rebuilding"),
         as_json,
         lambda r: say(
             f"Read {plural(r['sessions'], 'session')}: {plural(r['facts'], 'active fact')}."
@@ -77,7 +85,7 @@ def backup(
 ) -> None:
     """Take a consistent copy of the database, even while the service runs."""
     emit(
-        call("backups.backup", path=path and absolute(path)),
+        call(BACK_UP, path=path and absolute(path)),
         as_json,
         lambda result: say(f"Wrote {tilde(result['path'])} ({size(result['bytes'])})."),
     )
@@ -91,16 +99,17 @@ def restore(
 ) -> None:
     """Put a backup in the database's place. The present database is kept."""
 
-    def show(result: Json) -> None:
+    def show(result: RestoreResult) -> None:
         say(f"Restored {plural(result['messages'], 'message')}. Transcripts fill in what is newer.")
         if result["kept"]:
             say(f"The database that was there is now {tilde(result['kept'])}.")
 
     if empty == bool(path):
         raise UsageError("name a backup file, or pass --empty")
-    result = call("backups.restore", path=path and absolute(path))
-    _wait_until_gone(Path(result.pop("staged")))
-    emit(result, as_json, show)
+    result = call(RESTORE_BACKUP, path=path and absolute(path))
+    _wait_until_gone(Path(result["staged"]))
+    public = {name: value for name, value in result.items() if name != "staged"}
+    emit(public, as_json, lambda _: show(result))
     if not result["purges_carried_over"]:
         warn("the old database could not be read, so its purges were not carried over")
 
@@ -109,7 +118,7 @@ def restore(
 def db_init(as_json: AsJson = False) -> None:
     """Create the database, or bring it up to date. Other commands do so as needed."""
     emit(
-        call("maintenance.init_database"),
+        call(INIT_DATABASE),
         as_json,
         lambda r: say(f"{tilde(r['database'])} is ready."),
     )
@@ -117,22 +126,22 @@ def db_init(as_json: AsJson = False) -> None:
 
 def _redact(dry_run: bool, yes: bool, as_json: bool) -> None:
     if dry_run or not yes:
-        plan = call("maintenance.redact", doing="Looking for secrets", dry_run=True)
+        plan = call(REDACT, doing="Looking for secrets", dry_run=True)
         if dry_run or not _redacted_records(plan):
             emit(plan, as_json, lambda plan: say(_preview(plan)))
             return
         confirm(f"{_preview(plan)}\nIt cannot be undone. Go on?", yes)
-    emit(report := call("maintenance.redact", doing="Redacting"), as_json, _show_redaction)
+    emit(report := call(REDACT, doing="Redacting"), as_json, _show_redaction)
     fail_if_any(report["problems"])
 
 
-def _redacted_records(report: Json) -> str:
+def _redacted_records(report: RedactResult) -> str:
     """Such as "2 messages, 1 title". Empty if there are none."""
     counts = report["redacted"].items()
     return ", ".join(plural(count, name.removesuffix("s")) for name, count in counts if count)
 
 
-def _preview(plan: Json) -> str:
+def _preview(plan: RedactResult) -> str:
     if not (records := _redacted_records(plan)):
         return NO_SECRETS
     lines = [f"This takes secrets out of {records}."]
@@ -144,7 +153,7 @@ def _preview(plan: Json) -> str:
     return "\n".join(lines)
 
 
-def _show_redaction(report: Json) -> None:
+def _show_redaction(report: RedactResult) -> None:
     if not (records := _redacted_records(report)):
         say(NO_SECRETS)
         return

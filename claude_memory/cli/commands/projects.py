@@ -12,8 +12,17 @@ from claude_memory.cli.invoke import absolute, call, project_folder
 from claude_memory.cli.options import AsJson, Yes, examples
 from claude_memory.cli.output import confirm, day, emit, plural, say, table, tilde
 from claude_memory.cli.views.projects import show_suggestions
+from claude_memory.contracts.projects import (
+    LIST_PROJECTS,
+    MERGE_PROJECTS,
+    SPLIT_PROJECT,
+    SUGGEST_JOINS,
+    MergeResult,
+    ProjectList,
+    SplitResult,
+    SuggestionList,
+)
 from claude_memory.errors import UsageError, UserError
-from claude_memory.records.text import Json
 
 MAX_SUGGESTIONS_LISTED = 5
 
@@ -24,11 +33,15 @@ projects = typer.Typer(
 commands.add_typer(projects, name="projects")
 
 
+class _Overview(ProjectList, SuggestionList):
+    """What `projects` prints."""
+
+
 @projects.callback(invoke_without_command=True)
 def list_projects(context: typer.Context, as_json: AsJson = False) -> None:
     """List the known projects, and join or split them."""
 
-    def show(result: Json) -> None:
+    def show(result: _Overview) -> None:
         if not result["projects"]:
             say("No projects yet. `claude-memory ingest` reads your transcripts.")
             return
@@ -39,7 +52,7 @@ def list_projects(context: typer.Context, as_json: AsJson = False) -> None:
                     tilde(p["root"])
                     + (f" (+{len(p['joined'])})" if p["joined"] else "")
                     + (" (excluded)" if p["excluded"] else ""),
-                    *(f"{p[count]:,}" for count in ("sessions", "messages", "facts")),
+                    *(f"{count:,}" for count in (p["sessions"], p["messages"], p["facts"])),
                     day(p["last_active"]),
                 )
                 for p in result["projects"]
@@ -52,20 +65,21 @@ def list_projects(context: typer.Context, as_json: AsJson = False) -> None:
             show_suggestions(result["suggestions"], MAX_SUGGESTIONS_LISTED)
 
     if context.invoked_subcommand is None:
-        emit(call("projects.listing") | call("projects.suggest"), as_json, show)
+        overview: _Overview = {**call(LIST_PROJECTS), **call(SUGGEST_JOINS)}
+        emit(overview, as_json, show)
 
 
 @projects.command(epilog=examples("projects suggest"))
 def suggest(as_json: AsJson = False) -> None:
     """List the projects that are probably one, with the evidence."""
 
-    def show(result: Json) -> None:
+    def show(result: SuggestionList) -> None:
         if result["suggestions"]:
             show_suggestions(result["suggestions"])
         else:
             say("No projects look like one.")
 
-    emit(call("projects.suggest"), as_json, show)
+    emit(call(SUGGEST_JOINS), as_json, show)
 
 
 @projects.command(
@@ -93,17 +107,17 @@ def merge(
     if names:
         emit(_merge_named(names[:-1], names[-1], dry_run), as_json, _show_merge)
         return
-    found = call("projects.suggest")["suggestions"]
+    found = call(SUGGEST_JOINS)["suggestions"]
     if found and not (yes or dry_run):
         if not as_json:
             show_suggestions(found, hint=False)
         confirm(f"Make {plural(len(found), 'join')}?", yes)
     merges = [
-        call("projects.merge", sources=[s["source"] for s in some], target=target, dry_run=dry_run)
+        call(MERGE_PROJECTS, sources=[s["source"] for s in some], target=target, dry_run=dry_run)
         for target, some in groupby(found, itemgetter("target"))
     ]
 
-    def show(result: Json) -> None:
+    def show(result: dict[str, list[MergeResult]]) -> None:
         for one in result["merges"]:
             _show_merge(one)
         if not result["merges"]:
@@ -119,23 +133,23 @@ def split(
 ) -> None:
     """Undo a join, asked for or not. The project stays apart until you merge it."""
 
-    def show(result: Json) -> None:
+    def show(result: SplitResult) -> None:
         say(f"Split {tilde(result['project'])} from {', '.join(map(tilde, result['split_from']))}.")
 
-    listed = call("projects.listing")["projects"]
+    listed = call(LIST_PROJECTS)["projects"]
     roots = [each for p in listed for each in (p["root"], *p["joined"])]
-    emit(call("projects.split", root=_one_root(root, roots)), as_json, show)
+    emit(call(SPLIT_PROJECT, root=_one_root(root, roots)), as_json, show)
 
 
-def _merge_named(sources: list[str], target: str, dry_run: bool) -> Json:
-    roots = [project["root"] for project in call("projects.listing")["projects"]]
+def _merge_named(sources: list[str], target: str, dry_run: bool) -> MergeResult:
+    roots = [project["root"] for project in call(LIST_PROJECTS)["projects"]]
     target = _one_root(target, roots)
     others = [root for root in roots if root != target] or roots
     found = [root for name in sources for root in _matching_roots(name, others)]
-    return call("projects.merge", sources=found, target=target, dry_run=dry_run)
+    return call(MERGE_PROJECTS, sources=found, target=target, dry_run=dry_run)
 
 
-def _show_merge(result: Json) -> None:
+def _show_merge(result: MergeResult) -> None:
     kept = tilde(result["project"])
     if not result["sources"]:
         say(f"They are already one: {kept}.")

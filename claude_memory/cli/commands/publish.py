@@ -1,4 +1,4 @@
-"""Writing facts where agents load them by themselves."""
+"""The `publish` command, which writes facts into an instruction file."""
 
 from typing import Annotated
 
@@ -7,7 +7,7 @@ import typer
 from claude_memory.cli.invoke import call, caller_here
 from claude_memory.cli.options import AsJson, ProjectFolder, examples
 from claude_memory.cli.output import dim, emit, say, tilde
-from claude_memory.records.text import Json
+from claude_memory.contracts.publish import PUBLISH, PublishResult
 
 commands = typer.Typer()
 
@@ -50,7 +50,7 @@ def publish(
 ) -> None:
     """Write this project's facts into a file that agents load."""
 
-    def show(result: Json) -> None:
+    def show(result: PublishResult) -> None:
         for file in result["files"]:
             say(f"{file['status'].capitalize():9}", tilde(file["path"]))
             if mode == "local" and file["status"] == "created":
@@ -58,8 +58,14 @@ def publish(
         if not result["files"]:
             say("There is no such snapshot here.")
 
-    options: Json = {"granularity": granularity, "since": since, "add_import": add_import}
     result = call(
-        "publish.publish", caller_here(project), mode=mode, target=target, remove=remove, **options
+        PUBLISH,
+        caller_here(project),
+        mode=mode,
+        target=target,
+        remove=remove,
+        granularity=granularity,
+        since=since,
+        add_import=add_import,
     )
     emit(result, as_json, show)

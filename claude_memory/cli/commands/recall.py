@@ -1,4 +1,4 @@
-"""Asking the memory, and browsing its history."""
+"""Commands that query the memory and browse its history."""
 
 from typing import Annotated
 
@@ -17,7 +17,19 @@ from claude_memory.cli.views.messages import (
     show_turn,
 )
 from claude_memory.cli.views.suggestions import suggest_agents, suggest_where_to_look
-from claude_memory.records.text import Json
+from claude_memory.contracts.brief import BRIEF, BriefResult
+from claude_memory.contracts.history import (
+    GET,
+    LIST_SESSIONS,
+    RECAP,
+    TIMELINE,
+    GetResult,
+    RecapResult,
+    SessionList,
+    Timeline,
+)
+from claude_memory.contracts.search import RECALL, SEARCH, RecallResult, SearchResult
+from claude_memory.contracts.shapes import ShownMessage
 
 commands = typer.Typer()
 
@@ -64,17 +76,15 @@ def recall(
 ) -> None:
     """Answer from the facts, then from past conversations."""
 
-    def show(result: Json) -> None:
+    def show(result: RecallResult) -> None:
         if result["facts"]:
             heading("Facts")
         for fact in result["facts"]:
             show_fact(fact, receipts=1)
-        _show_matches(result, "messages", all_projects)
+        _show_matches(result, result["messages"], all_projects)
 
     caller = caller_here(project, all_projects)
-    emit(
-        call("search.recall", caller, query=" ".join(query), also=also, limit=limit), as_json, show
-    )
+    emit(call(RECALL, caller, query=" ".join(query), also=also, limit=limit), as_json, show)
 
 
 @commands.command(
@@ -110,7 +120,7 @@ def search(
 ) -> None:
     """Find messages in past conversations."""
     result = call(
-        "search.search",
+        SEARCH,
         caller_here(project, all_projects),
         query=" ".join(query) if query else None,
         also=also,
@@ -125,7 +135,7 @@ def search(
         since=since,
         until=until,
     )
-    emit(result, as_json, lambda result: _show_matches(result, "results", all_projects))
+    emit(result, as_json, lambda result: _show_matches(result, result["results"], all_projects))
     if agent and not result["results"] and not as_json:
         suggest_agents(agent)
 
@@ -143,7 +153,7 @@ def recap(
 ) -> None:
     """Show what was asked, done and left open in the latest session, or in others."""
 
-    def show(result: Json) -> None:
+    def show(result: RecapResult) -> None:
         for found in result["sessions"]:
             show_recap(found, with_project=all_projects)
         show_note(result)
@@ -152,7 +162,7 @@ def recap(
 
     caller = caller_here(project, all_projects)
     result = call(
-        "history.recap",
+        RECAP,
         caller,
         since=since,
         session=session,
@@ -180,7 +190,7 @@ def sessions(
 ) -> None:
     """List past conversations, the latest first."""
 
-    def show(result: Json) -> None:
+    def show(result: SessionList) -> None:
         if not result["total"]:
             say("No sessions.")
             suggest_where_to_look(all_projects)
@@ -192,7 +202,7 @@ def sessions(
 
     caller = caller_here(project, all_projects)
     result = call(
-        "history.sessions",
+        LIST_SESSIONS,
         caller,
         limit=limit,
         offset=offset,
@@ -228,7 +238,7 @@ def timeline(
 ) -> None:
     """Show what surrounds a message, or a session, or a file's history."""
 
-    def show(result: Json) -> None:
+    def show(result: Timeline) -> None:
         if "session" in result:
             show_session(result["session"])
             say()
@@ -238,7 +248,7 @@ def timeline(
 
     caller = caller_here(project, all_projects)
     result = call(
-        "history.timeline",
+        TIMELINE,
         caller,
         id=id,
         session=session,
@@ -258,13 +268,13 @@ def show(
 ) -> None:
     """Print messages or facts in full."""
 
-    def show_all(result: Json) -> None:
+    def show_all(result: GetResult) -> None:
         for message in result["messages"]:
             show_message(message, with_project=True)
         for fact in result["facts"]:
             show_fact(fact, receipts=None)
 
-    result = call("history.get", ids=ids)
+    result = call(GET, ids=ids)
     emit(result, as_json, show_all)
     if "missing" in result:
         warn(result["note"])
@@ -275,22 +285,24 @@ def show(
 def context(project: ProjectFolder = None, as_json: AsJson = False) -> None:
     """Print the brief that an agent gets at the start of a conversation."""
 
-    def show(result: Json) -> None:
+    def show(result: BriefResult) -> None:
         if result["text"]:
             say_unbroken(result["text"])
         else:
             aside("The brief is empty here.")
 
-    emit(call("brief.context", caller_here(project)), as_json, show)
+    emit(call(BRIEF, caller_here(project)), as_json, show)
 
 
-def _show_matches(result: Json, key: str, all_projects: bool) -> None:
+def _show_matches(
+    result: RecallResult | SearchResult, messages: list[ShownMessage], all_projects: bool
+) -> None:
     if "file_history" in result:
         show_file_history(result["file_history"])
-    if result[key] and (result.get("facts") or "file_history" in result):
+    if messages and (result.get("facts") or "file_history" in result):
         heading("Messages")
-    for message in result[key]:
+    for message in messages:
         show_message(message, with_project=all_projects)
     show_note(result)
-    if not (result[key] or result.get("facts") or "file_history" in result):
+    if not (messages or result.get("facts") or "file_history" in result):
         suggest_where_to_look(all_projects)

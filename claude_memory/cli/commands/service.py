@@ -1,4 +1,4 @@
-"""Running the service, and seeing how it is."""
+"""Commands that run the service, and show its status and log."""
 
 from contextlib import suppress
 from typing import Annotated
@@ -10,6 +10,7 @@ from claude_memory.cli.options import AllAsUsual, AsJson, OnlyProject, ProjectFo
 from claude_memory.cli.output import dim, emit, plural, say, size, styled, tilde
 from claude_memory.cli.streams import is_read
 from claude_memory.cli.views.sources import show_problems, show_sources
+from claude_memory.contracts.status import STATUS, StatusResult
 from claude_memory.errors import UserError
 from claude_memory.records.text import Json
 
@@ -23,7 +24,7 @@ def status(
     project: OnlyProject = None, all_projects: AllAsUsual = False, as_json: AsJson = False
 ) -> None:
     """Show what is captured and whether anything is wrong. Exits 1 if so."""
-    result = call("status.status", caller_everywhere(project, all_projects), brief_in=absolute("."))
+    result = call(STATUS, caller_everywhere(project, all_projects), brief_in=absolute("."))
     emit(result, as_json, _show_status)
     raise typer.Exit(1 if result["problems"] else 0)
 
@@ -89,7 +90,7 @@ def _how_it_starts() -> str:
     return "`claude-memory init` installs it"
 
 
-def _show_status(result: Json) -> None:
+def _show_status(result: StatusResult) -> None:
     def row(label: str, *pieces: object) -> None:
         say(dim(f"{label:9}"), *pieces, hang=10)
 

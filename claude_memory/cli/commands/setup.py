@@ -1,4 +1,4 @@
-"""Setting up, checking and removing: the service, and the agents' connections."""
+"""Commands that install, check and remove the service and the agents' connections."""
 
 from typing import TYPE_CHECKING, Annotated
 

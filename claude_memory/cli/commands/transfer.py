@@ -1,4 +1,4 @@
-"""Taking memory out, and bringing it in."""
+"""The `export` and `import` commands."""
 
 import sys
 from typing import Annotated
@@ -9,7 +9,7 @@ from claude_memory.cli.invoke import absolute, call, caller_everywhere, caller_h
 from claude_memory.cli.options import AllAsUsual, AsJson, DryRun, OnlyProject, examples
 from claude_memory.cli.output import dim, emit, fail_if_any, plural, say, tilde
 from claude_memory.cli.streams import discard_output
-from claude_memory.records.text import Json
+from claude_memory.contracts.transfer import IMPORT, ImportResult
 
 commands = typer.Typer()
 
@@ -69,7 +69,7 @@ def import_(
 ) -> None:
     """Merge in an export, another tool's memory, or Markdown."""
     result = call(
-        "transfer.run_import",
+        IMPORT,
         caller_here(project),
         doing="Importing",
         path=absolute(path),
@@ -80,7 +80,7 @@ def import_(
     fail_if_any(result["problems"])
 
 
-def _show_import(result: Json) -> None:
+def _show_import(result: ImportResult) -> None:
     found = ", ".join(f"{kind} {count:,}" for kind, count in result["found"].items())
     say(f"Read {_FORMATS[result['format']]}.", dim(f"({found})") if found else "")
     statuses = ", ".join(f"{count:,} {name}" for name, count in result["facts_by_status"].items())

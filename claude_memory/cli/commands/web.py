@@ -1,4 +1,4 @@
-"""Opening the web page."""
+"""The `ui` command, which opens the web page."""
 
 from typing import Annotated
 

@@ -1,4 +1,4 @@
-"""Runs real commands on the bundled history, in a home of its own."""
+"""The demo's tour: real commands, run on the bundled history in a temporary home."""
 
 import os
 import shlex

@@ -1,1 +1,1 @@
-"""The conversations that `init` and `uninstall` hold with a person."""
+"""The interactive steps of `init` and `uninstall`."""

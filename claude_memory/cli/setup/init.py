@@ -26,6 +26,11 @@ from claude_memory.cli.setup.questions import (
 )
 from claude_memory.cli.setup.views import show_changes
 from claude_memory.cli.views.facts import show_fact
+from claude_memory.contracts.capture import INGEST
+from claude_memory.contracts.facts import LIST_FACTS
+from claude_memory.contracts.maintenance import INIT_DATABASE
+from claude_memory.contracts.projects import LIST_PROJECTS
+from claude_memory.contracts.publish import PUBLISH
 from claude_memory.errors import UsageError, UserError
 from claude_memory.files.disk import checkout_of
 from claude_memory.install.agent_configs import agent_configs, choose_agents
@@ -211,10 +216,10 @@ def _carry_out(plan: InitPlan, settings: Settings) -> list[str]:
     except UserError as error:
         problems.append(f"the service did not start, so {ON_DEMAND}. {error}")
     if not settings.database.exists():
-        call("maintenance.init_database")
+        call(INIT_DATABASE)
     problems += _read_history()
     if plan.block_in:
-        call("publish.publish", caller_here(plan.block_in), target=_AGENTS_BLOCK.target)
+        call(PUBLISH, caller_here(plan.block_in), target=_AGENTS_BLOCK.target)
         plan.connection.journal.published.append(plan.block_in)
         plan.connection.journal.save()
     return problems
@@ -223,7 +228,7 @@ def _carry_out(plan: InitPlan, settings: Settings) -> list[str]:
 def _read_history() -> list[str]:
     """Returns the problems that reading met."""
     try:
-        result = call("capture.ingest", caller_everywhere(), doing="Reading transcripts")
+        result = call(INGEST, caller_everywhere(), doing="Reading transcripts")
     except KeyboardInterrupt:
         warn("interrupted. What was set up stays, and `claude-memory init` goes on from here")
         raise
@@ -246,9 +251,9 @@ def _show_reading(found: BackfillPreview, settings: Settings) -> None:
 
 def _show_memory() -> None:
     projects = [
-        p for p in call("projects.listing", caller_everywhere())["projects"] if not p["excluded"]
+        p for p in call(LIST_PROJECTS, caller_everywhere())["projects"] if not p["excluded"]
     ]
-    facts = call("facts.listing", caller_everywhere())["facts"]
+    facts = call(LIST_FACTS, caller_everywhere())["facts"]
     messages = plural(sum(project["messages"] for project in projects), "message")
     say()
     counts = f"{plural(len(facts), 'fact')} and {messages}"

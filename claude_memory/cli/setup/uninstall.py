@@ -7,6 +7,7 @@ from claude_memory import paths
 from claude_memory.cli.invoke import call, caller_here
 from claude_memory.cli.output import confirm, dim, heading, say, tilde, warn
 from claude_memory.cli.setup.views import show_changes
+from claude_memory.contracts.publish import PUBLISH
 from claude_memory.errors import UserError
 from claude_memory.install.connect import FileChange
 from claude_memory.install.delete_profile import delete_profile
@@ -53,7 +54,7 @@ def _withdraw_blocks(journal: InstallJournal) -> list[str]:
     failed = {}
     for root in filter(os.path.isdir, journal.published):
         try:
-            call("publish.publish", caller_here(root), target="agents", remove=True)
+            call(PUBLISH, caller_here(root), target="agents", remove=True)
         except UserError as error:
             failed[root] = str(error)
     journal.published = list(failed)

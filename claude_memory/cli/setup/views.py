@@ -1,4 +1,4 @@
-"""What `init` and `uninstall` both show."""
+"""Terminal views that `init` and `uninstall` share."""
 
 from collections.abc import Iterable
 

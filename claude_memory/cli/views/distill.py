@@ -3,8 +3,13 @@
 import json
 
 from claude_memory.cli.output import aside, dim, plural, say, say_unbroken, tilde, warn
+from claude_memory.contracts.distill import (
+    AnswerResult,
+    DistillEstimate,
+    DistillResult,
+    NextRequest,
+)
 from claude_memory.files.api_keys import keys_file, save_key
-from claude_memory.records.text import Json
 
 NONE_WAITING = "No turns are waiting for a model. `claude-memory ingest` reads any that are new."
 
@@ -15,7 +20,7 @@ def save_model_key(variable: str) -> None:
         aside(f"Saved {variable} for the service in {tilde(str(keys_file()))}.")
 
 
-def show_request(result: Json) -> None:
+def show_request(result: NextRequest) -> None:
     """Only the request goes to standard output, so that it can be piped to a model."""
     if (request := result["request"]) is None:
         warn("Nothing is left to read.")
@@ -26,7 +31,7 @@ def show_request(result: Json) -> None:
     warn(f"About {left} left, with this one. Give the answer to `claude-memory distill --answer`.")
 
 
-def show_answer(result: Json) -> None:
+def show_answer(result: AnswerResult) -> None:
     if result["stale"]:
         say("Nothing changed: that request is answered already, or out of date.")
         return
@@ -39,7 +44,7 @@ def show_answer(result: Json) -> None:
         say(dim(cause), indent=2)
 
 
-def show_estimate(result: Json) -> None:
+def show_estimate(result: DistillEstimate) -> None:
     if not result["turns"]:
         say(NONE_WAITING)
         return
@@ -54,7 +59,7 @@ def show_estimate(result: Json) -> None:
         say(dim("No model is set, so nothing is sent: see model.backend."))
 
 
-def show_run(result: Json) -> None:
+def show_run(result: DistillResult) -> None:
     if result["requests"]:
         found = (
             f"Read {plural(result['turns'], 'turn')} and found {plural(result['facts'], 'fact')}"

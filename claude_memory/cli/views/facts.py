@@ -1,4 +1,4 @@
-"""How facts, receipts and conflicts look on a terminal."""
+"""Terminal views of facts, receipts and conflicts."""
 
 from claude_memory.cli.output import (
     BELOW_ID,
@@ -9,8 +9,9 @@ from claude_memory.cli.output import (
     styled,
     tilde,
 )
+from claude_memory.contracts.shapes import ConflictJson, FactJson, FactSummary, ReceiptJson
 from claude_memory.records.ids import SHORT_ID
-from claude_memory.records.text import Json, one_line
+from claude_memory.records.text import one_line
 
 MAX_QUOTE = 160
 
@@ -19,10 +20,10 @@ _WEIGHT_TAGS = {1: "[weight 1]", 3: "[weight 3]"}
 _SPEAKERS = {"user": "you", "agent": "an agent", "observed": "observed", "import": "imported"}
 
 
-def show_fact(fact: Json, *, receipts: int | None = 0, indent: int = 0) -> None:
+def show_fact(fact: FactJson, *, receipts: int | None = 0, indent: int = 0) -> None:
     """With its latest `receipts` receipts, or with all of them for None."""
     status = fact["status"]
-    held = " to ".join(day(fact[end]) for end in ("valid_from", "valid_to") if fact[end])
+    held = " to ".join(day(end) for end in (fact["valid_from"], fact["valid_to"]) if end)
     tags = [
         "" if status == "active" else styled(f"[{status}]", _STATUS_COLORS.get(status, "red")),
         styled("[global]", "magenta") if fact["scope"] == "global" else "",
@@ -34,7 +35,7 @@ def show_fact(fact: Json, *, receipts: int | None = 0, indent: int = 0) -> None:
     if reason := fact.get("reason"):
         say(dim(f"why: {one_line(reason)}"), indent=below)
     for kind, literals in fact.get("when", {}).items():
-        if literals:
+        if literals and isinstance(literals, list):
             say(dim(f"when {kind}: {', '.join(map(one_line, literals))}"), indent=below)
     for rival in fact.get("conflicts_with", ()):
         say(styled("conflicts with", "yellow"), *mention(rival), indent=below)
@@ -42,7 +43,7 @@ def show_fact(fact: Json, *, receipts: int | None = 0, indent: int = 0) -> None:
         show_receipt(receipt, indent=below)
 
 
-def show_receipt(receipt: Json, *, indent: int = 0) -> None:
+def show_receipt(receipt: ReceiptJson, *, indent: int = 0) -> None:
     details = [
         _SPEAKERS[receipt["by"]],
         day(receipt["at"]),
@@ -53,11 +54,11 @@ def show_receipt(receipt: Json, *, indent: int = 0) -> None:
     say(dim(f"“{quote}” ({', '.join(filter(None, details))})"), indent=indent)
 
 
-def show_conflict(conflict: Json) -> None:
+def show_conflict(conflict: ConflictJson) -> None:
     say(styled("Conflict", "yellow"), dim(f"in {tilde(conflict['project'])}"))
     for fact in conflict["facts"]:
         say(*mention(fact), dim(f"[{fact['status']}]"), indent=2, hang=BELOW_ID)
 
 
-def mention(fact: Json) -> tuple[str, str, str]:
+def mention(fact: FactSummary) -> tuple[str, str, str]:
     return short_id(fact["id"]), one_line(fact["text"]), dim(day(fact["valid_from"]))

@@ -1,4 +1,6 @@
-"""How messages and sessions look on a terminal."""
+"""Terminal views of messages and sessions."""
+
+from collections.abc import Sequence
 
 from claude_memory.cli.output import (
     BELOW_ID,
@@ -13,13 +15,15 @@ from claude_memory.cli.output import (
     styled,
     tilde,
 )
+from claude_memory.contracts.history import RecapJson, SessionJson
+from claude_memory.contracts.search import FileHistory
+from claude_memory.contracts.shapes import FixJson, Noted, ShownMessage
 from claude_memory.records.ids import short_session_id
-from claude_memory.records.text import Json
 
 _ROLE_COLORS = {"user": "green", "assistant": "blue"}
 
 
-def show_message(message: Json, *, with_project: bool = False) -> None:
+def show_message(message: ShownMessage, *, with_project: bool = False) -> None:
     details = [
         minute(message["at"]),
         message["branch"] and f"on {message['branch']}",
@@ -38,14 +42,14 @@ def show_message(message: Json, *, with_project: bool = False) -> None:
         _show_fix(fix)
 
 
-def show_turn(message: Json, *, marked: bool = False) -> None:
+def show_turn(message: ShownMessage, *, marked: bool = False) -> None:
     text = styled(message["text"], bold=True) if marked else message["text"]
     say(
         short_id(message["id"]), dim(minute(message["at"])), *_speaker(message), text, hang=BELOW_ID
     )
 
 
-def show_recap(recap: Json, *, with_project: bool = False) -> None:
+def show_recap(recap: RecapJson, *, with_project: bool = False) -> None:
     _show_heading(recap, with_project)
     commits = [f"{c['hash'] or ''} {c['subject']}".strip() for c in recap["commits"]]
     pulls = [f"{p['url'] or ''} {p['title']}".strip() for p in recap["pull_requests"]]
@@ -66,7 +70,7 @@ def show_recap(recap: Json, *, with_project: bool = False) -> None:
     say()
 
 
-def show_session(session: Json, *, with_project: bool = False) -> None:
+def show_session(session: SessionJson, *, with_project: bool = False) -> None:
     _show_heading(session, with_project, plural(session["messages"], "message"))
     more = [f"and {session['files_omitted']} more"] if "files_omitted" in session else []
     _show_fields(
@@ -77,7 +81,7 @@ def show_session(session: Json, *, with_project: bool = False) -> None:
     )
 
 
-def show_file_history(history: Json) -> None:
+def show_file_history(history: FileHistory) -> None:
     heading(f"{history['path']} was changed in {plural(history['total'], 'session')}")
     for change in history["sessions"]:
         branch = f" · on {change['branch']}" if change["branch"] else ""
@@ -90,12 +94,12 @@ def show_file_history(history: Json) -> None:
         say(dim(f"`claude-memory timeline --file {history['path']}` shows them all."))
 
 
-def show_note(result: Json) -> None:
+def show_note(result: Noted) -> None:
     if "note" in result:
         say(dim(result["note"]))
 
 
-def _show_heading(session: Json, with_project: bool, *more: str) -> None:
+def _show_heading(session: SessionJson | RecapJson, with_project: bool, *more: str) -> None:
     details = [
         minute(session["ended_at"]),
         session["source"],
@@ -107,11 +111,11 @@ def _show_heading(session: Json, with_project: bool, *more: str) -> None:
     say(styled(short_session_id(session["id"]), "cyan"), title, _joined(details), hang=BELOW_ID)
 
 
-def _joined(details: list[object]) -> str:
+def _joined(details: Sequence[object]) -> str:
     return dim(" · ".join(str(detail) for detail in details if detail))
 
 
-def _show_fix(fix: Json) -> None:
+def _show_fix(fix: FixJson) -> None:
     say(styled("passed", "green"), dim(minute(fix["passed"]["at"])), indent=BELOW_ID)
     _show_fields(
         changed=", ".join(fix["changed"]),
@@ -127,13 +131,13 @@ def _show_fields(**fields: str | None) -> None:
             say(dim(f"{label}:"), text, indent=BELOW_ID)
 
 
-def _speaker(message: Json) -> list[str]:
+def _speaker(message: ShownMessage) -> list[str]:
     marks = [message.get("kind") or message.get("via"), message.get("rewound") and "rewound"]
     role = styled(message["role"], _ROLE_COLORS.get(message["role"]))
     return [role, *(styled(f"[{mark}]", "yellow") for mark in marks if mark)]
 
 
-def _highlighted(message: Json) -> str:
+def _highlighted(message: ShownMessage) -> str:
     text, pieces, done = message["text"], [], 0
     for start, end in message.get("highlights", ()):
         pieces += [plain(text[done:start]), styled(text[start:end], bold=True)]

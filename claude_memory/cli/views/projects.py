@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 
 from claude_memory.cli.output import dim, heading, plural, say, tilde
-from claude_memory.records.text import Json
+from claude_memory.contracts.projects import SuggestionJson
 
 
-def show_suggestions(found: Sequence[Json], limit: int | None = None, *, hint: bool = True) -> None:
+def show_suggestions(
+    found: Sequence[SuggestionJson], limit: int | None = None, *, hint: bool = True
+) -> None:
     heading("Probably one project")
     shown = found[:limit]
     for one in shown:

@@ -1,14 +1,16 @@
-"""How sources and problems look on a terminal."""
+"""Terminal views of sources and problems."""
 
 from claude_memory.cli.output import dim, minute, plural, say, size, styled, table, tilde
-from claude_memory.records.text import Json, one_line
+from claude_memory.contracts.sources import TraceResult
+from claude_memory.contracts.status import SourceStatus
+from claude_memory.records.text import one_line
 
 NO_TRANSCRIPTS = (
     "No transcripts were found. `claude-memory sources` shows where they are looked for."
 )
 
 
-def show_sources(sources: list[Json]) -> None:
+def show_sources(sources: list[SourceStatus]) -> None:
     if not sources:
         say(NO_TRANSCRIPTS)
         return
@@ -36,7 +38,7 @@ def show_problems(problems: list[str]) -> None:
         say(styled("Problem:", "red"), problem)
 
 
-def show_trace(result: Json) -> None:
+def show_trace(result: TraceResult) -> None:
     say(f"Read as {result['source']}.")
     for record in result["records"]:
         number = dim(f"{record['line']:5}")

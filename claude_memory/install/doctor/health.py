@@ -2,10 +2,16 @@
 
 import os
 import shlex
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any, Protocol
 
 from claude_memory import __version__
+from claude_memory.contracts.facts import LIST_FACTS
+from claude_memory.contracts.maintenance import CHECK_INTEGRITY
+from claude_memory.contracts.operation import CallerFields, Operation, Result
+from claude_memory.contracts.status import STATUS, StatusResult
 from claude_memory.files.disk import checkout_of, read_bytes
 from claude_memory.files.folder_access import access_fix
 from claude_memory.install.doctor.check import Check
@@ -14,11 +20,18 @@ from claude_memory.install.service_managers import ON_DEMAND, platform_manager
 from claude_memory.instructions import targets
 from claude_memory.instructions.blocks import BlockError, has_block
 from claude_memory.instructions.snapshot_text import inert
-from claude_memory.records.text import Json, decode_saved
+from claude_memory.records.text import decode_saved
 from claude_memory.settings import Settings
 from claude_memory.store.connection import DamagedStoreError
 
-Call = Callable[..., Json]
+
+class Call(Protocol):
+    """A function that runs an operation. The command line supplies it."""
+
+    def __call__(
+        self, operation: Operation[Result], caller: CallerFields | None = None, /, **arguments: Any
+    ) -> Result: ...
+
 
 STALLED_SECONDS = 300
 """How long a running service may leave text unread, having read none, before that is a fault."""
@@ -38,8 +51,8 @@ _FIXES = {
 
 
 def database(call: Call, settings: Settings) -> Iterator[Check]:
-    result = call("maintenance.check")
-    if result["ok"]:
+    result = call(CHECK_INTEGRITY)
+    if result["problem"] is None:
         made = settings.database.exists()
         yield Check(
             "database", "ok", f"{settings.database} is {'intact' if made else 'not made yet'}"
@@ -51,7 +64,7 @@ def database(call: Call, settings: Settings) -> Iterator[Check]:
 
 
 def state(call: Call) -> Iterator[Check]:
-    status = call("status.status", {"all_projects": True})
+    status = call(STATUS, {"all_projects": True})
     if not any("does not answer" in problem for problem in status["problems"]):
         yield _service(status)
     found = [source for source in status["sources"] if source["files"]]
@@ -62,7 +75,7 @@ def state(call: Call) -> Iterator[Check]:
         fix = "talk to an agent, or set CLAUDE_CONFIG_DIR or CODEX_HOME as it has them"
         yield Check("sources", "warn", "no transcripts were found", fix)
     yield _capture(status, max((source["last_capture"] or "" for source in found), default=""))
-    damage = str(DamagedStoreError(status["database"]))
+    damage = str(DamagedStoreError(Path(status["database"])))
     yield from (_problem("problem", text) for text in status["problems"] if damage not in text)
 
 
@@ -85,7 +98,7 @@ def _snapshot(call: Call, root: str, name: str, command: str) -> Check | None:
             return None
     except BlockError as error:
         return Check("snapshot", "fail", f"{name}: {error}", f"delete its block, and run {command}")
-    facts = call("facts.listing", {"folder": root}, status="all")["facts"]
+    facts = call(LIST_FACTS, {"folder": root}, status="all")["facts"]
     holding = {inert(fact["text"]) for fact in facts if fact["status"] in ("active", "disputed")}
     stated = {line.removeprefix("- ") for line in decode_saved(saved).split("\n")}
     if stale := stated & {inert(fact["text"]) for fact in facts} - holding:
@@ -103,7 +116,7 @@ def _recovery(settings: Settings) -> str:
     )
 
 
-def _service(status: Json) -> Check:
+def _service(status: StatusResult) -> Check:
     manager = platform_manager()
     if status["running"] and status["version"] != __version__:
         detail = f"it runs version {status['version']}, and {__version__} is installed"
@@ -119,7 +132,7 @@ def _service(status: Json) -> Check:
     return Check("service", "ok", f"not installed: {ON_DEMAND}")
 
 
-def _capture(status: Json, last: str) -> Check:
+def _capture(status: StatusResult, last: str) -> Check:
     if status["paused"]:
         return Check("capture", "warn", "it is paused", "run `claude-memory resume`")
     detail = f"last at {last}" if last else "nothing has been read yet"

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from claude_memory.contracts.maintenance import CHECK_REDACTION
 from claude_memory.errors import UserError
 from claude_memory.install.doctor.check import Check
 from claude_memory.install.doctor.health import Call
@@ -9,7 +10,7 @@ from claude_memory.install.doctor.health import Call
 
 def stored_secrets(call: Call) -> Iterator[Check]:
     try:
-        verdict = call("maintenance.check_redaction")
+        verdict = call(CHECK_REDACTION)
     except UserError as error:
         # A damaged database or an older service, which their own checks report with the fix.
         yield Check("secrets", "ok", f"not checked: {error}")

@@ -1,9 +1,28 @@
-"""Ways to correct the memory. Each returns its `action`, which `undo` takes back."""
+"""Operations that state and correct facts. Each returns an `action`, which `undo` reverses."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, Literal
 
+from claude_memory.contracts.corrections import (
+    APPROVE_FACT,
+    DECIDE,
+    EDIT_FACT,
+    FORGET,
+    INBOX,
+    PROMOTE,
+    REMEMBER,
+    RESOLVE,
+    RESTORE_FACT,
+    STORE_EXTRACTION,
+    UNDO,
+    CorrectionRequest,
+    CorrectionResult,
+    Inbox,
+    RememberResult,
+    StoredFacts,
+    UndoResult,
+)
 from claude_memory.corrections.apply import (
     ChangeRequest,
     correct,
@@ -23,7 +42,6 @@ from claude_memory.recall.serialize import facts_json
 from claude_memory.records.claims import Act, By, Origin, Scope, Statement, Trust
 from claude_memory.records.facts import Fact, Status
 from claude_memory.records.projects import GLOBAL, View
-from claude_memory.records.text import Json
 from claude_memory.records.times import now, to_iso
 from claude_memory.service.authority import (
     TO_CORRECT,
@@ -34,7 +52,7 @@ from claude_memory.service.authority import (
 )
 from claude_memory.service.commit import commit
 from claude_memory.service.context import Caller, Memory
-from claude_memory.service.dispatch import operation
+from claude_memory.service.dispatch import implements
 from claude_memory.service.operations.facts import require_fact
 from claude_memory.store import claims, facts, pauses, projects
 from claude_memory.store.connection import Db
@@ -46,7 +64,7 @@ WAITING_NOTE = (
 )
 
 
-@operation
+@implements(REMEMBER)
 async def remember(
     memory: Memory,
     caller: Caller,
@@ -54,7 +72,7 @@ async def remember(
     text: str,
     scope: Literal["project", "global"] | None = None,
     quote: str = "",
-) -> Json:
+) -> RememberResult:
     quote = _admitted("quote", quote)
     statements = [
         replace(said, scope=Scope(scope or said.scope), quote=quote or said.quote)
@@ -64,7 +82,7 @@ async def remember(
     return {"fact": stored["facts"][0], **stored}
 
 
-@operation
+@implements(STORE_EXTRACTION)
 async def store_extraction(
     memory: Memory,
     caller: Caller,
@@ -74,34 +92,34 @@ async def store_extraction(
     decisions: Any = None,
     signals: Any = None,
     version: Any = 1,
-) -> Json:
+) -> StoredFacts:
     tables = {"facts": facts, "entities": entities, "decisions": decisions, "signals": signals}
     return await _state(memory, caller, parse_extraction({**tables, "version": version}))
 
 
-@operation
-async def forget(memory: Memory, caller: Caller, *, id: str, quote: str = "") -> Json:
+@implements(FORGET)
+async def forget(memory: Memory, caller: Caller, *, id: str, quote: str = "") -> CorrectionResult:
     return await _correct(memory, caller, Act.FORGET, id, quote)
 
 
-@operation
-async def promote(memory: Memory, caller: Caller, *, id: str, quote: str = "") -> Json:
+@implements(PROMOTE)
+async def promote(memory: Memory, caller: Caller, *, id: str, quote: str = "") -> CorrectionResult:
     return await _correct(memory, caller, Act.PROMOTE, id, quote)
 
 
-@operation
-async def resolve(memory: Memory, caller: Caller, *, id: str, quote: str = "") -> Json:
+@implements(RESOLVE)
+async def resolve(memory: Memory, caller: Caller, *, id: str, quote: str = "") -> CorrectionResult:
     """This fact wins its conflict."""
     return await _correct(memory, caller, Act.SETTLE, id, quote)
 
 
-@operation
-async def approve(memory: Memory, caller: Caller, *, id: str) -> Json:
+@implements(APPROVE_FACT)
+async def approve(memory: Memory, caller: Caller, *, id: str) -> CorrectionResult:
     return await _correct(memory, caller, Act.APPROVE, id, "")
 
 
-@operation
-async def edit(memory: Memory, caller: Caller, *, id: str, text: str) -> Json:
+@implements(EDIT_FACT)
+async def edit(memory: Memory, caller: Caller, *, id: str, text: str) -> CorrectionResult:
     """Forget a fact, and remember these words in its place."""
     statements = _read(text)
     request = ChangeRequest(caller.request_id, now())
@@ -109,7 +127,7 @@ async def edit(memory: Memory, caller: Caller, *, id: str, text: str) -> Json:
     roots = await memory.database.read(projects.roots)
     await memory.refuse_excluded(Caller(folder=roots.get(home)))
 
-    def change(work: UnitOfWork) -> Json:
+    def change(work: UnitOfWork) -> CorrectionResult:
         fact = require_fact(work.db, id)
         (forgetting,) = correction_claim(work.db, request, Act.FORGET, fact)
         after = replace(request, at=forgetting.said_at + 1)
@@ -124,11 +142,11 @@ async def edit(memory: Memory, caller: Caller, *, id: str, text: str) -> Json:
     return await commit(memory, change)
 
 
-@operation
-async def restore(memory: Memory, caller: Caller, *, id: str) -> Json:
+@implements(RESTORE_FACT)
+async def restore(memory: Memory, caller: Caller, *, id: str) -> CorrectionResult:
     """Undo the forgetting of a fact, or else the last change that a model made to it."""
 
-    def change(work: UnitOfWork) -> Json:
+    def change(work: UnitOfWork) -> CorrectionResult:
         fact = require_fact(work.db, id)
         own = sorted(claims.by_ids(work.db, fact.claim_ids), key=lambda claim: claim.learned_at)
         by_model = [c.action for c in own if c.origin is Origin.MODEL and c.target]
@@ -143,10 +161,10 @@ async def restore(memory: Memory, caller: Caller, *, id: str) -> Json:
     return await commit(memory, change)
 
 
-@operation
-async def undo(memory: Memory, caller: Caller, *, action: str) -> Json:
+@implements(UNDO)
+async def undo(memory: Memory, caller: Caller, *, action: str) -> UndoResult:
 
-    def change(work: UnitOfWork) -> Json:
+    def change(work: UnitOfWork) -> UndoResult:
         if not claims.of_action(work.db, action):
             raise UserError(f"there is no action {action!r} to undo")
         work.add_claims([undo_claim(action, now())])
@@ -155,12 +173,12 @@ async def undo(memory: Memory, caller: Caller, *, action: str) -> Json:
     return await commit(memory, change)
 
 
-@operation
-async def inbox(memory: Memory, caller: Caller) -> Json:
+@implements(INBOX)
+async def inbox(memory: Memory, caller: Caller) -> Inbox:
     """Proposed facts, likeliest first, and the corrections that agents have asked for."""
     view = await memory.view(caller)
 
-    def query(db: Db) -> Json:
+    def query(db: Db) -> Inbox:
         return {
             "facts": facts_json(db, proposals_in(db, view), RECEIPTS_SHOWN),
             "requests": requests_in(db, view),
@@ -174,7 +192,7 @@ def proposals_in(db: Db, view: View) -> list[Fact]:
     return sorted(proposed, key=lambda fact: -fact.statement.confidence)
 
 
-def requests_in(db: Db, view: View) -> list[Json]:
+def requests_in(db: Db, view: View) -> list[CorrectionRequest]:
     asked = (
         c
         for c in claims.waiting(db)
@@ -192,12 +210,12 @@ def requests_in(db: Db, view: View) -> list[Json]:
     ]
 
 
-@operation
-async def decide(memory: Memory, caller: Caller, *, action: str, accept: bool) -> Json:
+@implements(DECIDE)
+async def decide(memory: Memory, caller: Caller, *, action: str, accept: bool) -> CorrectionResult:
     """Grant or refuse a correction that an agent asked for."""
     request = ChangeRequest(caller.request_id, now())
 
-    def change(work: UnitOfWork) -> Json:
+    def change(work: UnitOfWork) -> CorrectionResult:
         asked = next((claim for claim in claims.of_action(work.db, action) if claim.waiting), None)
         if asked is None or (fact := target_of(work.db, asked)) is None:
             raise UserError(f"no request {action!r} is waiting")
@@ -221,7 +239,7 @@ def _admitted(name: str, text: str) -> str:
     return redact(text).strip()
 
 
-async def _state(memory: Memory, caller: Caller, statements: Sequence[Statement]) -> Json:
+async def _state(memory: Memory, caller: Caller, statements: Sequence[Statement]) -> StoredFacts:
     await memory.refuse_excluded(caller)
     pause = await memory.database.read(pauses.open_pause)
     if caller.is_agent and pause:
@@ -239,7 +257,7 @@ async def _state(memory: Memory, caller: Caller, statements: Sequence[Statement]
         for said in statements
     ]
 
-    def change(work: UnitOfWork) -> Json:
+    def change(work: UnitOfWork) -> StoredFacts:
         work.add_claims(new)
         found = {fact.id: fact for claim in new if (fact := work.read(facts.find, claim.id))}
         if new and not found:
@@ -249,7 +267,9 @@ async def _state(memory: Memory, caller: Caller, statements: Sequence[Statement]
     return await commit(memory, change)
 
 
-async def _correct(memory: Memory, caller: Caller, act: Act, id: str, quote: str) -> Json:
+async def _correct(
+    memory: Memory, caller: Caller, act: Act, id: str, quote: str
+) -> CorrectionResult:
     request = request_of(caller)
     await memory.database.read(require_fact, id)
     asked_for = False
@@ -257,14 +277,14 @@ async def _correct(memory: Memory, caller: Caller, act: Act, id: str, quote: str
         project_id = (await memory.view(caller)).project_id
         asked_for = bool(await find_quotes(memory, project_id, [redact(quote)], TO_CORRECT))
 
-    def change(work: UnitOfWork) -> Json:
+    def change(work: UnitOfWork) -> CorrectionResult:
         fact = require_fact(work.db, id)
         allowed = authorised(work.db, request, act, fact, quote if asked_for else None)
-        waiting = {"waiting": True, "note": WAITING_NOTE} if allowed.waiting else {}
-        return work.read(_outcome, correct(work, allowed, act, fact), request.action) | waiting
+        outcome = work.read(_outcome, correct(work, allowed, act, fact), request.action)
+        return {**outcome, "waiting": True, "note": WAITING_NOTE} if allowed.waiting else outcome
 
     return await commit(memory, change)
 
 
-def _outcome(db: Db, id: str, action: str | None) -> Json:
+def _outcome(db: Db, id: str, action: str | None) -> CorrectionResult:
     return {"fact": facts_json(db, [require_fact(db, id)], RECEIPTS_SHOWN)[0], "action": action}

@@ -1,18 +1,30 @@
-"""Reading facts and their history."""
+"""Operations that read facts and their history."""
 
 from collections.abc import Iterator
 from typing import Literal
 
+from claude_memory.contracts.facts import (
+    EXPLAIN,
+    LIST_CHANGES,
+    LIST_CONFLICTS,
+    LIST_FACTS,
+    ChangeList,
+    ConflictList,
+    CorrectionJson,
+    Explanation,
+    FactEvent,
+    FactList,
+)
+from claude_memory.contracts.shapes import FactJson
 from claude_memory.errors import UserError
 from claude_memory.pipeline.resolve.fold import resolve
 from claude_memory.recall.serialize import conflicts_among, conflicts_json, facts_json
 from claude_memory.records.claims import Act, Claim, Origin
 from claude_memory.records.facts import Fact, Status
 from claude_memory.records.projects import GLOBAL, View
-from claude_memory.records.text import Json
 from claude_memory.records.times import Millis, now, parse_time, to_iso
 from claude_memory.service.context import Caller, Memory
-from claude_memory.service.dispatch import operation
+from claude_memory.service.dispatch import implements
 from claude_memory.settings import Settings
 from claude_memory.store import claims, facts
 from claude_memory.store.connection import Db
@@ -23,7 +35,7 @@ StatusChoice = Literal[
 AGENT_RECEIPTS = 5
 
 
-@operation
+@implements(LIST_FACTS)
 async def listing(
     memory: Memory,
     caller: Caller,
@@ -32,12 +44,12 @@ async def listing(
     as_of: str | None = None,
     limit: int | None = None,
     offset: int = 0,
-) -> Json:
+) -> FactList:
     view, settings = await memory.view(caller), memory.settings
     statuses = list(Status) if status == "all" else [Status(status)]
     at = None if as_of is None else parse_time(as_of, now())
 
-    def query(db: Db) -> Json:
+    def query(db: Db) -> FactList:
         if at is None:
             counts = facts.count(db, view)
             total = sum(counts[wanted] for wanted in statuses)
@@ -50,11 +62,11 @@ async def listing(
     return await memory.database.read(query)
 
 
-@operation
-async def explain(memory: Memory, caller: Caller, *, id: str) -> Json:
+@implements(EXPLAIN)
+async def explain(memory: Memory, caller: Caller, *, id: str) -> Explanation:
     """A fact's receipts, what it replaced, what replaced it, and the corrections made to it."""
 
-    def query(db: Db) -> Json:
+    def query(db: Db) -> Explanation:
         fact = require_fact(db, id)
         successors = facts.by_ids(db, [fact.superseded_by or ""])
         corrections = [c for c in claims.by_ids(db, fact.claim_ids) if c.act is not Act.STATE]
@@ -72,27 +84,26 @@ async def explain(memory: Memory, caller: Caller, *, id: str) -> Json:
     return await memory.database.read(query)
 
 
-@operation
-async def conflicts(memory: Memory, caller: Caller) -> Json:
+@implements(LIST_CONFLICTS)
+async def conflicts(memory: Memory, caller: Caller) -> ConflictList:
     view = await memory.view(caller)
 
-    def query(db: Db) -> Json:
+    def query(db: Db) -> ConflictList:
         pairs = conflicts_among(db, facts.visible(db, view, [Status.DISPUTED]))
         return {"conflicts": conflicts_json(db, pairs)}
 
     return await memory.database.read(query)
 
 
-@operation
-async def changes(memory: Memory, caller: Caller, *, since: str = "7d") -> Json:
+@implements(LIST_CHANGES)
+async def changes(memory: Memory, caller: Caller, *, since: str = "7d") -> ChangeList:
     """What began or ceased to hold, or was edited, newest first."""
     view, start = await memory.view(caller), parse_time(since, now())
 
-    def query(db: Db) -> Json:
+    def query(db: Db) -> ChangeList:
         changed = facts.changed_since(db, view, start)
         events = [
-            {"at": to_iso(at), "kind": kind, "fact": shaped}
-            | ({"replaced_by": fact.superseded_by} if kind == Status.SUPERSEDED else {})
+            _event_json(at, kind, fact, shaped)
             for fact, shaped in zip(changed, facts_json(db, changed, 1), strict=True)
             for at, kind in _events(fact)
             if at >= start
@@ -116,16 +127,22 @@ def require_fact(db: Db, id: str) -> Fact:
     raise UserError(f"no fact has the id {id!r}: `claude-memory facts --status all` lists them")
 
 
-def _correction_json(claim: Claim) -> Json:
+def _correction_json(claim: Claim) -> CorrectionJson:
     said = claim.statement
-    shaped = {"kind": claim.act.value, "by": claim.by.value, "at": to_iso(claim.said_at)}
-    details = {
-        "text": claim.act is Act.EDIT and said.text,
-        "reason": claim.act is Act.RETIRE and said.reason,
-        "quote": claim.origin is Origin.MODEL and said.quote,
-        "by_model": claim.origin is Origin.MODEL,
+    shaped: CorrectionJson = {
+        "kind": claim.act.value,
+        "by": claim.by.value,
+        "at": to_iso(claim.said_at),
     }
-    return shaped | {name: value for name, value in details.items() if value}
+    if claim.act is Act.EDIT and said.text:
+        shaped["text"] = said.text
+    if claim.act is Act.RETIRE and said.reason:
+        shaped["reason"] = said.reason
+    if claim.origin is Origin.MODEL:
+        if said.quote:
+            shaped["quote"] = said.quote
+        shaped["by_model"] = True
+    return shaped
 
 
 def _events(fact: Fact) -> Iterator[tuple[Millis, str]]:
@@ -136,6 +153,11 @@ def _events(fact: Fact) -> Iterator[tuple[Millis, str]]:
         yield fact.valid_from, fact.status.value
     if fact.valid_to is not None and fact.active_from is not None:
         yield fact.valid_to, fact.status.value
+
+
+def _event_json(at: Millis, kind: str, fact: Fact, shaped: FactJson) -> FactEvent:
+    event: FactEvent = {"at": to_iso(at), "kind": kind, "fact": shaped}
+    return {**event, "replaced_by": fact.superseded_by} if kind == Status.SUPERSEDED else event
 
 
 def _as_of(db: Db, view: View, settings: Settings, at: Millis) -> list[Fact]:

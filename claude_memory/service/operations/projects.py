@@ -1,13 +1,15 @@
-"""Listing, joining and splitting projects, and reading a repository's manifests."""
+"""Operations that list and merge projects, and analyse the manifests of one."""
 
 import os
 from dataclasses import replace
 
 from claude_memory.contracts.projects import (
+    ANALYZE,
     LIST_PROJECTS,
     MERGE_PROJECTS,
     SPLIT_PROJECT,
     SUGGEST_JOINS,
+    AnalyzeResult,
     MergeResult,
     ProjectJson,
     ProjectList,
@@ -23,10 +25,10 @@ from claude_memory.projects.identity import current_project, ensure_project, par
 from claude_memory.projects.locate import is_gone
 from claude_memory.recall.serialize import facts_json, iso_or_none
 from claude_memory.records.projects import Project
-from claude_memory.records.text import Json, storable
+from claude_memory.records.text import storable
 from claude_memory.service.commit import commit
 from claude_memory.service.context import Caller, Memory
-from claude_memory.service.dispatch import PathName, implements, operation
+from claude_memory.service.dispatch import PathName, implements
 from claude_memory.service.manifests import read_manifests, record_stack
 from claude_memory.store import facts, projects, stats
 from claude_memory.store.connection import Db
@@ -141,15 +143,15 @@ async def split(memory: Memory, caller: Caller, *, root: PathName) -> SplitResul
     return await commit(memory, change)
 
 
-@operation
-async def analyze(memory: Memory, caller: Caller) -> Json:
+@implements(ANALYZE)
+async def analyze(memory: Memory, caller: Caller) -> AnalyzeResult:
     """Record the stack that the manifests show, and take back what they no longer show."""
     project = await memory.project_to_write_in(caller)
     if await in_folder(project.root, is_gone, project.root):
         raise UserError(f"{project.root} is gone, so it has no manifests to read")
     manifests = await read_manifests(memory, project)
 
-    def change(work: UnitOfWork) -> Json:
+    def change(work: UnitOfWork) -> AnalyzeResult:
         current = record_stack(work, project, manifests, caller.request_id)
         found = {fact.id: fact for claim in current if (fact := work.read(facts.find, claim.id))}
         return {

@@ -2,6 +2,7 @@
 
 import anyio
 
+from claude_memory.contracts.capture import INGEST
 from claude_memory.contracts.session_pauses import (
     PAUSE_SESSION,
     RESUME_SESSION,
@@ -37,7 +38,7 @@ async def _find(memory: Memory, caller: Caller, session: str) -> str:
     if len(session) >= MIN_WHOLE_ID_CHARS:
         return await memory.database.read(messages.find_session, session) or session
     if not memory.in_service:
-        await perform(memory, Caller(), "capture.ingest", {})
+        await perform(memory, Caller(), INGEST, {})
     if session:
         if found := await memory.database.read(messages.find_session, session):
             return found

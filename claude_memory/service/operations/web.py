@@ -3,12 +3,11 @@
 import re
 from collections import Counter
 from pathlib import Path
-from typing import Literal, cast, get_args
+from typing import Literal, get_args
 
 import anyio
 import orjson
 
-from claude_memory.contracts.corrections import CorrectionRequest
 from claude_memory.contracts.shapes import Empty
 from claude_memory.contracts.web import (
     ACTIVITY,
@@ -119,7 +118,7 @@ async def waiting(memory: Memory, caller: Caller, *, limit: int = MAX_PAGE) -> W
     def query(db: Db) -> WaitingResult:
         disputed = facts.visible(db, view, [Status.DISPUTED], limit)
         requests, proposed = (
-            cast(list[CorrectionRequest], requests_in(db, view)),
+            requests_in(db, view),
             proposals_in(db, view),
         )
         return {

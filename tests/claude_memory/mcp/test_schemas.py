@@ -6,20 +6,25 @@ import pytest
 from claude_memory.mcp.tools import TOOLS
 from claude_memory.service.dispatch import parameters_of
 
-NOT_OFFERED = {"memory_store_extraction": {"version"}, "memory_status": {"brief_in"}}
+NOT_OFFERED = {
+    "memory_store_extraction": {"version"},
+    "memory_status": {"brief_in"},
+    "memory_recap": {"limit"},
+}
+ANY_OBJECT = {"title": "any value"}
 
 each_tool = pytest.mark.parametrize("tool", TOOLS, ids=lambda tool: tool.name)
 
 
 def accepted_by(parameter):
     """The JSON schema of a parameter's values, apart from null."""
-    schema = msgspec.json.schema(parameter.annotation)
+    schema = msgspec.json.schema(parameter.annotation, schema_hook=lambda _: ANY_OBJECT)
     (only,) = (one for one in schema.get("anyOf", [schema]) if one.get("type") != "null")
     return only
 
 
 def agrees(offered, accepted):
-    if not accepted:  # The operation takes any value, and validates it itself.
+    if not accepted or accepted == ANY_OBJECT:  # The operation validates the value itself.
         return True
     if "enum" in accepted:  # Some tools name their usual choices in a description instead.
         choices = offered.get("enum") or offered["description"].split(", ")
