@@ -17,10 +17,9 @@ each_tool = pytest.mark.parametrize("tool", TOOLS, ids=lambda tool: tool.name)
 
 
 def accepted_by(parameter):
-    """The JSON schema of a parameter's values, apart from null."""
+    """The JSON schemas of the kinds of value that a parameter takes."""
     schema = msgspec.json.schema(parameter.annotation, schema_hook=lambda _: ANY_OBJECT)
-    (only,) = (one for one in schema.get("anyOf", [schema]) if one.get("type") != "null")
-    return only
+    return schema.get("anyOf", [schema])
 
 
 def agrees(offered, accepted):
@@ -49,5 +48,9 @@ def test_a_tool_requires_what_its_operation_requires(tool):
 @each_tool
 def test_a_tool_offers_only_types_that_its_operation_accepts(tool):
     parameters = parameters_of(tool.operation)
-    wrong = [n for n, one in tool.arguments.items() if not agrees(one, accepted_by(parameters[n]))]
+    wrong = [
+        name
+        for name, offered in tool.arguments.items()
+        if not any(agrees(offered, accepted) for accepted in accepted_by(parameters[name]))
+    ]
     assert wrong == []
