@@ -159,10 +159,12 @@ def _is_other_history(argument: str) -> bool:
 
 
 def _forge_shows(arguments: Sequence[str]) -> Shows:
-    if any(word.startswith(_OTHER_REPOSITORY) or "://" in word.split(" ")[0] for word in arguments):
+    if any(word.startswith(_OTHER_REPOSITORY) for word in arguments):
         return Shows.FOREIGN_PULL_REQUEST
-    creates = arguments[1:2] == ["create"] and arguments[0] in ("pr", "mr", "pull", "pulls")
-    return Shows.PULL_REQUEST if creates else Shows.GIT_ERRORS
+    if arguments[1:2] == ["create"] and arguments[0] in ("pr", "mr", "pull", "pulls"):
+        return Shows.PULL_REQUEST
+    names_url = any(word.startswith("http") for word in arguments[:3])
+    return Shows.FOREIGN_PULL_REQUEST if names_url else Shows.GIT_ERRORS
 
 
 def _git_commands(script: str, cwd: str) -> Iterator[tuple[list[str], str]]:

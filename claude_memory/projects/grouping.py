@@ -54,6 +54,11 @@ def rank(project: Project) -> tuple[bool, bool, int, bool, int, str, str]:
     )
 
 
+def is_windows_path(path: str) -> bool:
+    """Whether letter case does not matter in it, as on a drive that WSL has mounted."""
+    return _WINDOWS.match(path) is not None
+
+
 class _Groups:
     """Disjoint sets of projects, each named by its best-ranked member, that respect splits."""
 
@@ -167,7 +172,7 @@ class Evidence:
     def _windows_path(self, id: int) -> set[str]:
         place = self._projects[id].place
         name = place.root.replace("\\", "/").rstrip("/").lower()
-        return {f"{name} {place.origin}"} if _WINDOWS.match(place.root) else set()
+        return {f"{name} {place.origin}"} if is_windows_path(place.root) else set()
 
     def _sharing(self, keys: Callable[[int], Iterable[str]]) -> list[list[int]]:
         """For each key that several projects have, those projects."""

@@ -7,6 +7,7 @@ them are joined, so any join can be undone. The one that has the records of a gr
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
+from claude_memory.projects.grouping import is_windows_path
 from claude_memory.projects.joins import likely_holder
 from claude_memory.records.clues import Clue, ClueKind, ProjectClue, path_digest, remote_digest
 from claude_memory.records.ids import derive_id
@@ -107,7 +108,8 @@ def _ensure(
 ) -> Project:
     project = _find(db, known, folder, place, gone)
     if project is None:
-        holder = find_project(db, folder, place, gone)
+        # A checkout is in use, so it joins at once. Other folders wait for the next regrouping.
+        holder = find_project(db, folder, place, gone) if place.git_dir else None
         project = projects.add(db, place, merged_into=holder.id if holder else None)
     elif (current := _brought_up_to_date(project, place, gone)) != project:
         _keep_clones(db, known, project, current.place)
@@ -133,9 +135,10 @@ def _keep_clones(db: Db, known: Mapping[int, Project], old: Project, new: RepoLo
 
 
 def _may_join(db: Db, known: Mapping[int, Project], place: RepoLocation) -> bool:
-    """A quick test that spares most new repositories the work of grouping."""
-    if not place.git_dir or place.root.startswith("/mnt/"):
-        return bool(known)
+    """A quick test that spares most new folders the work of grouping."""
+    is_nested = any(place.root.startswith(f"{p.root}/") for p in known.values())
+    if is_windows_path(place.root) or (is_nested and not place.git_dir):
+        return True
     remotes = [remote_digest(place.origin)] if place.origin else []
     origins = {remote_digest(p.place.origin) for p in known.values() if p.place.origin}
     return not origins.isdisjoint(remotes) or clues.any_shown(
