@@ -67,7 +67,7 @@ def test_commands_complete_in_the_shell(product):
         "COMP_WORDS": "claude-memory reca",
         "COMP_CWORD": "1",
     }
-    assert product.run().split() == ["recall"]
+    assert product.run().split() == ["recall", "recap"]
 
 
 def test_the_demo_touches_nothing(product):
