@@ -109,6 +109,7 @@ class FixJson(TypedDict):
     changed: list[str]
     ran: list[str]
     passed: PassedRun
+    diagnosis: str | None
     cause: str | None
     said: str | None
     steps_omitted: NotRequired[int]

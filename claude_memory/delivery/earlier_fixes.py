@@ -65,3 +65,5 @@ def _lines(talk: Conversation, fix: fixes.Fix) -> Iterator[str]:
         yield f"- Ran: {'; '.join(shown['ran'])}"
     if fix.cause:
         yield f"- Cause, as stated then: {fix.cause}"
+    elif fix.diagnosis:
+        yield f"- Said then: {fix.diagnosis}"

@@ -23,6 +23,7 @@ FOLLOWED_CALLS = 200
 SHOWN_STEPS = 5
 LINE_CHARS = 200
 CAUSE_CHARS = 300
+MIN_REMARK_CHARS = 30
 MAX_CANDIDATES = 200
 LOOKED_UP_WORDS = 6
 MIN_OVERLAP = 0.6
@@ -61,6 +62,8 @@ class Fix:
     changed: Sequence[str]
     ran: Sequence[str]
     passed: Message
+    diagnosis: str | None
+    """The first thing that the agent said about the failure."""
     cause: str | None
     """The sentence in which the agent named the cause."""
     said: Message | None
@@ -72,7 +75,7 @@ class Fix:
         the same complaint in another file.
         """
         names = (path.rpartition("/")[2] for path in self.changed)
-        blamed = [name for name in names if name in self.failure.text.partition(FAILED)[2]]
+        blamed = [name for name in names if name in _error_of(self.failure)]
         is_local = bool(blamed) and not any(name in error for name in blamed)
         return bool(self.changed or self.ran) and (bool(self.cause) or not is_local)
 
@@ -80,13 +83,16 @@ class Fix:
 def fix_for(db: Db, failure: Message) -> Fix | None:
     if not (failure.tool and failure.tool.failed and failure.tool.kind is ToolKind.RUN):
         return None
-    steps: list[Tool] = []
+    steps: list[Message] = []
     for later in sessions.work_after(db, failure, FOLLOWED_CALLS):
-        if later.tool is None or later.tool.failed or later.rewound:
+        if later.tool is None or later.rewound:
             continue
-        if later.tool.kind is ToolKind.RUN and _command(later.tool) == _command(failure.tool):
+        is_rerun = later.tool.kind is ToolKind.RUN and _command(later.tool) == _command(
+            failure.tool
+        )
+        if is_rerun and not later.tool.failed:
             return _fix(db, failure, steps, later)
-        steps.append(later.tool)
+        steps.append(later)
     return None
 
 
@@ -96,6 +102,7 @@ def fix_json(reader: Presenter, fix: Fix) -> FixJson:
         "changed": [one_line(path, LINE_CHARS) for path in changed[-SHOWN_STEPS:]],
         "ran": [one_line(command, LINE_CHARS) for command in fix.ran[-SHOWN_STEPS:]],
         "passed": {"id": fix.passed.id, "at": to_iso(fix.passed.at)},
+        "diagnosis": fix.diagnosis,
         "cause": fix.cause,
         "said": one_line(fix.said.text, LINE_CHARS) if fix.said else None,
     }
@@ -141,7 +148,7 @@ def _failures_sharing(
         for failure in candidates.latest_failures(
             db, view, f"failed AND ({match})", MAX_CANDIDATES
         ):
-            yield failure, error_words(failure.text.partition(FAILED)[2])
+            yield failure, error_words(_error_of(failure))
 
 
 def _is_telling(words: frozenset[str], failure: Message, least: int = MIN_WORDS) -> bool:
@@ -154,23 +161,38 @@ def _command(tool: Tool) -> str:
     return _OUTPUT_HANDLING.sub("", one_line(tool.target))
 
 
-def _fix(db: Db, failure: Message, steps: Sequence[Tool], passed: Message) -> Fix:
-    changed = (t.target for t in steps if t.kind is ToolKind.EDIT)
-    ran = (t.target for t in steps if t.kind is ToolKind.RUN and not _LOOKING.match(t.target))
+def _fix(db: Db, failure: Message, steps: Sequence[Message], passed: Message) -> Fix:
+    done = [step.tool for step in steps if step.tool and not step.tool.failed]
+    changed = (t.target for t in done if t.kind is ToolKind.EDIT)
+    ran = (t.target for t in done if t.kind is ToolKind.RUN and not _LOOKING.match(t.target))
     said = turns.closing_answer(db, passed)
+    # What is said after some other error has come up is about that one.
+    other = next((step for step in steps if _fails_otherwise(step, failure)), None)
     talk = sessions.after(db, failure, "talk", turns.MAX_TURNS)
     same_task = takewhile(lambda m: m.role is not Role.USER or not turns.is_task(m), talk)
-    during = [m for m in same_task if m.role is Role.ASSISTANT and m.at <= passed.at]
-    # The closing summary may be about other work, so what was said while mending comes first.
-    causes = (_cause_in(m.text) for m in (*reversed(during), said) if m)
+    during = [m for m in same_task if m.role is Role.ASSISTANT and m.at <= (other or passed).at]
+    causes = (_cause_in(m.text) for m in (*reversed(during), None if other else said) if m)
+    remarks = (one_line(turns.without_announcements(m.text), CAUSE_CHARS) for m in during)
     return Fix(
         failure=failure,
         changed=list(dict.fromkeys(changed)),
         ran=list(dict.fromkeys(ran)),
         passed=passed,
+        diagnosis=next((text for text in remarks if len(text) >= MIN_REMARK_CHARS), None),
         cause=next(filter(None, causes), None),
         said=said,
     )
+
+
+def _fails_otherwise(step: Message, failure: Message) -> bool:
+    if not (step.tool and step.tool.failed and step.tool.kind is ToolKind.RUN):
+        return False
+    words, first = (error_words(_error_of(m)) for m in (step, failure))
+    return len(words & first) < MIN_OVERLAP * min(len(words), len(first))
+
+
+def _error_of(failure: Message) -> str:
+    return failure.text.partition(FAILED)[2]
 
 
 def _cause_in(text: str) -> str | None:
@@ -179,6 +201,6 @@ def _cause_in(text: str) -> str | None:
         return None
     lead = english.SENTENCE_END.split(text[: found.start()])[-1]
     paragraph, _, rest = text[found.start() :].partition("\n\n")
-    if len(paragraph) < CAUSE_CHARS // 10 or paragraph.rstrip("* ").endswith(":"):
+    if len(paragraph) < MIN_REMARK_CHARS or paragraph.rstrip("* ").endswith(":"):
         paragraph += " " + rest.partition("\n\n")[0]
     return one_line(lead + paragraph, CAUSE_CHARS)

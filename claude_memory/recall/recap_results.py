@@ -6,8 +6,9 @@ from typing import NamedTuple, TypeVar
 from claude_memory.contracts.history import RecapJson, RecapResult
 from claude_memory.recall import turns
 from claude_memory.recall.history import with_next_page
-from claude_memory.recall.presenter import AGENT_CHARS, Presenter, noted
+from claude_memory.recall.presenter import Presenter, noted
 from claude_memory.recall.recap import Recap
+from claude_memory.records.ids import short_session_id
 from claude_memory.records.messages import Message
 from claude_memory.records.text import one_line
 from claude_memory.records.times import MINUTE, now, to_iso
@@ -17,7 +18,8 @@ from claude_memory.store.candidates import Filters
 T = TypeVar("T")
 
 PAGE = 100
-AGENT_ROOM = 2 * AGENT_CHARS
+AGENT_ROOM = 36_000
+"""The most that an agent's recaps take, in bytes of JSON. An MCP result is cut at 40,000."""
 MAX_IN_FULL = 8
 """With more sessions than this each is told briefly, so that a busy week fits one result."""
 MAX_CONSIDERED = 20
@@ -121,11 +123,14 @@ def _recap(reader: Presenter, recap: Recap, detail: _Detail) -> RecapJson:
     }
     if left_out := {name: count for name, count in omitted.items() if count > 0}:
         shaped["omitted"] = left_out
-    if detail is _FULL:
+    if detail is _FULL or not reader.is_agent:
         return reader.lean(shaped)
-    costly = ["source", "started_at", "last_request", "last_answer_id"]
+    shaped["id"] = short_session_id(session.id)
+    costly = ["source", "started_at", "requests", "last_request", "last_answer_id"]
     if recap.commits or recap.pull_requests:
-        costly += ["requests", "last_answer"]
+        costly.append("last_answer")
+    if not left_out.keys() - {"requests", "files_changed"}:
+        costly.append("omitted")
     return reader.lean(shaped, *costly)
 
 

@@ -48,6 +48,11 @@ def is_narration(answer: Message) -> bool:
     return ending.endswith(":") or (not asks and bool(_ANNOUNCEMENT.search(last_sentence)))
 
 
+def without_announcements(text: str) -> str:
+    sentences = english.SENTENCE_END.split(text[:READ_CHARS])
+    return " ".join(s for s in sentences if not _ANNOUNCEMENT.search(s))
+
+
 def has_substance(answer: Message) -> bool:
     return len(answer.text) >= MIN_ANSWER_CHARS and not is_narration(answer)
 

@@ -75,7 +75,7 @@ def _summary_parts(db: Db, view: View, session: Session) -> Iterator[str]:
 def _title(db: Db, recap: Recap) -> Iterator[_Part]:
     title = recap.work_title()
     if title and title not in [commit.title for commit in recap.commits[-1:]]:
-        yield _Part("{}.", title.rstrip("."), TITLE_CHARS)
+        yield _Part("{}" if title.endswith("…") else "{}.", title.rstrip("."), TITLE_CHARS)
     elif not title and recap.opening and recap.opening not in (recap.answered, recap.unanswered):
         yield _Part("Began with “{}”", _task_in(db, recap.opening), TITLE_CHARS)
 

@@ -123,3 +123,24 @@ def test_a_timeline_gives_the_tail_of_the_talk(worked, ask):
     assert [message["text"] for message in shown] == ["Now let me commit:", "Committed."]
     with pytest.raises(UsageError, match="not both"):
         ask("history.timeline", tail=2, offset=1)
+
+
+def test_a_busy_week_fits_an_agents_result(product, ask):
+    for number in range(60):
+        product.transcript().say(f"Fix rounding bug {number}. " * 20).reply(SUMMARY * 9)
+    assert len(recaps(ask, since="1w", as_agent=True)) == 60
+
+
+def test_editing_a_pull_requests_body_keeps_its_title(worked, ask):
+    worked.run("gh pr edit 41 --body '## Summary'", "https://example.com/a/b/pull/41")
+    assert [pull["title"] for pull in recaps(ask)[0]["pull_requests"]] == ["Rounding"]
+
+
+def test_a_fix_does_not_take_the_cause_of_another_error(product, ask):
+    session = product.transcript().run("make lint", "unused import os", failed=True)
+    session.reply("That import is left over from the old loader. Let me drop it.").edit("a.py")
+    session.run("pytest", "KeyError: voucher", failed=True).reply("The issue is a missing key.")
+    session.run("make lint")
+    fix = ask.search("unused", role="tool")["results"][0]["fix"]
+    assert fix["diagnosis"] == "That import is left over from the old loader."
+    assert fix["cause"] is None
