@@ -6,6 +6,7 @@ Adding an agent here makes its name known everywhere. Its transcript format is l
 
 import os
 import re
+import sys
 from typing import NamedTuple
 
 
@@ -41,6 +42,13 @@ class Agent(NamedTuple):
         return (self.settings or self.home).path()
 
 
+def application_folder(below: str) -> Folder:
+    """Where a desktop application, such as VS Code, keeps its state on this system."""
+    if sys.platform == "darwin":
+        return Folder("~/Library/Application Support", below=below)
+    return Folder("~/.config", "XDG_CONFIG_HOME", below)
+
+
 _TABLE = (
     Agent("claude_code", "Claude Code", ("claude",), Folder("~/.claude", "CLAUDE_CONFIG_DIR")),
     Agent("codex", "Codex", ("codex",), Folder("~/.codex", "CODEX_HOME")),
@@ -55,6 +63,38 @@ _TABLE = (
         Folder("~/.local/share", "XDG_DATA_HOME", "opencode"),
         settings=Folder("~/.config", "XDG_CONFIG_HOME", "opencode"),
     ),
+    Agent(
+        "antigravity",
+        "Antigravity",
+        ("antigravity", "agy"),
+        Folder("~/.gemini/antigravity"),
+        settings=Folder("~/.gemini/config"),
+    ),
+    Agent(
+        "copilot_chat",
+        "Copilot Chat",
+        (),
+        application_folder("Code/User"),
+        aliases=("vscode", "VS Code", "Visual Studio Code", "Visual Studio Code - Insiders"),
+    ),
+    Agent("cline", "Cline", ("cline",), Folder("~/.cline", "CLINE_DIR")),
+    Agent(
+        "roo",
+        "Roo Code",
+        (),
+        application_folder("Code/User/globalStorage/rooveterinaryinc.roo-cline"),
+    ),
+    Agent(
+        "kilo",
+        "Kilo Code",
+        ("kilo", "kilocode"),
+        Folder("~/.local/share", "XDG_DATA_HOME", "kilo"),
+        settings=Folder("~/.config", "XDG_CONFIG_HOME", "kilo"),
+    ),
+    Agent("hermes", "Hermes", ("hermes",), Folder("~/.hermes", "HERMES_HOME")),
+    Agent("openclaw", "OpenClaw", ("openclaw",), Folder("~/.openclaw", "OPENCLAW_STATE_DIR")),
+    Agent("qwen", "Qwen Code", ("qwen",), Folder("~/.qwen", "QWEN_HOME")),
+    Agent("kiro", "Kiro", ("kiro", "kiro-cli"), Folder("~/.kiro")),
 )
 AGENTS = {agent.name: agent for agent in _TABLE}
 

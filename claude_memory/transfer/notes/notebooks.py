@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from claude_memory.agents import AGENTS, Folder
+from claude_memory.agents import AGENTS
 from claude_memory.files.disk import file_stamps, read_text
 from claude_memory.files.markdown_entries import EVERY_PROJECT, MarkdownEntry, entries_in
 from claude_memory.pipeline.distill.written import is_a_statement
@@ -21,7 +21,6 @@ MAX_NOTES_IN_FILE = 200
 UNTAGGED = "?"
 """The home of a note that is about the project that it mentions, or else about all."""
 
-_HERMES = Folder("~/.hermes", "HERMES_HOME")
 _CODEX_GROUP = re.compile(r"^# Task Group\b.*", re.MULTILINE)
 _CODEX_FOLDER = re.compile(r"^applies_to:.*?cwd=`?([^;,`\n]+)", re.MULTILINE)
 _CODEX_SECTIONS = "user preferences|reusable knowledge|failures|learnings|general tips"
@@ -60,15 +59,15 @@ class Notebook:
 
 def find_notebooks(is_excluded: Callable[[str], bool]) -> list[Notebook]:
     """Lists folders and stats files, and reads none."""
-    claude, codex, gemini = (
-        Path(AGENTS[name].home.path()) for name in ("claude_code", "codex", "gemini")
+    claude, codex, gemini, hermes = (
+        Path(AGENTS[name].home.path()) for name in ("claude_code", "codex", "gemini", "hermes")
     )
     places = [
         *(("claude_code", path, "*.md", _claude) for path in claude.glob("projects/*/memory")),
         *(("gemini", path, "*.md", _gemini_project) for path in gemini.glob("tmp/*/memory")),
         ("gemini", gemini, "GEMINI.md", _gemini_global),
         ("codex", codex / "memories", "MEMORY.md memory_summary.md", _codex),
-        ("hermes", Path(_HERMES.path(), "memories"), "MEMORY.md USER.md", _hermes),
+        ("hermes", hermes / "memories", "MEMORY.md USER.md", _hermes),
     ]
     found = []
     for agent, folder, patterns, split in places:
