@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from claude_memory.store import backups
+from claude_memory.store import backups, search_index, tokenize
 from claude_memory.store.connection import Db, StoreError
 
 APPLICATION_ID = 0x636D656D
@@ -36,6 +36,9 @@ def migrate(db: Db, path: Path, backup_folder: Path) -> None:
 def apply_migrations(db: Db, version: int) -> None:
     """One transaction for them all, so a crash leaves the version that was there before."""
     steps = "\n".join(migration.read_text() for migration in MIGRATIONS[version:])
+    db.create_function("size_class", 1, search_index.size_class)
+    db.create_function("index_words", 1, tokenize.indexed)
+    db.create_function("old_index_words", 1, lambda text: tokenize.indexed(text, tokenize.CJK_RUN))
     try:
         db.executescript(
             f"""BEGIN IMMEDIATE;

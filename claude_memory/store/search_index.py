@@ -94,6 +94,10 @@ def totals(db: Db, view: View) -> tuple[int, int]:
     return int(messages), int(chars)
 
 
+def size_class(text: str) -> int:
+    return min((len(text) ** 2).bit_length(), SIZE_MASK)
+
+
 def _rows(messages: Sequence[tuple[int, Message]]) -> str:
     # In rising order, or SQLite starts a new segment at each step down.
     rows = sorted((_rowid(seq, m), m.text) for seq, m in messages)
@@ -101,9 +105,10 @@ def _rows(messages: Sequence[tuple[int, Message]]) -> str:
 
 
 def _rowid(seq: int, message: Message) -> int:
-    size = min((len(message.text) ** 2).bit_length(), SIZE_MASK)
     routine = ROUTINE_BIT if is_routine(message) else 0
-    return message.project_id << PROJECT_SHIFT | seq << SEQ_SHIFT | routine | size
+    return (
+        message.project_id << PROJECT_SHIFT | seq << SEQ_SHIFT | routine | size_class(message.text)
+    )
 
 
 def _count(db: Db, messages: Sequence[tuple[int, Message]], sign: int) -> None:

@@ -24,7 +24,7 @@ BESIDE_ERROR_WEIGHT = 0.1
 """The weight of rewordings of an error text, which is best found by its own words."""
 
 _QUOTED = re.compile(r'["“]([^"“”]+)["”]')
-_LETTER = r"(?:[^\W_]|[\u0300-\u036f\u0900-\u0963\u0970-\u0dff\u0e31-\u0e4e])"
+_LETTER = rf"(?:[^\W_]|[\u0300-\u036f\u0900-\u0963\u0970-\u0dff{tokenize.WITH_MARKS}])"
 _WORD = re.compile(f"{_LETTER}+")
 _NAME = re.compile(rf"{_LETTER}+(?:[-_./\\:@]{{1,3}}{_LETTER}+)*")
 _IDENTIFIER = re.compile(r"[_./\\:@]|[a-z][A-Z]")
@@ -126,7 +126,8 @@ def phrase(text: str) -> Term | None:
     if open_ended and len(found[-1]) > 1:
         tokens.pop()
     star = "*" if open_ended and len(found[-1]) == 1 else ""
-    return Term(f'"{" ".join(tokens)}"{star}', (_as_written(folded(text).strip()),))
+    words = tokenize.joined(" ".join(tokens))
+    return Term(f'"{words}"{star}', (_as_written(folded(text).strip()),))
 
 
 def folded(text: str) -> str:
@@ -166,7 +167,7 @@ def _terms_of(name: str) -> Iterator[Term]:
 
 def _word(word: str, weight: float) -> Term:
     if tokenize.is_unspaced(word):
-        return Term(f'"{word}"{"*" * (len(word) == 1)}', (word,), weight)
+        return Term(f'"{tokenize.joined(word)}"{"*" * (len(word) == 1)}', (word,), weight)
     forms = english.forms(word.lower())
     roots = tuple(english.root(_as_written(folded(form))) for form in forms)
     return Term(" OR ".join(f'"{form}"' for form in forms), roots, weight)
