@@ -4,7 +4,7 @@ from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
-from claude_memory.pipeline import index, work_records
+from claude_memory.pipeline import index, revisions, work_records
 from claude_memory.pipeline.distill.chunks import DistilledChunk
 from claude_memory.pipeline.errors import ErrorKind, FileError
 from claude_memory.pipeline.redact.chunks import RedactedChunk
@@ -102,6 +102,9 @@ def _store(work: UnitOfWork, chunks: Sequence[DistilledChunk], gone: Container[s
     fresh = [claim for claim in offered if wanted.get(claim.message_id or "") == claim.session_id]
     work.add_claims([claim for claim in fresh if claim.said_at > work.now - HOUR])
     work.add_claims([claim for claim in fresh if claim.said_at <= work.now - HOUR], postpone=True)
+    revisions.revise_texts(work, arrivals, {id for chunk in redacted for id in chunk.revised_ids})
+    authors = {id: via for chunk in redacted for id, via in chunk.authors.items()}
+    revisions.correct_authors(work, (m for m in arrivals if m.id not in sessions), authors)
     for each in redacted:
         work.add_rewinds(each.rewinds, dict(each.redated))
     index.withhold_titles(db, withheld_from)

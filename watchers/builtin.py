@@ -14,7 +14,13 @@ FORMATS: dict[str, Format] = {module.FORMAT.agent: module.FORMAT for module in _
 
 
 def built_in_sources() -> list[Source]:
-    return [source_at(form, name, Path(AGENTS[name].home.path())) for name, form in FORMATS.items()]
+    own = [source_at(form, name, Path(AGENTS[name].home.path())) for name, form in FORMATS.items()]
+    return own + [
+        source_of(source.format, name, root, source.patterns, ())
+        for source in own
+        for name, root in source.format.other_roots().items()
+        if source.root not in (root, root.parent)
+    ]
 
 
 def source_at(

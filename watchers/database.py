@@ -6,6 +6,7 @@ which the parser returns UNFINISHED is fed again on each visit.
 """
 
 import os
+import re
 import time
 from collections.abc import Callable, Generator, Iterator, Mapping
 from contextlib import closing
@@ -16,13 +17,14 @@ from typing import TYPE_CHECKING, ClassVar, NamedTuple, TypeVar
 from urllib.parse import quote
 
 from claude_memory.errors import UserError
-from claude_memory.records.messages import Role
 from claude_memory.records.text import Json
+from claude_memory.records.times import MINUTE, Millis
 from claude_memory.records.transcripts import Chunk, Cursor, FileStat
 from claude_memory.watchers.bounded_json import decode_json
-from claude_memory.watchers.json_values import string, table, whole
-from claude_memory.watchers.parser import MAX_PENDING, Format, Parser
+from claude_memory.watchers.json_values import string, table, timestamp, whole
+from claude_memory.watchers.parser import MAX_PENDING, Format, Parser, count_prompts
 from claude_memory.watchers.salvage import salvage
+from claude_memory.watchers.saved_commands import saved_templates
 from claude_memory.watchers.source import Source
 from claude_memory.watchers.tail import DAMAGED, MAX_LINE, STRETCH, Line
 from claude_memory.watchers.transcript_files import file_signature, open_regular
@@ -35,6 +37,9 @@ _Result = TypeVar("_Result")
 UNFINISHED = "still being written: it is read when it is complete"
 
 _MAGIC = b"SQLite format 3\0"
+_TALK_TABLE = re.compile(r"(?:^|_)(?:message|part|turn|chat|conversation)s?(?:_?v?\d+)?$", re.I)
+_TIME_COLUMN = re.compile(r"time|created", re.I)
+_WATCH_NOTES = ("other_tables", "unread_rows")
 _ATTEMPTS = 5
 _COMMIT_NS = 25_000_000
 """A commit shows in the log's time a moment before it shows to readers."""
@@ -118,6 +123,7 @@ class DatabaseSource(Source):
             if file.read(len(_MAGIC)) != _MAGIC:
                 return
         parser = self.format.parser()
+        parser.templates = saved_templates(self.format)
         for followed in self._visit(path, self._tables_in):
             after = 0
             while rows := self._visit(path, partial(_rows_after, followed, after)):
@@ -155,11 +161,17 @@ class DatabaseSource(Source):
         from_start = not any(position.rowid for position in positions.values())
         if from_start:
             cursor, parser = Cursor(path=cursor.path, source=self.name), self.format.parser()
+        parser.templates = saved_templates(self.format)
         new: list[_Row] = []
         for followed in tables:
             if sum(row.size for row in new) < STRETCH:
                 new += _feed_table(database, followed, positions[followed.name], parser)
         state = parser.notes() | {"tables": {n: asdict(p) for n, p in positions.items()}}
+        if sum(row.size for row in new) < STRETCH:
+            latest = max((timestamp(p.created) or 0 for p in positions.values()), default=0)
+            sizes = None if new else cursor.state.get("other_tables")
+            others = _table_names(database) - {*positions, *(n for t in tables for n in t.needs)}
+            state["other_tables"], state["unread_rows"] = _growth(database, others, sizes, latest)
         cursor = Cursor(
             path=cursor.path,
             source=self.name,
@@ -168,7 +180,7 @@ class DatabaseSource(Source):
             state=state,
             pending=parser.pending,
             skipped=cursor.skipped + sum(bool(row.line[1]) for row in new),
-            typed=cursor.typed + sum(entry.role is Role.USER for entry in parser.entries),
+            typed=cursor.typed + count_prompts(parser.entries),
         )
         return Chunk(
             agent=self.format.agent,
@@ -179,10 +191,11 @@ class DatabaseSource(Source):
             titles=parser.titles,
             from_start=from_start,
             failures=parser.failures,
+            authors=parser.authors,
         )
 
     def _resume(self, cursor: Cursor) -> tuple[Parser, dict[str, _Position]]:
-        notes = deepcopy(cursor.state)
+        notes = {k: deepcopy(v) for k, v in cursor.state.items() if k not in _WATCH_NOTES}
         try:
             positions = {name: _Position(**kept) for name, kept in notes.pop("tables", {}).items()}
             parser = self.format.parser(**notes)
@@ -219,6 +232,27 @@ class DatabaseSource(Source):
 def _table_names(database: "Connection") -> set[str]:
     rows = database.execute("SELECT name FROM sqlite_master WHERE type = 'table'")
     return {name for (name,) in rows}
+
+
+def _growth(
+    database: "Connection", others: set[str], sizes: Mapping[str, int] | None, latest: Millis
+) -> tuple[dict[str, int], int]:
+    """Detects a conversation that has moved to a table which is not followed.
+
+    `sizes` has those tables' numbers of rows when the followed ones last grew, at time `latest`,
+    or is None if that is now. Returns those numbers, and how many rows were gained since.
+    """
+    before, gained = {}, 0
+    for name in filter(_TALK_TABLE.search, others):
+        quoted = name.replace('"', '""')
+        columns = [row[1] for row in database.execute(f'PRAGMA table_info("{quoted}")')]
+        times = [c for c in columns if _TIME_COLUMN.search(c) and c.isidentifier()] or ["NULL"]
+        query = f'SELECT count(*), max({times[0]}) FROM "{quoted}"'
+        size, newest = database.execute(query).fetchone()
+        is_ahead = (timestamp(newest) or 0) > latest + MINUTE
+        before[name] = (0 if is_ahead else size) if sizes is None else sizes.get(name, 0)
+        gained += max(size - before[name], 0)
+    return before, gained
 
 
 def _applicable(database: "Connection", followed: Table, position: _Position | None) -> _Position:
@@ -262,9 +296,11 @@ def _feed_table(
     if followed.sessions and sum(row.size for row in new) < STRETCH:
         changed = database.execute(followed.sessions, (position.updated,))
         names = [column[0] for column in changed.description]
+        unused = parser.unused_records  # A session without a title says nothing of the format.
         for values in changed:
             parser.try_feed(session := dict(zip(names, values, strict=True)))
             position.updated = max(position.updated, whole(session["updated"]) or 0)
+        parser.unused_records = unused
     return new
 
 

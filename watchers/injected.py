@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from claude_memory.records.text import MEMORY_TAG
+from claude_memory.watchers.machine_prompts import is_scheduled
 
 _PASTE = "pasted_content"
 _KNOWN = re.compile(
@@ -18,9 +19,15 @@ _WRAPPER = re.compile(r"\s*<(?!no-memory)([a-z][a-z0-9]*[-_][\w-]{1,60})(?:\s[^<
 _MEMORY = re.compile(
     rf"<{MEMORY_TAG}(?:\s[^<>]{{0,500}})?>.*?(?P<end></{MEMORY_TAG}\s*>|\Z)", re.S | re.I
 )
+_COMMAND_OPENINGS = ("<command-name>", "<command-message>")
+_CLIENT_COMMAND = re.compile(
+    r"<command-name>/?(?:add-dir|advisor|agents|branch|clear|color|compact|config|context|copy|cost"
+    r"|effort|exit|export|fast|help|hooks|ide|login|logout|mcp|memory|model|output-style"
+    r"|permissions|plugins?|rename|resume|rewind|sandbox|status|theme|usage|voice)</"
+)
+"""These operate the client, so their arguments are not said to the agent."""
 _MACHINE_OPENINGS = (
-    "<command-name>",
-    "<command-message>",
+    *_COMMAND_OPENINGS,
     "<local-command-",
     "<bash-input>",
     "<bash-stdout>",
@@ -73,6 +80,10 @@ def without_memory(text: str) -> str:
 
 def _block_words(block: str, vouched: bool) -> OwnWords:
     block = without_memory(block).strip()
+    if block.startswith(_COMMAND_OPENINGS):
+        return _command_words(block)
+    if is_scheduled(block):  # `Parser.prompt` keeps it, as a machine's.
+        return OwnWords(block)
     if block.startswith(_MACHINE_OPENINGS) or (block in _MACHINE_TURNS and not vouched):
         return OwnWords("")
     if block.startswith(_APPROVED_PLAN):
@@ -82,6 +93,8 @@ def _block_words(block: str, vouched: bool) -> OwnWords:
     pieces = list(_pieces(block))
     text = "".join(piece for piece, _ in pieces).strip()
     pasted = tuple(piece.strip() for piece, is_paste in pieces if is_paste and piece.strip())
+    if text.startswith(_COMMAND_OPENINGS) and not pasted:
+        return _command_words(text)
     if pasted:
         return OwnWords(text, pasted)
     wrapped = _leading_wrappers(text)
@@ -89,6 +102,15 @@ def _block_words(block: str, vouched: bool) -> OwnWords:
     if text.startswith(_MACHINE_OPENINGS) or (suspect and not vouched):
         return OwnWords("")
     return OwnWords(text, (wrapped,) if wrapped else ())
+
+
+def _command_words(block: str) -> OwnWords:
+    """What was typed after the name of a slash command."""
+    command, _, rest = block.partition("<command-args>")
+    arguments = rest.rpartition("</command-args>")[0]
+    if _CLIENT_COMMAND.search(command) or any(tag in arguments for tag in _COMMAND_OPENINGS):
+        return OwnWords("")
+    return _block_words(arguments, vouched=True)
 
 
 def _pieces(block: str) -> Iterator[tuple[str, bool]]:

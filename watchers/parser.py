@@ -4,8 +4,9 @@ To add an agent, subclass `Parser` in `formats/`, define a `FORMAT`, and list it
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
+from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
 import orjson
@@ -20,6 +21,7 @@ from claude_memory.records.work import Work, WorkKind
 from claude_memory.watchers.error_excerpts import failure_excerpt, shorten
 from claude_memory.watchers.injected import OwnWords, own_words, without_memory
 from claude_memory.watchers.json_values import remember, timestamp
+from claude_memory.watchers.machine_prompts import Template, is_scheduled, typed_in_template
 from claude_memory.watchers.repository_clues import Shows, clues_in, expected_output
 from claude_memory.watchers.tool_calls import Call, describe
 from claude_memory.watchers.work import results
@@ -31,6 +33,8 @@ MAX_DRAFTS = 100
 MAX_REWIND = 100
 """How many prompts back a rewind can reach."""
 MAX_TITLE = 300
+MIN_CONVERSATION = MINUTE
+"""Prompts through an SDK that span this long are taken for a person's."""
 
 SkipReason: TypeAlias = str
 """Why a record gave no entry, rewind or title. `sources test` shows it to the user."""
@@ -42,6 +46,8 @@ REPEATED = "repeats another record"
 WAITING = "kept until its outcome is known"
 NOT_AWAITED = "the result of a call that is not awaited"
 
+_LABELS = frozenset(("type", "role", "kind", "speaker", "author", "sender"))
+_USER_LABEL = re.compile(r"(?:user|human)(?:[._-]?(?:message|msg|prompt|turn|text)\w*)?", re.I)
 _WITH_SECONDS = re.compile(r"[T ]\d\d:?\d\d:?\d\d")
 _DATE_ALONE = re.compile(r"\d{4}-\d\d-\d\d")
 
@@ -84,6 +90,18 @@ class Parser:
     """Of all entries so far, for as long as the file has given no time."""
     hashes: dict[str, str] = field(default_factory=dict)
     """Of recent commits, for `WorkTracker`."""
+    scheduled: str = ""
+    """The session whose current turn a scheduler started, if any."""
+    sdk: bool = False
+    """The headless prompts come through an SDK, which scripts and editors both use."""
+    sdk_prompts: dict[str, tuple[Millis, str]] = field(default_factory=dict)
+    """The time and digest of each such prompt, by key, until the session is `attended`."""
+    attended: bool = False
+    """A person has turned out to be behind the SDK."""
+    unused_records: int = 0
+    """Records of no known use since the last output. Many mean that the format has changed."""
+    missed_prompts: int = 0
+    """Such records that look like a prompt, since the last prompt."""
 
     foreign_pull_request: bool = False
     """A command has dealt with a pull request that may be another repository's."""
@@ -93,6 +111,10 @@ class Parser:
         self.rewinds: list[Rewind] = []
         self.titles: list[Title] = []
         self.failures: list[Failure] = []
+        self.authors: dict[str, Via] = {}
+        """Corrections for entries that may be stored already, by key."""
+        self.templates: Sequence[Template] = ()
+        """Of the commands that the user has saved."""
         self.pending: dict[str, Entry] = {}
         self.file_time: Millis = 0
         self.time_guessed = True
@@ -113,10 +135,17 @@ class Parser:
     def try_feed(self, record: Json) -> SkipReason | None:
         """Like `feed`, but a bug costs this record alone, and is noted in `failures`."""
         try:
-            return self.feed(record)
+            outcome = self.feed(record)
         except Exception as error:
             self.failures.append(Failure(Stage.PARSE, cause := describe_bug(error)))
             return f"a bug: {cause}"
+        if outcome is None or outcome is WAITING:
+            self.unused_records = 0
+        elif outcome is NOT_TALK and not self.pending:
+            self.unused_records += 1
+        if outcome is NOT_TALK and not self.subagent and _looks_like_prompt(record):
+            self.missed_prompts += 1
+        return outcome
 
     def take(self) -> tuple[list[Entry], list[Rewind], list[Title]]:
         """Return and clear the output that has gathered since the last call."""
@@ -171,7 +200,7 @@ class Parser:
             cwd=self.cwd if self.cwd != self.folder else "",
             origin=self.origin or None,
             branch=self.branch or None,
-            via=Via.SUBAGENT if self.subagent else Via.HEADLESS if self.headless else Via.DIRECT,
+            via=self._via(),
             position=self.next_position(),
             replayed=self.replayed,
             time_guessed=self.time_guessed,
@@ -186,16 +215,57 @@ class Parser:
             entry.latest = max(entry.at, min(entry.at + self._time_unit - 1, self.file_time))
         return entry
 
-    def prompt(self, key: str, source_id: str, words: OwnWords) -> SkipReason | None:
-        """Add a user's prompt. In a sub-agent's session, it counts as an assistant's text."""
+    def _via(self) -> Via:
+        if self.subagent:
+            return Via.SUBAGENT
+        if self.scheduled and self.scheduled == self.session:
+            return Via.AUTOMATED
+        return Via.HEADLESS if self.headless and not self.attended else Via.DIRECT
+
+    def prompt(
+        self, key: str, source_id: str, words: OwnWords, *, scheduled: bool = False
+    ) -> SkipReason | None:
+        """Add what stands in the user's seat, under its true author.
+
+        A sub-agent's or a scheduler's prompt counts as an assistant's text. Of a template, only
+        the words that the person put in are kept.
+        """
         if not words.text:
-            return INJECTED
-        role = Role.ASSISTANT if self.subagent else Role.USER
-        entry = self.entry(role, key, source_id, words.text)
-        entry.pasted = words.pasted
+            return self.disown(key)
         WorkTracker(self.pending, self.hashes).end_turn()
+        scheduled = scheduled or is_scheduled(words.text)
+        if not self.subagent:
+            self.missed_prompts = 0
+            if scheduled or self.scheduled == self.session:
+                self.scheduled = self.session if scheduled else ""
+        by_person = not (self.subagent or scheduled)
+        entry = self.entry(Role.USER if by_person else Role.ASSISTANT, key, source_id, words.text)
+        entry.pasted = words.pasted
+        if by_person and (typed := typed_in_template(words.text, self.templates)) is not None:
+            self.disown(key)
+            entry.key, (entry.text, entry.pasted) = f"{key}:typed", own_words([typed], vouched=True)
+            if not entry.text:
+                return INJECTED
+        if self.sdk and entry.via is Via.HEADLESS:
+            self._note_sdk_prompt(entry)
         self.entries.append(entry)
         return None
+
+    def _note_sdk_prompt(self, entry: Entry) -> None:
+        """A script sends one prompt, a quick series, or the same one again. A person converses."""
+        digest, earlier = derive_id(entry.text), self.sdk_prompts.values()
+        if any(entry.at - at >= MIN_CONVERSATION for at, _ in earlier) and not any(
+            digest == other for _, other in earlier
+        ):
+            self.authors |= dict.fromkeys(self.sdk_prompts, Via.DIRECT)
+            self.attended, self.sdk_prompts, entry.via = True, {}, Via.DIRECT
+        else:
+            remember(self.sdk_prompts, entry.key, (entry.at, digest), MAX_REWIND)
+
+    def disown(self, key: str, why: SkipReason = INJECTED) -> SkipReason:
+        """Skip a machine's text or copy. If it is stored already, its author is corrected."""
+        self.authors[key] = Via.AUTOMATED
+        return why
 
     def answered(self, key: str, source_id: str, question: str, answer: str) -> SkipReason | None:
         """Add a question that the agent asked through a tool, and the user's answer."""
@@ -357,6 +427,21 @@ def all_skipped(*outcomes: SkipReason | None) -> SkipReason | None:
     return None if None in outcomes else outcomes[-1]
 
 
+def count_prompts(entries: Sequence[Entry]) -> int:
+    """A scheduled run counts too: it shows that the format is still understood."""
+    return sum(entry.role is Role.USER or entry.via is Via.AUTOMATED for entry in entries)
+
+
+def _looks_like_prompt(record: Json, depth: int = 2) -> bool:
+    for name, value in record.items():
+        if type(value) is dict:
+            if depth and _looks_like_prompt(value, depth - 1):
+                return True
+        elif name in _LABELS and type(value) is str and _USER_LABEL.fullmatch(value):
+            return True
+    return False
+
+
 def _unit_of(time: object) -> Millis:
     """How coarse a time is that has no fraction of a second."""
     if type(time) is not str or time.replace(".", "", 1).isdecimal() or _WITH_SECONDS.search(time):
@@ -384,3 +469,9 @@ class Format:
     """Given a file's path. It may look at the disk."""
     documents: bool = False
     """Whether a `.json` file is one object, as opposed to one on each line."""
+    plain_text: Callable[[str], list[Json]] | None = None
+    """Turns the text of a `.txt` transcript into records."""
+    commands: tuple[str, ...] = ()
+    """Globs for the user's saved commands, below the agent's settings folder."""
+    other_roots: Callable[[], Mapping[str, Path]] = dict
+    """Further folders of transcripts on this machine, each under a source's name."""

@@ -6,12 +6,12 @@ from copy import copy, deepcopy
 from typing import BinaryIO, TypeAlias
 
 from claude_memory.errors import UserError
-from claude_memory.records.messages import Role
-from claude_memory.records.text import Json, storable
+from claude_memory.records.text import Json, decode_saved, storable
 from claude_memory.records.transcripts import Chunk, Cursor, FileStat
 from claude_memory.watchers.bounded_json import decode_json
-from claude_memory.watchers.parser import Format, Parser
+from claude_memory.watchers.parser import Format, Parser, count_prompts
 from claude_memory.watchers.salvage import salvage
+from claude_memory.watchers.saved_commands import saved_templates
 from claude_memory.watchers.transcript_files import (
     fingerprint,
     open_regular,
@@ -57,6 +57,8 @@ class Tail:
         self._stat = signature_of(os.fstat(file.fileno()))
         self._stream = plain_bytes(file, path)
         self._is_document = form.documents and path.lower().endswith(".json")
+        self._plain_text = form.plain_text if path.lower().endswith(".txt") else None
+        self._is_document |= self._plain_text is not None
         self._resumable = self._stream is file and not self._is_document
         self._last_line = b""
         resumed = self._resume(cursor) if cursor and cursor.source == source else None
@@ -64,6 +66,7 @@ class Tail:
         self.parser = resumed or form.parser()
         self._path, self.offset, self._skipped = path, self.start.offset, self.start.skipped
         self.parser.file_time = max(self._stat.modified_ns // 1_000_000, 0)
+        self.parser.templates = saved_templates(form)
         if not self.parser.folder:
             self._follow_clues()
         file.seek(self.offset)
@@ -73,6 +76,9 @@ class Tail:
         while line := read(MAX_LINE + 1):
             if len(line) > MAX_LINE and not line.endswith(b"\n"):
                 records, fault = self._pass_over(read_so_far=len(line))
+            elif self._plain_text:
+                records, fault = self._plain_text(decode_saved(line)), ""
+                self.offset += len(line)
             else:
                 try:
                     record = decode_json(line)
@@ -98,10 +104,11 @@ class Tail:
             state=parser.notes(),
             pending={key: copy(entry) for key, entry in parser.pending.items()},
             skipped=self._skipped,
-            typed=before.typed + sum(entry.role is Role.USER for entry in parser.entries),
+            typed=before.typed + count_prompts(parser.entries),
         )
         entries, rewinds, titles = parser.take()
         failures, parser.failures = parser.failures, []
+        authors, parser.authors = parser.authors, {}
         return Chunk(
             agent=self._form.agent,
             cursor=self.start,
@@ -111,6 +118,7 @@ class Tail:
             titles=titles,
             from_start=not before.offset,
             failures=failures,
+            authors=authors,
         )
 
     def _resume(self, cursor: Cursor) -> Parser | None:

@@ -29,6 +29,8 @@ class Via(StrEnum):
     SUMMARY = "summary"
     OBSERVATION = "observation"
     WORK = "work"
+    AUTOMATED = "automated"
+    """Part of a scheduled run, or a client's text or copy that was once taken for a person's."""
 
 
 class ToolKind(StrEnum):

@@ -94,6 +94,8 @@ class Entry:
     """The passages of `text` that were pasted."""
     replayed: bool = False
     time_guessed: bool = False
+    revised: bool = False
+    """Its text takes the place of what an earlier entry with this key had."""
     earliest: Millis | None = field(default=None, compare=False)
     """For a copy that was given a new time: how early its original may have been said."""
     latest: Millis | None = field(default=None, compare=False)
@@ -171,3 +173,5 @@ class Chunk:
     """It begins at the top of the file."""
     failures: list[Failure] = field(default_factory=list)
     """The records that the parser failed on."""
+    authors: dict[str, Via] = field(default_factory=dict)
+    """Corrections for entries that may be stored already, by key."""

@@ -24,11 +24,19 @@ class CursorProgress(NamedTuple):
     read_at: Millis
     delegated: bool
     """It is a sub-agent's transcript."""
+    unused: int
+    """Records of no known use at its end."""
+    missed: int
+    """Records that look like talk and were not read, since its last prompt."""
 
 
 def progress(db: Db) -> dict[str, CursorProgress]:
     rows = db.execute(
-        "SELECT path, source, signature, offset, skipped, typed, read_at, delegated FROM cursors"
+        """SELECT path, source, signature, offset, skipped, typed, read_at, delegated,
+                  coalesce(json_extract(CAST(state AS TEXT), '$.unused_records'), 0),
+                  coalesce(json_extract(CAST(state AS TEXT), '$.missed_prompts'), 0)
+                  + coalesce(json_extract(CAST(state AS TEXT), '$.unread_rows'), 0)
+           FROM cursors"""
     )
     return {
         os.fsdecode(path): CursorProgress(source, _signature(signature), *counts)

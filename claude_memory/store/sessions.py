@@ -51,6 +51,20 @@ def sessions(
     return list(map(Session._make, rows))
 
 
+def attended(db: Db, view: View, limit: int) -> list[Session]:
+    """The latest sessions in which a person typed. Scheduled turns do not move `ended_at`."""
+    rows = db.execute(
+        f"""SELECT {", ".join(Session._fields[:-1])},
+                   (SELECT at FROM messages WHERE session = s.key AND via = 'direct'
+                    ORDER BY at DESC LIMIT 1) AS last_attended
+            FROM sessions s WHERE {_wanted(view, _NO_FILTERS)} AND EXISTS (
+                SELECT 1 FROM messages WHERE session = s.key AND role = 'user' AND via = 'direct')
+            ORDER BY last_attended DESC, key DESC LIMIT :limit""",
+        {"project": view.project_id, "limit": limit},
+    )
+    return list(map(Session._make, rows))
+
+
 def count_sessions(db: Db, view: View, filters: Filters = _NO_FILTERS) -> int:
     query = f"SELECT count(*) FROM sessions s WHERE {_wanted(view, filters)}"
     return int(db.execute(query, filters.values | {"project": view.project_id}).fetchone()[0])

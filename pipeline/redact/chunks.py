@@ -66,6 +66,10 @@ class RedactedChunk:
     """The ids of what a pause kept out. A copy, or a second read, may give it another time."""
     copy_ids: Mapping[str, str]
     """For each message with no time at all, an id that it shares with its copies."""
+    authors: Mapping[str, Via]
+    """Corrections for messages that may be stored already, by id."""
+    revised_ids: frozenset[str]
+    """The messages whose text takes the place of an earlier version's."""
     delegated: bool
     """It is from a sub-agent's transcript, where nobody types."""
     failures: Sequence[Failure]
@@ -117,6 +121,8 @@ def _redact(raw: RawChunk, policy: AdmissionPolicy) -> RedactedChunk:
         withheld_from=frozenset(withheld),
         paused_ids=paused_ids,
         copy_ids=copy_ids,
+        authors={derive_id(chunk.agent, key): via for key, via in chunk.authors.items()},
+        revised_ids=frozenset(derive_id(chunk.agent, e.key) for e in chunk.entries if e.revised),
         delegated=any(entry.via is Via.SUBAGENT for entry in chunk.entries),
         failures=chunk.failures,
     )

@@ -126,7 +126,7 @@ class Memory:
         self.skipped = cursor.skipped
         for entry in reading.entries:
             held = self.entries.get(entry.key)
-            if held is None or (held.replayed and not entry.replayed):
+            if held is None or entry.revised or (held.replayed and not entry.replayed):
                 self.entries[entry.key] = entry
         self.rewinds.update(reading.rewinds)
         self.titles |= {title.session_id: title.text for title in reading.titles}

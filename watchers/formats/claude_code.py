@@ -19,6 +19,7 @@ from claude_memory.watchers.json_values import (
     texts,
     timestamp,
 )
+from claude_memory.watchers.machine_prompts import names_scheduler
 from claude_memory.watchers.parser import (
     INJECTED,
     MAX_PENDING,
@@ -81,7 +82,7 @@ class ClaudeCode(Parser):
             return self.title(string(record.get("customTitle")))
         if kind == "ai-title" and not self.renamed:
             return self.title(string(record.get("aiTitle")))
-        return NOT_TALK
+        return REPEATED if kind in ("api-request-blob", "progress") else NOT_TALK
 
     def _locate(self, record: Json) -> None:
         if (session := record.get("sessionId")) != self.session:
@@ -152,6 +153,9 @@ class ClaudeCode(Parser):
     def _prompt(self, record: Json, content: object) -> SkipReason | None:
         origin, written_by = table(record.get("origin")).get("kind"), record.get("promptSource")
         self.marks_prompts = self.marks_prompts or written_by is not None
+        if names_scheduler(origin) or names_scheduler(written_by):
+            uuid, words = self._enter(record), own_words(texts(content), vouched=True)
+            return self.prompt(uuid, uuid, words, scheduled=True)
         if origin not in (None, "human") or written_by == "system":
             return INJECTED
         if any(map(record.get, _MACHINE_FLAGS)):
@@ -160,20 +164,21 @@ class ClaudeCode(Parser):
         if not self.subagent:
             entrypoint = string(record.get("entrypoint")) or string(written_by)
             self.headless = origin is None and entrypoint.startswith("sdk")
+            self.sdk = self.headless and entrypoint not in ("sdk", "sdk-cli")  # Those mean `-p`.
         words = own_words(texts(content), vouched=origin == "human" or written_by == "typed")
         if not words.text:
-            return INJECTED
+            return self.disown(uuid)
         queued_at = self._pop_queue_time(content)
         if not self.marks_prompts and self._take_from_queue(words):
             return REPEATED
         self.earliest = queued_at
-        self.prompt(uuid, uuid, words)
+        outcome = self.prompt(uuid, uuid, words)
         if not self.subagent and "parentUuid" in record:
             parent = string(record["parentUuid"])
             if not parent and not self.chained:
                 self.branches.clear()
-            self.branch_off(parent, uuid)
-        return None
+            return all_skipped(self.branch_off(parent, uuid), outcome)
+        return outcome
 
     def _result(self, record: Json, result: Json) -> SkipReason | None:
         call_id = string(result.get("tool_use_id"))

@@ -19,10 +19,11 @@ from claude_memory.watchers.json_values import (
     string,
     table,
     tables,
-    timestamp,
     whole,
 )
+from claude_memory.watchers.machine_prompts import names_scheduler
 from claude_memory.watchers.parser import (
+    INJECTED,
     MAX_REWIND,
     NOT_TALK,
     REPEATED,
@@ -49,6 +50,7 @@ _FINAL_ANSWER = "Message Type: FINAL_ANSWER"
 _PROPOSED_PLAN = "held:plan"
 _APPROVAL = re.compile(r"(?:please )?implement (?:the|this) plan\b", re.I)
 """What the client sends when the person accepts a plan."""
+_IMPORTED = "a copy of another agent's session"
 _QUESTION_TOOL = "request_user_input"
 
 
@@ -63,12 +65,17 @@ class Codex(Parser):
     """When a fork was made."""
     ordinal: int = 0
     turn: str = ""
-    turn_started: Millis = 0
     turns: int = 0
     prompts: list[int] = field(default_factory=list)
     """The positions of the recent prompts."""
     running: dict[str, str] = field(default_factory=dict)
     """The call that started a process, by the id of the process or of a call that polls it."""
+    automation: bool = False
+    """A scheduler made this thread. A person may still join it."""
+    timer: bool = False
+    """A scheduler started this turn."""
+    goal: str = ""
+    """A digest of the thread's goal, which is written again as work on it goes on."""
 
     def recognises(self, record: Json) -> bool:
         return "type" in record and "timestamp" in record and type(record.get("payload")) is dict
@@ -108,6 +115,8 @@ class Codex(Parser):
         self.opened = self.last_time if self.parent else 0
         self.subagent = "subagent" in table(source) or meta.get("thread_source") == "subagent"
         self.headless = source in ("exec", "mcp")
+        self.sdk = string(meta.get("originator")).startswith("codex_sdk")
+        self.automation = names_scheduler(meta.get("thread_source"))
         self.session = (self.subagent and string(meta.get("session_id"))) or self.thread
         self.folder = self.cwd = string(meta.get("cwd"))
         self.branch = string(git.get("branch"))
@@ -119,8 +128,9 @@ class Codex(Parser):
 
     def _start_turn(self, event: Json) -> None:
         self.turn = string(event.get("turn_id"))
-        self.turn_started = timestamp(event.get("started_at")) or 0
-        if trigger := table(event.get("turn_attribution")).get("turn_trigger"):
+        trigger = table(event.get("turn_attribution")).get("turn_trigger")
+        self.timer = names_scheduler(trigger)
+        if trigger:
             self.headless = trigger == "exec"
 
     def _is_inherited(self) -> bool:
@@ -132,7 +142,7 @@ class Codex(Parser):
         """When the turn began, if it is known to be a copy of an earlier one."""
         if self._is_inherited():
             return int(self.turn[:13].replace("-", ""), 16)
-        return self.turn_started if self.turn.startswith(_IMPORTED_TURN) else None
+        return None
 
     def _came_with_fork(self) -> bool:
         """Where the ids tell no time, a fork's copies are those written as it was made."""
@@ -154,10 +164,14 @@ class Codex(Parser):
             if (turn := string(event.get("turn_id"))) and not self.turn:
                 self.turn = turn
             return self._item(table(event.get("item")))
-        if kind == "user_message" and event.get("kind") in (None, "plain"):
+        if kind == "user_message":
+            if event.get("kind") not in (None, "plain"):
+                return INJECTED
             return self._user("", string(event.get("message")))
         if kind == "agent_message":
             return self._agent("", string(event.get("message")))
+        if kind == "thread_goal_updated":
+            return self._goal(event)
         if kind == "thread_name_updated":
             return self.title(string(event.get("thread_name")))
         if kind == "thread_rolled_back" and (count := whole(event.get("num_turns")) or 0) > 0:
@@ -167,6 +181,16 @@ class Codex(Parser):
             unfinished, self.running = self.running.values(), {}
             return all_skipped(*map(self.finish, unfinished), NOT_TALK)
         return NOT_TALK
+
+    def _goal(self, event: Json) -> SkipReason | None:
+        """The words after `/goal`. A goal that changes within a turn was set by the model."""
+        goal = table(event.get("goal"))
+        objective = string(goal.get("objective"))
+        previous, self.goal = self.goal, derive_id(objective)
+        if previous == self.goal or event.get("turnId") or event.get("turn_id"):
+            return REPEATED
+        key = f"goal:{whole(goal.get('createdAt')) or self.thread}:{self.goal}"
+        return self.prompt(key, "", own_words([objective], vouched=True))
 
     def _item(self, item: Json) -> SkipReason | None:
         kind, item_id = item.get("type"), string(item.get("id"))
@@ -207,11 +231,19 @@ class Codex(Parser):
         if _APPROVAL.match(words.text):
             self.finish(_PROPOSED_PLAN)
         self.drop(_PROPOSED_PLAN)
+        is_job = self.automation and (not self.prompts or words.text.startswith("Automation:"))
         self.prompts = [*self.prompts[1 - MAX_REWIND :], self.ordinal]
-        return self.prompt(self.content_key(self._scope(), "user", words.text), item_id, words)
+        key = self.content_key(self._scope(), "user", words.text)
+        if self.turn.startswith(_IMPORTED_TURN):
+            return self.disown(key, _IMPORTED)
+        scheduled, self.timer = self.timer or is_job, False
+        return self.prompt(key, item_id, words, scheduled=scheduled)
 
     def _agent(self, item_id: str, text: str) -> SkipReason | None:
-        return self.reply(self.content_key(self._scope(), "agent", text.strip()), item_id, text)
+        key = self.content_key(self._scope(), "agent", text.strip())
+        if self.turn.startswith(_IMPORTED_TURN):
+            return self.disown(key, _IMPORTED)
+        return self.reply(key, item_id, text)
 
     def _response(self, item: Json) -> SkipReason | None:
         kind, call_id = item.get("type"), string(item.get("call_id"))
@@ -273,4 +305,4 @@ _PATTERNS = tuple(
     for folder in ("sessions", "archived_sessions")
     for suffix in ("", ".zst")
 )
-FORMAT = Format("codex", Codex, patterns=_PATTERNS)
+FORMAT = Format("codex", Codex, patterns=_PATTERNS, commands=("prompts/*.md",))

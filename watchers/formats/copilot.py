@@ -7,6 +7,7 @@ from claude_memory.records.text import Json
 from claude_memory.records.times import Millis
 from claude_memory.watchers.injected import own_words
 from claude_memory.watchers.json_values import prose, string, table, texts, whole
+from claude_memory.watchers.machine_prompts import names_scheduler
 from claude_memory.watchers.parser import (
     INJECTED,
     NOT_TALK,
@@ -41,6 +42,8 @@ class Copilot(Parser):
         )
         if kind == "user.message":
             if data.get("source") not in (None, "user") and not self.subagent:
+                if names_scheduler(data["source"]):
+                    self.scheduled = self.session
                 return INJECTED
             return self.prompt(key, key, own_words(texts(data.get("content")), vouched=True))
         if kind == "assistant.message":

@@ -1,4 +1,4 @@
-"""Cursor: `projects/<slug>/agent-transcripts/<id>/<id>.jsonl`.
+"""Cursor: `projects/<slug>/agent-transcripts/<id>/<id>.jsonl`, and formerly `<id>.txt`.
 
 Its records have no ids, no folder and no tool results, and a time only inside a prompt.
 """
@@ -32,6 +32,10 @@ _STAMP = re.compile(
 _ANY_STAMP = re.compile(r"<timestamp>[^<]{0,80}</timestamp>")
 _QUERY, _QUERY_END = "<user_query>", "</user_query>"
 _THINKING = "[REDACTED]"
+_SPEAKERS = {"user:": "user", "assistant:": "assistant", "A:": "assistant"}
+_CALL, _RESULT, _THOUGHT = "[Tool call]", "[Tool result]", "[Thinking]"
+_STEP = re.compile(r"^(?=\[(?:Tool call|Tool result|Thinking)\])", re.M)
+_ARGUMENT = re.compile(r"^  (\w{1,40}): ?(.*)", re.M)
 
 
 @dataclass(kw_only=True)
@@ -76,6 +80,44 @@ class CursorAgent(Parser):
         return self.prompt(self.turn, "", words)
 
 
+def _records_in(text: str) -> list[Json]:
+    """The records that a `.txt` transcript would have had as JSON Lines."""
+    return [
+        {"role": role, "message": {"content": content}}
+        for role, said in _turns(text)
+        for content in ([said] if role == "user" else _steps(said))
+    ]
+
+
+def _turns(text: str) -> list[tuple[str, str]]:
+    """A speaker's line may also stand in a prompt or in a tool's output, and then starts none."""
+    lines = text.replace("\r\n", "\n").strip().split("\n")
+    opening = ("<", "[Image") if _QUERY in text else ""
+    turns: list[tuple[str, list[str]]] = []
+    in_query = False
+    for before, line, after in zip(["", *lines], lines, [*lines[1:], ""], strict=False):
+        role = None if in_query or before.strip() not in ("", _QUERY_END) else _SPEAKERS.get(line)
+        if role and (role == "assistant" or after.startswith(opening)):
+            turns.append((role, []))
+        elif not turns:
+            break
+        else:
+            turns[-1][1].append(line)
+            opened = in_query or (turns[-1][0] == "user" and line.startswith(_QUERY))
+            in_query = opened and _QUERY_END not in line
+    return [(role, "\n".join(said)) for role, said in turns]
+
+
+def _steps(reply: str) -> Iterator[object]:
+    for step in _STEP.split(reply):
+        head, _, rest = step.partition("\n")
+        if head.startswith(_CALL):
+            name, arguments = head.removeprefix(_CALL).strip(), dict(_ARGUMENT.findall(rest))
+            yield [{"type": "tool_use", "name": name, "input": arguments}]
+        elif not head.startswith(_RESULT):
+            yield rest if head.startswith(_THOUGHT) else step
+
+
 def _time_in(text: str) -> str | None:
     """ISO 8601 for `Saturday, May 23, 2026, 10:15 AM (UTC+2)`."""
     if not (stamp := _STAMP.search(text)):
@@ -89,7 +131,9 @@ def _time_in(text: str) -> str | None:
 def _clues(path: str) -> Clues:
     project, found, below = path.rpartition("/agent-transcripts/")
     subagent = "/subagents/" in below
-    session = below.partition("/")[0] if subagent else named_by_file(path).session
+    session = (
+        below.partition("/")[0] if subagent else named_by_file(path.removesuffix(".txt")).session
+    )
     return Clues(session, _workspace(Path(project), Path(path)) if found else "", subagent)
 
 
@@ -120,4 +164,5 @@ def _slug(path: str) -> str:
     return "-".join(re.findall("[A-Za-z0-9]+", path))
 
 
-FORMAT = Format("cursor", CursorAgent, "projects", ("*/agent-transcripts/**/*.jsonl",), _clues)
+_PATTERNS = ("*/agent-transcripts/**/*.jsonl", "*/agent-transcripts/**/*.txt")
+FORMAT = Format("cursor", CursorAgent, "projects", _PATTERNS, _clues, plain_text=_records_in)

@@ -33,6 +33,7 @@ from claude_memory.watchers.parser import (
 
 _QUOTED_ARGUMENT = re.compile(r'"([^"\\]*(?:\\.[^"\\]*)*)"', re.S)
 """How `opencode run` passes on an argument that holds a space."""
+_WORDLESS = ("reasoning", "file", "agent", "subtask", "compaction")
 _UNTITLED = ("New session - ", "Child session - ")
 
 
@@ -89,7 +90,7 @@ class Opencode(Parser):
         if part.get("type") == "tool":
             return self._tool(part_id, part)
         if part.get("type") != "text":
-            return NO_TEXT if part.get("type") == "reasoning" else NOT_TALK
+            return NO_TEXT if part.get("type") in _WORDLESS else NOT_TALK
         if part.get("synthetic") or part.get("ignored"):
             return INJECTED
         return self._text(part_id, message, part)
@@ -187,5 +188,6 @@ FORMAT = DatabaseFormat(
     "opencode",
     Opencode,
     patterns=("opencode*.db",),
+    commands=("command/**/*.md", "commands/**/*.md"),
     tables=(_PARTS, _UPGRADED_MESSAGES, _MESSAGES),
 )

@@ -3,14 +3,18 @@
 The first format had no ids, and gets new ones when it is migrated, so keys come from content.
 """
 
+import os
 import re
 from dataclasses import dataclass
+from pathlib import Path
 
+from claude_memory.agents import AGENTS
 from claude_memory.records.ids import derive_id
 from claude_memory.records.text import Json
 from claude_memory.records.times import Millis
+from claude_memory.watchers.formats.find_cwd import saved_text
 from claude_memory.watchers.injected import own_words
-from claude_memory.watchers.json_values import prose, string, table, tables, texts, whole
+from claude_memory.watchers.json_values import embedded, prose, string, table, tables, texts, whole
 from claude_memory.watchers.parser import (
     INJECTED,
     NO_TEXT,
@@ -71,9 +75,8 @@ class Pi(Parser):
         if role == "user":
             typed = (_ATTACHED.sub("", text) for text in texts(content))
             if (words := own_words(typed, vouched=True)).text:
-                self.prompt(key, entry_id, words)
-                self._join_tree(record)
-                return None
+                outcome = self.prompt(key, entry_id, words)
+                return all_skipped(self._join_tree(record), outcome)
             return INJECTED
         if role == "bashExecution":
             return self._shell(key, message)
@@ -95,4 +98,19 @@ class Pi(Parser):
         return self.branch_off(parent, string(record.get("id"))) if parent else NOT_TALK
 
 
-FORMAT = Format("pi", Pi, "sessions", ("*/*.jsonl", "*.jsonl"))
+def _session_folder() -> dict[str, Path]:
+    """The folder that the user chose. A relative one lies in each project, and is not followed."""
+    settings = embedded(saved_text(Path(AGENTS["pi"].settings_folder(), "settings.json")))
+    chosen = os.environ.get("PI_CODING_AGENT_SESSION_DIR") or string(settings.get("sessionDir"))
+    folder = Path(os.path.expanduser(chosen))
+    return {"pi_session_dir": folder} if folder.is_absolute() else {}
+
+
+FORMAT = Format(
+    "pi",
+    Pi,
+    "sessions",
+    ("*/*.jsonl", "*.jsonl"),
+    commands=("prompts/*.md",),
+    other_roots=_session_folder,
+)

@@ -41,7 +41,7 @@ def last_sessions(
 
     A branch is checked out in one worktree at a time, so its sessions are the relevant ones.
     """
-    recent = [s for s in sessions.sessions(db, view, MAX_CONSIDERED) if s.id != starting]
+    recent = [s for s in sessions.attended(db, view, MAX_CONSIDERED) if s.id != starting]
     branches = {s.key: sessions.last_branch(db, s) for s in recent}
     elsewhere = {key: name for key, name in branches.items() if name and name != branch}
     lines = []

@@ -11,6 +11,7 @@ import anyio
 
 from claude_memory import __version__
 from claude_memory.capture.failures import describe_failures
+from claude_memory.capture.silence import silence_problems
 from claude_memory.contracts.status import (
     LIST_SOURCES,
     STATUS,
@@ -45,8 +46,6 @@ from claude_memory.watchers.source import Source
 from claude_memory.watchers.trace import trace
 
 LOW_DISK_BYTES = 10_000_000
-SILENT_FILES = 3
-SILENT_BYTES = 20_000
 MAX_PROBLEMS = 20
 TRIED_RECORDS = 200
 
@@ -143,11 +142,8 @@ def _source(
     problems += [f"cannot read {p}: Permission denied" for p in lags if not os.access(p, os.R_OK)]
     if source.format.agent not in FORMATS and (fault := _mapping_fault(source, files, read)):
         problems.append(f"[[sources]] {source.name}: {fault} `claude-memory ingest --reread`")
-    elif _has_gone_silent(files, read):
-        problems.append(
-            f"{source.name}: its newest transcripts hold no typed turns, so its format may have "
-            "changed: try `claude-memory sources test FILE`, and upgrade"
-        )
+    else:
+        problems += silence_problems(source, files, read)
     return {
         "name": source.name,
         "root": storable(str(source.root)),
@@ -166,15 +162,6 @@ def _lag(file: FileStat, reached: CursorProgress | None) -> int:
     if reached.signature == file:
         return 0
     return file.size - reached.offset if file.size > reached.offset else file.size
-
-
-def _has_gone_silent(files: Mapping[str, FileStat], read: Mapping[str, CursorProgress]) -> bool:
-    """Sub-agents' transcripts never hold typed turns, so they do not count."""
-    grown = [
-        p for p in files if p in read and read[p].offset >= SILENT_BYTES and not read[p].delegated
-    ]
-    newest = sorted(grown, key=lambda path: files[path].modified_ns)[-SILENT_FILES:]
-    return bool(newest) and not any(read[path].typed for path in newest)
 
 
 def _mapping_fault(
