@@ -25,6 +25,14 @@ class CorrectionResult(Noted):
     fact: FactJson
     action: str | None
     waiting: NotRequired[bool]
+    brought_back: NotRequired[list[FactJson]]
+    """The facts that hold again, because the forgotten fact had replaced them."""
+
+
+class CorrectionResults(TypedDict):
+    """Several corrections that were made together, each with an action of its own."""
+
+    results: list[CorrectionResult]
 
 
 class UndoResult(TypedDict):
@@ -52,11 +60,15 @@ class Inbox(TypedDict):
 REMEMBER = Operation[RememberResult]("corrections.remember")
 STORE_EXTRACTION = Operation[StoredFacts]("corrections.store_extraction")
 FORGET = Operation[CorrectionResult]("corrections.forget")
+FORGET_MANY = Operation[CorrectionResults]("corrections.forget_many")
+DEMOTE = Operation[CorrectionResult]("corrections.demote")
 PROMOTE = Operation[CorrectionResult]("corrections.promote")
 RESOLVE = Operation[CorrectionResult]("corrections.resolve")
 APPROVE_FACT = Operation[CorrectionResult]("corrections.approve")
 EDIT_FACT = Operation[CorrectionResult]("corrections.edit")
+UNDO_EDIT = Operation[CorrectionResult]("corrections.undo_edit")
 RESTORE_FACT = Operation[CorrectionResult]("corrections.restore")
+RESTORE_MANY = Operation[CorrectionResults]("corrections.restore_many")
 UNDO = Operation[UndoResult]("corrections.undo")
 INBOX = Operation[Inbox]("corrections.inbox")
 DECIDE = Operation[CorrectionResult]("corrections.decide")

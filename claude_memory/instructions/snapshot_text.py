@@ -29,13 +29,13 @@ _PATH = re.compile(r"(?<![\w./~@-])(?:\./)?(\w[\w.-]*/[\w./-]*)")
 
 
 def render(title: str, facts: Iterable[Fact], conflicts: Sequence[Conflict] = ()) -> str:
-    """Render a page within `MAX_TOKENS`, preferring the most trusted and then the newest facts."""
+    """Render a page within `MAX_TOKENS`, preferring facts by weight, sessions, trust and age."""
     shown = sorted(conflicts, key=lambda pair: (-pair[1].valid_from, pair[1].id))[:MAX_CONFLICTS]
     disputed = {fact.id for pair in shown for fact in pair}
     sections: dict[str, set[str]] = {DECISIONS: set(), CONVENTIONS: set(), CONSTRAINTS: set()}
     sections[CONFLICTS] = {f"{bullet(held)}{_DISPUTED_BY}{_text(rival)}" for held, rival in shown}
     room = MAX_TOKENS - sum(map(count_tokens, sections[CONFLICTS]))
-    for fact in sorted(facts, key=lambda fact: (-fact.trust, -fact.valid_from, fact.id)):
+    for fact in sorted(facts, key=_rank):
         if fact.id in disputed:
             continue
         line = bullet(fact)
@@ -83,6 +83,10 @@ def folder_named(fact: Fact, root: str) -> str | None:
     folders = {os.path.dirname(path) if os.path.isfile(path) else path for path in paths}
     found = [f for f in folders if f != root and is_within(f, root) and os.path.isdir(f)]
     return os.path.relpath(found[0], root) if len(found) == 1 else None
+
+
+def _rank(fact: Fact) -> tuple[int, int, int, int, str]:
+    return -fact.statement.weight, -fact.sessions, -fact.trust, -fact.valid_from, fact.id
 
 
 def _text(fact: Fact) -> str:

@@ -19,13 +19,19 @@ from claude_memory.cli.output import (
 )
 from claude_memory.cli.views.facts import mention, show_fact
 from claude_memory.contracts.corrections import (
+    DEMOTE,
+    EDIT_FACT,
     FORGET,
+    FORGET_MANY,
     INBOX,
     PROMOTE,
     REMEMBER,
     RESOLVE,
     RESTORE_FACT,
+    RESTORE_MANY,
+    UNDO_EDIT,
     CorrectionResult,
+    CorrectionResults,
     RememberResult,
 )
 from claude_memory.contracts.facts import EXPLAIN
@@ -77,12 +83,14 @@ def remember(
 
 
 @commands.command(
-    epilog=examples("forget 3f9a", "forget 3f9a --undo", "forget --purge ~/clients/acme")
+    epilog=examples("forget 3f9a 77c1", "forget 3f9a --undo", "forget --purge ~/clients/acme")
 )
 def forget(
-    id: Annotated[
-        str,
-        typer.Argument(metavar="ID", help="A fact; to purge, also a message, session or folder."),
+    ids: Annotated[
+        list[str],
+        typer.Argument(
+            metavar="ID...", help="Facts; to purge, a fact, message, session or folder."
+        ),
     ],
     undo: Annotated[
         bool, typer.Option("--undo", help="Bring a forgotten fact back, or undo a model's change.")
@@ -91,21 +99,81 @@ def forget(
     yes: Yes = False,
     as_json: AsJson = False,
 ) -> None:
-    """Retire a fact until you say it again, or erase something for good."""
+    """Retire facts until you say them again, or erase something for good."""
     if undo and purge:
         raise UsageError("--undo and --purge do not go together: a purge cannot be undone")
+    id, *others = ids
+    if purge and others:
+        raise UsageError("--purge takes one ID at a time, since it cannot be undone")
     if purge:
         _purge(id, yes, as_json)
+    elif undo and others:
+        emit(call(RESTORE_MANY, ids=ids), as_json, _outcomes("They are back."))
     elif undo:
         emit(call(RESTORE_FACT, id=id), as_json, _outcome("It is back."))
+    elif others:
+        emit(call(FORGET_MANY, ids=ids), as_json, _outcomes("Add --undo to bring them back."))
     else:
         emit(call(FORGET, id=id), as_json, _outcome("Add --undo to bring it back."))
 
 
-@commands.command(epilog=examples("promote 3f9a"))
-def promote(id: FactId, as_json: AsJson = False) -> None:
+@commands.command(
+    epilog=examples(
+        'edit 3f9a "Prices are integer cents"', "edit 3f9a --weight 3", "edit 3f9a --when-path db/"
+    )
+)
+def edit(
+    id: FactId,
+    text: Annotated[
+        list[str] | None, typer.Argument(metavar="[TEXT]", help="The new text.")
+    ] = None,
+    weight: Annotated[
+        int | None,
+        typer.Option(metavar="N", help="1 seldom matters, 2 in one area, 3 in most sessions."),
+    ] = None,
+    reason: Annotated[str | None, typer.Option(metavar="TEXT", help="Why it holds.")] = None,
+    when_path: Annotated[
+        list[str] | None, typer.Option(metavar="GLOB", help="Give it with these files.")
+    ] = None,
+    when_command: Annotated[
+        list[str] | None, typer.Option(metavar="PREFIX", help="Give it with this command.")
+    ] = None,
+    when_error: Annotated[
+        list[str] | None, typer.Option(metavar="TEXT", help="Give it with this error.")
+    ] = None,
+    undo: Annotated[bool, typer.Option("--undo", help="Take back your last edit.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Reword a fact or set its weight, keeping its receipts."""
+    changes = {
+        "text": " ".join(text) if text else None,
+        "weight": weight,
+        "reason": reason,
+        "paths": when_path or None,
+        "commands": when_command or None,
+        "errors": when_error or None,
+    }
+    if undo and any(value is not None for value in changes.values()):
+        raise UsageError("--undo takes only the ID")
+    if undo:
+        emit(call(UNDO_EDIT, id=id), as_json, _outcome("Your last edit is taken back."))
+    else:
+        result = call(EDIT_FACT, None, doing="", id=id, **changes)
+        hint = f"`claude-memory edit {result['fact']['id'][:SHORT_ID]} --undo` takes that back."
+        emit(result, as_json, _outcome(hint))
+
+
+@commands.command(epilog=examples("promote 3f9a", "promote 3f9a --undo"))
+def promote(
+    id: FactId,
+    undo: Annotated[bool, typer.Option("--undo", help="Give it back to its project.")] = False,
+    as_json: AsJson = False,
+) -> None:
     """Make a fact hold in all projects."""
-    emit(call(PROMOTE, id=id), as_json, _outcome("It now holds in all projects."))
+    if undo:
+        emit(call(DEMOTE, id=id), as_json, _outcome("It is back in its own project."))
+    else:
+        emit(call(PROMOTE, id=id), as_json, _outcome("It now holds in all projects."))
 
 
 @commands.command(epilog=examples("resolve 3f9a"))
@@ -138,10 +206,22 @@ def analyze(project: ProjectFolder = None, as_json: AsJson = False) -> None:
     fail_if_any(result["problems"])
 
 
+def _outcomes(hint: str) -> Callable[[CorrectionResults], None]:
+    def show(result: CorrectionResults) -> None:
+        for one in result["results"]:
+            _outcome("")(one)
+        say(dim(hint))
+
+    return show
+
+
 def _outcome(hint: str) -> Callable[[CorrectionResult], None]:
     def show(result: CorrectionResult) -> None:
         show_fact(result["fact"])
-        say(dim(hint))
+        for fact in result.get("brought_back", ()):
+            say(dim("holds again:"), *mention(fact), indent=BELOW_ID)
+        if hint:
+            say(dim(hint))
 
     return show
 

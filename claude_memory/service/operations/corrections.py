@@ -7,17 +7,22 @@ from typing import Any, Literal
 from claude_memory.contracts.corrections import (
     APPROVE_FACT,
     DECIDE,
+    DEMOTE,
     EDIT_FACT,
     FORGET,
+    FORGET_MANY,
     INBOX,
     PROMOTE,
     REMEMBER,
     RESOLVE,
     RESTORE_FACT,
+    RESTORE_MANY,
     STORE_EXTRACTION,
     UNDO,
+    UNDO_EDIT,
     CorrectionRequest,
     CorrectionResult,
+    CorrectionResults,
     Inbox,
     RememberResult,
     StoredFacts,
@@ -26,21 +31,25 @@ from claude_memory.contracts.corrections import (
 from claude_memory.corrections.apply import (
     ChangeRequest,
     correct,
-    correction_claim,
+    corrections_of,
     obstacle_to,
+    promotions_of,
+    receipts_of,
     statement_claim,
     target_of,
     undo_claim,
 )
+from claude_memory.corrections.edit import FactEdit, admitted, edit_claims, last_edit_of
 from claude_memory.errors import UsageError, UserError
 from claude_memory.pipeline.distill.claims import claim_from
 from claude_memory.pipeline.distill.declared import read_as_stated
-from claude_memory.pipeline.distill.extraction import MAX_TEXT, parse_extraction
+from claude_memory.pipeline.distill.extraction import parse_extraction
 from claude_memory.pipeline.redact.secrets import redact
 from claude_memory.pipeline.unit_of_work import UnitOfWork
 from claude_memory.recall.serialize import facts_json
 from claude_memory.records.claims import Act, By, Origin, Scope, Statement, Trust
 from claude_memory.records.facts import Fact, Status
+from claude_memory.records.ids import derive_id
 from claude_memory.records.projects import GLOBAL, View
 from claude_memory.records.times import now, to_iso
 from claude_memory.service.authority import (
@@ -73,7 +82,7 @@ async def remember(
     scope: Literal["project", "global"] | None = None,
     quote: str = "",
 ) -> RememberResult:
-    quote = _admitted("quote", quote)
+    quote = admitted("quote", quote)
     statements = [
         replace(said, scope=Scope(scope or said.scope), quote=quote or said.quote)
         for said in _read(text)
@@ -119,25 +128,68 @@ async def approve(memory: Memory, caller: Caller, *, id: str) -> CorrectionResul
 
 
 @implements(EDIT_FACT)
-async def edit(memory: Memory, caller: Caller, *, id: str, text: str) -> CorrectionResult:
-    """Forget a fact, and remember these words in its place."""
-    statements = _read(text)
+async def edit(
+    memory: Memory,
+    caller: Caller,
+    *,
+    id: str,
+    text: str | None = None,
+    weight: int | None = None,
+    reason: str | None = None,
+    errors: list[str] | None = None,
+    paths: list[str] | None = None,
+    commands: list[str] | None = None,
+) -> CorrectionResult:
+    """Change the parts of a fact that are given. An empty reason or list removes that part."""
+    when = {"errors": errors, "paths": paths, "commands": commands}
+    changes = FactEdit.checked(text, weight, reason, when)
     request = ChangeRequest(caller.request_id, now())
     home = (await memory.database.read(require_fact, id)).project_id
     roots = await memory.database.read(projects.roots)
     await memory.refuse_excluded(Caller(folder=roots.get(home)))
+    policies = memory.settings.predicates
 
     def change(work: UnitOfWork) -> CorrectionResult:
         fact = require_fact(work.db, id)
-        (forgetting,) = correction_claim(work.db, request, Act.FORGET, fact)
-        after = replace(request, at=forgetting.said_at + 1)
-        scope = Scope.GLOBAL if fact.project_id == GLOBAL else None
-        new = [
-            statement_claim(after, replace(s, scope=scope or s.scope), fact.project_id)
-            for s in statements
-        ]
-        work.add_claims([forgetting, *new])
-        return work.read(_outcome, new[0].id, request.action)
+        new = edit_claims(work.db, request, fact, changes.applied_to(fact.statement), policies)
+        work.add_claims(new)
+        edited = next((claim.id for claim in new if claim.act is Act.STATE), fact.id)
+        return work.read(_outcome, edited, request.action)
+
+    return await commit(memory, change)
+
+
+@implements(UNDO_EDIT)
+async def undo_edit(memory: Memory, caller: Caller, *, id: str) -> CorrectionResult:
+    """Take back the last edit that a person made to a fact."""
+
+    def change(work: UnitOfWork) -> CorrectionResult:
+        action, edited_id = last_edit_of(work.db, require_fact(work.db, id))
+        work.add_claims([undo_claim(action, now())])
+        return work.read(_outcome, edited_id, None)
+
+    return await commit(memory, change)
+
+
+@implements(DEMOTE)
+async def demote(memory: Memory, caller: Caller, *, id: str) -> CorrectionResult:
+    """Take back a promotion. Promoting the fact again reverses that."""
+    request, policies = ChangeRequest(caller.request_id, now()), memory.settings.predicates
+
+    def change(work: UnitOfWork) -> CorrectionResult:
+        fact = require_fact(work.db, id)
+        if not (promotions := promotions_of(work.db, fact)):
+            raise UserError(f"{fact.id} was not promoted, so it has no project to go back to")
+        receipt = next(c for c in receipts_of(work.db, fact) if c.action in promotions)
+        was_edited = any(
+            c.action not in promotions for c in corrections_of(work.db, fact, Act.EDIT)
+        )
+        work.add_claims([undo_claim(action, request.at) for action in promotions])
+        back = work.read(require_fact, receipt.id)
+        if was_edited:
+            wanted = back.statement.worded_as(fact.statement)
+            work.add_claims(edit_claims(work.db, request, back, wanted, policies))
+        return work.read(_outcome, back.id, None)
 
     return await commit(memory, change)
 
@@ -145,18 +197,29 @@ async def edit(memory: Memory, caller: Caller, *, id: str, text: str) -> Correct
 @implements(RESTORE_FACT)
 async def restore(memory: Memory, caller: Caller, *, id: str) -> CorrectionResult:
     """Undo the forgetting of a fact, or else the last change that a model made to it."""
+    return await commit(memory, _restore, id)
 
-    def change(work: UnitOfWork) -> CorrectionResult:
-        fact = require_fact(work.db, id)
-        own = sorted(claims.by_ids(work.db, fact.claim_ids), key=lambda claim: claim.learned_at)
-        by_model = [c.action for c in own if c.origin is Origin.MODEL and c.target]
-        actions = [c.action for c in own if c.act is Act.FORGET] or by_model[-1:]
-        if not actions:
-            raise UserError(f"{fact.id} is not forgotten: it is {fact.status}")
-        work.add_claims([undo_claim(action, now()) for action in actions])
-        # Undoing a merge can take away the receipt that gave the fact its id.
-        kept = next((c.id for c in own if c.act is Act.STATE and c.action not in actions), fact.id)
-        return work.read(_outcome, kept, None)
+
+@implements(RESTORE_MANY)
+async def restore_many(memory: Memory, caller: Caller, *, ids: list[str]) -> CorrectionResults:
+    """Restore all of these facts, or none if one of them cannot be."""
+
+    def change(work: UnitOfWork) -> CorrectionResults:
+        return {"results": [_restore(work, id) for id in _whole_ids(work.db, ids)]}
+
+    return await commit(memory, change)
+
+
+@implements(FORGET_MANY)
+async def forget_many(memory: Memory, caller: Caller, *, ids: list[str]) -> CorrectionResults:
+    """Forget all of these facts, or none if one of them cannot be."""
+
+    def forget_one(work: UnitOfWork, id: str) -> CorrectionResult:
+        request = ChangeRequest(derive_id(caller.request_id, id), now())
+        return _corrected(work, request, Act.FORGET, work.read(require_fact, id))
+
+    def change(work: UnitOfWork) -> CorrectionResults:
+        return {"results": [forget_one(work, id) for id in _whole_ids(work.db, ids)]}
 
     return await commit(memory, change)
 
@@ -222,27 +285,38 @@ async def decide(memory: Memory, caller: Caller, *, action: str, accept: bool) -
         work.add_claims([undo_claim(action, request.at)])
         if not accept:
             return work.read(_outcome, fact.id, None)
-        return work.read(_outcome, correct(work, request, asked.act, fact), request.action)
+        return _corrected(work, request, asked.act, fact)
 
     return await commit(memory, change)
 
 
+def _whole_ids(db: Db, ids: Sequence[str]) -> list[str]:
+    return list(dict.fromkeys(require_fact(db, id).id for id in ids))
+
+
+def _restore(work: UnitOfWork, id: str) -> CorrectionResult:
+    fact = work.read(require_fact, id)
+    own = sorted(claims.by_ids(work.db, fact.claim_ids), key=lambda claim: claim.learned_at)
+    by_model = [c.action for c in own if c.origin is Origin.MODEL and c.target]
+    actions = [c.action for c in own if c.act is Act.FORGET] or by_model[-1:]
+    if not actions:
+        raise UserError(f"{fact.id} is not forgotten: it is {fact.status}")
+    work.add_claims([undo_claim(action, now()) for action in actions])
+    # Undoing a merge can take away the receipt that gave the fact its id.
+    kept = next((c.id for c in own if c.act is Act.STATE and c.action not in actions), fact.id)
+    return work.read(_outcome, kept, None)
+
+
 def _read(text: str) -> list[Statement]:
-    if not (clean := _admitted("text", text)):
+    if not (clean := admitted("text", text)):
         raise UsageError("text is empty, or all of it is private: there is nothing to remember")
     return read_as_stated(clean)
-
-
-def _admitted(name: str, text: str) -> str:
-    if len(text) > MAX_TEXT:
-        raise UsageError(f"{name} must be at most {MAX_TEXT} characters: one fact at a time")
-    return redact(text).strip()
 
 
 async def _state(memory: Memory, caller: Caller, statements: Sequence[Statement]) -> StoredFacts:
     await memory.refuse_excluded(caller)
     pause = await memory.database.read(pauses.open_pause)
-    if caller.is_agent and pause:
+    if caller.is_agent and (pause or memory.is_session_paused(caller)):
         raise UserError("the person has paused the memory, so nothing was stored")
     in_project = any(said.scope is Scope.PROJECT for said in statements)
     project = await memory.project_to_write_in(caller) if in_project else None
@@ -280,10 +354,18 @@ async def _correct(
     def change(work: UnitOfWork) -> CorrectionResult:
         fact = require_fact(work.db, id)
         allowed = authorised(work.db, request, act, fact, quote if asked_for else None)
-        outcome = work.read(_outcome, correct(work, allowed, act, fact), request.action)
+        outcome = _corrected(work, allowed, act, fact)
         return {**outcome, "waiting": True, "note": WAITING_NOTE} if allowed.waiting else outcome
 
     return await commit(memory, change)
+
+
+def _corrected(work: UnitOfWork, request: ChangeRequest, act: Act, fact: Fact) -> CorrectionResult:
+    replaced = [old.id for old in facts.replaced_by(work.db, fact.id)]
+    outcome = work.read(_outcome, correct(work, request, act, fact), request.action)
+    if back := [old for old in facts.by_ids(work.db, replaced) if old.status is Status.ACTIVE]:
+        outcome["brought_back"] = facts_json(work.db, back, 1)
+    return outcome
 
 
 def _outcome(db: Db, id: str, action: str | None) -> CorrectionResult:

@@ -157,7 +157,7 @@ def test_review_takes_a_key_for_each_proposal_likeliest_first(product, propose):
         propose(rule, confidence)
     product.run("review", stdin="a\ne\nAlways tag release builds.\nr\nq")
     assert texts() == ["Always tag release builds.", "pin images"]
-    assert texts("forgotten") == ["keep logs", "tag builds"]
+    assert texts("forgotten") == ["keep logs"]
     assert texts("proposed") == ["nap"]
 
 
