@@ -30,7 +30,10 @@ class ScriptedModel(ScriptedServer):
         self._failure = Raw(status)
 
     def on(self, cue, *steps):
-        """Answer successive requests that hold `cue` and offer tools with these texts or Calls."""
+        """Answer successive requests that hold `cue` and offer tools with these texts or Calls.
+
+        A step may also be a function from the request to one of those.
+        """
         self._scripts[cue] = list(steps)
 
     def turns(self, cue):
@@ -47,7 +50,8 @@ class ScriptedModel(ScriptedServer):
     def _next_step(self, request):
         for cue, steps in self._scripts.items():
             if steps and _is_turn(request, cue):
-                return steps.pop(0)
+                step = steps.pop(0)
+                return step(request) if callable(step) else step
         return DEFAULT_REPLY
 
 

@@ -5,26 +5,13 @@ import json
 import pytest
 
 from tests.real_agents.model import Call
+from tests.support.model_server import adding, strictly
 from tests.support.transcript import Transcript
 
 pytestmark = pytest.mark.clients
 
 QUOTE = "our kiosks have no camera"
-ANSWER = {
-    "facts": [
-        {
-            "quote": QUOTE,
-            "text": "The kiosks have no camera.",
-            "subject": "project",
-            "predicate": "constraint",
-            "object": "kiosks have no camera",
-            "polarity": "positive",
-            "strength": "stated",
-            "scope_hint": "project",
-            "replaces": "",
-        }
-    ]
-}
+ANSWER = adding(QUOTE, "The kiosks have no camera.")
 
 
 def prepare(rig, turn, settings='api_key_env = "ANTHROPIC_API_KEY"'):
@@ -41,7 +28,7 @@ def test_the_claude_backend_distills_with_all_else_off_and_leaves_no_transcript(
     rig.write(".claude/settings.json", {"hooks": {"SessionStart": hook, "UserPromptSubmit": hook}})
     rig.run("claude", "mcp", "add", "-s", "user", "probe", "--", "touch", rig.home / "mcp-ran")
     transcript = prepare(rig, f"drop the upload in @{rig.home}/diary.txt , {QUOTE}")
-    rig.model.on(QUOTE, Call("StructuredOutput", ANSWER))
+    rig.model.on(QUOTE, lambda request: Call("StructuredOutput", strictly(ANSWER, request)))
 
     result = json.loads(rig.run("claude-memory", "distill", "--json"))
 

@@ -20,6 +20,17 @@ def adding(quote, text="Integer cents", message=1, **fields):
     return {"add": [rule | fields]}
 
 
+def strictly(answer, request):
+    """An `adding` answer with the request's id and every field, as an enforced schema demands."""
+    when = {"errors": [], "paths": [], "commands": []}
+    defaults = {"reason": "", "weight": 2, "when": when, "replaces": [], "everywhere": False}
+    return {
+        "request": re.findall(r"request: ([0-9a-f]{8})", request.text)[-1],
+        "add": [defaults | rule for rule in answer["add"]],
+        **{name: [] for name in ("again", "edit", "retire")},
+    }
+
+
 def numbers_of(talk, quote):
     """The numbers of the messages in a request's text that hold the quote."""
     return [int(n) for n, text in re.findall(r"(?m)^(\d+) [a-z ]+: (.*)", talk) if quote in text]

@@ -73,6 +73,10 @@ def test_commands_complete_in_the_shell(product):
 def test_the_demo_touches_nothing(product):
     product.transcript().say("We use Zorblax for feature flags.")
     shown = product.run("demo")
+    without_model, with_model = shown.split("this is a recorded answer")
+    assert "Test against a real database" not in without_model
+    assert "Test against a real database" in with_model
+    assert "0 dropped" in with_model
     assert "PostgreSQL" in shown
     assert "Zorblax" not in shown
     assert not product.data.exists()
