@@ -21,7 +21,7 @@ _MEMORY = re.compile(
 )
 _COMMAND_OPENINGS = ("<command-name>", "<command-message>")
 _CLIENT_COMMAND = re.compile(
-    r"<command-name>/?(?:add-dir|advisor|agents|branch|clear|color|compact|config|context|copy|cost"
+    r"<command-name>/?(?:add-dir|advisor|agents|branch|clear|color|config|context|copy|cost"
     r"|effort|exit|export|fast|help|hooks|ide|login|logout|mcp|memory|model|output-style"
     r"|permissions|plugins?|rename|resume|rewind|sandbox|status|theme|usage|voice)</"
 )

@@ -34,6 +34,8 @@ _TEMPLATES = (
     Template("Please analyze this codebase and create a CLAUDE.md file"),
     Template("Your task is to create a detailed summary of the conversation so far"),
     Template("Another Claude session sent a message:"),
+    Template("Operation stopped by hook:"),
+    Template("The user wants to clarify these questions."),
     Template("[SUGGESTION MODE:"),
     # Codex
     Template("Generate a file named AGENTS.md that serves as a contributor guide"),
@@ -97,7 +99,6 @@ _TEMPLATES = (
     Template("<EXTREMELY_IMPORTANT>", before="</EXTREMELY_IMPORTANT>"),
     Template("[search-mode]", before="\n---\n"),
     Template("[analyze-mode]", before="\n---\n"),
-    Template("", "\nBase directory for this skill: ", "\nARGUMENTS:"),
     Template("", "<!-- OMO_INTERNAL_INITIATOR -->"),
 )
 _NUDGE = re.compile(

@@ -16,7 +16,7 @@ MIN_UNUSED_RECORDS = 50
 MAX_UNREAD_AGE = 30 * DAY
 """An older file of another form is not reported, so a stray one is no lasting problem."""
 
-_SESSION_NAME = re.compile(r"[0-9a-f]{8}|^(?:session|rollout|events|chat|transcript)", re.I)
+_SESSION_NAME = re.compile(r"[0-9a-f]{8}|^(?:session|rollout|events|chat|transcript)\b", re.I)
 _BY_PRODUCT = re.compile(
     r"^\.|(?:[.-](?:lock|tmp|temp|bak|backup|orig|swp|wakatime|png|jpe?g|meta\.json)|~)$", re.I
 )

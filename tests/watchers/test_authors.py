@@ -30,13 +30,14 @@ def codex_meta(**meta):
 def record(agent, at, role, text):
     key, time = f"id{at}", to_iso(at)
     said, model = {"role": role, "content": text}, "user" if role == "user" else "gemini"
+    query = f"<user_query>{text}</user_query>"
     return {
         "claude_code": {"type": role, "uuid": key, "timestamp": time, "message": said},
         "codex": codex_event(at, type=f"{role.replace('assistant', 'agent')}_message", message=text),
         "gemini": {"id": key, "timestamp": time, "type": model, "content": text},
         "copilot": {"type": f"{role}.message", "id": key, "timestamp": time, "data": said},
         "pi": {"type": "message", "id": key, "timestamp": time, "message": said},
-        "cursor": {"role": role, "message": {"content": text}},
+        "cursor": {"role": role, "message": {"content": query if role == "user" else text}},
     }[agent]
 
 
