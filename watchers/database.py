@@ -151,11 +151,6 @@ class DatabaseSource(Source):
     def _step(self, cursor: Cursor, database: "Connection") -> Chunk:
         """Read about STRETCH bytes of rows."""
         tables = self._tables_in(database)
-        if not tables and _table_names(database):
-            raise UserError(
-                f"{cursor.path}: has none of the tables that {self.name} is read from, "
-                "so its format may have changed: upgrade claude-memory"
-            )
         parser, stored = self._resume(cursor)
         positions = {t.name: _applicable(database, t, stored.get(t.name)) for t in tables}
         from_start = not any(position.rowid for position in positions.values())
@@ -171,7 +166,8 @@ class DatabaseSource(Source):
             latest = max((timestamp(p.created) or 0 for p in positions.values()), default=0)
             sizes = None if new else cursor.state.get("other_tables")
             others = _table_names(database) - {*positions, *(n for t in tables for n in t.needs)}
-            state["other_tables"], state["unread_rows"] = _growth(database, others, sizes, latest)
+            state["other_tables"], gained = _growth(database, others, sizes, latest)
+            state["unread_rows"] = gained if tables else len(others)
         cursor = Cursor(
             path=cursor.path,
             source=self.name,

@@ -21,12 +21,15 @@ class Template(NamedTuple):
     before: str | None = None
     """The wording before the person's words. None if it has none of them."""
     after: str = ""
+    repeats: bool = False
+    """It quotes the person several times, each after `before`."""
 
     def typed_in(self, text: str) -> str:
         if self.before is None or (start := text.find(self.before)) < 0:
             return ""
         rest = text[start + len(self.before) :]
-        return (rest.partition(self.after)[0] if self.after else rest).strip()
+        quotes = rest.split(self.before) if self.repeats else [rest]
+        return "\n".join(q.partition(self.after)[0] if self.after else q for q in quotes).strip()
 
 
 _TEMPLATES = (
@@ -35,7 +38,7 @@ _TEMPLATES = (
     Template("Your task is to create a detailed summary of the conversation so far"),
     Template("Another Claude session sent a message:"),
     Template("Operation stopped by hook:"),
-    Template("The user wants to clarify these questions."),
+    Template("The user wants to clarify these questions.", "", "\n  Answer: ", "\n", repeats=True),
     Template("[SUGGESTION MODE:"),
     # Codex
     Template("Generate a file named AGENTS.md that serves as a contributor guide"),

@@ -33,7 +33,9 @@ def record(agent, at, role, text):
     query = f"<user_query>{text}</user_query>"
     return {
         "claude_code": {"type": role, "uuid": key, "timestamp": time, "message": said},
-        "codex": codex_event(at, type=f"{role.replace('assistant', 'agent')}_message", message=text),
+        "codex": codex_event(
+            at, type=f"{role.replace('assistant', 'agent')}_message", message=text
+        ),
         "gemini": {"id": key, "timestamp": time, "type": model, "content": text},
         "copilot": {"type": f"{role}.message", "id": key, "timestamp": time, "data": said},
         "pi": {"type": "message", "id": key, "timestamp": time, "message": said},
@@ -80,6 +82,7 @@ def test_templates_buttons_and_nudges_are_dropped(agent):
         "<command-message>a</command-message>\n<command-args>use cents</command-args>",
         "User steering update:\n<user_input>\nuse cents\n</user_input>\nNever skip a task.",
         '<skill name="ship" location="/s">\nAlways tag.\n</skill>\n\nuse cents',
+        "The user wants to clarify these questions.\n- A?\n  Answer: use cents\n- B?\n  (None)",
         "[analyze-mode]\nAlways gather context.\n\n---\n\nuse cents",
     ],
 )
@@ -168,7 +171,11 @@ def test_a_gemini_chat_that_is_written_again_is_dropped(as_history):
 
 
 def test_gemini_turns_that_are_only_in_its_history_are_read():
-    history = [gemini(0, "user", "One."), gemini(5, "assistant", "Done."), gemini(9, "user", "Two.")]
+    history = [
+        gemini(0, "user", "One."),
+        gemini(5, "assistant", "Done."),
+        gemini(9, "user", "Two."),
+    ]
     assert parse("gemini", {"$set": {"messages": history}}).typed == ["One.", "Two."]
 
 

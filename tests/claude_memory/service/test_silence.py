@@ -89,5 +89,5 @@ def test_talk_that_moves_to_another_table_is_reported(home, read_before):
 def test_a_database_without_known_tables_is_reported(home):
     with closing(open_opencode(source_named("opencode").root / "opencode-v2.db")) as database:
         database.execute("ALTER TABLE session_message RENAME TO talk")
-    assert "none of the tables" in operate("capture.ingest")["problems"][0]
-    assert operate("status.status")["problems"] != []
+    (problem,) = problems()
+    assert "not understood" in problem
