@@ -13,9 +13,7 @@ from tests.watchers.support import append, lines_of, write
 from tests.watchers.test_authors import record
 
 START = now() - DAY
-TEMPLATE = (
-    "You are a code reviewer. Your job is to review code.\nInput: the cart\n\n---\n\nWe use MySQL."
-)
+TEMPLATE = "<skill name='db'>\n\nWe use MySQL.\n\n</skill>\n\nthe cart"
 
 
 def ingest_without_recognising(monkeypatch):
