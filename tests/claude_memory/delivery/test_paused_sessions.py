@@ -4,7 +4,9 @@ import json
 
 import pytest
 
+from claude_memory.delivery.session_start import PAUSED
 from claude_memory.errors import UserError
+from claude_memory.store import session_pauses
 from tests.support.in_process import ingest, operate, typed
 
 
@@ -45,3 +47,16 @@ def test_an_agent_started_with_the_variable_is_neither_briefed_nor_captured(prod
     assert product.run("hook", stdin=start_event(product, own)) == ""
     ingest()
     assert typed() == ["We use PostgreSQL."]
+
+
+def test_without_hooks_the_mcp_server_pauses_the_session_that_its_client_names(product):
+    product.transcript().say("We use PostgreSQL.")
+    own = product.transcript(days_ago=0)
+    ingest()
+    product.env |= {"CLAUDE_MEMORY_PAUSE": "1", "CLAUDE_CODE_SESSION_ID": own.id}
+    product.serve()
+    client = {"name": "claude-code", "version": "1"}
+    params = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": client}
+    greeting = json.dumps({"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": params})
+    assert json.loads(product.run("serve-mcp", stdin=greeting))["result"]["instructions"] == PAUSED
+    assert session_pauses.is_paused(product.data, own.id)

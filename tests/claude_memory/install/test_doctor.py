@@ -6,6 +6,7 @@ import pytest
 from claude_memory.errors import UserError
 from claude_memory.install.doctor import machine
 from claude_memory.install.doctor.handshake import count_tools
+from claude_memory.install.journal import InstallJournal
 from claude_memory.settings import load_settings
 from tests.support.product import PROGRAM
 
@@ -45,6 +46,22 @@ def test_broken_connections_are_found_and_their_fixes_work(home, product):
     for name in ("claude_code hooks", "codex", "gemini"):
         follow(product, found[name])
     assert list(findings(product)) == ["codex hooks"]
+
+
+def test_hooks_from_an_earlier_version_are_a_warning_whose_fix_works(home, product):
+    product.transcript().say("We use PostgreSQL.")
+    product.run("init", "--yes", "--no-service", "--hooks")
+    path, journal = home / ".claude/settings.json", InstallJournal.load(product.data)
+    current, settings = json.loads(path.read_text()), json.loads(path.read_text())
+    del settings["hooks"]["PostToolUseFailure"]
+    settings["hooks"]["PostToolUse"][0]["matcher"] = "Read"
+    path.write_text(json.dumps(settings))
+    journal.placed = [item for item in journal.placed if "Failure" not in item.entry.label]
+    journal.save()
+    check = findings(product)["claude_code hooks"]
+    assert check["status"] == "warn"
+    follow(product, check)
+    assert json.loads(path.read_text()) == current
 
 
 def test_a_damaged_database_is_found_and_its_backup_named(product):
