@@ -13,7 +13,7 @@ from tests.watchers.support import append, lines_of, write
 from tests.watchers.test_authors import record
 
 START = now() - DAY
-TEMPLATE = "<skill name='db'>\n\nWe use MySQL.\n\n</skill>\n\nthe cart"
+TEMPLATE = "User steering update:\n<user_input>the cart</user_input>\n\nWe use MySQL."
 
 
 def ingest_without_recognising(monkeypatch):
@@ -29,7 +29,7 @@ def ingest_without_recognising(monkeypatch):
 def test_reading_again_corrects_the_author_and_keeps_the_text(product, monkeypatch, prompt, own):
     product.transcript().say(prompt).reply("Done.")
     ingest_without_recognising(monkeypatch)
-    assert texts() != []
+    assert texts("all") != []
     operate("capture.ingest", reread=True)
     assert texts("all") == []
     assert typed() == own
