@@ -95,6 +95,20 @@ def test_words_that_only_resemble_a_machines_are_kept(agent):
     assert converse(agent, *prompts).typed == prompts
 
 
+@pytest.mark.parametrize(
+    ("words", "typed", "tools"),
+    [
+        ("stack two vouchers at most", ["stack two vouchers at most"], []),
+        ("修复购物车", ["修复购物车"], []),
+        ("167", [], [("other", "167", False, "")]),
+    ],
+)
+def test_a_slash_command_gives_a_request_or_a_call(words, typed, tools):
+    name = "<command-message>fix</command-message>\n<command-name>/fix</command-name>"
+    memory = converse("claude_code", f"{name}\n<command-args>{words}</command-args>")
+    assert (memory.typed, memory.tools) == (typed, tools)
+
+
 def test_the_arguments_of_a_clients_own_command_are_dropped():
     prompt = "<command-name>/model</command-name>\n<command-args>opus</command-args>"
     assert converse("claude_code", prompt).typed == []

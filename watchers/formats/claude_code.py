@@ -4,9 +4,10 @@ import re
 from dataclasses import dataclass, field
 
 from claude_memory.records.ids import derive_id
-from claude_memory.records.messages import Role
+from claude_memory.records.messages import Role, Tool, ToolKind
 from claude_memory.records.text import Json
 from claude_memory.records.times import Millis
+from claude_memory.records.transcripts import Arguments
 from claude_memory.records.work import WorkKind
 from claude_memory.watchers.injected import OwnWords, own_words
 from claude_memory.watchers.json_values import (
@@ -38,6 +39,11 @@ _WORKTREES = "/.claude/worktrees/"
 _QUEUED = "queued:"
 _MAX_QUEUED = 20
 _COMMAND = re.compile(r"/[\w:-]+(?:\s|$)")
+_COMMAND_NAME = re.compile(
+    r"(?:<command-message>[^<]*</command-message>\s*)?<command-name>([^<]+)<"
+)
+_MIN_REQUEST_WORDS = 4
+"""Fewer words after a command are its operands, as in `/review 167`, and say nothing alone."""
 _REJECTION = "The user doesn't want to proceed with this tool use."
 _FEEDBACK = re.compile(r"the user said:\s(.*?)(?:\n\nNote: The user's next message|\Z)", re.S)
 _MACHINE_FLAGS = ("isMeta", "isCompactSummary", "isVisibleInTranscriptOnly")
@@ -172,6 +178,9 @@ class ClaudeCode(Parser):
         if not self.marks_prompts and self._take_from_queue(words):
             return REPEATED
         self.earliest = queued_at
+        command = _COMMAND_NAME.match(prose(content))
+        if command and words.text.isascii() and len(words.text.split()) < _MIN_REQUEST_WORDS:
+            return self._command(uuid, command[1], words.text)
         outcome = self.prompt(uuid, uuid, words)
         if not self.subagent and "parentUuid" in record:
             parent = string(record["parentUuid"])
@@ -179,6 +188,15 @@ class ClaudeCode(Parser):
                 self.branches.clear()
             return all_skipped(self.branch_off(parent, uuid), outcome)
         return outcome
+
+    def _command(self, uuid: str, name: str, operands: str) -> SkipReason | None:
+        """Keep a slash command as a call, with its name."""
+        self.scheduled = ""
+        entry = self.entry(Role.TOOL, f"{uuid}:command", uuid, "")
+        entry.tool = Tool(name, ToolKind.OTHER, operands)
+        entry.arguments = Arguments(texts=(operands,))
+        self.entries.append(entry)
+        return None
 
     def _result(self, record: Json, result: Json) -> SkipReason | None:
         call_id = string(result.get("tool_use_id"))
