@@ -1,6 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PIP_INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
+EXTRAS := dev,notify
 PYTEST_FLAGS := --numprocesses auto --maxprocesses 4
 UV := $(BIN)/uv --quiet
 CONDA_CREATE := micromamba create --yes --quiet --channel conda-forge --prefix
@@ -15,7 +16,7 @@ install: .venv/installed
 
 .venv/installed: pyproject.toml constraints.txt
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
-	$(PIP_INSTALL) --editable '.[dev]'
+	$(PIP_INSTALL) --editable '.[$(EXTRAS)]'
 	$(BIN)/python -m compileall -q claude_memory pipeline watchers
 	touch $@
 
@@ -60,7 +61,7 @@ test-oldest: $(BIN)/uv .cache/sqlite-$(OLDEST_SQLITE)
 	$(UV) venv --clear --python $(OLDEST_PYTHON) .cache/oldest
 	$(UV) pip compile --python .cache/oldest --resolution lowest-direct pyproject.toml \
 		--output-file .cache/oldest/lowest.txt
-	$(UV) pip install --python .cache/oldest --compile-bytecode --editable '.[dev]' \
+	$(UV) pip install --python .cache/oldest --compile-bytecode --editable '.[$(EXTRAS)]' \
 		--constraint .cache/oldest/lowest.txt
 	echo 'import ctypes; ctypes.CDLL("$(CURDIR)/.cache/sqlite-$(OLDEST_SQLITE)/lib/libsqlite3.so.0")' \
 		> "$$(echo .cache/oldest/lib/python*/site-packages)/sqlite.pth"
@@ -70,7 +71,7 @@ test-oldest: $(BIN)/uv .cache/sqlite-$(OLDEST_SQLITE)
 # The tests on conda-forge's newest Python, with the newest dependencies. Needs micromamba.
 test-newest: $(BIN)/uv .cache/python
 	$(UV) venv --clear --python .cache/python/bin/python .cache/newest
-	$(UV) pip install --python .cache/newest --compile-bytecode --editable '.[dev]' \
+	$(UV) pip install --python .cache/newest --compile-bytecode --editable '.[$(EXTRAS)]' \
 		--only-binary numpy
 	.cache/newest/bin/pytest $(PYTEST_FLAGS)
 

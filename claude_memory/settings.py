@@ -5,7 +5,7 @@ import os
 import stat
 import time
 import tomllib
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, is_dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple, get_args, get_origin
@@ -92,6 +92,14 @@ class HttpSettings:
 
 
 @dataclass(frozen=True)
+class NotifySettings:
+    """The `[notify]` table: where notifications go, and whether they may quote facts."""
+
+    urls: tuple[str, ...] = field(default=(), repr=False)
+    fact_text: bool = False
+
+
+@dataclass(frozen=True)
 class Settings:
     """All the settings of one profile at one moment, and the paths that follow from them."""
 
@@ -104,6 +112,7 @@ class Settings:
     retention: RetentionSettings = RetentionSettings()
     model: ModelSettings = ModelSettings()
     http: HttpSettings = HttpSettings()
+    notify: NotifySettings = NotifySettings()
     predicates: Mapping[str, PredicatePolicy] = field(default_factory=lambda: POLICIES)
     sources: tuple[Json, ...] = ()
     """The `[[sources]]` tables. The watchers check them, so that a wrong one stops no other."""
@@ -122,6 +131,8 @@ class Settings:
 
 
 TABLES: Mapping[str, Any] = {f.name: f.type for f in fields(Settings) if is_dataclass(f.type)}
+SECRET_SETTINGS = (("notify", "urls"),)
+"""Lists whose values are never shown."""
 _COUNTS = range(10**12)
 _SWITCHES = dict.fromkeys(("1", "true", "yes", "on"), True) | dict.fromkeys(
     ("0", "false", "no", "off"), False
@@ -131,7 +142,31 @@ _SWITCHES = dict.fromkeys(("1", "true", "yes", "on"), True) | dict.fromkeys(
 def load_settings() -> Settings:
     """The settings of the profile that the environment names."""
     path = Path(paths.config_file())
-    document = _read_toml(path)
+    return _settings_from(_read_toml(path), path)
+
+
+def check_config(saved: bytes) -> Settings:
+    """The settings that config.toml would give if it held these bytes."""
+    path = Path(paths.config_file())
+    return _settings_from(_document_in(saved, path), path)
+
+
+def parse_setting(key: str, texts: Sequence[str]) -> object:
+    """The value that words of a command line stand for. `check_config` says if it is allowed."""
+    table, _, name = key.partition(".")
+    if table == "predicates" and "." in name:
+        return " ".join(texts)
+    _refuse_unknown([table], list(TABLES), "")
+    defaults = {setting.name: setting.default for setting in fields(TABLES[table])}
+    _refuse_unknown([name], list(defaults), f"{table}.")
+    if isinstance(defaults[name], tuple) and not "".join(texts).startswith("["):
+        return list(filter(None, texts))
+    if len(texts) != 1:
+        raise UserError(f"{key} takes one value")
+    return _parse(texts[0], defaults[name], key)
+
+
+def _settings_from(document: Json, path: Path) -> Settings:
     _refuse_unknown(document, [*TABLES, "predicates", "sources"], f"{path}: ")
     tables = {
         name: kind(**_from_table(kind, document.get(name, {}), f"{path}: {name}") | _from_env(name))
@@ -209,6 +244,10 @@ def _read_toml(path: Path) -> Json:
         return {}
     except OSError as error:
         raise UserError(f"{path}: {error.strerror}") from error
+    return _document_in(saved, path)
+
+
+def _document_in(saved: bytes, path: Path) -> Json:
     if len(saved) > MAX_CONFIG_BYTES:
         raise UserError(f"{path} is larger than {MAX_CONFIG_BYTES >> 20} MB")
     return _parse_toml(decode_saved(saved), f"{path}: not valid TOML")
@@ -268,8 +307,13 @@ def _parse(text: str, default: object, name: str) -> object:
         return int(text) if text.isdecimal() and len(text) < 20 else text
     if isinstance(default, tuple):
         listed = text.startswith("[")
-        return _toml_value(text, name) if listed else [p for p in text.split(os.pathsep) if p]
+        return _toml_value(text, name) if listed else _items_in(text)
     return text
+
+
+def _items_in(text: str) -> list[str]:
+    """URLs hold the colon that separates paths, so white space separates them."""
+    return text.split() if "://" in text else [item for item in text.split(os.pathsep) if item]
 
 
 def _toml_value(text: str, name: str) -> object:
@@ -277,9 +321,11 @@ def _toml_value(text: str, name: str) -> object:
 
 
 def _checked(value: object, kind: Any, where: str) -> object:
+    names = (name for keys in SECRET_SETTINGS for name in (".".join(keys), variable_name(*keys)))
+    show = (lambda _: "this one") if where.endswith(tuple(names)) else repr
     for item in value if isinstance(value, list) else [value]:
         if isinstance(item, str) and "\0" in item:
-            raise UserError(f"{where} must not hold a NUL character, as {item!r} does")
+            raise UserError(f"{where} must not hold a NUL character, as {show(item)} does")
     if kind is bool:
         valid, wanted = isinstance(value, bool), "true or false"
     elif kind is str:
@@ -297,7 +343,7 @@ def _checked(value: object, kind: Any, where: str) -> object:
             "0 or more" if kind is int else f"{allowed[0]} to {allowed[-1]}"
         )
     if not valid:
-        raise UserError(f"{where} must be {wanted}, not {value!r}")
+        raise UserError(f"{where} must be {wanted}, not {show(value)}")
     return value
 
 

@@ -30,7 +30,7 @@ def literals():
 
 
 def is_possessive_or_atomic(text):
-    plain = re.sub(r"(?i)\bc\+\+|^\+\+$", "x", ESCAPE_OR_CLASS.sub("x", text))
+    plain = re.sub(r"(?i)\bc\+\+|^\++ ?$", "x", ESCAPE_OR_CLASS.sub("x", text))
     return bool(POSSESSIVE_OR_ATOMIC.search(plain))
 
 

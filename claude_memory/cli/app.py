@@ -15,12 +15,12 @@ from claude_memory.cli.streams import discard_output, prepare_streams
 from claude_memory.errors import UsageError, UserError
 
 SECTIONS = {
-    "Set up": ("demo", "setup"),
+    "Set up": ("demo", "setup", "config"),
     "Ask": ("recall", "facts", "web"),
     "Correct": ("corrections",),
     "Instruction files": ("publish", "audit"),
     "Capture": ("capture", "projects", "distill"),
-    "Service": ("service",),
+    "Service": ("service", "notify"),
     "Maintenance": ("maintenance", "transfer"),
 }
 """The headings of `--help`, each with its modules of `commands`."""

@@ -22,6 +22,7 @@ from claude_memory.capture.runner import Capture
 from claude_memory.client.operations import call_service
 from claude_memory.client.wire import NoServiceError
 from claude_memory.contracts.service import GIVE_WAY
+from claude_memory.daemon.notifications import notify_periodically
 from claude_memory.daemon.sd_notify import report_health
 from claude_memory.daemon.socket_app import SocketApp
 from claude_memory.errors import UserError
@@ -106,6 +107,7 @@ async def _serve(memory: Memory) -> None:
                 "semantic search": partial(embed_in_background, memory),
                 "model distillation": partial(distill_in_background, memory),
                 "the web page": partial(serve_requested_ports, memory),
+                "notifications": partial(notify_periodically, memory),
                 "systemd": report_health,
             }
             for name, work in workers.items():

@@ -31,6 +31,8 @@ _PROFILE_FILES = (
     "channels.json",
     "http-token",
     "api-keys.*",
+    "notified.json",
+    "config-draft-*.toml",
     "service.sock",
     "writer.lock",
     "backups/backup-*Z.db",

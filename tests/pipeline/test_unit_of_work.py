@@ -6,12 +6,16 @@ from claude_memory.corrections.apply import ChangeRequest, statement_claim, undo
 from claude_memory.pipeline import refold
 from claude_memory.pipeline.distill.declared import read_as_stated
 from claude_memory.pipeline.rebuild import redistill
+from claude_memory.records.clues import ClueKind, ProjectClue
 from claude_memory.records.messages import Rewind, Title
+from claude_memory.records.projects import RepoLocation
 from claude_memory.records.tombstones import Pause, Tombstone, TombstoneKind
-from claude_memory.store import change_log, claims, messages, pauses, schema
+from claude_memory.store import change_log, claims, clues, messages, pauses, schema
 from claude_memory.store.record_kinds import RECORD_KINDS
 from claude_memory.transfer.export_format import LINE_FORMATS
 from tests.support.in_memory_profile import SHOP, START, Machine
+
+BLOG = RepoLocation("/elsewhere/blog")
 
 
 @pytest.fixture
@@ -34,6 +38,9 @@ def full(machine):
         work.add_rewinds([Rewind("one", 9, START + 9)])
         pauses.put_pause(work.db, Pause(START - 9, START - 8))
         messages.set_titles(work.db, [Title("one", "About MySQL")])
+        clues.add(work.db, [ProjectClue(machine.project(SHOP), ClueKind.PUSH, "0123456789abcdef")])
+    machine.hear("Hello.", place=BLOG, session_id="two")
+    machine.merge(BLOG, SHOP)
     return machine
 
 

@@ -7,8 +7,8 @@ import typer
 
 from claude_memory.cli.invoke import absolute
 from claude_memory.cli.output import ask, dim, heading, plural, say, say_unbroken, tilde, warn
+from claude_memory.files.extras import install_command, missing_libraries
 from claude_memory.install.save_settings import save_settings
-from claude_memory.recall.search.semantic_extra import install_command, missing_libraries
 from claude_memory.settings import Settings
 
 MAX_LISTED = 30
@@ -76,9 +76,9 @@ def offer_semantic_search(settings: Settings, *, asking: bool) -> None:
     else:
         config = tilde(str(settings.config_file))
         say(dim(f"To turn it on, set semantic = true under [search] in {config}."))
-    if missing_libraries():
+    if missing_libraries("semantic"):
         say(dim("It needs these libraries, and then a restart of the service:"))
-        say_unbroken(f"  {install_command()}")
+        say_unbroken(f"  {install_command('semantic')}")
 
 
 def _answer(question: str) -> str:

@@ -8,7 +8,7 @@ import numpy as np
 import orjson
 
 from claude_memory.errors import UserError
-from claude_memory.recall.search.semantic_extra import install_command, missing_libraries
+from claude_memory.files.extras import install_command, missing_libraries
 from claude_memory.store.vectors import Packed
 
 MAX_TOKENS = 128
@@ -25,8 +25,8 @@ class Encoder:
 
     def __init__(self, name: str, *, download: bool) -> None:
         """`name` is a folder, or a repository on the Hugging Face Hub."""
-        if missing := missing_libraries():
-            raise EncoderError(f"{missing[0]} is missing: run `{install_command()}`")
+        if missing := missing_libraries("semantic"):
+            raise EncoderError(f"{missing[0]} is missing: run `{install_command('semantic')}`")
         self.name = name
         tokenizer, model = (
             _find(name, files, download) for files in (TOKENIZER_FILES, MODEL_FILES)

@@ -1,0 +1,3 @@
+"""Notifications through Apprise, in the `notify` extra."""
+
+PROBLEM_GROUP = "notify"
