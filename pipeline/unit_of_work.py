@@ -132,6 +132,7 @@ class UnitOfWork:
     def mark_erased(self, erased: Iterable[Claim] = ()) -> None:
         """Note that text was deleted, and must be scrubbed from the files after the commit."""
         state.put(self.db, state.UNSCRUBBED, True)
+        state.remove(self.db, state.LAST_ASK)
         self.erased_claims += erased
 
     def mark_imported(self) -> None:

@@ -48,7 +48,8 @@ def build_server(memory: Memory, folder_of: FolderFinder | None = None) -> Serve
 
     async def list_tools(context: Context, params: object) -> types.ListToolsResult:
         allowed = memory.settings.search.all_projects
-        tools = [tool.with_all_projects() if allowed else tool for tool in TOOLS]
+        listed = (tool for tool in TOOLS if tool.is_listed(memory.settings))
+        tools = [tool.with_all_projects() if allowed else tool for tool in listed]
         return types.ListToolsResult(tools=[_listed(tool) for tool in tools])
 
     async def call_tool(

@@ -1,8 +1,9 @@
 """The MCP tools and their schemas, kept terse because every conversation pays for their tokens."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 
+from claude_memory.contracts.ask import ASK
 from claude_memory.contracts.corrections import (
     FORGET,
     PROMOTE,
@@ -19,6 +20,7 @@ from claude_memory.contracts.operation import Operation
 from claude_memory.contracts.search import RECALL, SEARCH
 from claude_memory.contracts.status import STATUS
 from claude_memory.records.text import Json
+from claude_memory.settings import Settings
 
 ALL_PROJECTS = "all_projects"
 
@@ -67,6 +69,8 @@ class McpTool:
     """How to get what a long result leaves out."""
     spans_projects: bool = False
     """It also takes `all_projects`, if the user allows that."""
+    is_listed: Callable[[Settings], bool] = lambda settings: True
+    """A tool of an extra or a setting costs no tokens while that is off."""
 
     @property
     def schema(self) -> Json:
@@ -104,7 +108,7 @@ TOOLS = (
             "kind": {"type": "string", "description": "commit, pull_request, plan, summary"},
             **dict.fromkeys(("limit", "offset"), _COUNT),
             "role": {"type": "string", "enum": ["user", "assistant", "tool"]},
-            **dict.fromkeys(("agent", "branch", "file", "session", "until"), _TEXT),
+            **dict.fromkeys(("agent", "branch", "file", "session", "until", "corpus"), _TEXT),
             "since": _TIME,
         },
         spans_projects=True,
@@ -116,6 +120,15 @@ TOOLS = (
         "time.",
         {"since": _TIME, **dict.fromkeys(("session", "branch"), _TEXT), "offset": _COUNT},
         spans_projects=True,
+    ),
+    McpTool(
+        "memory_ask",
+        ASK,
+        "Have the memory's own model answer from past sessions, with citations. It spends tokens.",
+        {"question": _TEXT, "corpus": _TEXT, "since": _TIME},
+        ("question",),
+        spans_projects=True,
+        is_listed=lambda settings: settings.model.backend != "off",
     ),
     McpTool(
         "memory_timeline",

@@ -41,13 +41,20 @@ def best_messages(reader: Presenter, query: Query, filters: Filters, depth: int)
 def search(
     reader: Presenter, query: Query, filters: Filters, limit: int, offset: int
 ) -> SearchResult:
-    end = offset + limit
-    order = best_messages(reader, query, filters, end + 1)
-    results = reader.fitting(_hits(reader, query, order[offset:end]))
-    result: SearchResult = {"results": results}
+    order = best_messages(reader, query, filters, offset + limit + 1)
+    result = page_of(reader, query, filters, order, slice(offset, offset + limit))
     if not offset and not filters and (files := tool_history.file_history(reader, query.text)):
         result["file_history"] = files
-    if len(order) > (shown := offset + len(results)):
+    return result
+
+
+def page_of(
+    reader: Presenter, query: Query, filters: Filters, order: Sequence[int], page: slice
+) -> SearchResult:
+    """One page of the messages in `order`, with a note on how to get the next."""
+    results = reader.fitting(_hits(reader, query, order[page]))
+    result: SearchResult = {"results": results}
+    if len(order) > (shown := page.start + len(results)):
         more = f"More messages match: repeat with {reader.option('offset', shown)}."
         result["next_offset"] = shown
         return noted(result, more)

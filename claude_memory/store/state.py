@@ -14,6 +14,8 @@ POSTPONED_FOLDS = "postponed folds"
 """The folds whose facts lag behind their claims."""
 JOINS_OUTDATED = "joins outdated"
 """Set to true when a project, clue or link has changed since the projects were last grouped."""
+LAST_ASK = "last ask"
+"""The last questions and answers of `ask`, for a follow-up. Any erasure drops them."""
 UNSCRUBBED = "unscrubbed"
 """Set to true along with a purge, so that one that was cut short is finished later. The scrub
 keeps its stage in it."""

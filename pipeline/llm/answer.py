@@ -123,10 +123,10 @@ class Answer(_Closed, frozen=True):
 
 def parse_answer(text: str) -> Answer:
     """Raises a UsageError that names the wrong field."""
-    return validate(_without_nulls(_document_in(text)), Answer)
+    return validate(_without_nulls(document_in(text)), Answer)
 
 
-def _document_in(text: str) -> object:
+def document_in(text: str) -> object:
     """With no schema enforced, a model may think aloud first, or fence its answer."""
     answer = text.partition("</think>")[2]
     fenced = _FENCED.search(answer or text)

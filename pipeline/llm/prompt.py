@@ -7,6 +7,7 @@ from claude_memory.pipeline.llm.answer import BACKINGS, OBSERVATION_TYPES, SUMMA
 from claude_memory.pipeline.llm.backend import LlmRequest
 from claude_memory.pipeline.llm.batch import Batch
 from claude_memory.pipeline.llm.focus import Focus
+from claude_memory.pipeline.llm.schema import list_of, record, text, whole
 from claude_memory.records.messages import Role
 from claude_memory.records.text import Json, one_line
 from claude_memory.records.times import to_iso
@@ -79,7 +80,7 @@ def request_for(batch: Batch) -> LlmRequest:
     else:
         template, fields = _READ, _reading_fields(focus)
     if batch.summarized:
-        template, fields = template + _SUMMARIZE, fields | {"summaries": _list_of(_summary())}
+        template, fields = template + _SUMMARIZE, fields | {"summaries": list_of(_summary())}
     instructions = template.format(
         purpose=focus.purpose,
         guidance=focus.guidance,
@@ -91,7 +92,7 @@ def request_for(batch: Batch) -> LlmRequest:
     lines = [f"request: {ticket.id}", "<memory>", *memory, "</memory>"]
     if not ticket.is_consolidation:
         lines += ["<talk>", *_talk(batch), "</talk>"]
-    schema = _record(request=_text(ticket.id), **fields)
+    schema = record(request=text(ticket.id), **fields)
     return LlmRequest(instructions, schema, "\n".join(lines))
 
 
@@ -114,55 +115,33 @@ def _talk(batch: Batch) -> Iterator[str]:
 
 
 def _reading_fields(focus: Focus) -> Json:
-    evidence = _list_of(_record(message=_whole(), quote=_text()))
-    texts = _list_of(_text())
-    add = _record(
+    evidence = list_of(record(message=whole(), quote=text()))
+    texts = list_of(text())
+    add = record(
         evidence=evidence,
-        kind=_text(*(kind.name for kind in focus.kinds)),
-        text=_text(),
-        reason=_text(),
-        weight=_whole(),
-        backing=_text(*BACKINGS),
-        when=_record(errors=texts, paths=texts, commands=texts),
+        kind=text(*(kind.name for kind in focus.kinds)),
+        text=text(),
+        reason=text(),
+        weight=whole(),
+        backing=text(*BACKINGS),
+        when=record(errors=texts, paths=texts, commands=texts),
         replaces=texts,
         everywhere={"type": "boolean"},
     )
     return {
-        "add": _list_of(add),
-        "again": _list_of(_record(id=_text(), evidence=evidence)),
-        "edit": _list_of(_record(id=_text(), evidence=evidence, text=_text(), weight=_whole())),
-        "retire": _list_of(_record(id=_text(), evidence=evidence, why=_text())),
+        "add": list_of(add),
+        "again": list_of(record(id=text(), evidence=evidence)),
+        "edit": list_of(record(id=text(), evidence=evidence, text=text(), weight=whole())),
+        "retire": list_of(record(id=text(), evidence=evidence, why=text())),
     }
 
 
 def _consolidation_fields() -> Json:
-    edit = _record(id=_text(), merges=_list_of(_text()), text=_text(), weight=_whole())
-    return {"edit": _list_of(edit), "retire": _list_of(_record(id=_text(), why=_text()))}
+    edit = record(id=text(), merges=list_of(text()), text=text(), weight=whole())
+    return {"edit": list_of(edit), "retire": list_of(record(id=text(), why=text()))}
 
 
 def _summary() -> Json:
-    observation = _record(type=_text(*OBSERVATION_TYPES), text=_text())
-    parts = {part: _text() for part in SUMMARY_PARTS}
-    return _record(session=_whole(), **parts, observations=_list_of(observation))
-
-
-def _text(*choices: str) -> Json:
-    return {"type": "string"} | ({"enum": list(choices)} if choices else {})
-
-
-def _whole() -> Json:
-    return {"type": "integer"}
-
-
-def _list_of(item: Json) -> Json:
-    return {"type": "array", "items": item}
-
-
-def _record(**fields: Json) -> Json:
-    """Strict servers demand that every field is required and no other allowed."""
-    return {
-        "type": "object",
-        "properties": fields,
-        "required": list(fields),
-        "additionalProperties": False,
-    }
+    observation = record(type=text(*OBSERVATION_TYPES), text=text())
+    parts = {part: text() for part in SUMMARY_PARTS}
+    return record(session=whole(), **parts, observations=list_of(observation))

@@ -60,21 +60,23 @@ class Worker:
             self.tally.turns += len(ids)
             return None
         try:
-            if model not in self._backends:
-                self._backends[model] = _open_backend(model)
-            if reply := await self._pay_for(batch, model):
+            if reply := await self.call(request_for(batch), expected_tokens(batch), model):
                 await self._keep(reply, batch)
         except LlmError as error:
             await self._database.write(outcomes.store_failure, batch, error, model, now())
             return error
         return None
 
-    async def _pay_for(self, batch: Batch, model: ModelSettings) -> LlmReply | None:
+    async def call(
+        self, request: LlmRequest, expected: int, model: ModelSettings
+    ) -> LlmReply | None:
         """Call the model, unless that would pass the cap.
 
         The expected cost is charged first, so a crash in the call cannot make it free.
         """
-        started, request, expected = now(), request_for(batch), expected_tokens(batch)
+        if model not in self._backends:
+            self._backends[model] = _open_backend(model)
+        started = now()
         if await self._database.read(llm_budget.spent, started) + expected > model.daily_tokens:
             self.tally.capped = True
             return None

@@ -22,7 +22,7 @@ CUT_NOTICE = "\n[cut by claude-memory: {} more characters]"
 PRIVATE_NOTICE = "[cut by claude-memory: a private tag was not closed]"
 SUCCEEDED = " -> ok"
 
-_OUR_TOOL = re.compile(r"memory[._](?:recall|search|learn)$")
+_OUR_TOOL = re.compile(r"memory[._](?:recall|search|learn|ask)$")
 
 
 def redacted_call(entry: Entry) -> Entry:

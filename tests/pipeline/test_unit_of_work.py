@@ -114,7 +114,8 @@ def test_what_changes_nothing_is_not_logged_again(full):
 
 
 def test_the_migration_logs_what_was_stored_before_it(full):
-    expected = sorted((change.kind, change.key) for change in logged(full))
+    later_kinds = ("clue", "link")
+    expected = sorted({(c.kind, c.key) for c in logged(full) if c.kind not in later_kinds})
     [migration] = (path for path in schema.MIGRATIONS if path.stem.endswith("_changes"))
     full.db.executescript(f"DROP TABLE changes; {migration.read_text()}")
     assert sorted((change.kind, change.key) for change in logged(full)) == expected

@@ -58,6 +58,7 @@ File = Annotated[
 Session = Annotated[str | None, typer.Option(metavar="ID", help="In this session.")]
 Since = Annotated[str | None, typer.Option(metavar="TIME", help="A date, or an age like 3d.")]
 Until = Annotated[str | None, typer.Option(metavar="TIME", help="Up to and including.")]
+Corpus = Annotated[str | None, typer.Option(metavar="NAME", help="Within this saved search.")]
 AtMost = Annotated[
     int | None, typer.Option("--limit", "-n", min=1, metavar="N", help="At most so many.")
 ]
@@ -112,6 +113,7 @@ def search(
     session: Session = None,
     since: Since = None,
     until: Until = None,
+    corpus: Corpus = None,
     limit: Limit = 10,
     offset: Offset = 0,
     project: ProjectFolder = None,
@@ -134,6 +136,7 @@ def search(
         session=session,
         since=since,
         until=until,
+        corpus=corpus,
     )
     emit(result, as_json, lambda result: _show_matches(result, result["results"], all_projects))
     if agent and not result["results"] and not as_json:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from claude_memory.contracts.search import RECALL, SEARCH, RecallResult, SearchResult
 from claude_memory.errors import UsageError
 from claude_memory.pipeline.distill.entities import mentioned
-from claude_memory.recall import results
+from claude_memory.recall import corpora, results
 from claude_memory.recall.filters import FilterArguments, KindName, RoleName
 from claude_memory.recall.presenter import Presenter
 from claude_memory.recall.search.query import Query, parse, with_rewordings
@@ -36,6 +36,7 @@ async def search(
     session: str | None = None,
     since: str | None = None,
     until: str | None = None,
+    corpus: str | None = None,
 ) -> SearchResult:
     """With a filter and no query, the latest messages that pass it."""
     wanted = FilterArguments(
@@ -48,13 +49,19 @@ async def search(
         since=since,
         until=until,
     )
-    if query is None and wanted == FilterArguments():
+    if query is None and not corpus and wanted == FilterArguments():
         raise UsageError("query is required, unless a filter is given")
-    view, asked = await memory.view(caller), await _parsed_query(memory, query or "", also or ())
+    view, asked = await memory.view(caller), await parsed_query(memory, query or "", also or ())
 
     def read(db: Db) -> SearchResult:
         reader = Presenter(db, view, caller.is_agent)
-        return results.search(reader, asked, wanted.resolved(db, view), limit, offset)
+        if not corpus:
+            return results.search(reader, asked, wanted.resolved(db, view), limit, offset)
+        saved = corpora.require(db, corpus)
+        reader = corpora.reader_for(reader, saved)
+        filters = wanted.resolved(db, reader.view)
+        order = corpora.best_within(reader, saved, asked, filters)
+        return results.page_of(reader, asked, filters, order, slice(offset, offset + limit))
 
     return await memory.database.read(read)
 
@@ -63,7 +70,7 @@ async def search(
 async def recall(
     memory: Memory, caller: Caller, *, query: str, also: list[str] | None = None, limit: int = 10
 ) -> RecallResult:
-    view, asked = await memory.view(caller), await _parsed_query(memory, query, also or ())
+    view, asked = await memory.view(caller), await parsed_query(memory, query, also or ())
 
     def read(db: Db) -> RecallResult:
         # Facts hold canonical names: "k8s" is asked, and "Kubernetes" is stored.
@@ -75,7 +82,7 @@ async def recall(
     return await memory.database.read(read)
 
 
-async def _parsed_query(memory: Memory, text: str, also: Sequence[str]) -> Query:
+async def parsed_query(memory: Memory, text: str, also: Sequence[str]) -> Query:
     if len(also) > MAX_REWORDINGS:
         raise UsageError(f"also takes at most {MAX_REWORDINGS} rewordings")
     query = with_rewordings(parse(text, now()), also, now())

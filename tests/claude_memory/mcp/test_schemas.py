@@ -9,6 +9,7 @@ from claude_memory.service.dispatch import parameters_of
 NOT_OFFERED = {
     "memory_store_extraction": {"version"},
     "memory_status": {"brief_in"},
+    "memory_ask": {"follow_up"},
     "memory_recap": {"limit"},
 }
 ANY_OBJECT = {"title": "any value"}
