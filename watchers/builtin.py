@@ -5,16 +5,57 @@ from pathlib import Path
 
 from claude_memory.agents import AGENTS
 from claude_memory.watchers.database import DatabaseFormat, DatabaseSource
-from claude_memory.watchers.formats import claude_code, codex, copilot, cursor, gemini, opencode, pi
+from claude_memory.watchers.formats import (
+    antigravity,
+    claude_code,
+    cline,
+    codex,
+    copilot,
+    copilot_chat,
+    cursor,
+    gemini,
+    hermes,
+    kilo,
+    kiro,
+    openclaw,
+    opencode,
+    pi,
+    qwen,
+    roo,
+)
 from claude_memory.watchers.parser import Format
 from claude_memory.watchers.source import Source
 
-_MODULES = (claude_code, codex, gemini, copilot, pi, cursor, opencode)
-FORMATS: dict[str, Format] = {module.FORMAT.agent: module.FORMAT for module in _MODULES}
+_FORMATS = (
+    claude_code.FORMAT,
+    codex.FORMAT,
+    gemini.FORMAT,
+    copilot.FORMAT,
+    pi.FORMAT,
+    cursor.FORMAT,
+    opencode.FORMAT,
+    antigravity.FORMAT,
+    copilot_chat.FORMAT,
+    cline.FORMAT,
+    cline.TASKS,
+    roo.FORMAT,
+    kilo.FORMAT,
+    kilo.TASKS,
+    hermes.FORMAT,
+    openclaw.FORMAT,
+    openclaw.FILES,
+    qwen.FORMAT,
+    kiro.FORMAT,
+    kiro.DATABASE,
+)
+FORMATS: dict[str, Format] = {form.name or form.agent: form for form in _FORMATS}
 
 
 def built_in_sources() -> list[Source]:
-    own = [source_at(form, name, Path(AGENTS[name].home.path())) for name, form in FORMATS.items()]
+    own = [
+        source_at(form, name, Path((form.home or AGENTS[form.agent].home).path()))
+        for name, form in FORMATS.items()
+    ]
     return own + [
         source_of(source.format, name, root, source.patterns, ())
         for source in own

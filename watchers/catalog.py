@@ -40,8 +40,11 @@ def recognise(path: str, sources: Sequence[Source]) -> Source | None:
 
     A mapped log has no shape to be known by, so it is judged by its glob.
     """
-    for source in sorted(sources, key=lambda source: not source.owns(path)):
-        is_built_in = source.format is FORMATS.get(source.format.agent)
+    # Databases go first, since one may hold whole lines of another format.
+    for source in sorted(
+        sources, key=lambda source: (not source.owns(path), not source.is_database)
+    ):
+        is_built_in = source.format in FORMATS.values()
         if _holds_records(source, path) if is_built_in else source.owns(path):
             return source
     return None

@@ -11,7 +11,7 @@ from claude_memory.records.transcripts import FileStat
 from claude_memory.watchers.catalog import recognise
 from claude_memory.watchers.source import Source
 
-SUFFIXES = (".jsonl", ".ndjson", ".json", ".zst", ".db")
+SUFFIXES = (".jsonl", ".ndjson", ".json", ".zst", ".db", ".sqlite", ".sqlite3")
 RECENT_SECONDS = 3600
 RECENT_FILES = 32
 
@@ -92,7 +92,7 @@ def _transcripts_under(
         for path in (os.path.join(folder, name) for name in names):
             try:
                 owner = next((source for source in sources if source.owns(path)), None)
-                likely = owner or path.lower().endswith(SUFFIXES)
+                likely = not owner.ignores(path) if owner else path.lower().endswith(SUFFIXES)
                 if likely and (file := _as_transcript(path, sources, owner)):
                     yield file
             except OSError as error:

@@ -4,13 +4,14 @@ To add an agent, subclass `Parser` in `formats/`, define a `FORMAT`, and list it
 """
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
 import orjson
 
+from claude_memory.agents import Folder
 from claude_memory.log import describe_bug
 from claude_memory.records.ids import derive_id
 from claude_memory.records.messages import Rewind, Role, Title, Tool, ToolKind, Via
@@ -58,6 +59,8 @@ class Clues(NamedTuple):
     session: str
     folder: str = ""
     subagent: bool = False
+    wait: bool = False
+    """The folder is about to be known, so the file is left unread until it next changes."""
 
 
 @dataclass(kw_only=True)
@@ -475,3 +478,13 @@ class Format:
     """Globs for the user's saved commands, below the agent's settings folder."""
     other_roots: Callable[[], Mapping[str, Path]] = dict
     """Further folders of transcripts on this machine, each under a source's name."""
+    name: str = ""
+    """Of the format and its source, if the agent has several and this is not the first."""
+    home: Folder | None = None
+    """In place of the agent's own folder."""
+    assemble: Callable[[str, Iterator[Json]], Iterator[Json]] | None = None
+    """For a file that is only understood whole: makes what is fed from its path and records."""
+    ignores: Callable[[str], bool] | None = None
+    """Whether a file that the patterns match is a copy or a by-product. It may look at the disk."""
+    unreadable: Callable[[Path], list[Path]] | None = None
+    """Finds the conversations that exist only in a form that is not read, given a source's root."""

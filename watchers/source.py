@@ -36,6 +36,10 @@ class Source:
             self._globs.matches(path[len(self._prefix) :])
         )
 
+    def ignores(self, path: str) -> bool:
+        """Whether a file that it owns is only a copy or a by-product of a transcript."""
+        return self.format.ignores is not None and self.format.ignores(path)
+
     def may_hold(self, folder: str) -> bool:
         """Whether transcripts could lie below this path, were it a folder."""
         relative = folder[len(self._prefix) :] + "/"
@@ -43,7 +47,7 @@ class Source:
 
     def changed_by(self, path: str) -> str | None:
         """The transcript that a write to `path` changes."""
-        return path if self.owns(path) else None
+        return path if self.owns(path) and not self.ignores(path) else None
 
     def watched_folders(self) -> list[str]:
         """The root, or just those of its folders that the patterns name."""
@@ -55,7 +59,8 @@ class Source:
     def scan(self, problems: list[str]) -> Iterator[tuple[str, FileStat]]:
         """All of its transcripts. What cannot be listed is added to `problems`."""
         for path, status in self._globs.find(str(self.root), problems):
-            yield path, signature_of(status)
+            if not self.ignores(path):
+                yield path, signature_of(status)
 
     def signature(self, path: str) -> FileStat | None:
         """None if the file is gone, or is no regular file."""

@@ -1,6 +1,7 @@
 """Reads one JSON Lines file from a cursor, in chunks of bounded size."""
 
 import os
+import re
 from collections.abc import Generator, Iterator, Sequence
 from copy import copy, deepcopy
 from typing import BinaryIO, TypeAlias
@@ -24,6 +25,10 @@ Line: TypeAlias = tuple[Sequence[Json], str]
 
 MAX_LINE = 64 << 20
 STRETCH = 2 << 20
+
+LIST = "list"
+"""The key under which `Format.assemble` is given a document that is a list."""
+_LIST_OPENING = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?=\[)")
 
 DAMAGED = "damaged"
 TOO_LONG = f"longer than {MAX_LINE >> 20} MB"
@@ -59,7 +64,8 @@ class Tail:
         self._is_document = form.documents and path.lower().endswith(".json")
         self._plain_text = form.plain_text if path.lower().endswith(".txt") else None
         self._is_document |= self._plain_text is not None
-        self._resumable = self._stream is file and not self._is_document
+        self._resumable = self._stream is file and not (self._is_document or form.assemble)
+        self._waits = False
         self._last_line = b""
         resumed = self._resume(cursor) if cursor and cursor.source == source else None
         self.start = cursor if cursor and resumed else Cursor(path=path, source=source)
@@ -72,6 +78,24 @@ class Tail:
         file.seek(self.offset)
 
     def lines(self) -> Iterator[Line]:
+        if self._waits:
+            return
+        if not self._form.assemble:
+            yield from self._lines()
+            return
+        faults: list[Line] = []
+
+        def records() -> Iterator[Json]:
+            for found, fault in self._lines():
+                if fault:
+                    faults.append(((), fault))
+                yield from found
+
+        for record in self._form.assemble(self._path, records()):
+            yield (record,), ""
+        yield from faults
+
+    def _lines(self) -> Iterator[Line]:
         read = self._stream.read if self._is_document else self._stream.readline
         while line := read(MAX_LINE + 1):
             if len(line) > MAX_LINE and not line.endswith(b"\n"):
@@ -80,11 +104,12 @@ class Tail:
                 records, fault = self._plain_text(decode_saved(line)), ""
                 self.offset += len(line)
             else:
+                data = self._as_object(line)
                 try:
-                    record = decode_json(line)
+                    record = decode_json(data)
                 except ValueError:
                     record = None
-                records, fault = ((record,), "") if type(record) is dict else self._repair(line)
+                records, fault = ((record,), "") if type(record) is dict else self._repair(data)
                 if fault is not UNFINISHED:
                     self.offset += len(line)
                     self._last_line = line
@@ -133,11 +158,16 @@ class Tail:
         parser.pending = {key: copy(entry) for key, entry in cursor.pending.items()}
         return parser
 
+    def _as_object(self, line: bytes) -> bytes:
+        opening = self._is_document and self._form.assemble and _LIST_OPENING.match(line)
+        return b'{"%b": %b}' % (LIST.encode(), line[opening.end() :]) if opening else line
+
     def _follow_clues(self) -> None:
         clues, parser = self._form.clues(self._path), self.parser
         parser.session = parser.session or storable(clues.session)
         parser.folder = parser.cwd = storable(clues.folder)
         parser.subagent |= clues.subagent
+        self._waits = clues.wait
 
     def _fingerprint(self) -> str:
         """Empty, so that the next pass starts over, if the file was rewritten under this one."""

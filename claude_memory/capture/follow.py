@@ -1,5 +1,6 @@
 """Offers changed transcripts to capture. File events are hints, and rescans catch the rest."""
 
+import os
 import sys
 import time
 from collections.abc import Callable, Sequence
@@ -63,7 +64,8 @@ class _Follower:
 
     def notice_new_roots(self) -> None:
         for source, appeared in self._awaited_roots.values():
-            if source.root.is_dir():
+            # Most agents are not installed, and `access` says so more cheaply.
+            if os.access(source.root, os.F_OK) and source.root.is_dir():
                 appeared.set()
 
     async def rescan_periodically(self, source: Source) -> None:
@@ -75,7 +77,8 @@ class _Follower:
             self._capture.offer(found)
             del found
             gap = max(MIN_RESCAN_SECONDS, cost / RESCAN_SHARE_OF_CPU)
-            with anyio.move_on_after(min(gap, MAX_RESCAN_SECONDS)):
+            is_absent = source.name in self._awaited_roots  # Its arrival asks for a scan.
+            with anyio.move_on_after(None if is_absent else min(gap, MAX_RESCAN_SECONDS)):
                 await wanted.wait()
 
     async def keep_watching(self, source: Source) -> None:

@@ -18,7 +18,9 @@ MAX_UNREAD_AGE = 30 * DAY
 
 _SESSION_NAME = re.compile(r"[0-9a-f]{8}|^(?:session|rollout|events|chat|transcript)\b", re.I)
 _BY_PRODUCT = re.compile(
-    r"^\.|(?:[.-](?:lock|tmp|temp|bak|backup|orig|swp|wakatime|png|jpe?g|meta\.json)|~)$", re.I
+    r"^\.|(?:[.-](?:lock|tmp|temp|bak|backup|orig|swp|wakatime|png|jpe?g|(?:meta|runtime|worktree)\.json)|~)$"
+    r"|^sessions\.json",
+    re.I,
 )
 
 
@@ -35,7 +37,7 @@ def silence_problems(
         yield f"{source.name}: its newest transcripts hold no typed turns, {advice}"
     elif stalled := [path for path in own[-NEWEST_FILES:] if _has_stalled(read[path])]:
         yield f"{source.name}: {stalled[-1]} has grown by records that are not understood, {advice}"
-    if unread := _other_forms(source, files):
+    if unread := _other_forms(source, files) + _unreadable(source):
         more = f" and {len(unread) - 1} more" if len(unread) > 1 else ""
         yield f"{source.name}: cannot read the form of {unread[0]}{more}: upgrade claude-memory"
 
@@ -59,6 +61,13 @@ def _other_forms(source: Source, files: Mapping[str, FileStat]) -> list[str]:
         if source.is_database or _SESSION_NAME.search(os.path.basename(path))
         if not _BY_PRODUCT.search(os.path.basename(path))
     )
+
+
+def _unreadable(source: Source) -> list[str]:
+    found = source.format.unreadable(source.root) if source.format.unreadable else []
+    oldest = (now() - MAX_UNREAD_AGE) * 10**6
+    stats = ((path, source.signature(path)) for path in map(str, found))
+    return sorted(path for path, stat in stats if stat and stat.size and stat.modified_ns > oldest)
 
 
 def _stem(path: str) -> str:

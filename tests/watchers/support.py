@@ -3,6 +3,7 @@
 import json
 import shutil
 import sqlite3
+import sys
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
@@ -13,6 +14,8 @@ from claude_memory.watchers.builtin import built_in_sources
 
 SAMPLES = Path(__file__).parent.parent / "samples" / "transcripts"
 EXPECTED = json.loads((SAMPLES / "expected.json").read_text())["files"]
+MACOS_STATE = "Library/Application Support" if sys.platform == "darwin" else ""
+VS_CODE = f"{MACOS_STATE or '.config'}/Code/User"
 HOMES = {
     "claude_code": ".claude",
     "codex": ".codex",
@@ -21,6 +24,19 @@ HOMES = {
     "pi": ".pi/agent",
     "cursor": ".cursor",
     "opencode": ".local/share/opencode",
+    "antigravity": ".gemini/antigravity",
+    "copilot_chat": VS_CODE,
+    "cline": ".cline",
+    "cline_tasks": f"{VS_CODE}/globalStorage/saoudrizwan.claude-dev",
+    "roo": f"{VS_CODE}/globalStorage/rooveterinaryinc.roo-cline",
+    "kilo": ".local/share/kilo",
+    "kilo_tasks": f"{VS_CODE}/globalStorage/kilocode.kilo-code",
+    "hermes": ".hermes",
+    "openclaw": ".openclaw",
+    "openclaw_files": ".openclaw",
+    "qwen": ".qwen",
+    "kiro": ".kiro",
+    "kiro_database": f"{MACOS_STATE or '.local/share'}/kiro-cli",
 }
 OPENCODE_SCHEMA = """
     CREATE TABLE IF NOT EXISTS session (
@@ -93,7 +109,13 @@ def put_rows(database, rows):
 
 def install_samples(home, agent):
     folder = home / HOMES[agent]
-    shutil.copytree(SAMPLES / agent, folder, ignore=shutil.ignore_patterns("_*"))
+    shutil.copytree(
+        SAMPLES / agent, folder, ignore=shutil.ignore_patterns("_*"), dirs_exist_ok=True
+    )
+    for dump in (SAMPLES / agent).rglob("*.sql"):
+        path = folder / dump.relative_to(SAMPLES / agent).with_suffix("")
+        with closing(sqlite3.connect(path)) as database:
+            database.executescript(f"BEGIN; {dump.read_text()} COMMIT;")
     if agent == "opencode":
         for name in SCHEMAS:
             with closing(open_opencode(folder / name)) as database:

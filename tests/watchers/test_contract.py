@@ -2,6 +2,7 @@
 
 import random
 import shutil
+import sqlite3
 from collections import Counter
 from contextlib import closing
 from dataclasses import replace
@@ -33,6 +34,12 @@ from tests.watchers.support import (
 
 PROJECT = "/home/dev/shop_api"
 NEVER_KEPT = ("indent with four spaces", "never deploy on Fridays", "user states", "RATE = 19")
+SAME_SHAPE_AS = {
+    "kilo": "opencode",
+    "roo": "cline_tasks",
+    "kilo_tasks": "cline_tasks",
+    "openclaw_files": "pi",
+}
 MAPPED_LOG = (
     {"session": "a", "cwd": PROJECT},
     {"who": "system", "text": "We always indent with four spaces."},
@@ -77,7 +84,9 @@ def test_typed_turns_are_read_once_each(source):
     memory = Memory(source).read_all()
     assert tally(memory.typed) == expected(source.name, "typed")
     assert tally(memory.rewound) == expected(source.name, "rewound")
-    assert {entry.folder for entry in memory.entries.values()} == {PROJECT}
+    assert {e.folder for e in memory.entries.values() if e.folder or e.via != "automated"} == {
+        PROJECT
+    }
     assert memory.of("assistant")
     assert not any(cursor.skipped for cursor in memory.cursors.values())
 
@@ -98,7 +107,7 @@ def test_an_unchanged_file_gives_nothing_new(source):
     for path, signature in source.scan([]):
         assert memory.cursors[path].signature == signature == source.signature(path)
         [reading] = source.read(path, memory.cursors[path])
-        assert reading.entries == [] or path.endswith(".json")
+        assert reading.entries == [] or path.endswith(".json") or source.format.assemble
         assert reading.cursor.typed == memory.cursors[path].typed
 
 
@@ -108,7 +117,8 @@ def test_every_file_is_recognised_by_its_content(source, home):
         assert source.owns(str(path))
         assert recognise(str(path), sources) == source
         if source.name != "mapped":
-            assert recognise(str(shutil.copy(path, home)), sources) == source
+            found = recognise(str(shutil.copy(path, home)), sources)
+            assert found.name == SAME_SHAPE_AS.get(source.name, source.name)
 
 
 def test_a_trace_shows_what_reading_gives(source):
@@ -124,7 +134,8 @@ def test_the_result_is_the_same_when_files_arrive_in_pieces(source, seed):
     chance = random.Random(seed)
     whole, pieces = Memory(source).read_all(), Memory(source)
     for path in paths_of(source):
-        arrive = rows_arriving if path.suffix == ".db" else bytes_arriving
+        arrive = rows_arriving if source.name == "opencode" else statements_arriving
+        arrive = arrive if source.is_database else bytes_arriving
         for _ in arrive(path, chance):
             pieces.read(path)
     assert comparable(pieces) == comparable(whole)
@@ -148,6 +159,19 @@ def bytes_arriving(path, chance):
     for cut in [*sorted(cuts), len(data)]:
         append(path, data[path.stat().st_size : cut])
         yield
+
+
+def statements_arriving(path, chance):
+    path.unlink()
+    with closing(sqlite3.connect(path, isolation_level=None)) as database:
+        database.execute("PRAGMA synchronous = OFF")
+        schema, *rows = Path(f"{path}.sql").read_text().split("\nINSERT")
+        database.executescript(schema)
+        for row in rows:
+            database.execute(f"INSERT{row}")
+            if chance.random() < 0.2:
+                yield
+    yield
 
 
 def rows_arriving(path, chance):

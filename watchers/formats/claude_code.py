@@ -65,6 +65,8 @@ class ClaudeCode(Parser):
     renamed: bool = False
 
     def recognises(self, record: Json) -> bool:
+        if "provenance" in record or "parts" in table(record.get("message")):
+            return False  # Qwen Code's records are otherwise alike.
         placed = "sessionId" in record or "parentUuid" in record or {"uuid", "cwd"} <= record.keys()
         return placed and "type" in record and type(record.get("message", {})) is dict
 

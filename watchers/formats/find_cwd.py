@@ -11,11 +11,11 @@ _MAX_READ = 1 << 20
 _ABSOLUTE_PATH = re.compile(r'(?<![\w/.])/[^\s"\\:]{2,300}')
 
 
-def saved_text(path: Path) -> str:
+def saved_text(path: Path, limit: int = _MAX_READ) -> str:
     """The start of a file that may well be missing."""
     try:
         with open_regular(str(path)) as file:
-            return decode_saved(file.read(_MAX_READ))
+            return decode_saved(file.read(limit))
     except OSError:
         return ""
 
