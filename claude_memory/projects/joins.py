@@ -62,6 +62,9 @@ def record_split(db: Db, id: int, now: Millis) -> None:
     if id != holder:
         holders = find_holders(known, clues.relevant(db), [*held, Link(id, holder, False, at)])
         others = [other for other in others if holders[other] != holders[id]]
+        # Evidence that now fits both sides joins neither, so these are kept where they were.
+        stranded = {holders[other] for other in others} - {holders[holder]}
+        links.add(db, [Link(other, holder, True, 0) for other in stranded])
     links.add(db, [Link(id, other, False, at) for other in others])
 
 

@@ -26,10 +26,11 @@ from claude_memory.cli.setup.questions import (
 )
 from claude_memory.cli.setup.views import show_changes
 from claude_memory.cli.views.facts import show_fact
+from claude_memory.cli.views.projects import show_suggestions
 from claude_memory.contracts.capture import INGEST
 from claude_memory.contracts.facts import LIST_FACTS
 from claude_memory.contracts.maintenance import INIT_DATABASE
-from claude_memory.contracts.projects import LIST_PROJECTS
+from claude_memory.contracts.projects import LIST_PROJECTS, SUGGEST_JOINS
 from claude_memory.contracts.publish import PUBLISH
 from claude_memory.errors import UsageError, UserError
 from claude_memory.files.disk import checkout_of
@@ -263,6 +264,9 @@ def _show_memory() -> None:
         say(tilde(root), indent=2)
         for fact in [fact for fact in newest if fact["project"] == root][:FACTS_SHOWN]:
             show_fact(fact, indent=4)
+    if suggestions := call(SUGGEST_JOINS)["suggestions"]:
+        say()
+        show_suggestions(suggestions, PROJECTS_SHOWN)
 
 
 def _show_next_steps(connection: ConnectPlan) -> None:

@@ -11,6 +11,7 @@ from claude_memory import __version__
 from claude_memory.contracts.facts import LIST_FACTS
 from claude_memory.contracts.maintenance import CHECK_INTEGRITY
 from claude_memory.contracts.operation import CallerFields, Operation, Result
+from claude_memory.contracts.projects import SUGGEST_JOINS
 from claude_memory.contracts.status import STATUS, StatusResult
 from claude_memory.files.disk import checkout_of, read_bytes
 from claude_memory.files.folder_access import access_fix
@@ -77,6 +78,19 @@ def state(call: Call) -> Iterator[Check]:
     yield _capture(status, max((source["last_capture"] or "" for source in found), default=""))
     damage = str(DamagedStoreError(Path(status["database"])))
     yield from (_problem("problem", text) for text in status["problems"] if damage not in text)
+    if not any(damage in text for text in status["problems"]):
+        yield from _suggested_joins(call)
+
+
+def _suggested_joins(call: Call) -> Iterator[Check]:
+    if not (found := call(SUGGEST_JOINS)["suggestions"]):
+        return
+    first = max(found, key=lambda one: one["sessions"])
+    evidence = "; ".join(first["evidence"])
+    detail = f"{first['source']} is probably part of {first['target']} ({evidence})"
+    if len(found) > 1:
+        detail += f", and `claude-memory projects suggest` lists {len(found) - 1} more"
+    yield Check("projects", "warn", detail, "run `claude-memory projects merge --suggested`")
 
 
 def snapshots(call: Call, folder: str) -> Iterator[Check]:

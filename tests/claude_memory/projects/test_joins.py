@@ -6,6 +6,7 @@ import pytest
 
 from claude_memory.errors import UserError
 from claude_memory.files.git import branch_at
+from claude_memory.install.doctor import health
 from claude_memory.projects.locate import read_place
 from claude_memory.records.clues import ClueKind, ProjectClue, remote_digest
 from claude_memory.records.projects import RepoLocation
@@ -97,6 +98,22 @@ def test_a_split_gives_back_the_facts_and_outlasts_new_evidence(product, shop, w
     links_pull_request(product.transcript(worktree).say("Again."))
     ingest()
     assert (texts(where=shop), texts(where=worktree)) == (["We use Redis."], ["We use SQLite."])
+
+
+def test_a_split_leaves_a_folder_that_fits_both_sides_where_it_was(product, home, shop, worktree):
+    log = "1a2b3c4 Round the totals\n5d6e7f8 Add vouchers"
+    for folder in (shop, worktree, home / "porto"):
+        product.transcript(folder).run("git log --oneline", log)
+    ingest()
+    split(worktree)
+    assert roots() == [str(worktree), str(shop)]
+
+
+def test_doctor_shows_a_suggestion_with_its_evidence(product, home, shop):
+    talk_in(product, home / "shop-rounding")
+    checks = health.state(lambda handle, caller=None: operate(handle))
+    [detail] = [check.detail for check in checks if check.name == "projects"]
+    assert "its path has the name shop" in detail
 
 
 def test_what_was_split_is_not_suggested(worktree):
