@@ -23,7 +23,7 @@ from claude_memory.client.operations import call_service
 from claude_memory.client.wire import NoServiceError
 from claude_memory.contracts.service import GIVE_WAY
 from claude_memory.daemon.notifications import notify_periodically
-from claude_memory.daemon.sd_notify import report_health
+from claude_memory.daemon.sd_notify import extending_timeouts, report_health
 from claude_memory.daemon.socket_app import SocketApp
 from claude_memory.errors import UserError
 from claude_memory.log import Event, describe_error, log, start_logging
@@ -157,7 +157,8 @@ async def _take_over(memory: Memory) -> bool:
     deadline = time.monotonic() + LOCK_TIMEOUT_SECONDS
     while True:
         try:
-            await memory.database.become_writer()
+            with extending_timeouts():
+                await memory.database.become_writer()
             return True
         except LockedError:
             if time.monotonic() > deadline:

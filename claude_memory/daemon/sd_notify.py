@@ -2,8 +2,14 @@
 
 import os
 import socket
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import anyio
+
+EXTEND_EVERY_SECONDS = 30.0
+EXTENSION_MICROSECONDS = 300_000_000
 
 
 def notify(state: str) -> None:
@@ -11,6 +17,22 @@ def notify(state: str) -> None:
         with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as channel:
             channel.setblocking(False)
             channel.sendto(state.encode(), "\0" + address[1:] if address[0] == "@" else address)
+
+
+@contextmanager
+def extending_timeouts() -> Iterator[None]:
+    """Keep systemd waiting. A migration that it killed for being slow would only begin again."""
+    finished = threading.Event()
+
+    def extend() -> None:
+        while not finished.wait(EXTEND_EVERY_SECONDS):
+            notify(f"EXTEND_TIMEOUT_USEC={EXTENSION_MICROSECONDS}\nWATCHDOG=1")
+
+    threading.Thread(target=extend, daemon=True).start()
+    try:
+        yield
+    finally:
+        finished.set()
 
 
 async def report_health() -> None:

@@ -25,7 +25,7 @@ class Launchd(ServiceManager):
 
     def definition(self, launch: Launch) -> bytes:
         job = plistlib.loads((bundled_folder("launchd") / "claude-memory.plist").read_bytes())
-        job["ProgramArguments"][-1] = launch.program
+        job["ProgramArguments"][0] = launch.program
         return plistlib.dumps(job | {"Label": self.name, "EnvironmentVariables": launch.env})
 
     def is_available(self) -> bool:

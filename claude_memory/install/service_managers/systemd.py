@@ -12,7 +12,8 @@ from claude_memory.install.service_managers.base import ServiceManager
 BACKOFF_SINCE_VERSION = 254
 
 _TEMPLATE_PROGRAM = "%h/.local/bin/claude-memory"
-_BACKOFF = "RestartSteps=6\nRestartMaxDelaySec=300\n"
+# The delay never shrinks again within a login, so its limit is low.
+_BACKOFF = "RestartSteps=6\nRestartMaxDelaySec=60\n"
 
 
 class Systemd(ServiceManager):

@@ -82,21 +82,13 @@ def test_the_units_command_reports_ready_then_alive_and_stops_cleanly(home, prod
             assert product.stop(service) == 0
 
 
-def test_the_plists_command_serves_and_exits_0_once_the_program_is_gone(write):
-    program = write("my home/claude-memory", '#!/bin/sh\necho "$CODEX_HOME $1"; exit 1\n')
-    program.chmod(0o755)
-    job = plistlib.loads(Launchd().definition(Launch(str(program), {"CODEX_HOME": "/<a> & b"})))
-
-    def run():
-        env = job["EnvironmentVariables"] | {"PATH": BARE_PATH}
-        done = subprocess.run(job["ProgramArguments"], env=env, capture_output=True, text=True)
-        return done.returncode, done.stdout
-
+def test_the_plist_starts_the_program_itself_and_again_after_a_crash():
+    launch = Launch("/my home/claude-memory", {"CODEX_HOME": "/<a> & b"})
+    job = plistlib.loads(Launchd().definition(launch))
     assert job["Label"] == Launchd().file.stem
     assert job["KeepAlive"] == {"SuccessfulExit": False}
-    assert run() == (1, "/<a> & b serve\n")
-    program.unlink()
-    assert run() == (0, "")
+    assert job["ProgramArguments"] == [launch.program, "serve"]
+    assert job["EnvironmentVariables"] == launch.env
 
 
 @pytest.mark.parametrize("kind", [Systemd, Launchd])
