@@ -18,6 +18,7 @@ from claude_memory.instructions.claude_code import (
     LoadedFile,
     LoadResult,
 )
+from claude_memory.instructions.claude_settings import InstructionFiles
 
 _OTHER_AGENTS_FILES = ("AGENTS.md", "GEMINI.md")
 
@@ -117,6 +118,8 @@ def audited_files(loading: LoadResult, *groups: Sequence[LoadedFile]) -> list[li
 
 def _shadowing_file(loading: LoadResult) -> LoadedFile | None:
     """The loaded CLAUDE.md that keeps an existing AGENTS.md from loading, if there is one."""
+    if loading.settings.instruction_files is not InstructionFiles.EITHER:
+        return None
     paths = (f"{top}/{name}" for top in up_from(loading.folder) for name in AGENTS_FILES)
     if not any(map(os.path.isfile, paths)):
         return None

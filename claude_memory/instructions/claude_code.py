@@ -11,11 +11,12 @@ from claude_memory.files.disk import checkout_of, is_within, read_text, up_from
 from claude_memory.files.git import main_checkout
 from claude_memory.files.markdown import MarkdownDocument, parse
 from claude_memory.instructions import claude_settings
+from claude_memory.instructions.claude_settings import InstructionFiles
 
 IMPORT_HOPS = 4
 AGENTS_FILES = ("AGENTS.md", ".claude/AGENTS.md")
 SHADOWING_NAMES = ("CLAUDE.md", "CLAUDE.local.md")
-"""While a file of such a name loads, no AGENTS.md does."""
+"""While a file of such a name loads, no AGENTS.md does, unless a setting says otherwise."""
 INDEX_NAME = "MEMORY.md"
 INDEX_LINES = 200
 INDEX_BYTES = 25_000
@@ -109,10 +110,11 @@ class LoadResult:
         if policy:
             self._load(LoadRoute(f"{policy}/CLAUDE.md", FileScope.MANAGED, "managed policy"))
             self._load_rules(f"{policy}/.claude/rules", FileScope.MANAGED)
-        config = AGENTS["claude_code"].home.path()
-        self._load(LoadRoute(f"{config}/CLAUDE.md", FileScope.USER, "your global file"))
-        self._load_rules(f"{config}/rules", FileScope.USER)
-        self._load_project()
+        if self.settings.instruction_files is not InstructionFiles.MANAGED_ONLY:
+            config = AGENTS["claude_code"].home.path()
+            self._load(LoadRoute(f"{config}/CLAUDE.md", FileScope.USER, "your global file"))
+            self._load_rules(f"{config}/rules", FileScope.USER)
+            self._load_project()
         if notes := self.settings.auto_memory:
             self._load(
                 LoadRoute(f"{notes}/{INDEX_NAME}", FileScope.AUTO_MEMORY, "auto-memory's index")
@@ -133,10 +135,16 @@ class LoadResult:
                 self._load_rules(f"{folder}/.claude/rules", FileScope.PROJECT)
             self._load(LoadRoute(f"{folder}/CLAUDE.local.md", FileScope.LOCAL, where))
         names = {os.path.basename(file.path) for file in self.files[start:]}
-        for folder in shared:
+        if self.settings.instruction_files is not InstructionFiles.CLAUDE_MD:
+            self._load_agents_files(shared, has_claude_md=not names.isdisjoint(SHADOWING_NAMES))
+
+    def _load_agents_files(self, folders: list[str], *, has_claude_md: bool) -> None:
+        loads_both = self.settings.instruction_files is InstructionFiles.BOTH
+        reason = "your settings ask for it" if loads_both else "there is no CLAUDE.md"
+        for folder in folders:
             for name in AGENTS_FILES:
-                route = LoadRoute(f"{folder}/{name}", FileScope.PROJECT, "there is no CLAUDE.md")
-                if names.isdisjoint(SHADOWING_NAMES):
+                route = LoadRoute(f"{folder}/{name}", FileScope.PROJECT, reason)
+                if loads_both or not has_claude_md:
                     self._load(route)
                 elif os.path.isfile(route.path) and os.path.realpath(route.path) not in self._seen:
                     self.skipped.append(SkippedFile(route, Omission.SHADOWED))

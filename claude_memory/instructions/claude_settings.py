@@ -6,6 +6,7 @@ import re
 import sys
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from enum import StrEnum
 
 import orjson
 
@@ -20,6 +21,16 @@ MAX_SETTINGS = 64 * 2**20
 
 _GLOB_TOKEN = re.compile(r"\*\*/?|\{[^{}]*\}|\[[^\]/]{1,255}\]|.", re.DOTALL)
 _WILDCARDS = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
+_AGENTS_MD_PLUGINS = ("agents-md@builtin", "cc-plugin-agents-md@builtin")
+
+
+class InstructionFiles(StrEnum):
+    """The values of Claude Code's "Project instructions" setting."""
+
+    CLAUDE_MD = "claude-md"
+    EITHER = "claude-md-or-agents-md"
+    BOTH = "claude-md-and-agents-md"
+    MANAGED_ONLY = "managed-only"
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,6 +40,7 @@ class ClaudeSettings:
     is_excluded: Callable[[str], object]
     auto_memory: str | None
     """The folder of the project's auto-memory, or None if that is turned off."""
+    instruction_files: InstructionFiles
 
 
 def policy_folder() -> str:
@@ -49,7 +61,9 @@ def load_claude_settings(folder: str, policy: str | None) -> ClaudeSettings:
     lists = (layer.get("claudeMdExcludes") for layer in layers)
     globs = [g for found in lists if isinstance(found, list) for g in found if isinstance(g, str)]
     merged = {key: value for layer in layers for key, value in layer.items()}
-    return ClaudeSettings(_matcher(globs), _auto_memory(root, merged))
+    return ClaudeSettings(
+        _matcher(globs), _auto_memory(root, merged), _instruction_files(managed, user)
+    )
 
 
 def allows_outside_imports(folder: str) -> bool:
@@ -83,6 +97,18 @@ def _auto_memory(root: str, settings: Json) -> str | None:
     given = settings.get("autoMemoryDirectory")
     chosen = os.path.expanduser(given) if isinstance(given, str) and "\0" not in given else ""
     return os.path.normpath(chosen) if os.path.isabs(chosen) else memory_folder(root)
+
+
+def _instruction_files(*layers: Json) -> InstructionFiles:
+    """The first layer's choice. Claude Code does not take this setting from a repository."""
+    for layer in layers:
+        for plugin in _AGENTS_MD_PLUGINS:
+            value: object = layer
+            for key in ("pluginConfigs", plugin, "options", "instructionFiles"):
+                value = value.get(key) if isinstance(value, dict) else None
+            if value in list(InstructionFiles):
+                return InstructionFiles(str(value))
+    return InstructionFiles.EITHER
 
 
 def _read_json(path: str) -> Json:

@@ -15,6 +15,12 @@ SHOP = "code/shop"
 RULES = f"{SHOP}/.claude/rules"
 SUFFIXES = [*sorted(TEXT_SUFFIXES), ".MD", ".pdf", ".svg", ".mdc"]
 COMMIT = "git add -A && git -c user.name=t -c user.email=t@example.com commit -qm start"
+BOTH_FILES = dict.fromkeys((f"{SHOP}/CLAUDE.md", f"{SHOP}/AGENTS.md", "code/AGENTS.md"), "")
+
+
+def choosing(files, plugin="agents-md@builtin"):
+    return {"pluginConfigs": {plugin: {"options": {"instructionFiles": files}}}}
+
 
 # Each file is given a mark of its own. Text after "->" makes a link.
 TREES = {
@@ -74,6 +80,26 @@ TREES = {
     },
     "agents beside a local file": {f"{SHOP}/AGENTS.md": "", f"{SHOP}/CLAUDE.local.md": ""},
     "agents below a CLAUDE.md": {f"{SHOP}/AGENTS.md": "", "code/CLAUDE.md": ""},
+    "setting for both": {
+        **BOTH_FILES,
+        ".claude/settings.json": choosing("claude-md-and-agents-md"),
+    },
+    "setting in a repository": {
+        **BOTH_FILES,
+        f"{SHOP}/.claude/settings.json": choosing("claude-md-and-agents-md"),
+    },
+    "setting against agents": {
+        f"{SHOP}/AGENTS.md": "",
+        f"{RULES}/rule.md": "",
+        ".claude/settings.json": choosing("claude-md", "cc-plugin-agents-md@builtin"),
+    },
+    "setting for managed files": {
+        **BOTH_FILES,
+        ".claude/CLAUDE.md": "",
+        f"{RULES}/rule.md": "",
+        ".claude/projects/SLUG/memory/MEMORY.md": "",
+        ".claude/settings.json": choosing("managed-only"),
+    },
     "subfolder": {
         f"{SHOP}/CLAUDE.md": "@docs/a.md @src/b.md",
         f"{SHOP}/docs/a.md": "",

@@ -1,5 +1,6 @@
 """Which files load. tests/real_agents/test_audit.py holds these rules against the real client."""
 
+import json
 import os
 
 import pytest
@@ -120,3 +121,18 @@ def test_a_rules_paths_are_read_in_each_spelling(value):
     document = parse(f"---\npaths:{value}\nname: x\n---\n<!-- hidden -->\nBody <!-- stays -->\n")
     assert document.paths == ("src/**", "*.{ts,tsx}")
     assert document.text == "Body <!-- stays -->"
+
+
+@pytest.mark.parametrize(
+    ("choice", "files", "loaded"),
+    [
+        ("claude-md-and-agents-md", ["CLAUDE.md", "AGENTS.md"], ["CLAUDE.md", "AGENTS.md"]),
+        ("claude-md", ["AGENTS.md"], []),
+        ("managed-only", ["~/.claude/CLAUDE.md", "CLAUDE.md"], []),
+        (["unknown"], ["CLAUDE.md", "AGENTS.md"], ["CLAUDE.md"]),
+    ],
+)
+def test_a_setting_chooses_the_instruction_files(plant, shop, choice, files, loaded):
+    settings = {"pluginConfigs": {"agents-md@builtin": {"options": {"instructionFiles": choice}}}}
+    plant({"~/.claude/settings.json": json.dumps(settings), **{name: name for name in files}})
+    assert texts(shop) == loaded
