@@ -6,12 +6,15 @@ import signal
 import sys
 import threading
 import time
+from collections.abc import Callable
 from contextlib import closing, suppress
+from functools import partial
 from typing import Any
 
 from claude_memory import __version__
 from claude_memory.client.on_demand import run_service_once
 from claude_memory.client.operations import call_service
+from claude_memory.client.roots import EDITORS, ProjectFolder
 from claude_memory.client.wire import (
     AGENT_HEADER,
     FOLDER_HEADER,
@@ -31,6 +34,8 @@ from claude_memory.errors import UserError
 Json = dict[str, Any]
 
 VERSION_KEY = "io.modelcontextprotocol/protocolVersion"
+BATCH_VERSION = "2025-03-26"
+"""The only version of the protocol that has batches."""
 CONNECT_SECONDS = 45
 REPLY_SECONDS = 50
 RESTART_SECONDS = 2
@@ -52,13 +57,14 @@ def run_bridge(options: list[str]) -> None:
         folder = os.path.abspath(os.path.expanduser(named.get("--project", ".")))
     except FileNotFoundError:
         sys.exit("claude-memory: the current folder no longer exists")
-    bridge = Bridge(folder, named.get("--agent", ""))
+    bridge = Bridge(folder, named.get("--agent", ""), is_pinned="--project" in named)
     threading.Thread(target=bridge.attend, daemon=True).start()
     carriers: list[threading.Thread] = []
     for line in filter(bytes.strip, sys.stdin.buffer):
         carriers = [thread for thread in carriers if thread.is_alive()]
-        carriers.append(threading.Thread(target=bridge.carry, args=[line], daemon=True))
-        carriers[-1].start()
+        if work := bridge.receive(line):
+            carriers.append(threading.Thread(target=work, daemon=True))
+            carriers[-1].start()
     deadline = time.monotonic() + PARTING_SECONDS
     for thread in carriers:
         thread.join(max(deadline - time.monotonic(), 0))
@@ -67,16 +73,19 @@ def run_bridge(options: list[str]) -> None:
 class Bridge:
     """Forwards one client's JSON-RPC requests to the service, and starts one if none runs.
 
-    Each request gets one reply or one error. If the service crashes or restarts meanwhile, the
-    request is sent again under the same id, so that its writes are not doubled. The bridge stores
-    nothing, so its own crash loses only the replies that were on their way.
+    Each request gets one reply or one error, unless the client cancels it. If the service crashes
+    or restarts meanwhile, the request is sent again under the same id, so that its writes are not
+    doubled. The bridge stores nothing, so its own crash loses only the replies on their way.
     """
 
-    def __init__(self, folder: str, agent: str) -> None:
+    def __init__(self, folder: str, agent: str, *, is_pinned: bool) -> None:
+        asks_for_roots = agent in EDITORS and not is_pinned
+        self._folder = ProjectFolder(folder, self._write if asks_for_roots else None)
+        self._cancellations: dict[str, threading.Event] = {}
+        """For each request under way, by the `repr` of its id."""
         self._headers = {
             "Content-Type": "application/json",
             "Accept": "application/json, text/event-stream",
-            FOLDER_HEADER: header_value(folder),
             AGENT_HEADER: header_value(agent),
             SESSION_HEADER: header_value(os.environ.get("CLAUDE_CODE_SESSION_ID", "")),
             PAUSED_HEADER: "1" if is_agent_paused() else "",
@@ -97,29 +106,55 @@ class Bridge:
                 call_service(ATTEND)
             time.sleep(1)
 
-    def carry(self, line: bytes) -> None:
+    def receive(self, line: bytes) -> Callable[[], None] | None:
+        """Take the client's next line. Returns the work of answering it, which may be slow."""
         try:
-            message = json.loads(line.decode(errors="replace"))
+            parsed = json.loads(line.decode(errors="replace"))
         except (ValueError, RecursionError):
-            return self._refuse(None, PARSE_ERROR, "that line is not JSON")
+            return partial(self._write, _error(None, PARSE_ERROR, "that line is not JSON"))
+        is_batch = isinstance(parsed, list) and bool(parsed) and self._version == BATCH_VERSION
+        answers = list(filter(None, map(self._accept, parsed if is_batch else [parsed])))
+
+        def reply() -> None:
+            if replies := [reply for answer in answers if (reply := answer())]:
+                self._write(replies if is_batch else replies[0])
+
+        return reply if answers else None
+
+    def _accept(self, message: object) -> Callable[[], Json | None] | None:
+        """Returns the function that gets the message's reply, if it is to have one."""
         if not isinstance(message, dict):
-            return self._refuse(None, INVALID_REQUEST, "a message must be one JSON object")
-        if "id" not in message or "method" not in message:
-            return None  # The service keeps no session, so a notification has nothing to change.
-        body = _encoded(message)
+            return partial(_error, None, INVALID_REQUEST, "a message must be one JSON object")
+        self._folder.observe(message)
+        if "id" in message and "method" in message:
+            cancelled = self._cancellations[repr(message["id"])] = threading.Event()
+            return partial(self._reply_unless, cancelled, message)
+        if message.get("method") == "notifications/cancelled":
+            id = _object(message.get("params")).get("requestId")
+            if under_way := self._cancellations.get(repr(id)):
+                under_way.set()
+        return None  # The service keeps no session, so a notification has nothing to change there.
+
+    def _reply_unless(self, cancelled: threading.Event, request: Json) -> Json | None:
+        reply = self._forward(request, cancelled)
+        self._cancellations.pop(repr(request["id"]), None)
+        return None if cancelled.is_set() else reply
+
+    def _forward(self, request: Json, cancelled: threading.Event) -> Json:
+        body = _encoded(request)
         if len(body) > MAX_REQUEST_BYTES:
-            return self._refuse(message["id"], INVALID_REQUEST, too_large(len(body)))
+            return _error(request["id"], INVALID_REQUEST, too_large(len(body)))
         headers = self._headers_for(json.loads(body))
         if sum(map(len, headers.values())) > MAX_HEADER_CHARS:
             reason = f"the method, name or version is too long: over {MAX_HEADER_CHARS:,} bytes"
-            return self._refuse(message["id"], INVALID_REQUEST, reason)
+            return _error(request["id"], INVALID_REQUEST, reason)
         try:
-            reply = self._exchange(body, headers)
+            reply = self._exchange(body, headers, cancelled)
         except UserError as error:
-            return self._refuse(message["id"], INTERNAL_ERROR, str(error))
-        if message["method"] == "initialize" and "result" in reply:
+            return _error(request["id"], INTERNAL_ERROR, str(error))
+        if request["method"] == "initialize" and "result" in reply:
             self._version = reply["result"]["protocolVersion"]
-        return self._write(reply | {"id": message["id"]})
+        return reply | {"id": request["id"]}
 
     def _headers_for(self, message: Json) -> dict[str, str]:
         params = _object(message.get("params"))
@@ -127,15 +162,16 @@ class Bridge:
             "MCP-Protocol-Version": _object(params.get("_meta")).get(VERSION_KEY, self._version),
             "Mcp-Method": message["method"],
             "Mcp-Name": params.get("name") or params.get("uri"),
+            FOLDER_HEADER: self._folder.current(),
             REQUEST_HEADER: os.urandom(16).hex(),
         }
         return self._headers | {name: header_value(str(v)) for name, v in named.items() if v}
 
-    def _exchange(self, body: bytes, headers: dict[str, str]) -> Json:
+    def _exchange(self, body: bytes, headers: dict[str, str], cancelled: threading.Event) -> Json:
         """Requests are safe to repeat, so one that meets a restart is simply sent again."""
         began = time.monotonic()
         start_at = began + (RESTART_SECONDS if self._has_answered else 0)
-        while (now := time.monotonic()) < began + CONNECT_SECONDS:
+        while (now := time.monotonic()) < began + CONNECT_SECONDS and not cancelled.is_set():
             try:
                 with closing(post("/mcp", body, headers, REPLY_SECONDS)) as reply:
                     answer = reply.body()
@@ -160,16 +196,17 @@ class Bridge:
         finally:
             self._starting.release()
 
-    def _refuse(self, id: object, code: int, reason: str) -> None:
-        self._write({"jsonrpc": "2.0", "id": id, "error": {"code": code, "message": reason}})
-
-    def _write(self, message: Json) -> None:
+    def _write(self, message: Json | list[Json]) -> None:
         with self._output_lock:
             try:
                 sys.stdout.buffer.write(json.dumps(message, separators=(",", ":")).encode() + b"\n")
                 sys.stdout.buffer.flush()
             except BrokenPipeError:
                 os._exit(0)
+
+
+def _error(id: object, code: int, reason: str) -> Json:
+    return {"jsonrpc": "2.0", "id": id, "error": {"code": code, "message": reason}}
 
 
 def _object(value: object) -> Json:

@@ -17,6 +17,8 @@ Records = dict[str, dict[str, Channel]]
 
 PLUGIN = "claude_code_plugin"
 EVERYWHERE = "/"
+TOOLS_ONLY = ("cline", "hermes", "openclaw")
+"""These agents do not show the model an MCP server's instructions."""
 
 _FILE = "channels.json"
 

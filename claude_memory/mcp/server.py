@@ -11,6 +11,7 @@ from urllib.parse import unquote
 import mcp_types as types
 from mcp.server.context import CallNext, HandlerResult, ServerRequestContext
 from mcp.server.lowlevel import Server
+from mcp.shared.exceptions import MCPError
 from starlette.types import ASGIApp
 
 from claude_memory import __version__
@@ -21,6 +22,7 @@ from claude_memory.client.wire import (
     REQUEST_HEADER,
     SESSION_HEADER,
 )
+from claude_memory.delivery.channels import TOOLS_ONLY
 from claude_memory.errors import UserError
 from claude_memory.log import Event, describe_error, log
 from claude_memory.mcp.prompts import get_prompt, list_prompts
@@ -55,9 +57,10 @@ def build_server(memory: Memory, folder_of: FolderFinder | None = None) -> Serve
     async def call_tool(
         context: Context, params: types.CallToolRequestParams
     ) -> types.CallToolResult:
+        tool = _tool_named(params.name)
         try:
             folder = _header(context, FOLDER_HEADER) or (folder_of and await folder_of(context))
-            text, failed = await _call(memory, _caller(context, folder), params), False
+            text, failed = await _call(memory, _caller(context, folder), tool, params), False
         except Exception as error:
             text, failed = shortened(storable(describe_error(error))), True
             if not isinstance(error, UserError):
@@ -90,10 +93,16 @@ async def stateless_app(memory: Memory) -> AsyncIterator[ASGIApp]:
         yield app
 
 
-async def _call(memory: Memory, caller: Caller, params: types.CallToolRequestParams) -> str:
-    tool = _BY_NAME.get(params.name.replace(".", "_", 1))
-    if tool is None:
-        raise UserError(f"{params.name} is not a tool: use {', '.join(_BY_NAME)}")
+def _tool_named(name: str) -> McpTool:
+    if tool := _BY_NAME.get(name.replace(".", "_", 1)):
+        return tool
+    reason = f"{name} is not a tool: use {', '.join(_BY_NAME)}"
+    raise MCPError(types.INVALID_PARAMS, shortened(storable(reason)))
+
+
+async def _call(
+    memory: Memory, caller: Caller, tool: McpTool, params: types.CallToolRequestParams
+) -> str:
     arguments = dict(params.arguments or {})
     if tool.spans_projects:
         caller = _widened(memory, caller, arguments.pop(ALL_PROJECTS, None))
@@ -124,9 +133,9 @@ async def _instructions(memory: Memory, context: Context) -> str:
     agent = _header(context, AGENT_HEADER) or client.get("name")
     try:
         caller = _caller(context, _header(context, FOLDER_HEADER))
-        return await instructions_for(
-            memory, caller, agent, is_probe=client.get("name") == "doctor"
-        )
+        # pi drops the instructions. Our extension asks for them again, under another name.
+        is_probe = client.get("name") in ("doctor", "pi") or agent in TOOLS_ONLY
+        return await instructions_for(memory, caller, agent, is_probe=is_probe)
     except UserError as error:
         return storable(f"The memory cannot be read: {error}")
 

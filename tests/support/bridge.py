@@ -6,18 +6,21 @@ from subprocess import PIPE
 
 
 class Bridge:
-    def __init__(self, product, project=None):
-        self.process = product.start("serve-mcp", cwd=project, stdin=PIPE, stdout=PIPE)
+    def __init__(self, product, project=None, *options):
+        self.process = product.start("serve-mcp", *options, cwd=project, stdin=PIPE, stdout=PIPE)
         self._ids = count(1)
 
-    def greet(self):
+    def greet(self, version="2025-11-25", **capabilities):
         client = {"name": "test", "version": "1"}
-        hello = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": client}
+        hello = {"protocolVersion": version, "capabilities": capabilities, "clientInfo": client}
         return self.request("initialize", hello)
 
-    def send(self, line):
+    def tell(self, line):
         self.process.stdin.write(line + b"\n")
         self.process.stdin.flush()
+
+    def send(self, line):
+        self.tell(line)
         return json.loads(self.process.stdout.readline())
 
     def request(self, method, params):

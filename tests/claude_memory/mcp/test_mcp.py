@@ -89,13 +89,13 @@ def test_bad_requests_get_errors_and_the_bridge_goes_on(product):
     bridge = Bridge(product)
     bridge.greet()
     assert bridge.send(b"{not json")["error"]["code"] == -32700
+    assert bridge.request("tools/call", {"name": "purge"})["error"]["code"] == -32602
     assert bridge.request("no/such", {})["error"]["code"] == -32601
     for tool, arguments, words in (
         ("memory_search", {}, "query is required"),
         ("memory_search", {"query": "x", "limit": "ten"}, "limit must be a whole number"),
         ("memory_explain", {"id": "zz"}, "no fact has the id"),
         ("memory_store_extraction", {"facts": [{"object": "x"}]}, "facts[0].predicate"),
-        ("purge", {}, "is not a tool"),
     ):
         result = bridge.request("tools/call", {"name": tool, "arguments": arguments})["result"]
         assert result["isError"]
@@ -143,7 +143,7 @@ def test_a_broken_character_in_a_tools_name_gets_an_answer(product):
     product.serve()
     bridge = Bridge(product)
     bridge.greet()
-    assert bridge.request("tools/call", {"name": "memory_\ud83d"})["result"]["isError"]
+    assert bridge.request("tools/call", {"name": "memory_\ud83d"})["error"]["code"] == -32602
 
 
 def test_a_working_folder_that_is_gone_gets_one_line(product):
