@@ -48,6 +48,7 @@ class ServerEntry:
     label: ClassVar[str] = "MCP server"
     path: str
     table: str
+    """The key that holds the servers, or a path of keys joined by dots."""
     value: Json
 
     def found_in(self, document: ConfigFile) -> Json | None:
@@ -76,11 +77,11 @@ class ServerEntry:
         displaced = original.get(self._keys)
         if displaced is not None and not self.is_in(original):
             return document.put(self._keys, displaced)
-        return _pruned(document.remove(self._keys), original, (self.table,))
+        return _pruned(document.remove(self._keys), original, self._keys[:-1])
 
     @property
     def _keys(self) -> Keys:
-        return self.table, NAME
+        return *self.table.split("."), NAME
 
     def _with_user_variables(self, found: Json) -> Json:
         key = "environment" if "environment" in self.value else "env"

@@ -5,11 +5,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from claude_memory.delivery.channels import record_channel
+from claude_memory.delivery.channels import Channel, record_channel
 from claude_memory.errors import UserError
 from claude_memory.files.disk import replace_file, up_from
-from claude_memory.install.agent_configs import AgentConfig
-from claude_memory.install.config_entries import ConfigEntry
+from claude_memory.install.agent_config import AgentConfig
+from claude_memory.install.config_entries import ConfigEntry, ServerEntry
 from claude_memory.install.config_files.document import ConfigFile, contents
 from claude_memory.install.journal import InstalledEntry, InstallJournal
 from claude_memory.install.launch import Launch
@@ -56,9 +56,15 @@ class ConnectPlan:
                 require_writable(path)
                 self.changes.append(FileChange(path, missing))
 
+    @property
+    def connected(self) -> list[AgentConfig]:
+        """The chosen agents, less those whose settings are left alone."""
+        names = {item.agent for item in self._placed}
+        return [agent for agent in self.options.agents if agent.name in names]
+
     def has_hooks(self, agent: AgentConfig) -> bool:
         """Whether the agent will have a session-start hook, from this plan or from before."""
-        if agent.hooks_are_off(self.options.project):
+        if agent.hook_ban(self.options.project):
             return False
         if agent.name in self.options.hooks and agent.events:
             return True
@@ -69,13 +75,9 @@ class ConnectPlan:
     def apply(self) -> None:
         for path, entries in by_file(self._placed).items():
             self._write(path, entries)
-        project = self.options.project
-        for agent in self.options.agents:
-            if any(item.agent == agent.name for item in self._placed):
-                hooked = self.has_hooks(agent)
-                record_channel(
-                    self.journal.data, agent.name, "hook" if hooked else "instructions", project
-                )
+        for agent in self.connected:
+            channel: Channel = "hook" if self.has_hooks(agent) else "instructions"
+            record_channel(self.journal.data, agent.name, channel, self.options.project)
 
     def _write(self, path: str, entries: list[ConfigEntry]) -> None:
         """Add entries to a file. The journal is saved first, for `uninstall` after a crash."""
@@ -94,20 +96,27 @@ class ConnectPlan:
         if agent.has_plugin(project):
             self.notes.append(f"{agent.title} has the plugin, so its settings are left alone.")
             return []
+        if reason := agent.why_left_alone(self.launch, project):
+            self.notes.append(f"{agent.title} is not connected: {reason}.")
+            return []
         entries: list[ConfigEntry] = [
-            agent.server(self.launch, project, on_demand=options.on_demand)
+            agent.server(self.launch, project, on_demand=options.on_demand),
         ]
         hooks = agent.hooks(self.launch, project)
         if agent.name in options.hooks or self.journal.has(agent.name, project, "hook"):
             entries += hooks
-            if agent.hooks_are_off(project):
-                self.notes.append(f"disableAllHooks is set, so {agent.title} will run no hook.")
+            if ban := agent.hook_ban(project):
+                self.notes.append(f"{ban}, so {agent.title} will run no hook.")
         else:
             entries += [h for h in hooks if h.is_another_profiles(ConfigFile.read(h.path))]
         if ban := agent.server_ban(project):
             self.notes.append(f"{agent.title} will not connect: {ban}.")
-        for extra in agent.extras(project) if options.skill else []:
-            if ConfigFile.read(extra.path).text in ("", extra.text):
+        skills = agent.extras(project) if options.skill else []
+        for extra in (*agent.companions(self.launch, project), *skills):
+            if isinstance(extra, ServerEntry) or ConfigFile.read(extra.path).text in (
+                "",
+                extra.text,
+            ):
                 entries.append(extra)
             else:
                 self.notes.append(f"{extra.path} exists already, and is left alone.")

@@ -83,6 +83,8 @@ def _detected_entries(launch: Launch) -> Iterator[InstalledEntry]:
                 if entry.is_in(ConfigFile.read(entry.path)):
                     found[entry.label] = InstalledEntry(agent.name, None, entry)
         yield from found.values()
-        for extra in agent.extras(None) if found else []:  # These name no profile themselves.
-            if extra.is_in(ConfigFile.read(extra.path)):
-                yield InstalledEntry(agent.name, None, extra)
+        # Files name no profile themselves.
+        for extra in (*agent.companions(launch, None), *agent.extras(None)) if found else ():
+            with suppress(UserError):
+                if extra.is_in(ConfigFile.read(extra.path)):
+                    yield InstalledEntry(agent.name, None, extra)

@@ -1,1 +1,1 @@
-"""Editors for JSON and TOML settings files that change one value and preserve the rest."""
+"""Editors for JSON, TOML and YAML settings files that change one value and preserve the rest."""

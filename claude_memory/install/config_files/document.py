@@ -1,19 +1,24 @@
-"""Reading and editing a JSON or TOML settings file in memory."""
+"""Reading and editing a JSON, TOML or YAML settings file in memory."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
+from types import ModuleType
 from typing import Any, Self
 
 from tomlkit.exceptions import TOMLKitError
+from yaml import YAMLError
 
 from claude_memory.errors import UserError
 from claude_memory.files.disk import read_if_present
 from claude_memory.files.encoding import Encoding
-from claude_memory.install.config_files import jsonc, toml
+from claude_memory.install.config_files import jsonc, toml, yaml
 from claude_memory.install.config_files.jsonc import Keys
 from claude_memory.instructions.claude_settings import MAX_SETTINGS
+
+_SYNTAXES = {".toml": ("TOML", toml), ".yaml": ("YAML", yaml)}
 
 
 @dataclass(frozen=True)
@@ -46,10 +51,11 @@ class ConfigFile:
 
     @cached_property
     def data(self) -> dict[str, Any]:
-        with self._explained(f"is not valid {'TOML' if self._is_toml else 'JSON'}"):
-            data = toml.parse(self.text) if self._is_toml else jsonc.parse(self.text)
+        name, editor = self._syntax
+        with self._explained(f"is not valid {name}"):
+            data = editor.parse(self.text)
         if not isinstance(data, dict):
-            raise UserError(f"{self.path} does not hold a JSON object")
+            raise UserError(f"{self.path} does not hold a {name} object")
         return data
 
     def get(self, keys: Keys) -> Any:
@@ -69,23 +75,22 @@ class ConfigFile:
         if self.get(keys) == value:
             return self
         with self._explained("cannot be edited safely"):
-            return replace(
-                self, text=(toml if self._is_toml else jsonc).put(self.text, keys, value)
-            )
+            return replace(self, text=self._syntax[1].put(self.text, keys, value))
 
     def remove(self, keys: Keys) -> Self:
         with self._explained("cannot be edited safely"):
-            return replace(self, text=(toml if self._is_toml else jsonc).remove(self.text, keys))
+            return replace(self, text=self._syntax[1].remove(self.text, keys))
 
     @property
-    def _is_toml(self) -> bool:
-        return self.path.endswith(".toml")
+    def _syntax(self) -> tuple[str, ModuleType]:
+        """The name of the file's language, and the module that edits it."""
+        return _SYNTAXES.get(os.path.splitext(self.path)[1], ("JSON", jsonc))
 
     @contextmanager
     def _explained(self, trouble: str) -> Iterator[None]:
         try:
             yield
-        except (ValueError, TOMLKitError, RecursionError) as error:
+        except (ValueError, TOMLKitError, YAMLError, RecursionError) as error:
             raise UserError(f"{self.path} {trouble}: {error}") from error
 
 

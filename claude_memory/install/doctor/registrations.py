@@ -8,7 +8,8 @@ from collections.abc import Iterator
 from claude_memory.delivery.channels import PLUGIN, channel_of
 from claude_memory.errors import UserError
 from claude_memory.files.disk import checkout_of
-from claude_memory.install.agent_configs import PLUGIN_LAUNCHER, AgentConfig, agent_configs
+from claude_memory.install.agent_config import PLUGIN_LAUNCHER, AgentConfig
+from claude_memory.install.agent_configs import agent_configs
 from claude_memory.install.config_entries import environment_of, profile_of
 from claude_memory.install.config_files.document import ConfigFile
 from claude_memory.install.doctor.check import Check
@@ -48,12 +49,17 @@ class _Examination:
         self, agent: AgentConfig, launch: Launch, journal: InstallJournal, folder: str
     ) -> None:
         self._agent, self._launch, self._journal, self._folder = agent, launch, journal, folder
-        self._project = checkout_of(os.path.realpath(folder))
+        self._project = (
+            checkout_of(os.path.realpath(folder)) if agent.project_files.servers else None
+        )
         self._scopes = list(dict.fromkeys((self._project, None)))
 
     def checks(self) -> Iterator[Check]:
         if self._agent.has_plugin(self._project):
             yield self._plugin()
+            return
+        if reason := self._agent.why_left_alone(self._launch, None):
+            yield Check(self._agent.name, "warn", "not connected", reason)
             return
         if server := self._server():
             yield server
@@ -94,6 +100,10 @@ class _Examination:
             return Check(name, "fail", f"{path} names another profile", self._fix(scope))
         if ban := self._agent.server_ban(self._project):
             return Check(name, "fail", ban, f"allow {NAME} there")
+        for entry in self._agent.companions(self._launch, scope):
+            if entry.add_to(document := ConfigFile.read(entry.path)) != document:
+                detail = f"the {entry.label} in {entry.path} is missing or out of date"
+                return Check(name, "warn", detail, self._fix(scope))
         fix = "run `claude-memory serve`, which shows why" if as_written else self._fix(scope)
         return self._handshake(command, environment_of(found), path, fix)
 
@@ -131,8 +141,8 @@ class _Examination:
         """What keeps installed hooks from running, which matters if they are to give the brief."""
         if channel_of(self._journal.data, self._agent.name, self._folder) != "hook":
             return None
-        if hooks.get(("disableAllHooks",)):
-            return Check(name, "fail", "disableAllHooks is set", f"remove it from {hooks.path}")
+        if ban := self._agent.hook_ban(self._project):
+            return Check(name, "fail", ban, "remove that setting")
         if self._agent.name == "codex":
             trusted = ConfigFile.read(self._agent.files(None).servers).get(("hooks", "state")) or {}
             if not any(key.startswith(f"{hooks.path}:session_start:") for key in trusted):

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from claude_memory.errors import UserError
-from claude_memory.install.config_files import jsonc, toml
+from claude_memory.install.config_files import jsonc, toml, yaml
 from claude_memory.install.config_files.document import ConfigFile
 
 SERVER = {"command": "/opt/my tools/run", "args": ["serve-mcp"], "env": {"A": "é"}}
@@ -122,3 +122,39 @@ def test_new_text_in_an_8_bit_file_is_written_as_agents_read_it():
 def test_a_file_that_cannot_be_understood_is_refused(name, text, cause):
     with pytest.raises(UserError, match=cause):
         ConfigFile.of(name, text.encode()).put(("servers", "ours"), SERVER)
+
+
+YAML_KEYS = ("servers", "ours")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "servers:\n",
+        "servers:  # none yet\n# next\nmodel: x\n",
+        "---\nservers:\n    # theirs\n    a:\n        args:\n        - é😀  # why\n\n# end\n",
+        "servers: {}\n",
+        "servers: {a: {command: x}}  # inline\n",
+        "base: &base\n  text: |\n    servers:\nservers:\n  a: *base\n",
+        '{"servers": {"a": 1}}',
+    ],
+)
+def test_adding_to_yaml_and_removing_gives_the_same_text(text):
+    added = yaml.put(text, YAML_KEYS, SERVER)
+    assert yaml.parse(added)["servers"]["ours"] == SERVER
+    assert yaml.remove(added, YAML_KEYS) == text
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["", "# only this", "model: x", "servers: null\n", "servers:\n  ours:\n    a: |\n      b\n"],
+)
+@pytest.mark.parametrize("value", [SERVER, {"command": "/a: b #c 'd'\n", "env": {"A": "no"}}])
+def test_a_yaml_value_is_set_whatever_stood_there(text, value):
+    assert yaml.parse(yaml.put(text, YAML_KEYS, value))["servers"] == {"ours": value}
+
+
+@pytest.mark.parametrize("text", ["a: [", "a: 1\n---\nb: 2\n", "a: &a {b: 1}\nservers: *a\n"])
+def test_yaml_that_cannot_be_edited_safely_is_refused_by_name(text):
+    with pytest.raises(UserError, match=r"config\.yaml"):
+        ConfigFile.of("config.yaml", text.encode()).put(YAML_KEYS, SERVER)

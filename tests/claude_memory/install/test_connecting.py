@@ -4,18 +4,21 @@ import json
 import shutil
 import subprocess
 import tomllib
+from pathlib import Path
 
 import pytest
 
+from claude_memory.agents import AGENTS, application_folder
 from claude_memory.delivery.channels import channel_of
 from claude_memory.errors import UsageError, UserError
 from claude_memory.install.agent_configs import agent_configs, choose_agents
+from claude_memory.install.config_files.document import ConfigFile
 from claude_memory.install.connect import ConnectOptions, ConnectPlan
 from claude_memory.install.disconnect import DisconnectPlan
 from claude_memory.install.journal import InstallJournal
 from claude_memory.install.launch import Launch
 
-EVERY_AGENT = ["claude_code", "codex", "gemini", "copilot", "cursor", "opencode"]
+EVERY_AGENT = list(AGENTS)
 THEIR_HOOK = {"hooks": [{"type": "command", "command": "say done"}]}
 THEIR_FILES = {
     ".claude.json": '{"theme":"dark","mcpServers":{"other":{"command":"x"}}}',
@@ -23,6 +26,8 @@ THEIR_FILES = {
     ".codex/config.toml": '# mine\r\nmodel = "x"  # why\r\n[tui]\r\nmouse = true',
     ".gemini/settings.json": '\ufeff{\n\t// mine\n\t"mcpServers": { },\n}\n',
     ".cursor/mcp.json": "",
+    ".hermes/config.yaml": "# mine\r\nmcp_servers:  # none yet\r\nmodel: x",
+    ".openclaw/openclaw.json": '{"mcp": {"other": 1}}',
 }
 
 
@@ -219,7 +224,7 @@ def test_agents_are_found_by_folder_or_on_the_path(home, manager):
     (home / ".codex").mkdir()
     (manager.folder / "gemini").touch(0o755)
     assert [agent.name for agent in choose_agents([])] == ["codex", "gemini"]
-    assert [agent.name for agent in agent_configs()] == EVERY_AGENT
+    assert {agent.name for agent in agent_configs()} == set(EVERY_AGENT)
     with pytest.raises(UsageError, match="not 'emacs'"):
         choose_agents(["emacs"])
 
@@ -262,3 +267,63 @@ def test_a_hook_that_saw_only_file_reads_is_widened_and_no_other(home, connect, 
     connect("claude_code")
     kept = [{"matcher": "Read", "hooks": theirs}] if theirs else []
     assert json.loads(path.read_text())["hooks"]["PostToolUse"] == [*kept, group]
+
+
+def test_gemini_with_its_hooks_off_gets_the_brief_in_the_instructions(home, write, connect):
+    write(".gemini/settings.json", '{"hooksConfig": {"enabled": false}}')
+    [note] = connect("gemini", hooks=True).notes
+    assert "hooksConfig.enabled is false" in note
+    assert channel_of(home / "memory", "gemini", str(home)) == "instructions"
+
+
+@pytest.mark.parametrize(
+    ("name", "file", "table"),
+    [
+        ("pi", "mcp.json", ["mcpServers"]),
+        ("antigravity", "mcp_config.json", ["mcpServers"]),
+        ("copilot_chat", "mcp.json", ["servers"]),
+        ("cline", "data/settings/cline_mcp_settings.json", ["mcpServers"]),
+        ("roo", "settings/mcp_settings.json", ["mcpServers"]),
+        ("kilo", "kilo.json", ["mcp"]),
+        ("hermes", "config.yaml", ["mcp_servers"]),
+        ("openclaw", "openclaw.json", ["mcp", "servers"]),
+        ("qwen", "settings.json", ["mcpServers"]),
+        ("kiro", "settings/mcp.json", ["mcpServers"]),
+    ],
+)
+def test_the_server_is_registered_where_the_agent_looks(connect, name, file, table):
+    connect(name)
+    document = ConfigFile.read(f"{AGENTS[name].settings_folder()}/{file}")
+    assert f"'serve-mcp', '--agent', '{name}'" in repr(document.get((*table, "claude-memory")))
+
+
+def test_nested_and_yaml_entries_go_from_files_that_changed_since(write, connect, disconnect):
+    hermes, claw = write(".hermes/config.yaml", "# mine\n"), write(".openclaw/openclaw.json", "{}")
+    connect("hermes", "openclaw")
+    hermes.write_text(hermes.read_text() + "# why\nmodel: x\n")
+    edit_json(claw, lambda data: data.update(theme="light"))
+    disconnect()
+    assert hermes.read_text() == "# mine\n# why\nmodel: x\n"
+    assert json.loads(claw.read_text()) == {"theme": "light"}
+
+
+def test_clines_extension_is_found_and_connected_too(connect, disconnect):
+    folder = Path(application_folder("Code/User/globalStorage/saoudrizwan.claude-dev").path())
+    folder.mkdir(parents=True)
+    assert "cline" in [agent.name for agent in connect().connected]
+    assert "serve-mcp" in (folder / "settings/cline_mcp_settings.json").read_text()
+    disconnect()
+    assert list(folder.iterdir()) == []
+
+
+def test_json5_in_openclaws_file_stops_no_other_agent(write, connect):
+    write(".openclaw/openclaw.json", "{gateway: {mode: 'local'}}")
+    plan = connect("openclaw", "qwen")
+    assert [agent.name for agent in plan.connected] == ["qwen"]
+    assert "openclaw mcp set claude-memory" in plan.notes[0]
+
+
+def test_an_agent_without_settings_in_a_repository_is_named(repository, connect):
+    plan = connect("hermes", project=str(repository))
+    assert plan.changes == []
+    assert "leave out --project" in plan.notes[0]

@@ -2,7 +2,8 @@ import json
 import subprocess
 
 from claude_memory import __version__
-from claude_memory.install.agent_configs import PLUGIN_LAUNCHER, PLUGIN_NAME, choose_agents
+from claude_memory.install.agent_config import PLUGIN_LAUNCHER, PLUGIN_NAME
+from claude_memory.install.agent_configs import choose_agents
 from claude_memory.install.launch import Launch
 from tests.support.product import PROGRAM
 
