@@ -91,7 +91,8 @@ test-semantic: .venv/installed-semantic
 test-browser: .venv/installed-browser
 	$(BIN)/pytest -m browser
 
-# Needs Linux, root and npm: real clients run in a namespace that has only loopback.
+# Needs Linux, root, npm and Node 22.19: real clients run in a namespace that has only loopback.
+# `make test-clients CLIENTS=newest` runs the newest release of each, in place of the pinned one.
 test-clients: install
 	$(BIN)/pytest -m clients
 

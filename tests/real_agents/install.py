@@ -1,12 +1,18 @@
-"""Installs the clients that package.json pins, into the checkout's ignored cache."""
+"""Installs the clients into the checkout's ignored cache: those that package.json pins or, with
+CLIENTS=newest, the newest release of each.
+"""
 
 import fcntl
+import json
+import os
 import platform
 import subprocess
+from datetime import date
 from pathlib import Path
 
 CHECKOUT = Path(__file__).resolve().parents[2]
-FOLDER = CHECKOUT / ".cache" / "clients"
+NEWEST = os.environ.get("CLIENTS") == "newest"
+FOLDER = CHECKOUT / ".cache" / ("clients-newest" if NEWEST else "clients")
 PROGRAMS = FOLDER / "bin"
 
 _ARCH = "arm64" if platform.machine() == "aarch64" else "x64"
@@ -14,15 +20,17 @@ _ARCH = "arm64" if platform.machine() == "aarch64" else "x64"
 _LINKS = {
     "claude": f"@anthropic-ai/claude-code-linux-{_ARCH}/claude",
     "opencode": f"opencode-linux-{_ARCH}/bin/opencode",
+    "opencode2": f"@opencode/cli-linux-{_ARCH}/bin/opencode",
     "codex": ".bin/codex",
     "copilot": ".bin/copilot",
     "gemini": ".bin/gemini",
+    "pi": ".bin/pi",
 }
 
 
 def install_clients(environment):
     """`environment` is the machine's own, which tells npm how to reach its registry."""
-    pins = Path(__file__).with_name("package.json").read_text()
+    pins = _manifest()
     installed = FOLDER / "installed.json"
     PROGRAMS.mkdir(parents=True, exist_ok=True)
     with (FOLDER / "lock").open("w") as lock:
@@ -31,8 +39,18 @@ def install_clients(environment):
             return
         (FOLDER / "package.json").write_text(pins)
         options = ["--ignore-scripts", "--no-audit", "--no-fund", f"--cache={FOLDER}/downloads"]
-        subprocess.run(["npm", "install", *options], cwd=FOLDER, env=environment, check=True)
+        verb = "update" if NEWEST else "install"
+        subprocess.run(["npm", verb, *options], cwd=FOLDER, env=environment, check=True)
         for name, target in _LINKS.items():
             (PROGRAMS / name).unlink(missing_ok=True)
             (PROGRAMS / name).symlink_to(f"../node_modules/{target}")
         installed.write_text(pins)
+
+
+def _manifest():
+    pinned = Path(__file__).with_name("package.json").read_text()
+    if not NEWEST:
+        return pinned
+    newest = dict.fromkeys(json.loads(pinned)["dependencies"], "latest")
+    # The date makes tomorrow's run look for releases again.
+    return json.dumps({"private": True, "description": str(date.today()), "dependencies": newest})

@@ -1,4 +1,4 @@
-"""A scripted model that speaks the Anthropic Messages, OpenAI Responses and Gemini protocols."""
+"""A scripted model that speaks Anthropic's, Gemini's and both of OpenAI's protocols."""
 
 import json
 from typing import NamedTuple
@@ -42,7 +42,7 @@ class ScriptedModel(ScriptedServer):
 
     def answer(self, request):
         route = request.path.partition("?")[0]
-        if not route.endswith(("/messages", "/responses", "enerateContent")):
+        if not route.endswith(("/messages", "/responses", "/chat/completions", "enerateContent")):
             return Raw(404)
         self.requests.append(request)
         return self._failure or _response(self._next_step(request), route, request.body)
@@ -118,6 +118,21 @@ def _openai_events(step):
     ]
 
 
+def _chat_chunks(step, body):
+    if isinstance(step, Call):
+        function = {"name": step.tool, "arguments": json.dumps(step.arguments)}
+        call = {"index": 0, "id": _new_id("call"), "type": "function", "function": function}
+        delta, ending = {"tool_calls": [call]}, "tool_calls"
+    else:
+        delta, ending = {"content": step}, "stop"
+    chunk = {"id": _new_id("chat"), "object": "chat.completion.chunk", "model": body["model"]}
+    usage = {"prompt_tokens": 100, "completion_tokens": 10, "total_tokens": 110}
+    return [
+        chunk | {"choices": [{"index": 0, "delta": {"role": "assistant", **delta}}]},
+        chunk | {"choices": [{"index": 0, "delta": {}, "finish_reason": ending}], "usage": usage},
+    ]
+
+
 def _gemini_reply(step):
     if isinstance(step, Call):
         part = {"functionCall": {"name": step.tool, "args": step.arguments}}
@@ -129,6 +144,8 @@ def _gemini_reply(step):
 def _response(step, route, body):
     if route.endswith("/responses"):
         return _stream(_openai_events(step))
+    if route.endswith("/chat/completions"):
+        return _stream(_chat_chunks(step, body), last="data: [DONE]\n\n")
     if route.endswith(":streamGenerateContent"):
         return _stream([_gemini_reply(step)])
     if body.get("stream"):
@@ -137,9 +154,9 @@ def _response(step, route, body):
     return Raw(200, whole, (("Content-Type", "application/json"),))
 
 
-def _stream(events):
+def _stream(events, last=""):
     lines = [
         (f"event: {event['type']}\n" if "type" in event else "") + f"data: {json.dumps(event)}"
         for event in events
     ]
-    return Raw(200, "\n\n".join(lines) + "\n\n", (("Content-Type", "text/event-stream"),))
+    return Raw(200, "\n\n".join(lines) + "\n\n" + last, (("Content-Type", "text/event-stream"),))

@@ -41,6 +41,8 @@ class Sandbox:
             "CLAUDE_MEMORY_HOME": str(home / "memory"),
         }
         self._kept = {home, CHECKOUT, sys.prefix, sys.base_prefix, node.parent}
+        # conda's Node is linked to libraries beside it.
+        self._kept |= {library.parent for library in node.parents[1].glob("lib/libnode.*")}
 
     def __enter__(self):
         self._channel, theirs = socket.socketpair()
