@@ -11,6 +11,8 @@ from claude_memory.watchers.source import Source
 from claude_memory.watchers.source_config import source_from
 
 RECOGNITION_LINES = 1000
+_RESERVED = ("claude_code", "codex", "gemini", "copilot", "pi", "cursor", "opencode")
+"""Any other agent became built in after users could write a table for it."""
 
 
 def configured_sources(settings: Settings) -> tuple[list[Source], list[str]]:
@@ -24,7 +26,7 @@ def configured_sources(settings: Settings) -> tuple[list[Source], list[str]]:
     for number, table in enumerate(settings.sources, 1):
         try:
             source = source_from(table)
-            others = [other for other in built_in if not _same_files(other, source)]
+            others = [other for other in built_in if not _takes_place(source, other)]
             _check_apart(source, [*others, *added])
         except UserError as error:
             name = f" ({table['name']!r})" if isinstance(table.get("name"), str) else ""
@@ -57,6 +59,15 @@ def _holds_records(source: Source, path: str) -> bool:
             if any(map(parser.recognises, records)):
                 return True
     return False
+
+
+def _takes_place(table: Source, built_in: Source) -> bool:
+    if built_in.format.agent in _RESERVED:
+        return _same_files(table, built_in)
+    overlaps = (
+        table.root.is_relative_to(built_in.root) and table.is_database == built_in.is_database
+    )
+    return overlaps or table.name == built_in.name
 
 
 def _same_files(one: Source, other: Source) -> bool:

@@ -183,3 +183,10 @@ def test_a_gemini_file_outside_home_finds_its_project(home):
     shutil.copytree(SAMPLES / "gemini", home / "backup")
     memory = Memory(source_named("gemini")).read(*(home / "backup/tmp").glob("*/chats/*.json*"))
     assert {entry.folder for entry in memory.of("user")} == {"/home/dev/shop_api"}
+
+
+def test_a_table_from_before_its_agent_was_built_in_keeps_its_name_and_files(home):
+    table = 'name = "openclaw"\nformat = "pi"\nglob = "~/.openclaw/agents/*/sessions/*.jsonl"'
+    sources, problems = configure(home, table)
+    assert problems == []
+    assert [s.format.agent for s in sources if s.name.startswith("openclaw")] == ["pi"]

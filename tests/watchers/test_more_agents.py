@@ -8,6 +8,7 @@ from contextlib import closing
 import pytest
 
 from claude_memory.capture.silence import silence_problems
+from tests.support.in_process import operate
 from tests.watchers.support import (
     HOMES,
     SAMPLES,
@@ -46,6 +47,16 @@ def execute(path, script):
 @pytest.mark.parametrize("name", FULL_SESSIONS)
 def test_a_commit_is_recorded(home, name):
     assert set(work(sample(home, name), "commit")) == {"Round totals to the nearest cent"}
+
+
+@pytest.mark.parametrize("name", FULL_SESSIONS)
+def test_an_excluded_folder_leaves_no_session(home, name):
+    install_samples(home, name)
+    write(home / "memory/config.toml", f'[capture]\nexclude = ["{PROJECT}"]'.encode())
+    operate("capture.ingest")
+    found = operate("status.status")["sources"]
+    # Hermes' scheduled run has no folder.
+    assert sum(source["sessions"] for source in found) == (name == "hermes")
 
 
 @pytest.mark.parametrize("name", FULL_SESSIONS)
