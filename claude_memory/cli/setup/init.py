@@ -32,6 +32,7 @@ from claude_memory.contracts.facts import LIST_FACTS
 from claude_memory.contracts.maintenance import INIT_DATABASE
 from claude_memory.contracts.projects import LIST_PROJECTS, SUGGEST_JOINS
 from claude_memory.contracts.publish import PUBLISH
+from claude_memory.delivery.channels import TOOLS_ONLY
 from claude_memory.errors import UsageError, UserError
 from claude_memory.files.disk import checkout_of
 from claude_memory.install.agent_configs import agent_configs, choose_agents
@@ -199,6 +200,11 @@ def _notes(plan: InitPlan, options: InitOptions) -> list[str]:
         )
     if any(agent.name == "copilot" for agent in connect_options.agents):
         notes.append(COPILOT_LIMIT)
+    if titles := [agent.title for agent in plan.connection.connected if agent.name in TOOLS_ONLY]:
+        notes.append(
+            f"{', '.join(titles)} will get the tools, but no brief. To give one, run "
+            "`claude-memory publish --target agents` in a repository."
+        )
     return notes
 
 
@@ -270,14 +276,12 @@ def _show_memory() -> None:
 
 
 def _show_next_steps(connection: ConnectPlan) -> None:
-    connect_options = connection.options
     say()
     if connection.changes:
-        titles = ", ".join(agent.title for agent in connect_options.agents)
+        titles = ", ".join(agent.title for agent in connection.connected)
         say(f"Connected, from the next conversation on: {titles}.")
         if any(
-            agent.name == "codex" and connection.has_hooks(agent)
-            for agent in connect_options.agents
+            agent.name == "codex" and connection.has_hooks(agent) for agent in connection.connected
         ):
             say("Codex skips new hooks until you trust them. It asks when you next start it.")
     say(
