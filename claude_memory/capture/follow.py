@@ -41,8 +41,8 @@ async def follow(settings: Callable[[], Settings], capture: Capture, problems: P
         follower = _Follower(configured_sources(used)[0], capture, problems)
         async with anyio.create_task_group() as tasks:
             for source in follower.sources:
-                tasks.start_soon(follower.rescan_periodically, source)
                 tasks.start_soon(follower.keep_watching, source)
+                tasks.start_soon(follower.rescan_periodically, source)
             retried = time.monotonic()
             while settings() is used:
                 await anyio.sleep(until_tick(TICK_SECONDS))
@@ -71,14 +71,16 @@ class _Follower:
     async def rescan_periodically(self, source: Source) -> None:
         while True:
             wanted = self._rescan_wanted[source.name] = anyio.Event()
+            if source.name in self._awaited_roots:  # Its arrival asks for a scan.
+                await wanted.wait()
+                continue
             found, cost = await anyio.to_thread.run_sync(
                 _timed_scan, source, abandon_on_cancel=True
             )
             self._capture.offer(found)
             del found
             gap = max(MIN_RESCAN_SECONDS, cost / RESCAN_SHARE_OF_CPU)
-            is_absent = source.name in self._awaited_roots  # Its arrival asks for a scan.
-            with anyio.move_on_after(None if is_absent else min(gap, MAX_RESCAN_SECONDS)):
+            with anyio.move_on_after(min(gap, MAX_RESCAN_SECONDS)):
                 await wanted.wait()
 
     async def keep_watching(self, source: Source) -> None:
