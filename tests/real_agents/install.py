@@ -51,6 +51,6 @@ def _manifest():
     pinned = Path(__file__).with_name("package.json").read_text()
     if not NEWEST:
         return pinned
-    newest = dict.fromkeys(json.loads(pinned)["dependencies"], "latest")
+    newest = dict.fromkeys(json.loads(pinned)["dependencies"], "*")
     # The date makes tomorrow's run look for releases again.
     return json.dumps({"private": True, "description": str(date.today()), "dependencies": newest})
