@@ -135,3 +135,18 @@ def test_the_watch_limit_is_compared_with_the_number_of_folders(write, limit, st
 def test_a_data_folder_on_a_network_file_system_fails(mounts):
     folders = ("/my share/memory", "/my shared/memory")
     assert [next(machine.data_folder(f, mounts)).status for f in folders] == ["fail", "ok"]
+
+
+def test_pis_missing_extension_is_a_warning_whose_fix_works(home, product):
+    product.run("init", "--yes", "--no-service", "--agent", "pi")
+    (extension := home / ".pi/agent/extensions/claude-memory.js").unlink()
+    follow(product, findings(product)["pi"])
+    assert extension.exists()
+
+
+def test_geminis_hooks_turned_off_after_init_are_a_failure(home, product):
+    product.run("init", "--yes", "--no-service", "--agent", "gemini", "--hooks")
+    product.serve()
+    path = home / ".gemini/settings.json"
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"hooksConfig": {"enabled": False}}))
+    assert "hooksConfig.enabled is false" in findings(product)["gemini hooks"]["detail"]
