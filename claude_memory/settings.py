@@ -81,6 +81,7 @@ class ModelSettings:
     request_tokens: Annotated[int, range(2500, 200_001)] = 11_000
     idle_seconds: int = 600
     summaries: bool = True
+    mode: str = "code"
 
 
 @dataclass(frozen=True)

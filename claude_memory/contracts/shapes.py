@@ -60,6 +60,8 @@ class FactJson(FactSummary):
     receipts_omitted: NotRequired[int]
     conflicts_with: NotRequired[list[FactSummary]]
     time_hint: NotRequired[str]
+    outdated: NotRequired[str]
+    """Why it may be outdated."""
 
 
 class ConflictJson(TypedDict):

@@ -78,7 +78,8 @@ def obstacle_to(db: Db, act: Act, fact: Fact) -> str | None:
         return "was replaced: if it holds again, `remember` it"
     if act is Act.SETTLE and not fact.disputes and not facts.disputing(db, [fact.id]):
         return "is in no open conflict: `claude-memory conflicts` lists them"
-    if act is Act.APPROVE and fact.status not in (Status.PROPOSED, Status.EXPIRED):
+    is_waiting = fact.outdated or fact.status in (Status.PROPOSED, Status.EXPIRED)
+    if act is Act.APPROVE and not is_waiting:
         return f"is {fact.status}, not proposed"
     return None
 

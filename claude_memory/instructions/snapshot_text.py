@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 
 from claude_memory.files.disk import is_within
 from claude_memory.records.claims import WHOLE_PROJECT
-from claude_memory.records.facts import Fact
+from claude_memory.records.facts import Fact, with_caveat
 from claude_memory.records.predicates import COMMAND_PREDICATES
 from claude_memory.records.text import count_tokens, one_line, without_invisible
 
@@ -90,7 +90,7 @@ def _rank(fact: Fact) -> tuple[int, int, int, int, str]:
 
 
 def _text(fact: Fact) -> str:
-    return inert(fact.statement.text)
+    return inert(with_caveat(fact.statement.text, fact.outdated))
 
 
 def _without_import(word: re.Match[str]) -> str:

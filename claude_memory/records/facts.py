@@ -42,3 +42,10 @@ class Fact:
     """Its statements and the corrections made to it, oldest first."""
     sessions: int = 1
     """How many sessions said it. All that was said outside any session counts as one."""
+    outdated: str = ""
+    """Why it may be outdated. The sweep finds that in the repository; no claim says it."""
+
+
+def with_caveat(text: str, outdated: str) -> str:
+    """A fact's text as an agent is told it."""
+    return f"{text} (may be outdated: {outdated})" if outdated else text

@@ -39,6 +39,7 @@ class BriefFact(NamedTuple):
     last_said: Millis
     weight: int
     sessions: int
+    outdated: str
 
     @property
     def rank(self) -> tuple[int, ...]:
@@ -61,7 +62,7 @@ def brief_facts(db: Db, view: View, topic: Topic, limit: int) -> list[BriefFact]
     """The project's and the global facts, in the order of their rank."""
     query = f"""SELECT id, project_id, subject, object,
                        json_extract(statement, '$.polarity') = 'negative',
-                       text, trust, valid_from, last_said, {_WEIGHT}, sessions
+                       text, trust, valid_from, last_said, {_WEIGHT}, sessions, outdated
                 FROM facts f INDEXED BY facts_for_brief
                 WHERE project_id = :owner AND status = 'active' AND {_TOPIC} = :topic
                 AND {facts.in_view(view)}

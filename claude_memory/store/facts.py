@@ -41,7 +41,8 @@ class _Row(NamedTuple):
     sessions: int
 
 
-COLUMNS = qualified("f", _Row._fields)
+_FOLDED = qualified("f", _Row._fields)
+COLUMNS = f"{_FOLDED}, f.outdated"
 """What `from_row` reads, of facts `f`."""
 
 # The one statement of the rule that a project's fact hides a global one: it does so if it fills
@@ -105,6 +106,7 @@ def from_row(row: sqlite3.Row) -> Fact:
         slot=row["slot"],
         claim_ids=tuple(orjson.loads(row["claim_ids"])),
         sessions=row["sessions"],
+        outdated=row["outdated"],
     )
 
 
@@ -206,6 +208,26 @@ def of_fold(db: Db, fold: Fold) -> list[Fact]:
     return select(db, "project_id = ? AND family = ?", fold)
 
 
+def of_project(db: Db, project_id: int, status: Status) -> list[Fact]:
+    return select(db, "project_id = ? AND status = ? ORDER BY id", [project_id, status.value])
+
+
+def outdated(db: Db, view: View) -> list[Fact]:
+    return select(db, f"outdated != '' AND {in_view(view)}", {"project": view.project_id})
+
+
+def mark_outdated(db: Db, reasons: Iterable[tuple[Fact, str]]) -> None:
+    """A fact that has changed since it was read is left alone."""
+    db.executemany(
+        "UPDATE facts SET outdated = ? WHERE id = ? AND project_id = ? AND claim_ids = ?",
+        [
+            (reason, fact.id, fact.project_id, as_json(fact.claim_ids))
+            for fact, reason in reasons
+            if reason != fact.outdated
+        ],
+    )
+
+
 def folds_due(db: Db, at: Millis) -> set[Fold]:
     rows = db.execute("SELECT DISTINCT project_id, family FROM facts WHERE expires_at <= ?", [at])
     return {Fold(*row) for row in rows}
@@ -213,7 +235,7 @@ def folds_due(db: Db, at: Millis) -> set[Fold]:
 
 def replace_fold(db: Db, fold: Fold, facts: Iterable[Fact]) -> None:
     """Write only the rows that differ. A changed fact is deleted and inserted, never updated."""
-    rows = db.execute(f"SELECT {COLUMNS} FROM facts f WHERE project_id = ? AND family = ?", fold)
+    rows = db.execute(f"SELECT {_FOLDED} FROM facts f WHERE project_id = ? AND family = ?", fold)
     stored = set(map(_Row._make, rows))
     wanted = [_to_row(fact, fold) for fact in facts]
     db.executemany(

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from claude_memory.pipeline.llm.focus import CODING, Focus
 from claude_memory.pipeline.llm.listing import Known
+from claude_memory.pipeline.llm.modes import Mode
 from claude_memory.pipeline.llm.talk import Excerpt
 from claude_memory.records.ids import SHORT_ID, derive_id
 from claude_memory.records.messages import Message
@@ -38,13 +38,13 @@ class Batch:
     """Talk of one project, oldest session first, with its memory. With no talk, a consolidation."""
 
     project_id: int
+    mode: Mode
     turns: tuple[Message, ...] = ()
     excerpts: tuple[Excerpt, ...] = ()
     memory: tuple[Known, ...] = ()
     summarized: tuple[Message, ...] = ()
     """The last turn of each session that is to be summarized."""
     round: int = 0
-    focus: Focus = CODING
 
     @property
     def talk_tokens(self) -> int:

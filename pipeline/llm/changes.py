@@ -12,8 +12,8 @@ from claude_memory.errors import UsageError
 from claude_memory.pipeline.distill.claims import claim_from
 from claude_memory.pipeline.llm.answer import Add, Again, Answer, Edit, Evidence, Retire
 from claude_memory.pipeline.llm.evidence import Receipt, Shown
-from claude_memory.pipeline.llm.focus import Focus
 from claude_memory.pipeline.llm.listing import Known
+from claude_memory.pipeline.llm.modes import Mode
 from claude_memory.pipeline.llm.signals import GIVES_ORDERS
 from claude_memory.pipeline.llm.statements import statement_of
 from claude_memory.pipeline.redact.secrets import redact
@@ -52,7 +52,7 @@ class Grounds:
     """The listed facts that still stand."""
     by_rules: Sequence[Claim]
     """What the rules took from the turns that were read."""
-    focus: Focus
+    mode: Mode
     now: Millis
 
 
@@ -62,7 +62,7 @@ class _DroppedError(Exception):
 
 def changes_of(answer: Answer, grounds: Grounds) -> Changes:
     """Raises a UsageError, naming the field, if the answer does not fit its request's schema."""
-    kinds = [kind.name for kind in grounds.focus.kinds]
+    kinds = [kind.name for kind in grounds.mode.kinds]
     for place, add in enumerate(answer.add):
         if add.kind not in kinds:
             raise UsageError(f"add[{place}].kind must be one of {', '.join(kinds)}")
@@ -105,9 +105,9 @@ class _Checker:
     def add(self, add: Add) -> list[Claim]:
         receipts = self._receipts(add.evidence)
         reversed_facts = [self._find(id) for id in add.replaces]
-        trust = _trust_of(add, receipts)
+        predicate = next(k.predicate for k in self._grounds.mode.kinds if k.name == add.kind)
+        trust = _trust_of(add, receipts, is_lesson=predicate == "lesson")
         typed = {r.message.id for r in receipts if r.typed and trust is Trust.TYPED}
-        predicate = next(k.predicate for k in self._grounds.focus.kinds if k.name == add.kind)
         by_rules = (c.statement for c in self._grounds.by_rules if c.message_id in typed)
         said = replace(
             statement_of(_sentence(add.text), predicate, by_rules),
@@ -258,7 +258,7 @@ class _Checker:
         )
 
 
-def _trust_of(add: Add, receipts: Sequence[Receipt]) -> Trust:
+def _trust_of(add: Add, receipts: Sequence[Receipt], *, is_lesson: bool) -> Trust:
     """How far the receipts bear out the backing that the model names. PROSE: only proposed."""
     typed = [receipt for receipt in receipts if receipt.typed]
     offered = [receipt.message for receipt in receipts if not receipt.message.typed]
@@ -269,7 +269,7 @@ def _trust_of(add: Add, receipts: Sequence[Receipt]) -> Trust:
         is_answer = any(r.message.session_id == m.session_id for r in typed for m in offered)
         if is_answer or any(receipt.says_something for receipt in typed):
             return Trust.TYPED
-    is_finding = add.kind == "lesson" and any(r.by_assistant and r.says_something for r in receipts)
+    is_finding = is_lesson and any(r.by_assistant and r.says_something for r in receipts)
     return Trust.AGENT if is_finding else Trust.PROSE
 
 

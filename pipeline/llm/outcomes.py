@@ -18,7 +18,7 @@ from claude_memory.pipeline.llm.backend import (
 )
 from claude_memory.pipeline.llm.batch import Batch, Ticket
 from claude_memory.pipeline.llm.changes import Changes, Grounds, changes_of
-from claude_memory.pipeline.llm.focus import CODING
+from claude_memory.pipeline.llm.modes import mode_of
 from claude_memory.pipeline.llm.requests import memory_before
 from claude_memory.pipeline.llm.summaries import summary_messages
 from claude_memory.pipeline.unit_of_work import UnitOfWork
@@ -78,7 +78,7 @@ def take_answer(work: UnitOfWork, ticket: Ticket, answer: Answer) -> Outcome:
             for id in set(ticket.facts).intersection(known.fact.claim_ids)
         ],
         by_rules=llm_queue.claims_by_rules(db, ticket.turns),
-        focus=CODING,
+        mode=mode_of(db, work.settings, ticket.project_id),
         now=now,
     )
     changes = changes_of(answer, grounds)

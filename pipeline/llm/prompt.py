@@ -6,7 +6,7 @@ from itertools import groupby
 from claude_memory.pipeline.llm.answer import BACKINGS, OBSERVATION_TYPES, SUMMARY_PARTS
 from claude_memory.pipeline.llm.backend import LlmRequest
 from claude_memory.pipeline.llm.batch import Batch
-from claude_memory.pipeline.llm.focus import Focus
+from claude_memory.pipeline.llm.modes import Mode
 from claude_memory.pipeline.llm.schema import list_of, record, text, whole
 from claude_memory.records.messages import Role
 from claude_memory.records.text import Json, one_line
@@ -74,18 +74,18 @@ A locked fact cannot be edited or retired, but others can be merged into it."""
 
 def request_for(batch: Batch) -> LlmRequest:
     """The request that asks a model about this batch."""
-    ticket, focus = batch.ticket, batch.focus
+    ticket, mode = batch.ticket, batch.mode
     if ticket.is_consolidation:
         template, fields = _CONSOLIDATE, _consolidation_fields()
     else:
-        template, fields = _READ, _reading_fields(focus)
+        template, fields = _READ, _reading_fields(mode)
     if batch.summarized:
         template, fields = template + _SUMMARIZE, fields | {"summaries": list_of(_summary())}
     instructions = template.format(
-        purpose=focus.purpose,
-        guidance=focus.guidance,
-        kinds="; ".join(f'"{kind.name}": {kind.meaning}' for kind in focus.kinds),
-        language=focus.language,
+        purpose=mode.purpose,
+        guidance=mode.guidance,
+        kinds="; ".join(f'"{kind.name}": {kind.meaning}' for kind in mode.kinds),
+        language=mode.language,
         weight=_WEIGHT,
     )
     memory = (known.line(dated=ticket.is_consolidation) for known in batch.memory)
@@ -114,12 +114,12 @@ def _talk(batch: Batch) -> Iterator[str]:
             yield f"{number} {speaker}: {excerpt.text}"
 
 
-def _reading_fields(focus: Focus) -> Json:
+def _reading_fields(mode: Mode) -> Json:
     evidence = list_of(record(message=whole(), quote=text()))
     texts = list_of(text())
     add = record(
         evidence=evidence,
-        kind=text(*(kind.name for kind in focus.kinds)),
+        kind=text(*(kind.name for kind in mode.kinds)),
         text=text(),
         reason=text(),
         weight=whole(),

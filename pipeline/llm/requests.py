@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from claude_memory.pipeline.llm import queue
 from claude_memory.pipeline.llm.batch import Batch
 from claude_memory.pipeline.llm.listing import Known, bearing_on
+from claude_memory.pipeline.llm.modes import Mode, mode_of
 from claude_memory.pipeline.llm.prompt import request_for
 from claude_memory.pipeline.llm.queue import Selection
 from claude_memory.pipeline.llm.talk import Exchange, exchanges_of
@@ -130,6 +131,7 @@ def memory_before(
 def _batches(db: Db, group: list[Thread], settings: Settings, now: Millis) -> Iterator[Batch]:
     """Each failure halves the size, since the request or its answer may have been too long."""
     room = max(round(_room(settings) * TALK_SHARE) >> group[0].turns[0].tries, MIN_TALK_TOKENS)
+    mode = mode_of(db, settings, group[0].project_id)
     taken: list[Exchange] = []
     spent = 0
     seen: set[str] = set()
@@ -139,17 +141,18 @@ def _batches(db: Db, group: list[Thread], settings: Settings, now: Millis) -> It
         spent += SESSION_TOKENS
         for exchange in exchanges_of(talk, wanted, seen, outcome=outcome):
             if exchange.excerpts and spent + exchange.tokens > room and taken:
-                yield _batch(taken, settings, now)
+                yield _batch(taken, mode, settings, now)
                 taken, spent = [], SESSION_TOKENS
             taken.append(exchange)
             spent += exchange.tokens
-    yield _batch(taken, settings, now)
+    yield _batch(taken, mode, settings, now)
 
 
-def _batch(exchanges: list[Exchange], settings: Settings, now: Millis) -> Batch:
+def _batch(exchanges: list[Exchange], mode: Mode, settings: Settings, now: Millis) -> Batch:
     last_turns = {e.turn.session_id: e.turn for e in exchanges if e.excerpts}
     recent = [turn for turn in last_turns.values() if _is_summarized(turn.at, settings, now)]
     return Batch(
+        mode=mode,
         project_id=exchanges[0].turn.project_id,
         turns=tuple(exchange.turn for exchange in exchanges),
         excerpts=tuple(excerpt for exchange in exchanges for excerpt in exchange.excerpts),
@@ -173,7 +176,8 @@ def _consolidation(db: Db, settings: Settings, selection: Selection, now: Millis
         listed = bearing_on(talk, memory, _room(settings), dated=True)
         if not all(known.locked for known in listed):
             latest = max(receipt.learned_at for known in memory for receipt in known.receipts)
-            return Batch(project_id=project_id, memory=tuple(listed), round=latest)
+            mode = mode_of(db, settings, project_id)
+            return Batch(mode=mode, project_id=project_id, memory=tuple(listed), round=latest)
     return None
 
 

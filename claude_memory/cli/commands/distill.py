@@ -6,9 +6,9 @@ from typing import Annotated
 
 import typer
 
-from claude_memory.cli.invoke import call, caller_everywhere
-from claude_memory.cli.options import AllAsUsual, AsJson, OnlyProject, examples
-from claude_memory.cli.output import emit
+from claude_memory.cli.invoke import call, caller_everywhere, caller_here
+from claude_memory.cli.options import AllAsUsual, AsJson, OnlyProject, ProjectFolder, examples
+from claude_memory.cli.output import dim, emit, say
 from claude_memory.cli.views.distill import (
     save_model_key,
     show_answer,
@@ -17,6 +17,7 @@ from claude_memory.cli.views.distill import (
     show_run,
 )
 from claude_memory.contracts.distill import DISTILL, ESTIMATE_DISTILL, NEXT_REQUEST, TAKE_ANSWER
+from claude_memory.contracts.modes import MODE, ModeResult
 from claude_memory.errors import UsageError, UserError
 from claude_memory.records.text import decode_saved
 
@@ -64,6 +65,21 @@ def distill(
         emit(result, as_json, show_run)
         if result["problem"]:
             raise UserError(result["problem"])
+
+
+@commands.command(epilog=examples("mode", "mode research"))
+def mode(
+    name: Annotated[str | None, typer.Argument(help="code, quiet, research or your own.")] = None,
+    project: ProjectFolder = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show or choose what a model looks for in this project."""
+
+    def show(result: ModeResult) -> None:
+        for known, description in result["modes"].items():
+            say("*" if known == result["mode"] else " ", known, dim(description))
+
+    emit(call(MODE, caller_here(project), name=name), as_json, show)
 
 
 def _read(name: str) -> str:

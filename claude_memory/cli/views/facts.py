@@ -32,6 +32,8 @@ def show_fact(fact: FactJson, *, receipts: int | None = 0, indent: int = 0) -> N
     text = one_line(fact["text"])
     say(short_id(fact["id"]), text, *tags, dim(held), indent=indent, hang=BELOW_ID)
     below = indent + BELOW_ID
+    if outdated := fact.get("outdated"):
+        say(styled("may be outdated:", "yellow"), outdated, indent=below)
     if reason := fact.get("reason"):
         say(dim(f"why: {one_line(reason)}"), indent=below)
     for kind, literals in fact.get("when", {}).items():

@@ -10,7 +10,7 @@ from claude_memory.recall.brief.last_sessions import last_sessions
 from claude_memory.recall.brief.layout import OLD_MARK, Line, Section, fill
 from claude_memory.recall.serialize import conflicts_among
 from claude_memory.records.claims import WHOLE_PROJECT
-from claude_memory.records.facts import Fact, Status
+from claude_memory.records.facts import Fact, Status, with_caveat
 from claude_memory.records.ids import SHORT_ID
 from claude_memory.records.projects import GLOBAL, View
 from claude_memory.records.text import CHARS_PER_TOKEN, count_tokens, one_line
@@ -151,7 +151,7 @@ def _fact_line(db: Db, fact: BriefFact, request: BriefRequest) -> Line:
             )
     text = one_line(fact.text, FACT_CHARS) + (f" ({'; '.join(remarks)})" if remarks else "")
     old_since = fact.last_said if request.now - fact.last_said > OLD else None
-    return Line(escaped(text), (fact.id,), fact, old_since)
+    return Line(escaped(with_caveat(text, fact.outdated)), (fact.id,), fact, old_since)
 
 
 def _conflicts(

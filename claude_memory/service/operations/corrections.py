@@ -251,8 +251,9 @@ async def inbox(memory: Memory, caller: Caller) -> Inbox:
 
 
 def proposals_in(db: Db, view: View) -> list[Fact]:
+    """The facts that wait for review: those that may be outdated, then the likeliest proposals."""
     proposed = facts.visible(db, view, [Status.PROPOSED])
-    return sorted(proposed, key=lambda fact: -fact.statement.confidence)
+    return facts.outdated(db, view) + sorted(proposed, key=lambda fact: -fact.statement.confidence)
 
 
 def requests_in(db: Db, view: View) -> list[CorrectionRequest]:

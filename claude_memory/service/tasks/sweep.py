@@ -17,6 +17,7 @@ from claude_memory.service.context import Memory
 from claude_memory.service.publish import refresh_snapshots
 from claude_memory.service.redaction import check_redaction
 from claude_memory.service.scrub import scrub, try_emptying_log
+from claude_memory.service.tasks.staleness import mark_outdated_facts
 from claude_memory.settings import Settings
 from claude_memory.store import (
     cursors,
@@ -89,6 +90,8 @@ async def _steps(memory: Memory, done: Counter[str], project: int | None) -> Asy
         done["messages"] += removed
         yield
     while await database.write(search_index.merge_step):
+        yield
+    async for _ in mark_outdated_facts(memory, project):
         yield
     paths = list(await database.read(cursors.progress))
     gone = await anyio.to_thread.run_sync(lambda: [p for p in paths if not os.path.lexists(p)])
