@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PIP_INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
-EXTRAS := dev,notify
+EXTRAS := dev,notify,postgres
 PYTEST_FLAGS := --numprocesses auto --maxprocesses 4
 UV := $(BIN)/uv --quiet
 CONDA_CREATE := micromamba create --yes --quiet --channel conda-forge --prefix
@@ -9,7 +9,7 @@ OLDEST_PYTHON ?= /usr/bin/python3
 OLDEST_SQLITE := 3.37
 
 .PHONY: install run test coverage lint check bench
-.PHONY: test-oldest test-newest
+.PHONY: test-oldest test-newest test-postgres
 .PHONY: test-package test-large test-semantic test-browser test-clients test-conformance
 
 install: .venv/installed
@@ -82,6 +82,10 @@ test-package: install
 # Needs Linux, and 2 GB of free disk.
 test-large: install
 	$(BIN)/pytest -m large
+
+# Starts a scratch server. Needs PostgreSQL 14 or newer: Debian's package, or initdb on PATH.
+test-postgres: install
+	$(BIN)/pytest -m postgres
 
 # Downloads a sentence-embedding model.
 test-semantic: .venv/installed-semantic

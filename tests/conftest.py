@@ -9,6 +9,7 @@ import pytest
 
 from claude_memory.records.times import using_clock
 from tests.support.clock import Clock
+from tests.support.postgres import postgres_server, postgres_url  # noqa: F401
 from tests.support.product import Product
 from tests.support.teardown import AT_TEARDOWN
 
