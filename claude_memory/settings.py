@@ -93,6 +93,14 @@ class HttpSettings:
 
 
 @dataclass(frozen=True)
+class SyncSettings:
+    """The `[sync]` table: what is kept from the other machines, and not taken from them."""
+
+    facts_only: bool = False
+    exclude: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
 class NotifySettings:
     """The `[notify]` table: where notifications go, and whether they may quote facts."""
 
@@ -113,6 +121,7 @@ class Settings:
     retention: RetentionSettings = RetentionSettings()
     model: ModelSettings = ModelSettings()
     http: HttpSettings = HttpSettings()
+    sync: SyncSettings = SyncSettings()
     notify: NotifySettings = NotifySettings()
     predicates: Mapping[str, PredicatePolicy] = field(default_factory=lambda: POLICIES)
     sources: tuple[Json, ...] = ()
@@ -121,6 +130,10 @@ class Settings:
     @property
     def database(self) -> Path:
         return self.data / "memory.db"
+
+    @property
+    def sync_file(self) -> Path:
+        return self.data / "sync.json"
 
     @property
     def backups(self) -> Path:

@@ -21,7 +21,7 @@ SECTIONS = {
     "Instruction files": ("publish", "audit"),
     "Capture": ("capture", "projects", "distill"),
     "Service": ("service", "notify"),
-    "Maintenance": ("maintenance", "transfer"),
+    "Maintenance": ("maintenance", "transfer", "sync"),
 }
 """The headings of `--help`, each with its modules of `commands`."""
 

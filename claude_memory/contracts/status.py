@@ -3,6 +3,7 @@
 from typing import NotRequired, TypedDict
 
 from claude_memory.contracts.operation import Operation
+from claude_memory.contracts.sync import SyncStatus
 
 
 class SourceStatus(TypedDict):
@@ -59,6 +60,7 @@ class FeatureStatus(TypedDict):
 
     semantic: NotRequired[SemanticStatus]
     model: NotRequired[ModelStatus]
+    sync: NotRequired[SyncStatus]
 
 
 class StoreStatus(TypedDict):

@@ -108,6 +108,7 @@ async def _serve(memory: Memory) -> None:
                 "model distillation": partial(distill_in_background, memory),
                 "the web page": partial(serve_requested_ports, memory),
                 "notifications": partial(notify_periodically, memory),
+                "sync": partial(_sync_once_set_up, memory),
                 "systemd": report_health,
             }
             for name, work in workers.items():
@@ -121,6 +122,15 @@ async def _serve_mcp(memory: Memory, capture: Capture, app: SocketApp) -> None:
     with anyio.move_on_after(HEAD_START_SECONDS):
         await catch_up(memory.settings, capture)
     await app.run_mcp()
+
+
+async def _sync_once_set_up(memory: Memory) -> None:
+    while True:
+        if memory.settings.sync_file.exists():
+            from claude_memory.service.tasks.sync import sync_while_set_up
+
+            await sync_while_set_up(memory)
+        await anyio.sleep(until_tick(CHECK_SECONDS))
 
 
 async def _recheck_folders(memory: Memory, capture: Capture) -> None:

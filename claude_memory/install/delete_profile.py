@@ -35,6 +35,8 @@ _PROFILE_FILES = (
     "config-draft-*.toml",
     "service.sock",
     "writer.lock",
+    "sync.json",
+    ".sync.json.*.tmp",
     "backups/backup-*Z.db",
     "backups/before-migration-*",
     "backups/before-restore-*",

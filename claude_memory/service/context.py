@@ -71,6 +71,9 @@ class Memory:
         """Held by a scrub, a restore and a redaction of stored text, which must not overlap."""
         self.publish_locks: defaultdict[str, anyio.Lock] = defaultdict(anyio.Lock)
         """One for each checkout. Two refreshes at once could leave the older facts in the file."""
+        self.sync_lock = anyio.Lock()
+        self.sync_failure: str | None = None
+        """Why the background exchange cannot use the remote."""
         self.seen_state_lock = anyio.Lock()
         """An agent reads several files at once, and each event rewrites the session's state."""
 

@@ -98,7 +98,7 @@ class ProjectMatcher:
 
         The match may have been merged into another: see `current`.
         """
-        known = _same_repository(place, list(self._before.values()))
+        known = same_repository(place, list(self._before.values()))
         roots = (place.root, known.root, self._holder(known).root) if known else (place.root,)
         if any(map(self._is_excluded, roots)):
             return EXCLUDED
@@ -168,7 +168,7 @@ def _excluded_places(patterns: Iterable[str]) -> list[RepoLocation]:
     ]
 
 
-def _same_repository(place: RepoLocation, known: list[Project]) -> Project | None:
+def same_repository(place: RepoLocation, known: list[Project]) -> Project | None:
     """Strongest evidence first. Templates share a first commit, so the name must agree as well."""
 
     def same_name(other: RepoLocation) -> bool:

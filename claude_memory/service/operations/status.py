@@ -21,6 +21,7 @@ from claude_memory.contracts.status import (
     StatusResult,
     StoreStatus,
 )
+from claude_memory.contracts.sync import SYNC_STATUS
 from claude_memory.errors import UserError
 from claude_memory.files.folder_access import FolderAccessError
 from claude_memory.recall.serialize import iso_or_none
@@ -30,7 +31,7 @@ from claude_memory.records.projects import View
 from claude_memory.records.text import CHARS_PER_TOKEN, storable
 from claude_memory.records.transcripts import FileStat
 from claude_memory.service.context import Caller, Memory
-from claude_memory.service.dispatch import PathName, implements
+from claude_memory.service.dispatch import PathName, implements, perform
 from claude_memory.service.operations.brief import brief_for
 from claude_memory.service.scrub import scrub_problems
 from claude_memory.service.tasks.embeddings import semantic_status
@@ -65,6 +66,9 @@ async def status(
             "semantic": await semantic_status(memory),
             "model": await model_status(memory),
         }
+        if settings.sync_file.exists():
+            features["sync"] = await perform(memory, caller, SYNC_STATUS, {})
+            problems += features["sync"]["problems"]
         with suppress(FolderAccessError):
             brief = await brief_for(memory, Caller(folder=caller.folder or brief_in))
             held["tokens"]["brief"] = brief.tokens

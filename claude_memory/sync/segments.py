@@ -1,0 +1,98 @@
+"""Segments: numbered batches of export lines, compressed and then encrypted."""
+
+import base64
+import os
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import orjson
+import zstandard
+from cryptography.exceptions import InvalidTag
+from cryptography.hazmat.primitives.ciphers.aead import ChaCha20Poly1305
+
+from claude_memory.errors import UserError
+from claude_memory.records.text import Json
+from claude_memory.store.record_kinds import RECORD_KINDS
+from claude_memory.transfer.export_writer import VERSION
+
+_LENGTH_BYTES, _NONCE_BYTES, _KEY_BYTES = 4, 12, 32
+_RANKS = {kind.name: rank for rank, kind in enumerate(RECORD_KINDS)}
+
+
+class Segment(NamedTuple):
+    """A segment's place on the remote. A compacted one stands for several numbers."""
+
+    device: str
+    first: int
+    last: int
+    size: int = 0
+    copy: str = ""
+    """The file name of a folder tool's conflicted copy."""
+
+    @property
+    def name(self) -> str:
+        return f"{self.device}-{self.first}-{self.last}"
+
+
+KEY_CHECK = Segment("0" * 16, 0, 0)
+"""An empty segment that marks a remote, and tells a wrong key from the right one."""
+
+
+@dataclass(frozen=True)
+class Content:
+    """What a segment holds: the device's name, when it was written, and export lines."""
+
+    name: str
+    at: int
+    lines: list[Json]
+    version: int = VERSION
+
+
+class IncompleteError(UserError):
+    """The segment has not arrived in full."""
+
+
+class AlteredError(UserError):
+    """The segment was tampered with, or encrypted with another key."""
+
+
+def new_key() -> str:
+    return base64.b32encode(os.urandom(_KEY_BYTES)).decode().rstrip("=")
+
+
+def in_export_order(lines: list[Json]) -> list[Json]:
+    """The lines sorted by kind, with only the last line of each project."""
+    projects = {line["key"]: line for line in lines if line["type"] == "project"}
+    others = {orjson.dumps(line): line for line in lines if line["type"] != "project"}
+    return [*projects.values(), *sorted(others.values(), key=lambda line: _RANKS[line["type"]])]
+
+
+class Cipher:
+    """Encrypts and decrypts segments, with their device and numbers authenticated too."""
+
+    def __init__(self, key: str) -> None:
+        try:
+            secret = base64.b32decode("".join(key.split()) + "====", casefold=True)
+            self._aead = ChaCha20Poly1305(secret)
+        except ValueError:
+            raise UserError("that is not a sync key: it has 52 letters and digits") from None
+
+    def encrypt(self, segment: Segment, content: Content) -> bytes:
+        nonce, plain = os.urandom(_NONCE_BYTES), zstandard.compress(orjson.dumps(content))
+        body = nonce + self._aead.encrypt(nonce, plain, segment.name.encode())
+        return len(body).to_bytes(_LENGTH_BYTES) + body
+
+    def decrypt(self, segment: Segment, data: bytes) -> Content:
+        length, body = int.from_bytes(data[:_LENGTH_BYTES]), data[_LENGTH_BYTES:]
+        try:
+            plain = self._aead.decrypt(
+                body[:_NONCE_BYTES], body[_NONCE_BYTES:], segment.name.encode()
+            )
+        except (InvalidTag, ValueError):
+            if not length or len(body) < length:
+                raise IncompleteError(f"segment {segment.name} is incomplete") from None
+            raise AlteredError(f"segment {segment.name} was altered, and is refused") from None
+        found = orjson.loads(zstandard.decompress(plain))
+        if found["version"] > VERSION or any(one["type"] not in _RANKS for one in found["lines"]):
+            raise UserError(f"a newer claude-memory wrote segment {segment.name}: upgrade")
+        return Content(found["name"], found["at"], found["lines"], found["version"])
