@@ -64,6 +64,8 @@ class Exchange:
         self._cipher = Cipher(setup.key)
         self._at = Checkpoint()
         self._problems: list[str] = []
+        self._scrubbed: dict[Segment, str] = {}
+        """So that one unreadable segment does not have all the others read again and again."""
 
     async def join(self, *, is_new_key: bool) -> bool:
         """Mark a new remote with the key, or check the key. False if the user must give one."""
@@ -180,6 +182,8 @@ class Exchange:
             return
         is_complete = True
         for segment in await self._call(self._remote.segments):
+            if self._scrubbed.get(segment) == stamp:
+                continue
             try:
                 content = await self._read(segment)
             except UserError as error:
@@ -190,8 +194,10 @@ class Exchange:
             if kept != content.lines:
                 data = await self._encrypt(segment, replace(content, lines=kept))
                 await self._call(self._remote.replace, segment, data)
+            self._scrubbed[segment] = stamp
         if is_complete:
             self._at.scrubbed = stamp
+            self._scrubbed.clear()
 
     async def _compact(self) -> None:
         """Join this device's small segments. The new one is there before the old ones go."""

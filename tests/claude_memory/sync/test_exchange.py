@@ -1,13 +1,17 @@
 import random
 import shutil
+import subprocess
 
 import pytest
 
 from claude_memory.errors import UserError
 from claude_memory.service import exchange
+from claude_memory.store import sync_state
+from claude_memory.store.database import read_only_store
 from claude_memory.sync.remotes import open_remote
 from claude_memory.sync.segments import Cipher
 from tests.support.in_process import facts, operate, texts
+from tests.support.product import Product, wait_for
 
 
 class Devices:
@@ -100,7 +104,7 @@ def test_an_excluded_project_is_not_sent(devices, monkeypatch):
 
 @pytest.mark.parametrize("seed", range(2))
 def test_three_devices_converge_though_segments_are_late_cut_and_doubled(devices, seed):
-    chance, held = random.Random(seed), {}
+    chance, held, merged = random.Random(seed), {}, None
     devices.join(*"abc")
     for step in range(18):
         name = chance.choice("abc")
@@ -109,6 +113,12 @@ def test_three_devices_converge_though_segments_are_late_cut_and_doubled(devices
             operate("purge.purge", id=chance.choice(facts("active"))["id"])
         elif action == 1:
             operate("corrections.forget", id=chance.choice(facts("active"))["id"])
+        elif step > 12:
+            devices.say(name, f"post{step}x", "blog")
+            devices.say(name, f"cart{step}x", "shop")
+            blog, shop = str(devices.root / "blog"), str(devices.root / "shop")
+            if not merged:
+                merged = operate("projects.merge", sources=[blog], target=shop)
         devices.sync(name)
         if (file := chance.choice(devices.files())) not in held:
             held[file] = data = file.read_bytes()
@@ -140,3 +150,30 @@ def test_sync_catches_up_after_the_server_crashes(devices, postgres_server, post
         postgres_server.start()
     devices.sync("a", "b")
     assert len(texts()) == 2
+
+
+def test_a_kill_on_either_side_loses_and_doubles_nothing(tmp_path):
+    remote, turns = tmp_path / "remote", 1500
+    with Product(tmp_path / "a", forks=True) as a, Product(tmp_path / "b", forks=True) as b:
+        for one in (a, b):
+            one.env = {"HOME": str(one.home), "CLAUDE_MEMORY_HOME": str(one.data)}
+        transcript = a.transcript()
+        for number in range(turns):
+            transcript.say(f"look at report {number}")
+        a.run("ingest")
+        b.run("sync", "setup", remote, stdin=a.json("sync", "setup", remote)["key"])
+
+        def kill_when(one, condition):
+            process = one.start("sync", stdout=subprocess.DEVNULL)
+            wait_for(condition)
+            process.kill()
+            process.wait()
+            one.run("sync")
+
+        def has_received():
+            with read_only_store(b.data / "memory.db") as db:
+                return sync_state.load(db).peers
+
+        kill_when(a, lambda: list(remote.glob("*/*-1-1.segment")))
+        kill_when(b, has_received)
+        assert b.typed() == sorted(f"look at report {number}" for number in range(turns))
