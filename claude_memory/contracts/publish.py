@@ -13,10 +13,12 @@ class PublishedFile(TypedDict):
 
 
 class PublishResult(TypedDict):
-    """The files that a snapshot was written to or removed from."""
+    """The files that a snapshot was written to or removed from, and the facts that changed."""
 
     changed: bool
     files: list[PublishedFile]
+    added: list[str]
+    removed: list[str]
 
 
 PUBLISH = Operation[PublishResult]("publish.publish")

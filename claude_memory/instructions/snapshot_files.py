@@ -19,7 +19,15 @@ from claude_memory.instructions.blocks import (
     with_block,
     without_block,
 )
-from claude_memory.instructions.snapshot_text import Conflict, bullet, folder_named, render
+from claude_memory.instructions.snapshot_text import (
+    BULLETS,
+    TITLE,
+    Conflict,
+    bullet,
+    folder_named,
+    merged,
+    render,
+)
 from claude_memory.instructions.targets import Target
 from claude_memory.records.facts import Fact
 from claude_memory.records.ids import derive_id
@@ -29,7 +37,6 @@ Mode = Literal["shared", "local"]
 Granularity = Literal["repo", "paths"]
 Outcome = Literal["created", "updated", "unchanged", "removed"]
 
-TITLE = "Project memory"
 _CURSOR_FRONT_MATTER = f"---\ndescription: {TITLE}\nalwaysApply: true\n---\n"
 
 
@@ -136,6 +143,30 @@ def sparing_others(root: str, pages: list[SnapshotFile], published: Set[str]) ->
     ]
 
 
+def keeping_others(root: str, pages: list[SnapshotFile], published: Set[str]) -> list[SnapshotFile]:
+    """Add to each page the facts in its file that somebody else has published."""
+    ours = published | digests_of(pages)
+
+    def with_theirs(page: SnapshotFile) -> SnapshotFile:
+        old = _block_lines(f"{root}/{page.path}")
+        # A formatter may have changed the bullet of one of our own lines.
+        theirs = {
+            line
+            for line in old
+            if line.startswith(BULLETS) and derive_id(f"- {line[2:].strip()}") not in ours
+        }
+        return page._replace(body=merged(page.body, old, theirs)) if theirs else page
+
+    return [with_theirs(page) for page in pages]
+
+
+def facts_in(root: str, publication: Publication) -> set[str]:
+    """The facts that the publication's files state now."""
+    pages = removals_of(publication, root)
+    lines = (line for page in pages for line in _block_lines(f"{root}/{page.path}"))
+    return {line[2:].strip() for line in lines if line.startswith(BULLETS)}
+
+
 def write_pages(root: str, pages: Iterable[SnapshotFile]) -> dict[str, Outcome]:
     """Write the files, or none of them if any is unreadable or has broken markers."""
     changes = []
@@ -146,6 +177,13 @@ def write_pages(root: str, pages: Iterable[SnapshotFile]) -> dict[str, Outcome]:
         except BlockError as error:
             raise UserError(f"{path} was left alone: {error}") from error
     return {path: _write(path, old, new) for path, old, new in changes if old or new}
+
+
+def _block_lines(path: str) -> Sequence[str]:
+    try:
+        return block_body(read_if_present(path) or b"")
+    except BlockError:
+        return []  # Writing reports it.
 
 
 def _bullets(lines: Iterable[str]) -> list[str]:

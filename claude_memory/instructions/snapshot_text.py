@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 
 from claude_memory.files.disk import is_within
 from claude_memory.records.claims import WHOLE_PROJECT
@@ -13,12 +13,16 @@ from claude_memory.records.text import count_tokens, one_line, without_invisible
 Conflict = tuple[Fact, Fact]
 """The active fact, and the one that disputes it."""
 
+TITLE = "Project memory"
+BULLETS = ("- ", "* ", "+ ")
 MAX_TOKENS = 1500
 MAX_CONFLICTS = 5
 MAX_FACT = 400
 DECISIONS, CONVENTIONS, CONSTRAINTS = "Current Decisions", "Conventions", "Known Constraints"
 CONFLICTS = "Open Conflicts"
 
+_EMPTY = "Nothing is settled yet."
+_MORE = "More is remembered than fits here: ask `memory_recall`."
 _DISPUTED_BY = " Disputed by: "
 _SECTIONS = {"constraint": CONSTRAINTS} | dict.fromkeys(
     ("convention", "preference", *COMMAND_PREDICATES), CONVENTIONS
@@ -43,10 +47,24 @@ def render(title: str, facts: Iterable[Fact], conflicts: Sequence[Conflict] = ()
         if room < 0:
             break
         sections[_SECTIONS.get(fact.statement.predicate, DECISIONS)].add(line)
-    parts = [f"## {name}\n\n" + "\n".join(sorted(own)) for name, own in sections.items() if own]
-    if room < 0:
-        parts.append("More is remembered than fits here: ask `memory_recall`.")
-    return "\n\n".join([f"# {title}", *(parts or ["Nothing is settled yet."])])
+    return _page(f"# {title}", sections, is_cut=room < 0)
+
+
+def merged(page: str | None, old: Sequence[str], kept: Set[str]) -> str:
+    """The page, with the `kept` lines of the `old` page added under their own headings."""
+    new = page.split("\n") if page else []
+    sections: dict[str, set[str]] = {
+        name: set() for name in (DECISIONS, CONVENTIONS, CONSTRAINTS, CONFLICTS)
+    }
+    for lines, wanted in ((new, set(new)), (old, kept)):
+        section = DECISIONS
+        for line in lines:
+            if line.startswith("## "):
+                section = line[3:].strip()
+            elif line.startswith(BULLETS) and line in wanted:
+                sections.setdefault(section, set()).add(line)
+    title = next((line for line in (*new, *old) if line.startswith("# ")), f"# {TITLE}")
+    return _page(title, sections, is_cut=_MORE in new)
 
 
 def bullet(fact: Fact) -> str:
@@ -56,7 +74,7 @@ def bullet(fact: Fact) -> str:
 def stated_in(page: str) -> set[str]:
     """The facts that a page states, escaped as by `inert`, even after a formatter has run on it."""
     lines = (one_line(without_invisible(line)) for line in page.split("\n"))
-    bullets = (line[2:] for line in lines if line.startswith(("- ", "* ", "+ ")))
+    bullets = (line[2:] for line in lines if line.startswith(BULLETS))
     return {text for line in bullets for text in (line, *line.split(_DISPUTED_BY))}
 
 
@@ -83,6 +101,13 @@ def folder_named(fact: Fact, root: str) -> str | None:
     folders = {os.path.dirname(path) if os.path.isfile(path) else path for path in paths}
     found = [f for f in folders if f != root and is_within(f, root) and os.path.isdir(f)]
     return os.path.relpath(found[0], root) if len(found) == 1 else None
+
+
+def _page(title: str, sections: Mapping[str, Set[str]], *, is_cut: bool) -> str:
+    parts = [f"## {name}\n\n" + "\n".join(sorted(own)) for name, own in sections.items() if own]
+    if is_cut:
+        parts.append(_MORE)
+    return "\n\n".join([title, *(parts or [_EMPTY])])
 
 
 def _rank(fact: Fact) -> tuple[int, int, int, int, str]:

@@ -17,7 +17,9 @@ from claude_memory.instructions.snapshot_files import (
     Outcome,
     Publication,
     digests_of,
+    facts_in,
     is_in_place,
+    keeping_others,
     pages_of,
     removals_of,
     sparing_others,
@@ -59,6 +61,12 @@ async def withdraw_snapshot(memory: Memory, folder: str, publication: Publicatio
         pages = await in_folder(root, removals_of, publication, root)
         outcomes = await in_folder(root, write_pages, root, pages, timeout=LONG_TIMEOUT_SECONDS)
     return outcomes | await _refresh_local(memory, root, publication)
+
+
+async def published_facts(folder: str, publication: Publication) -> set[str]:
+    root = await in_folder(folder, _root_to_write_in, folder)
+    with explained_errors():
+        return await in_folder(root, facts_in, root, publication)
 
 
 async def refresh_snapshots(memory: Memory, folder: str | None = None) -> None:
@@ -128,8 +136,8 @@ async def _write(memory: Memory, root: str, publication: Publication, *, asked: 
                     await memory.database.write(
                         state.put, state.PUBLISHED_LINES, sorted(published | new)
                     )
-                if not asked:
-                    pages = await in_folder(root, sparing_others, root, pages, published)
+                merge = keeping_others if asked else sparing_others
+                pages = await in_folder(root, merge, root, pages, published)
             return await in_folder(root, write_pages, root, pages, timeout=LONG_TIMEOUT_SECONDS)
 
 
@@ -140,14 +148,21 @@ def _contents(db: Db, view: View, publication: Publication) -> tuple[list[Fact],
     def belongs(fact: Fact) -> bool:
         # Commands that were only seen to run come and go, and would rewrite the file all day.
         passing = fact.statement.predicate in COMMAND_PREDICATES and fact.trust < Trust.TYPED
-        personal = fact.project_id == GLOBAL and publication.mode == "shared"
+        personal = _is_personal(fact) and publication.mode == "shared"
         # An agent's notes are private, and it has its own already.
         author = author_of_note(fact.statement) if fact.trust < Trust.TYPED else None
         unwanted = author and (publication.mode == "shared" or author == reader)
         return fact.last_said >= start and not (passing or personal or unwanted)
 
     found = list(filter(belongs, facts.visible(db, view, [Status.ACTIVE, Status.DISPUTED])))
-    return [fact for fact in found if fact.status is Status.ACTIVE], conflicts_among(db, found)
+    conflicts = conflicts_among(db, found)
+    if publication.mode == "shared":
+        conflicts = [pair for pair in conflicts if not any(map(_is_personal, pair))]
+    return [fact for fact in found if fact.status is Status.ACTIVE], conflicts
+
+
+def _is_personal(fact: Fact) -> bool:
+    return fact.project_id == GLOBAL or fact.statement.predicate == "preference"
 
 
 def published_snapshots(db: Db) -> Published:

@@ -55,6 +55,10 @@ def publish(
             say(f"{file['status'].capitalize():9}", tilde(file["path"]))
             if mode == "local" and file["status"] == "created":
                 say(dim("It holds your global facts, so keep it out of version control."))
+        for text in result["added"]:
+            say("  +", text)
+        for text in result["removed"]:
+            say("  -", text)
         if not result["files"]:
             say("There is no such snapshot here.")
 

@@ -6,7 +6,7 @@ from claude_memory.instructions.snapshot_files import Granularity, Mode, Publica
 from claude_memory.instructions.targets import Target
 from claude_memory.service.context import Caller, Memory
 from claude_memory.service.dispatch import implements
-from claude_memory.service.publish import publish_snapshot, withdraw_snapshot
+from claude_memory.service.publish import publish_snapshot, published_facts, withdraw_snapshot
 
 
 @implements(PUBLISH)
@@ -28,8 +28,12 @@ async def publish(
         target=target, mode=mode, granularity=granularity, since=since, add_import=add_import
     )
     act = withdraw_snapshot if remove else publish_snapshot
+    before = await published_facts(caller.folder, publication)
     outcomes = await act(memory, caller.folder, publication)
+    after = await published_facts(caller.folder, publication)
     return {
         "changed": any(outcome != "unchanged" for outcome in outcomes.values()),
         "files": [{"path": path, "status": outcome} for path, outcome in outcomes.items()],
+        "added": sorted(after - before),
+        "removed": sorted(before - after),
     }

@@ -72,3 +72,32 @@ def test_each_correction_refreshes_the_snapshot(page):
 @pytest.mark.parametrize("hidden", ["\x1b", "\x9b", "\u200b", "\u202e", "\ufeff", "\U000e0041"])
 def test_an_invisible_character_is_dropped_and_hides_no_marker(hidden):
     assert inert(f"a {hidden} <!{hidden}-- b") == r"a <\!-- b"
+
+
+THEIRS = "## Known Constraints\n\n- Never deploy on Fridays.\n"
+
+
+def publish_beside_a_teammate(page):
+    page.write_text(page.read_text().replace(END, f"\n{THEIRS}{END}"))
+    remember(page.parent)
+    return operate("publish.publish", page.parent, target="agents")
+
+
+def test_publish_keeps_a_teammates_line_under_its_heading(page):
+    publish_beside_a_teammate(page)
+    assert THEIRS in page.read_text()
+
+
+def test_publish_names_the_facts_that_it_added(page):
+    assert publish_beside_a_teammate(page)["added"] == [f"{FACT}."]
+
+
+def test_publishing_again_beside_a_teammate_changes_nothing(page):
+    publish_beside_a_teammate(page)
+    assert not operate("publish.publish", page.parent, target="agents")["changed"]
+
+
+def test_a_shared_snapshot_leaves_out_preferences(page):
+    remember(page.parent, "I prefer tabs.")
+    operate("publish.publish", page.parent, target="agents")
+    assert "tabs" not in page.read_text()
