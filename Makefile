@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PIP_INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
-EXTRAS := dev,notify,postgres
+EXTRAS := dev,code,notify,postgres
 PYTEST_FLAGS := --numprocesses auto --maxprocesses 4
 UV := $(BIN)/uv --quiet
 CONDA_CREATE := micromamba create --yes --quiet --channel conda-forge --prefix

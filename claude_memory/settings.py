@@ -47,6 +47,13 @@ class SearchSettings:
 
 
 @dataclass(frozen=True)
+class CodeSettings:
+    """The `[code]` table: whether agents get the outline tool."""
+
+    tool: bool = False
+
+
+@dataclass(frozen=True)
 class HookSettings:
     """The `[hooks]` table: what hooks may add in the middle of a conversation."""
 
@@ -117,6 +124,7 @@ class Settings:
     capture: CaptureSettings = CaptureSettings()
     brief: BriefSettings = BriefSettings()
     search: SearchSettings = SearchSettings()
+    code: CodeSettings = CodeSettings()
     hooks: HookSettings = HookSettings()
     retention: RetentionSettings = RetentionSettings()
     model: ModelSettings = ModelSettings()

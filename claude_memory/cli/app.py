@@ -16,7 +16,7 @@ from claude_memory.errors import UsageError, UserError
 
 SECTIONS = {
     "Set up": ("demo", "setup", "config"),
-    "Ask": ("recall", "ask", "facts", "web"),
+    "Ask": ("recall", "ask", "outline", "facts", "web"),
     "Correct": ("corrections",),
     "Instruction files": ("publish", "audit"),
     "Capture": ("capture", "projects", "distill"),

@@ -10,6 +10,14 @@ from claude_memory.paths import NAME
 
 LIBRARIES = {
     "semantic": ("onnxruntime", "tokenizers", "huggingface_hub"),
+    "code": (
+        "tree_sitter",
+        "tree_sitter_python",
+        "tree_sitter_javascript",
+        "tree_sitter_typescript",
+        "tree_sitter_go",
+        "tree_sitter_rust",
+    ),
     "notify": ("apprise",),
 }
 

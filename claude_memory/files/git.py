@@ -1,7 +1,7 @@
 """The one reader of git repositories: their layout, branch, origin and ignored files.
 
 Git's own files are read directly, since a child process for each folder would be too slow. Only
-`ignored_among` and `tracked_among` run git.
+the functions that list files run git.
 """
 
 import os
@@ -120,6 +120,13 @@ def ignored_among(folder: str, paths: Iterable[str]) -> set[str]:
 
 def tracked_among(folder: str, paths: Iterable[str]) -> set[str]:
     return _listed_by_git(folder, (), "ls-files", "-z", "*.md").intersection(paths)
+
+
+def unignored_files(folder: str) -> set[str]:
+    """The tracked files of the folder's repository, and the new ones that it does not ignore."""
+    return _listed_by_git(
+        folder, (), "ls-files", "-z", "--cached", "--others", "--exclude-standard"
+    )
 
 
 def _listed_by_git(folder: str, paths: Iterable[str], *arguments: str) -> set[str]:

@@ -17,8 +17,10 @@ from claude_memory.contracts.facts import EXPLAIN, LIST_CHANGES, LIST_CONFLICTS
 from claude_memory.contracts.history import GET, RECAP, TIMELINE
 from claude_memory.contracts.maintenance import SWEEP
 from claude_memory.contracts.operation import Operation
+from claude_memory.contracts.outline import OUTLINE
 from claude_memory.contracts.search import RECALL, SEARCH
 from claude_memory.contracts.status import STATUS
+from claude_memory.files.extras import missing_libraries
 from claude_memory.records.text import Json
 from claude_memory.settings import Settings
 
@@ -145,6 +147,14 @@ TOOLS = (
         "The full text of messages.",
         {"ids": {"type": "array", "items": _TEXT}, "offset": _COUNT},
         ("ids",),
+    ),
+    McpTool(
+        "memory_outline",
+        OUTLINE,
+        "A source file's symbols, with the facts and commits that name them. symbol: its source. "
+        "find: search the project's symbols.",
+        dict.fromkeys(("path", "symbol", "find"), _TEXT),
+        is_listed=lambda settings: settings.code.tool and not missing_libraries("code"),
     ),
     McpTool(
         "memory_explain",

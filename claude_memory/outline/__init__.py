@@ -1,0 +1,1 @@
+"""Code outlines: the symbols of source files, read with tree-sitter."""

@@ -1,0 +1,42 @@
+"""Finds the facts and commits that name a symbol."""
+
+import re
+
+from claude_memory.contracts.outline import MentionJson
+from claude_memory.recall import results
+from claude_memory.recall.filters import FilterArguments
+from claude_memory.recall.presenter import Presenter
+from claude_memory.recall.search.query import parse
+from claude_memory.records.text import one_line
+from claude_memory.records.times import now
+from claude_memory.store import fact_queries
+
+MAX_MENTIONS = 3
+MAX_COMMITS_READ = 20
+MAX_COMMIT_CHARS = 200
+
+
+def names(text: str, name: str) -> bool:
+    """A plain word such as `total` counts only where it is written as code."""
+    word = re.escape(name)
+    is_plain = name.isalpha() and name[1:] == name[1:].lower()
+    code = rf"[`.]{word}(?!\w)|(?<!\w){word}(?:[(`]|\.\w|::)"
+    return bool(re.search(code if is_plain else rf"(?<!\w){word}(?!\w)", text))
+
+
+def facts_naming(reader: Presenter, name: str) -> list[MentionJson]:
+    found = [
+        f
+        for f in fact_queries.active_with(reader.db, reader.view, name)
+        if names(f.statement.text, name)
+    ]
+    return [{"id": fact.id, "text": fact.statement.text} for fact in found[:MAX_MENTIONS]]
+
+
+def commits_naming(reader: Presenter, name: str) -> list[MentionJson]:
+    if not any(map(str.isalnum, name)):
+        return []
+    commits = FilterArguments(kind="commit").resolved(reader.db, reader.view)
+    hits = results.search(reader, parse(f'"{name}"', now()), commits, MAX_COMMITS_READ, 0)
+    found = [hit for hit in hits["results"] if names(hit["text"], name)][:MAX_MENTIONS]
+    return [{"id": hit["id"], "text": one_line(hit["text"], MAX_COMMIT_CHARS)} for hit in found]

@@ -1,0 +1,81 @@
+import subprocess
+
+import pytest
+
+from claude_memory.errors import UserError
+from claude_memory.outline.mentions import names
+from claude_memory.outline.symbols import symbols_in
+from tests.support.in_process import operate
+
+CART = "class Cart:\n    @property\n    def net_total(self):\n        x = 1\n        return x\n"
+
+
+@pytest.fixture
+def shop(tmp_path):
+    root = tmp_path / "shop"
+    subprocess.run(["git", "init", "-q", root], check=True)
+    for name in ("cart.py", "built.py", "private.py", "../outside.py"):
+        (root / name).write_text(CART)
+    (root / ".gitignore").write_text("built.py\n")
+    (root / "link.py").symlink_to(tmp_path / "outside.py")
+    (root / "big.py").write_text(CART + "#" * (1 << 20))
+    return root
+
+
+@pytest.fixture(autouse=True)
+def _exclusion(shop, monkeypatch):
+    monkeypatch.setenv("CLAUDE_MEMORY_CAPTURE_EXCLUDE", str(shop / "private.py"))
+
+
+def outline(shop, **arguments):
+    return operate("outline.outline", shop, **arguments)["symbols"]
+
+
+@pytest.mark.parametrize(
+    ("suffix", "source", "expected"),
+    [
+        (".py", CART, "Cart Cart.net_total"),
+        (".js", "export const f = () => { let x }; class A { m() {} }", "f A A.m"),
+        (".ts", "interface I { m(): void }\ntype T = 1; enum E {}", "I I.m T E"),
+        (".tsx", "function App() { return <b/> }", "App"),
+        (".go", "package a\ntype C struct{}\nfunc (c *C) Sum() {}\n", "C C.Sum"),
+        (".rs", "struct C<T>(T);\nimpl<T> X for C<T> { fn sum() {} }", "C C C.sum"),
+    ],
+)
+def test_each_grammar_gives_qualified_names(suffix, source, expected):
+    assert [symbol.name for symbol in symbols_in(source, suffix)] == expected.split()
+
+
+def test_a_symbol_is_printed_with_its_decorator(shop):
+    (found,) = outline(shop, path="cart.py", symbol="net_total")
+    assert found["text"].splitlines() == CART.splitlines()[1:]
+
+
+def test_a_fact_stands_beside_the_symbol_that_it_names(shop):
+    operate("corrections.remember", shop, text="Never round in net_total")
+    assert [s["name"] for s in outline(shop, path="cart.py") if "facts" in s] == ["Cart.net_total"]
+
+
+@pytest.mark.parametrize(("text", "expected"), [("the total", False), ("call total()", True)])
+def test_a_plain_word_counts_only_as_code(text, expected):
+    assert names(text, "total") is expected
+
+
+@pytest.mark.parametrize(
+    ("path", "cause"),
+    [
+        ("../outside.py", "outside the project"),
+        ("link.py", "outside the project"),
+        ("built.py", "ignored"),
+        ("private.py", "is excluded"),
+        ("big.py", "larger"),
+        ("gone.py", "not a file"),
+    ],
+)
+def test_a_refusal_names_its_cause(shop, path, cause):
+    with pytest.raises(UserError, match=cause):
+        outline(shop, path=path)
+
+
+def test_find_reads_only_what_may_be_read(shop):
+    assert [found["path"] for found in outline(shop, find="TOTAL")] == ["cart.py"]
