@@ -1,11 +1,13 @@
 import subprocess
+from pathlib import Path
 
 import pytest
 
 from claude_memory.errors import UserError
 from claude_memory.outline.mentions import names
 from claude_memory.outline.symbols import symbols_in
-from tests.support.in_process import operate
+from tests.support.in_process import ingest, operate
+from tests.support.transcript import Transcript
 
 CART = "class Cart:\n    @property\n    def net_total(self):\n        x = 1\n        return x\n"
 
@@ -79,3 +81,11 @@ def test_a_refusal_names_its_cause(shop, path, cause):
 
 def test_find_reads_only_what_may_be_read(shop):
     assert [found["path"] for found in outline(shop, find="TOTAL")] == ["cart.py"]
+
+
+def test_a_commit_stands_beside_the_symbol_that_it_names(shop):
+    session = Transcript(Path.home(), shop).say("Mend the rounding")
+    session.run("git commit -m 'Fix net_total'", "[main 4be91c0] Fix net_total\n 1 file changed")
+    ingest(session.path)
+    found = outline(shop, path="cart.py")
+    assert [symbol["name"] for symbol in found if "commits" in symbol] == ["Cart.net_total"]
