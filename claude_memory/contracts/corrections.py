@@ -3,7 +3,7 @@
 from typing import NotRequired, TypedDict
 
 from claude_memory.contracts.operation import Operation
-from claude_memory.contracts.shapes import FactJson, Noted
+from claude_memory.contracts.shapes import Empty, FactJson, Noted
 
 
 class StoredFacts(TypedDict):
@@ -27,6 +27,8 @@ class CorrectionResult(Noted):
     waiting: NotRequired[bool]
     brought_back: NotRequired[list[FactJson]]
     """The facts that hold again, because the forgotten fact had replaced them."""
+    undid: NotRequired[list[str]]
+    """The actions that this took back, which `REDO` repeats."""
 
 
 class CorrectionResults(TypedDict):
@@ -70,5 +72,6 @@ UNDO_EDIT = Operation[CorrectionResult]("corrections.undo_edit")
 RESTORE_FACT = Operation[CorrectionResult]("corrections.restore")
 RESTORE_MANY = Operation[CorrectionResults]("corrections.restore_many")
 UNDO = Operation[UndoResult]("corrections.undo")
+REDO = Operation[Empty]("corrections.redo")
 INBOX = Operation[Inbox]("corrections.inbox")
 DECIDE = Operation[CorrectionResult]("corrections.decide")

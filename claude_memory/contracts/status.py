@@ -17,6 +17,8 @@ class SourceStatus(TypedDict):
     lag_bytes: int
     skipped_lines: int
     last_capture: str | None
+    healthy: bool
+    """False if any of the problems is about it."""
 
 
 class SourceList(TypedDict):

@@ -1,10 +1,14 @@
 """Results and handles for the web page. They ship with the page, and may change with it."""
 
-from typing import TypedDict
+from typing import TypeAlias, TypedDict
 
 from claude_memory.contracts.corrections import CorrectionRequest
+from claude_memory.contracts.history import RecapResult
 from claude_memory.contracts.operation import Operation
 from claude_memory.contracts.shapes import Empty, FactJson, ShownMessage
+
+MarkdownNode: TypeAlias = "str | tuple[str, dict[str, str], list[MarkdownNode]]"
+"""Text, or an element: its tag, its attributes and its children."""
 
 
 class OpenedPort(TypedDict):
@@ -16,10 +20,41 @@ class OpenedPort(TypedDict):
 
 
 class MenuChoices(TypedDict):
-    """The projects and agents that the page's menus offer."""
+    """The agents whose sessions are stored."""
 
-    roots: list[str]
     agents: list[str]
+
+
+class ProjectChoice(TypedDict):
+    """A project as the picker shows it."""
+
+    root: str
+    label: str
+    facts: int
+    sessions: int
+
+
+class Frame(TypedDict):
+    """The projects in the order of their labels, and the agents that `init` has connected."""
+
+    projects: list[ProjectChoice]
+    connected: list[str]
+
+
+class BriefPreview(TypedDict):
+    """What an agent is sent, by which channel, and the active facts that did not fit."""
+
+    text: str
+    tokens: int
+    channel: str | None
+    left_out: list[FactJson]
+    left_out_total: int
+
+
+class PageMessage(ShownMessage):
+    """A whole message and, for the assistant's, its parsed Markdown."""
+
+    tree: list[MarkdownNode] | None
 
 
 class WaitingConflicts(TypedDict):
@@ -49,6 +84,8 @@ class WaitingResult(TypedDict):
     conflicts: WaitingConflicts
     requests: WaitingRequests
     proposals: WaitingProposals
+    before: dict[str, str]
+    """By the id of a quoted message: the end of the turn before it."""
 
 
 class GroupedFact(FactJson):
@@ -82,7 +119,7 @@ class ConversationPage(TypedDict):
     """A page of a session's messages, in full."""
 
     title: str | None
-    messages: list[ShownMessage]
+    messages: list[PageMessage]
     offset: int
     total: int
 
@@ -115,6 +152,9 @@ class ProblemList(TypedDict):
 OPEN_PORT = Operation[OpenedPort]("web.open_port")
 CLOSE_PORT = Operation[Empty]("web.close_port")
 MENU_CHOICES = Operation[MenuChoices]("web.choices")
+FRAME = Operation[Frame]("web.frame")
+BRIEF_PREVIEW = Operation[BriefPreview]("web.brief_preview")
+SESSION_PAGE = Operation[RecapResult]("web.session_page")
 WAITING = Operation[WaitingResult]("web.waiting")
 FACT_PAGE = Operation[FactPage]("web.fact_list")
 SLOT_HISTORY = Operation[SlotHistory]("web.slot")

@@ -58,6 +58,10 @@ def channel_of(data: Path, agent: str | None, folder: str | None) -> Channel | N
     return own.get(max((key for key in own if is_within(here, key)), key=len, default=""))
 
 
+def connected_agents(data: Path) -> list[str]:
+    return [agent for agent, own in _load(data).items() if own]
+
+
 def _load(data: Path) -> Records:
     """A damaged file counts as none, which at worst sends a brief twice. `init` writes it anew."""
     try:

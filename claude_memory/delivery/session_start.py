@@ -50,8 +50,7 @@ async def instructions_for(
     try:
         if memory.in_service:
             await catch_up_briefly(memory)
-        room = INSTRUCTIONS_CHARS - FIRST_LINE_CHARS * (agent == "codex")
-        brief = await brief_for(memory, caller, max_chars=room, agent=agent)
+        brief = await _for_instructions(memory, caller, agent)
     except UserError:  # The handshake must succeed. Each tool call will name the fault.
         return POINTER
     if caller.folder and (agent == "codex" or channel == "file"):
@@ -77,6 +76,23 @@ async def brief_at_start(memory: Memory, event: HookEvent, agent: str | None) ->
     if resumed and (recalled := await memory.locator.read_or(b"", resumed, recalled_in, resumed)):
         return await memory.database.read(changes_since_brief, brief.fact_ids, recalled)
     return (brief.text + await unread_notice(memory, caller)).lstrip()
+
+
+async def preview_brief(
+    memory: Memory, caller: Caller, agent: str
+) -> tuple[Brief, str, Channel | None]:
+    """The brief that an agent would get now, the text of it that arrives, and by which channel."""
+    channel = await _channel(memory, agent, caller.folder)
+    if channel == "hook":
+        brief = await brief_for(memory, caller, agent=agent)
+        return brief, brief.text, channel
+    brief = await _for_instructions(memory, caller, agent)
+    return brief, _with_first_line(brief) if agent == "codex" else brief.text, channel
+
+
+async def _for_instructions(memory: Memory, caller: Caller, agent: str | None) -> Brief:
+    room = INSTRUCTIONS_CHARS - FIRST_LINE_CHARS * (agent == "codex")
+    return await brief_for(memory, caller, max_chars=room, agent=agent)
 
 
 async def _channel(memory: Memory, agent: str | None, folder: str | None) -> Channel | None:

@@ -30,6 +30,7 @@ _PROFILE_FILES = (
     "mentioned-*",
     "channels.json",
     "http-token",
+    "http-ports.json",
     "api-keys.*",
     "notified.json",
     "config-draft-*.toml",

@@ -1,6 +1,8 @@
 """The service's loopback HTTP ports, and the token that guards them."""
 
 import errno
+import json
+import math
 import os
 import re
 import secrets
@@ -12,14 +14,17 @@ from pathlib import Path
 import anyio
 
 from claude_memory.errors import UserError
+from claude_memory.files.disk import read_if_present, replace_file
 from claude_memory.paths import open_private
 from claude_memory.records.text import decode_saved
 
 LOOPBACK = "127.0.0.1"
 TOKEN_FILE = "http-token"
+PROMISES_FILE = "http-ports.json"
 VISITORS = "visitors"
 """The holder of a port that stays open for as long as it is used."""
 UNUSED_SECONDS = 3600
+SAVED_TO_SECONDS = 60
 
 _TOKEN = re.compile(r"[\w.~-]{32,512}", re.ASCII)
 
@@ -51,6 +56,32 @@ class Ports:
         self.token = ""
         self.open: list[Port] = []
         self.changed = anyio.Event()
+        self._saved: dict[str, int] = {}
+
+    def save_promises(self, data: Path) -> None:
+        """Record until when each port is kept for its visitors, so that a restart keeps it too."""
+        to_wall_clock = time.time() - time.monotonic()
+        promises = {
+            str(port.number): math.ceil((until + to_wall_clock) / SAVED_TO_SECONDS)
+            for port in self.open
+            if (until := port.holds.get(VISITORS))
+        }
+        if promises != self._saved:
+            self._saved = promises
+            try:
+                replace_file(data / PROMISES_FILE, json.dumps(promises).encode(), 0o600)
+            except OSError as error:
+                raise UserError(f"cannot write {error.filename}: {error.strerror}") from error
+
+    def keep_promises(self, data: Path) -> None:
+        """Open the ports that an earlier service had promised for longer than it ran."""
+        path = data / PROMISES_FILE
+        try:
+            for number, until in json.loads(read_if_present(str(path)) or b"{}").items():
+                if (seconds := until * SAVED_TO_SECONDS - time.time()) > 0:
+                    self.hold(data, int(number), VISITORS, min(seconds, UNUSED_SECONDS))
+        except (OSError, ValueError, TypeError, AttributeError, OverflowError) as error:
+            raise UserError(f"cannot use {path}: delete it, and run `claude-memory ui`") from error
 
     def hold(self, data: Path, number: int, holder: str, seconds: float) -> Port:
         self.token = _load_token(data / TOKEN_FILE)

@@ -158,17 +158,28 @@ def count_facts(db: Db, wanted: FactFilter) -> dict[Status, int]:
 
 
 def page_of_facts(
-    db: Db, wanted: FactFilter, statuses: Sequence[Status], limit: int, offset: int
+    db: Db,
+    wanted: FactFilter,
+    statuses: Sequence[Status],
+    projects: Sequence[int],
+    limit: int,
+    offset: int,
 ) -> list[Fact]:
-    """One page of facts: by project with the global ones last, then by rank, then newest first."""
+    """One page of facts: in the order of `projects`, then by rank, weight and recency."""
     condition, values = _matching(db, wanted)
     return facts.select(
         db,
         f"""{condition} AND status IN (SELECT value FROM json_each(:statuses))
-            ORDER BY (SELECT root FROM projects WHERE id = f.project_id) NULLS LAST, f.project_id,
-                     {_RANK}, last_said DESC, id
+            ORDER BY (SELECT o.key FROM json_each(:order) o WHERE o.value = f.project_id)
+                     NULLS LAST, {_RANK}, {_WEIGHT} DESC, last_said DESC, id
             LIMIT :limit OFFSET :offset""",
-        values | {"statuses": as_json(statuses), "limit": limit, "offset": offset},
+        values
+        | {
+            "statuses": as_json(statuses),
+            "order": as_json(projects),
+            "limit": limit,
+            "offset": offset,
+        },
     )
 
 

@@ -95,3 +95,8 @@ def has_unread(db: Db, project_id: int, turns: int) -> bool:
                WHERE s.project_id = ? AND m.role = 'user' AND m.via = 'direct' AND t.done IS NOT 1
                LIMIT 1 OFFSET ?"""
     return db.execute(query, [project_id, turns - 1]).fetchone() is not None
+
+
+def session_counts(db: Db) -> dict[int, int]:
+    """How many sessions each project has."""
+    return dict(db.execute("SELECT project_id, count(*) FROM sessions GROUP BY project_id"))

@@ -8,29 +8,41 @@ import orjson
 from starlette.requests import Request
 from starlette.responses import Response, StreamingResponse
 
-from claude_memory.contracts.brief import BRIEF
 from claude_memory.contracts.corrections import (
     APPROVE_FACT,
     DECIDE,
     EDIT_FACT,
     FORGET,
+    FORGET_MANY,
     PROMOTE,
+    REDO,
+    REMEMBER,
     RESOLVE,
     RESTORE_FACT,
     UNDO,
 )
+from claude_memory.contracts.distill import ESTIMATE_DISTILL
 from claude_memory.contracts.facts import EXPLAIN
-from claude_memory.contracts.history import LIST_SESSIONS
+from claude_memory.contracts.history import RECAP
 from claude_memory.contracts.operation import Operation
+from claude_memory.contracts.projects import (
+    LIST_PROJECTS,
+    MERGE_PROJECTS,
+    SPLIT_PROJECT,
+    SUGGEST_JOINS,
+)
 from claude_memory.contracts.search import SEARCH
 from claude_memory.contracts.status import STATUS
 from claude_memory.contracts.web import (
     ACTIVITY,
+    BRIEF_PREVIEW,
     COMPLETE_WORD,
     CONVERSATION,
     FACT_PAGE,
+    FRAME,
     MENU_CHOICES,
     RECENT_PROBLEMS,
+    SESSION_PAGE,
     SLOT_HISTORY,
     WAITING,
 )
@@ -39,10 +51,22 @@ from claude_memory.log import Event, describe_error, log
 from claude_memory.records.text import Json, storable
 from claude_memory.service.context import Caller, Memory
 from claude_memory.service.dispatch import perform
+from claude_memory.web import operations as operations  # Importing it registers them.
 
 OPERATIONS = frozenset(
     {
-        BRIEF,
+        BRIEF_PREVIEW,
+        FRAME,
+        SESSION_PAGE,
+        RECAP,
+        REMEMBER,
+        REDO,
+        FORGET_MANY,
+        LIST_PROJECTS,
+        MERGE_PROJECTS,
+        SPLIT_PROJECT,
+        SUGGEST_JOINS,
+        ESTIMATE_DISTILL,
         APPROVE_FACT,
         DECIDE,
         EDIT_FACT,
@@ -52,7 +76,6 @@ OPERATIONS = frozenset(
         RESTORE_FACT,
         UNDO,
         EXPLAIN,
-        LIST_SESSIONS,
         ACTIVITY,
         MENU_CHOICES,
         COMPLETE_WORD,
@@ -66,7 +89,8 @@ OPERATIONS = frozenset(
     }
 )
 CHANGE_GAP_SECONDS = 0.25
-QUIET_SECONDS = 30
+BEAT_SECONDS = 2
+BEATS_BETWEEN_CHANGES = 15
 """Lag and problems can change with no write to the database."""
 
 
@@ -86,16 +110,24 @@ async def call_operation(memory: Memory, request: Request) -> Response:
 
 
 def stream_changes(memory: Memory, note_use: Callable[[], None]) -> Response:
-    """Server-sent events that say only that something may have changed. The page asks again."""
+    """Server-sent events: `changed` if something may have, and `beat` to show that we are alive.
+
+    The stream ends when its token is replaced.
+    """
+    token = memory.ports.token
 
     async def events() -> AsyncIterator[str]:
-        while True:
+        while memory.ports.token == token:
             changed = memory.database.changed
             yield "data: changed\n\n"
             await anyio.sleep(CHANGE_GAP_SECONDS)
             note_use()
-            with anyio.move_on_after(QUIET_SECONDS):
-                await changed.wait()
+            for _ in range(BEATS_BETWEEN_CHANGES):
+                with anyio.move_on_after(BEAT_SECONDS):
+                    await changed.wait()
+                if changed.is_set() or memory.ports.token != token:
+                    break
+                yield "data: beat\n\n"
 
     return StreamingResponse(events(), media_type="text/event-stream")
 

@@ -71,18 +71,14 @@ async def serve_port(memory: Memory, port: Port) -> None:
 
 
 def _mcp_server(memory: Memory) -> Server[Any]:
-    """Generic clients ask for resources and prompts, and take an error for a broken server."""
+    """Generic clients ask for resources, and take an error for a broken server."""
 
     async def no_resources(*_: object) -> types.ListResourcesResult:
         return types.ListResourcesResult(resources=[])
 
-    async def no_prompts(*_: object) -> types.ListPromptsResult:
-        return types.ListPromptsResult(prompts=[])
-
     server = build_server(memory, folder_of=folder_from_roots)
     server.middleware.append(ask_for_roots)
     server.add_request_handler("resources/list", types.PaginatedRequestParams, no_resources)
-    server.add_request_handler("prompts/list", types.PaginatedRequestParams, no_prompts)
     return server
 
 

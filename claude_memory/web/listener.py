@@ -2,6 +2,8 @@
 
 import importlib
 import math
+from collections.abc import Callable
+from pathlib import Path
 
 import anyio
 
@@ -9,7 +11,7 @@ from claude_memory.errors import UserError
 from claude_memory.log import Event, log
 from claude_memory.records.times import until_tick
 from claude_memory.service.context import Memory
-from claude_memory.service.ports import Port, Ports
+from claude_memory.service.ports import VISITORS, Port, Ports
 
 CHECK_SECONDS = 1
 SETTINGS = "http"
@@ -19,16 +21,29 @@ SETTINGS = "http"
 async def serve_requested_ports(memory: Memory) -> None:
     ports = memory.ports
     served: list[Port] = []
+    if not memory.lifetime.on_demand:  # It would end while the page still counted on it.
+        _reporting(memory, ports.keep_promises)
     async with anyio.create_task_group() as tasks:
         while True:
             _follow_settings(memory, ports)
             ports.drop_lapsed()
+            _reporting(memory, ports.save_promises)
             for port in ports.open:
                 if port not in served:
                     tasks.start_soon(_serve, memory, ports, port)
             served = list(ports.open)
             with anyio.move_on_after(until_tick(CHECK_SECONDS)):
                 await ports.changed.wait()
+
+
+def _reporting(memory: Memory, step: Callable[[Path], None]) -> None:
+    """A failure shows in `status` until a port is open for visitors again."""
+    try:
+        if any(VISITORS in port.holds for port in memory.ports.open):
+            memory.problems.clear(VISITORS)
+        step(memory.settings.data)
+    except UserError as error:
+        memory.problems.report(VISITORS, f"the web page's port was not kept: {error}")
 
 
 def _follow_settings(memory: Memory, ports: Ports) -> None:

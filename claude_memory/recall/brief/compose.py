@@ -48,6 +48,8 @@ class Brief:
     """How many facts did not fit."""
     foremost: tuple[str, ...] = ()
     """The lines that state rules, lessons and setup, by rank."""
+    accounted_for: frozenset[str] = frozenset()
+    """The facts that it states, or leaves out because the agent is told them otherwise."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -77,15 +79,17 @@ def compose(db: Db, request: BriefRequest) -> Brief:
     repeats = fill(sections, room)
     lines = [line for section in sections for line in section.shown]
     ids = dict.fromkeys(id for line in lines for id in line.fact_ids)
-    left_out = total - len(already_said.union(ids, repeats))
+    accounted_for = frozenset(already_said.union(ids, repeats))
+    left_out = total - len(accounted_for)
     if room < 0 or not (lines or left_out):
-        return Brief(left_out=left_out)
+        return Brief(left_out=left_out, accounted_for=accounted_for)
     ranked = sorted((line.fact.rank, line.text) for line in lines if line.fact)
     old = [line.old_since for line in lines if line.old_since]
     mark = OLD_MARK if len(old) < len(ranked) else ""
     body = [section.text(mark) for section in sections if section.shown]
     text = _framed(body + _age_note(old, mark, request.now), left_out)
-    return Brief(text, count_tokens(text), tuple(ids), left_out, tuple(t for _, t in ranked))
+    foremost = tuple(line for _, line in ranked)
+    return Brief(text, count_tokens(text), tuple(ids), left_out, foremost, accounted_for)
 
 
 def _framed(body: Sequence[str], left_out: int) -> str:

@@ -13,6 +13,7 @@ from claude_memory.contracts.corrections import (
     FORGET_MANY,
     INBOX,
     PROMOTE,
+    REDO,
     REMEMBER,
     RESOLVE,
     RESTORE_FACT,
@@ -28,6 +29,7 @@ from claude_memory.contracts.corrections import (
     StoredFacts,
     UndoResult,
 )
+from claude_memory.contracts.shapes import Empty
 from claude_memory.corrections.apply import (
     ChangeRequest,
     correct,
@@ -236,6 +238,21 @@ async def undo(memory: Memory, caller: Caller, *, action: str) -> UndoResult:
     return await commit(memory, change)
 
 
+@implements(REDO)
+async def redo(memory: Memory, caller: Caller, *, actions: list[str]) -> Empty:
+    """Repeat actions that were undone. An undo is final, so each comes back under a new id."""
+
+    def change(work: UnitOfWork) -> Empty:
+        for action in actions:
+            if not (undone := claims.of_action(work.db, action)):
+                raise UserError(f"there is no action {action!r} to repeat")
+            again = derive_id(caller.request_id, action)
+            work.add_claims([replace(c, action=again) for c in undone if c.act is not Act.UNDO])
+        return {}
+
+    return await commit(memory, change)
+
+
 @implements(INBOX)
 async def inbox(memory: Memory, caller: Caller) -> Inbox:
     """Proposed facts, likeliest first, and the corrections that agents have asked for."""
@@ -285,8 +302,8 @@ async def decide(memory: Memory, caller: Caller, *, action: str, accept: bool) -
             raise UserError(f"no request {action!r} is waiting")
         work.add_claims([undo_claim(action, request.at)])
         if not accept:
-            return work.read(_outcome, fact.id, None)
-        return _corrected(work, request, asked.act, fact)
+            return work.read(_outcome, fact.id, None) | {"undid": [action]}
+        return _corrected(work, request, asked.act, fact) | {"undid": [action]}
 
     return await commit(memory, change)
 
@@ -305,7 +322,7 @@ def _restore(work: UnitOfWork, id: str) -> CorrectionResult:
     work.add_claims([undo_claim(action, now()) for action in actions])
     # Undoing a merge can take away the receipt that gave the fact its id.
     kept = next((c.id for c in own if c.act is Act.STATE and c.action not in actions), fact.id)
-    return work.read(_outcome, kept, None)
+    return work.read(_outcome, kept, None) | {"undid": actions}
 
 
 def _read(text: str) -> list[Statement]:

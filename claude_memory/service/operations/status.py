@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Mapping
 from contextlib import closing, suppress
 from itertools import islice
+from pathlib import Path
 
 import anyio
 
@@ -41,7 +42,7 @@ from claude_memory.store import cursors, facts, pauses, stats
 from claude_memory.store.connection import Db, StoreError
 from claude_memory.store.cursors import CursorProgress
 from claude_memory.store.database import empty_store
-from claude_memory.watchers.builtin import FORMATS
+from claude_memory.watchers.builtin import FORMATS, built_in_sources
 from claude_memory.watchers.catalog import configured_sources
 from claude_memory.watchers.source import Source
 from claude_memory.watchers.trace import trace
@@ -95,7 +96,7 @@ async def status(
         "sources": [s for s in sources if s["files"] or not caller.is_agent],
         **features,
         "database": str(settings.database),
-        "database_bytes": settings.database.stat().st_size if settings.database.exists() else 0,
+        "database_bytes": _size_on_disk(settings.database),
     }
 
 
@@ -131,7 +132,11 @@ def _sources(
 ) -> list[SourceStatus]:
     configured, wrong = configured_sources(settings)
     problems += wrong
-    return [_source(source, progress, sessions, problems) for source in configured]
+    built_in = {(source.name, source.root) for source in built_in_sources()}
+    return [
+        _source(source, progress, sessions, problems, (source.name, source.root) not in built_in)
+        for source in configured
+    ]
 
 
 def _source(
@@ -139,8 +144,12 @@ def _source(
     progress: Mapping[str, CursorProgress],
     sessions: Mapping[str, int],
     problems: list[str],
+    is_configured: bool,
 ) -> SourceStatus:
+    known_problems = len(problems)
     files = dict(source.scan(problems))
+    if is_configured and not os.path.lexists(source.root) and not problems[known_problems:]:
+        problems.append(f"[[sources]] {source.name}: its root, {source.root}, does not exist")
     read = {path: reached for path, reached in progress.items() if reached.source == source.name}
     lags = {path: lag for path, file in files.items() if (lag := _lag(file, read.get(path)))}
     problems += [f"cannot read {p}: Permission denied" for p in lags if not os.access(p, os.R_OK)]
@@ -151,12 +160,13 @@ def _source(
     return {
         "name": source.name,
         "root": storable(str(source.root)),
-        "found": source.root.is_dir(),
+        "found": os.path.isdir(source.root),
         "files": len(files),
         "sessions": sessions.get(source.name, 0),
         "lag_bytes": sum(lags.values()),
         "skipped_lines": sum(reached.skipped for reached in read.values()),
         "last_capture": iso_or_none(max((r.read_at for r in read.values()), default=None)),
+        "healthy": len(problems) == known_problems,
     }
 
 
@@ -187,6 +197,14 @@ def _mapping_fault(
     if not reasons:
         return None
     return f"no turn was found ({reasons.most_common(1)[0][0]}): correct the table, and run"
+
+
+def _size_on_disk(database: Path) -> int:
+    total = 0
+    for suffix in ("", "-wal"):
+        with suppress(FileNotFoundError):
+            total += os.path.getsize(f"{database}{suffix}")
+    return total
 
 
 def _disk_problem(settings: Settings) -> str | None:

@@ -2,26 +2,28 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterable
+from itertools import chain
 from pathlib import Path
 from typing import Literal, get_args
 
 import anyio
 import orjson
 
-from claude_memory.contracts.shapes import Empty
+from claude_memory.contracts.history import RecapResult
+from claude_memory.contracts.shapes import Empty, FactJson
 from claude_memory.contracts.web import (
     ACTIVITY,
     CLOSE_PORT,
     COMPLETE_WORD,
-    CONVERSATION,
     FACT_PAGE,
     MENU_CHOICES,
     OPEN_PORT,
     RECENT_PROBLEMS,
+    SESSION_PAGE,
     SLOT_HISTORY,
     WAITING,
     Activity,
-    ConversationPage,
     FactPage,
     MenuChoices,
     OpenedPort,
@@ -32,29 +34,30 @@ from claude_memory.contracts.web import (
 )
 from claude_memory.errors import UsageError, UserError
 from claude_memory.log import Event
+from claude_memory.projects.labels import labels_of
+from claude_memory.recall.filters import FilterArguments
 from claude_memory.recall.presenter import Presenter
+from claude_memory.recall.recap_results import recaps
 from claude_memory.recall.serialize import conflicts_among, facts_json, iso_or_none
 from claude_memory.records.facts import Fact, Status
 from claude_memory.records.predicates import COMMAND_PREDICATES, POLICIES
-from claude_memory.records.projects import View
-from claude_memory.records.text import one_line
 from claude_memory.records.times import now, parse_time
 from claude_memory.service.context import Caller, Memory
 from claude_memory.service.dispatch import implements
-from claude_memory.service.operations.corrections import RECEIPTS_SHOWN, proposals_in, requests_in
+from claude_memory.service.operations.corrections import proposals_in, requests_in
 from claude_memory.service.operations.facts import StatusChoice, require_fact
 from claude_memory.service.ports import LOOPBACK, UNUSED_SECONDS, VISITORS
 from claude_memory.store import candidates, fact_queries, facts, messages, projects, sessions, stats
 from claude_memory.store.connection import Db
 
-Kind = Literal["stack", "rules", "decisions", "preferences", "commands", "other"]
+Kind = Literal["stack", "rules", "decisions", "lessons", "preferences", "commands", "other"]
 
 MAX_PAGE = 500
 HOLD_SECONDS = 10
 LAST_PORT = 65535
 MAX_SLOT = 30
 ACTIVITY_DAYS = 30
-TITLE_CHARS = 90
+BEFORE_CHARS = 280
 SAMPLED = 20
 LOG_BYTES_READ = 256_000
 PROBLEMS_SHOWN = 10
@@ -66,6 +69,8 @@ _KIND_OF: dict[str, Kind] = {
     "convention": "rules",
     "constraint": "rules",
     "decision": "decisions",
+    "context": "stack",
+    "lesson": "lessons",
     "preference": "preferences",
     "": "other",
 }
@@ -89,6 +94,7 @@ async def open_port(
     stay = stay or memory.lifetime.on_demand
     hold = (holder, HOLD_SECONDS) if stay else (VISITORS, UNUSED_SECONDS)
     opened = ports.hold(settings.data, number, *hold).number
+    ports.save_promises(settings.data)
     return {"url": f"http://{LOOPBACK}:{opened}/?token={ports.token}", "port": opened, "stay": stay}
 
 
@@ -102,36 +108,55 @@ async def close_port(memory: Memory, caller: Caller, *, holder: str) -> Empty:
 
 @implements(MENU_CHOICES)
 async def choices(memory: Memory, caller: Caller) -> MenuChoices:
-    """The projects and agents for the page's menus."""
-    known = (await memory.database.read(projects.load)).values()
-    return {
-        "roots": [project.root for project in known if project.merged_into is None],
-        "agents": await memory.database.read(stats.agents),
-    }
+    return {"agents": await memory.database.read(stats.agents)}
 
 
 @implements(WAITING)
-async def waiting(memory: Memory, caller: Caller, *, limit: int = MAX_PAGE) -> WaitingResult:
-    """The first `limit` conflicts, requests and proposals, each with their total."""
-    view = await memory.view(caller)
+async def waiting(
+    memory: Memory, caller: Caller, *, words: str = "", limit: int = MAX_PAGE, offset: int = 0
+) -> WaitingResult:
+    """A page each of the conflicts, requests and proposals that hold all the words."""
+    view, page = await memory.view(caller), slice(offset, offset + min(limit, MAX_PAGE))
+
+    def matches(*texts: str) -> bool:
+        return all(word in " ".join(texts).casefold() for word in words.casefold().split())
 
     def query(db: Db) -> WaitingResult:
-        disputed = facts.visible(db, view, [Status.DISPUTED], limit)
-        requests, proposed = (
-            requests_in(db, view),
-            proposals_in(db, view),
-        )
+        pairs = conflicts_among(db, facts.visible(db, view, [Status.DISPUTED]))
+        pairs = [pair for pair in pairs if matches(*(fact.statement.text for fact in pair))]
+        requests = [
+            request for request in requests_in(db, view) if matches(request["fact"]["text"])
+        ]
+        proposed = [fact for fact in proposals_in(db, view) if matches(fact.statement.text)]
+        conflicts = [facts_json(db, pair, 1) for pair in pairs[page]]
+        proposals = facts_json(db, proposed[page], 1)
+        shown = [*chain(*conflicts), *(request["fact"] for request in requests[page]), *proposals]
         return {
-            "conflicts": {
-                "items": [facts_json(db, pair, 1) for pair in conflicts_among(db, disputed)],
-                "total": facts.count(db, view)[Status.DISPUTED],
-            },
-            "requests": {"items": requests[:limit], "total": len(requests)},
-            "proposals": {
-                "items": facts_json(db, proposed[:limit], RECEIPTS_SHOWN),
-                "total": len(proposed),
-            },
+            "conflicts": {"items": conflicts, "total": len(pairs)},
+            "requests": {"items": requests[page], "total": len(requests)},
+            "proposals": {"items": proposals, "total": len(proposed)},
+            "before": _turns_before(db, shown),
         }
+
+    return await memory.database.read(query)
+
+
+@implements(SESSION_PAGE)
+async def session_page(
+    memory: Memory,
+    caller: Caller,
+    *,
+    since: str | None = None,
+    until: str | None = None,
+    limit: int = MAX_PAGE,
+    offset: int = 0,
+) -> RecapResult:
+    """The sessions that were active in a period, the latest first, each with its recap."""
+    view = await memory.view(caller)
+
+    def query(db: Db) -> RecapResult:
+        filters = FilterArguments(since=since, until=until).resolved(db, view)
+        return recaps(Presenter(db, view, False), filters, min(limit, MAX_PAGE) or 1, offset)
 
     return await memory.database.read(query)
 
@@ -154,7 +179,9 @@ async def fact_list(
     def query(db: Db) -> FactPage:
         counts = {str(name): count for name, count in fact_queries.count_facts(db, wanted).items()}
         counts["all"] = sum(counts.values())
-        page = fact_queries.page_of_facts(db, wanted, statuses, min(limit, MAX_PAGE), offset)
+        order = list(labels_of(projects.load(db).values()))
+        size = min(limit, MAX_PAGE)
+        page = fact_queries.page_of_facts(db, wanted, statuses, order, size, offset)
         return {
             "facts": [
                 {**shaped, "kind": _KIND_OF.get(fact.statement.predicate, "other")}
@@ -182,40 +209,6 @@ async def slot(memory: Memory, caller: Caller, *, id: str) -> SlotHistory:
                 }
                 for fact, shaped in zip(found, facts_json(db, found, 1), strict=True)
             ]
-        }
-
-    return await memory.database.read(query)
-
-
-@implements(CONVERSATION)
-async def conversation(
-    memory: Memory,
-    caller: Caller,
-    *,
-    session: str,
-    around: str | None = None,
-    limit: int = MAX_PAGE,
-    offset: int = 0,
-) -> ConversationPage:
-    """A page of a session's messages in full: from `offset`, or with `around` in its middle."""
-    size = min(limit, MAX_PAGE)
-
-    def query(db: Db) -> ConversationPage:
-        if messages.find_session(db, session) != session:
-            return {"title": None, "messages": [], "offset": 0, "total": 0}
-        found, reader, start = (
-            sessions.session_named(db, session),
-            Presenter(db, View(), False),
-            offset,
-        )
-        for middle in messages.by_ids(db, [around] if around else []):
-            start = max(sessions.place_of(db, middle) - size // 2, 0)
-        request = next(iter(sessions.opening_requests(db, found, 1)), None)
-        return {
-            "title": found.title or (one_line(request.text, TITLE_CHARS) if request else None),
-            "messages": [reader.message(m, m.text) for m in sessions.page(db, found, size, start)],
-            "offset": start,
-            "total": sessions.count_messages(db, found),
         }
 
     return await memory.database.read(query)
@@ -250,6 +243,15 @@ async def recent_problems(memory: Memory, caller: Caller) -> ProblemList:
             latest.setdefault(*problem)
     shown = list(latest.items())[:PROBLEMS_SHOWN]
     return {"problems": [{"text": text, "at": at} for text, at in shown]}
+
+
+def _turns_before(db: Db, shown: Iterable[FactJson]) -> dict[str, str]:
+    quoted = (receipt["message_id"] for fact in shown for receipt in fact["receipts"][-1:])
+    return {
+        message.id: ("…" if len(turn.text) > BEFORE_CHARS else "") + turn.text[-BEFORE_CHARS:]
+        for message in messages.by_ids(db, filter(None, quoted))
+        for turn in sessions.before(db, message, "talk", 1)
+    }
 
 
 def _relatives(db: Db, fact: Fact) -> list[Fact]:

@@ -4,17 +4,18 @@ import { h } from "./dom.js";
 import { agentName, minute, plural } from "./format.js";
 import { badge } from "./parts.js";
 import { messageLink } from "./route.js";
-import { withCode, withQuote } from "./text.js";
+import { fromTree, markWords, withCode, withQuote } from "./text.js";
 
 const LONG_MESSAGE = 2000;
 
 export const speaker = ({ role, source }) =>
   ({ user: "You", tool: "Tool" })[role] ?? agentName(source);
 
-/** `focus` is `{ id, quote }`: the message to single out, and the words to mark in it. */
+/** `focus` is `{ id, quote, words }`: the message to single out, and what to mark in it. */
 export function conversation(messages, focus = {}) {
   const runs = [];
   for (const message of messages) {
+    if (message.kind === "todo" && message.id !== focus.id) continue; // Each tick is a new copy.
     const run = runs.at(-1);
     if (message.role === "tool" && run?.[0].role === "tool") run.push(message);
     else runs.push([message]);
@@ -33,19 +34,27 @@ function turn(message, focus) {
       "header",
       h("strong", speaker(message)),
       h("a.when", { href }, minute(message.at)),
-      message.via && badge(message.via),
+      (message.kind ?? message.via) && badge((message.kind ?? message.via).replace("_", " ")),
       message.rewound && badge("rewound"),
     ),
-    isFocus ? h(".words", marked(message, focus)) : foldedIfLong(message),
+    isFocus ? marked(message, focus) : foldedIfLong(message),
   );
 }
 
-const marked = ({ text }, { quote }) => (quote ? withQuote(text, quote) : withCode(text));
+function body({ text, tree, role }) {
+  if (tree) return h(".words.markdown", fromTree(tree));
+  return h(".words", role === "tool" ? text : withCode(text));
+}
 
-function foldedIfLong({ id, text }) {
-  const words = h(".words", withCode(text));
-  if (text.length <= LONG_MESSAGE) return words;
-  return h(".long", words, h("details", { "data-id": id }, h("summary", "Show all")));
+function marked(message, { quote, words }) {
+  if (quote) return h(".words", withQuote(message.text, quote));
+  return words?.some(Boolean) ? markWords(body(message), words) : body(message);
+}
+
+function foldedIfLong(message) {
+  if (message.text.length <= LONG_MESSAGE) return body(message);
+  const more = h("details", { "data-id": message.id }, h("summary", "Show all"));
+  return h(".long", body(message), more);
 }
 
 function toolCalls(run, focus) {
@@ -54,7 +63,7 @@ function toolCalls(run, focus) {
   const line = (message) => {
     const isFocus = message.id === focus.id;
     const attributes = { "aria-current": isFocus, "data-failed": message.tool?.failed };
-    return h("li", attributes, isFocus && focus.quote ? marked(message, focus) : message.text);
+    return h("li", attributes, isFocus ? marked(message, focus) : message.text);
   };
   return h(
     "details.tools",

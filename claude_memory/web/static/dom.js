@@ -22,6 +22,8 @@ export function fill(element, ...children) {
 const isShown = (value) => value !== undefined && value !== null && value !== false;
 
 const ICONS = {
+  brief: "M6 3h12v18H6zM9.5 8h5M9.5 12h5M9.5 16h3",
+  projects: "M3 6h6l2 2h10v11H3z",
   facts: "M9 6h11M9 12h11M9 18h11M4 6h.5M4 12h.5M4 18h.5",
   inbox: "M3 13l3-8h12l3 8v6H3zM3 13h5l1.5 3h5l1.5-3h5",
   search: "M17 10.5a6.5 6.5 0 1 1-13 0 6.5 6.5 0 0 1 13 0M15.5 15.5L20 20",

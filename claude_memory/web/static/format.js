@@ -12,8 +12,6 @@ const AGES = [
 
 export const agentName = (source) => AGENTS[source] ?? source;
 
-export const projectName = (root) => (root ? root.split("/").at(-1) || root : "Every project");
-
 export const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 
 export const number = (value) => value.toLocaleString("en");
@@ -24,6 +22,8 @@ export const day = (at) => new Date(at).toLocaleDateString(undefined, { dateStyl
 
 export const minute = (at) =>
   new Date(at).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
+
+export const clock = (at) => new Date(at).toLocaleTimeString(undefined, { timeStyle: "short" });
 
 export function age(at) {
   const seconds = (Date.now() - new Date(at)) / 1000;

@@ -1,8 +1,9 @@
 // Pieces that several views share.
 
 import { h, icon } from "./dom.js";
-import { age, minute, number } from "./format.js";
-import { linkWith, messageLink, param } from "./route.js";
+import { age, capitalised, day, minute, number, plural } from "./format.js";
+import { frame } from "./frame.js";
+import { currentRoute, link, linkWith, messageLink, param, setParams } from "./route.js";
 import { withCode } from "./text.js";
 
 const TYPING_PAUSE_MS = 120;
@@ -32,14 +33,22 @@ export const empty = (name, title, ...help) =>
     ".empty",
     icon(name),
     h("h2", title),
-    help.map((line) => h("p", line)),
+    help.filter(Boolean).map((line) => h("p", line)),
   );
 
-/** A button that `key` presses too. */
-export const button = (label, key, onclick, kind = "plain") =>
+export const howToStart = () =>
+  frame.connected.length ? null : withCode("No agent is connected yet: run `claude-memory init`.");
+
+/** A button that `key` presses too. The second click of a double click may land on another. */
+export const button = (label, key, press, kind = "plain") =>
   h(
     `button.${kind}`,
-    { type: "button", onclick, "data-key": key, "aria-keyshortcuts": key },
+    {
+      type: "button",
+      onclick: (event) => event.detail < 2 && press(event),
+      "data-key": key,
+      "aria-keyshortcuts": key,
+    },
     label,
     key && h("kbd", { "aria-hidden": "true" }, key),
   );
@@ -53,14 +62,60 @@ export const receiptSource = (receipt) =>
       h("a", { href: messageLink(receipt.session_id, receipt.message_id) }, "Open conversation"),
   );
 
-export const quoted = (receipt) =>
-  h(".quote", h("blockquote", receipt.quote), receiptSource(receipt));
+/** `before` is the end of the turn that the quote answers. */
+export const quoted = (receipt, before) =>
+  h(
+    ".quote",
+    before && h(".before", withCode(before)),
+    h("blockquote", receipt.quote),
+    receiptSource(receipt),
+  );
+
+export const WEIGHTS = [
+  ["3", "Matters in most sessions"],
+  ["2", "Matters in one area"],
+  ["1", "Seldom matters"],
+];
+
+export const marksOf = (fact) => [
+  fact.status !== "active" && badge(fact.status),
+  fact.status === "active" && fact.conflicts_with && badge("in conflict", "disputed"),
+  fact.outdated && badge("may be outdated", "disputed"),
+  fact.weight !== 2 && badge(`weight ${fact.weight}`, fact.weight === 3 ? "active" : "quiet"),
+];
+
+export const factRow = (fact) =>
+  h(
+    "a.row.fact",
+    { href: link("facts", fact.id), "data-id": fact.id },
+    h(".text", h("span", withCode(fact.text)), marksOf(fact)),
+    meta(
+      fact.sessions > 1 && plural(fact.sessions, "session"),
+      day(fact.receipts[0]?.at ?? fact.valid_from),
+    ),
+  );
+
+/** Goes back to the view that led here, as it was left, or else to `view`. */
+export function backLink(view) {
+  const origin = history.state?.origin;
+  if (!origin) return h("a.back", { href: link(view) }, `← ${capitalised(view)}`);
+  const onclick = (event) => {
+    if (event.ctrlKey || event.metaKey || event.shiftKey) return;
+    event.preventDefault();
+    history.go(-origin.steps);
+  };
+  const from = currentRoute(origin.hash);
+  const label = from.id ? "Back" : capitalised(from.view);
+  return h("a.back", { href: origin.hash || "#/", onclick }, `← ${label}`);
+}
 
 /** `total` may be unknown, and then `more` says whether a next page exists. */
 export function pager({ offset, count, size, total, more = offset + count < total }) {
   if (!offset && !more) return null;
   const step = (label, to, isOpen) =>
-    isOpen ? h("a.button", { href: linkWith({ offset: to, message: null }) }, label) : h("span");
+    isOpen
+      ? h("a.button", { href: linkWith({ offset: to, message: null, at: null }) }, label)
+      : h("span");
   const range = count ? `${number(offset + 1)}–${number(offset + count)}` : "0";
   return h(
     "nav.pager",
@@ -75,7 +130,7 @@ export function pager({ offset, count, size, total, more = offset + count < tota
 export function searchBox(name, placeholder, region) {
   let timer;
   const oninput = ({ target }) => {
-    history.replaceState(null, "", linkWith({ [name]: target.value }));
+    setParams({ [name]: target.value });
     clearTimeout(timer);
     timer = setTimeout(region.refresh, TYPING_PAUSE_MS);
   };
@@ -87,7 +142,7 @@ export function searchBox(name, placeholder, region) {
 /** Likewise a menu. `options` are `[value, label]`. */
 export function choice(name, label, options, region) {
   const onchange = ({ target }) => {
-    history.replaceState(null, "", linkWith({ [name]: target.value }));
+    setParams({ [name]: target.value });
     region.refresh();
   };
   return h("select", { "aria-label": label, onchange }, optionsOf(options, param(name)));

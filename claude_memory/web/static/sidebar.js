@@ -1,14 +1,14 @@
 import { call } from "./api.js";
+import { connection } from "./connection.js";
 import { h, icon } from "./dom.js";
-import { capitalised, number, projectName } from "./format.js";
+import { capitalised, number, plural } from "./format.js";
+import { loadFrame } from "./frame.js";
 import { live } from "./live.js";
 import { optionsOf } from "./parts.js";
 import { currentRoute, link, param } from "./route.js";
 
-export const connection = h(".connection");
-
 export function sidebar(views) {
-  const projects = live(async () => (await call("web.choices", {}, null)).roots, projectMenu);
+  const projects = live(loadFrame, projectMenu);
   const links = live(countWaiting, (waiting) => navigation(views, waiting));
   const logo = h("img", { src: "/static/logo.svg", alt: "" });
   return [h("a.brand", { href: "#/facts" }, logo, "claude-memory"), projects, links, connection];
@@ -17,28 +17,24 @@ export function sidebar(views) {
 /** If this fails the view says why, and the links must still work. */
 async function countWaiting() {
   const groups = await call("web.waiting", { limit: 0 }).catch(() => ({}));
-  return Object.values(groups).reduce((sum, { total }) => sum + total, 0);
+  return Object.values(groups).reduce((sum, { total }) => sum + (total ?? 0), 0);
 }
 
-function projectMenu(known) {
+function projectMenu({ projects }) {
   const chosen = param("project");
-  const roots = chosen && !known.includes(chosen) ? [...known, chosen] : known;
-  const names = roots.map(projectName);
-  const label = (root, index) =>
-    names.indexOf(names[index]) === names.lastIndexOf(names[index])
-      ? names[index]
-      : `${names[index]} (${root})`;
-  const options = roots.map((root, index) => [root, label(root, index)]);
-  options.sort((one, other) => one[1].localeCompare(other[1]));
-  const onchange = ({ target }) => {
+  const options = projects.map(({ root, label, facts, sessions }) => [
+    root,
+    `${label} · ${plural(facts, "fact")}, ${plural(sessions, "session")}`,
+  ]);
+  if (chosen && !projects.some(({ root }) => root === chosen)) options.push([chosen, chosen]);
+
+  function onchange({ target }) {
     const { view, params } = currentRoute();
-    location.hash = link(view, "", {
-      ...params,
-      project: target.value,
-      offset: null,
-      message: null,
-    });
-  };
+    const opensBrief = target.value && (view === "projects" || !location.hash.slice(2));
+    const placeless = { ...params, offset: null, message: null, mark: null, at: null };
+    target.blur(); // Or the next key would pick another project.
+    location.hash = link(opensBrief ? "brief" : view, "", { ...placeless, project: target.value });
+  }
   return h(
     "select.projects",
     { "aria-label": "Project", "data-id": "projects", onchange },

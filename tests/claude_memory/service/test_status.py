@@ -1,5 +1,7 @@
 import json
 import signal
+import sqlite3
+from contextlib import closing
 
 from tests.support.in_process import ingest, operate, typed
 
@@ -110,3 +112,23 @@ def test_a_hung_service_is_a_problem(product):
     (problem,) = json.loads(status.stdout)["problems"]
     assert status.returncode == 1
     assert f"(pid {service.pid}) does not answer" in problem
+
+
+def test_a_source_whose_folder_cannot_be_read_is_not_healthy(product):
+    folder = product.transcript().say("Tidy the shop").path.parents[1]
+    folder.chmod(0)
+    try:
+        sources = product.bound_by_permissions().status()["sources"]
+    finally:
+        folder.chmod(0o700)
+    assert [source["name"] for source in sources if not source["healthy"]] == ["claude_code"]
+
+
+def test_the_size_on_disk_counts_the_write_ahead_log(product):
+    product.serve()
+    product.run("remember", "We use MySQL")
+    with closing(sqlite3.connect(product.data / "memory.db")) as reader:
+        reader.execute("BEGIN")
+        reader.execute("SELECT count(*) FROM facts").fetchone()  # It keeps the log from emptying.
+        product.run("remember", "Never push to main")
+        assert product.status()["database_bytes"] > (product.data / "memory.db").stat().st_size

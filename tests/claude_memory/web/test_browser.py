@@ -1,56 +1,15 @@
-"""The page in headless Chromium. Any script error, server error or policy breach fails a test."""
+"""The page in headless Chromium."""
 
-import shutil
+from urllib.parse import quote
 
 import pytest
 
 from claude_memory.client.operations import call_service
-from tests.support.web_client import Site, open_site
+from tests.support.web_client import Site
 
 pytestmark = pytest.mark.browser
 
 HOSTILE = '<script>window.hacked=1</script><img src=x onerror="window.hacked=1">'
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
-
-
-@pytest.fixture
-def expect():
-    from playwright.sync_api import expect
-
-    expect.set_options(timeout=20_000)
-    return expect
-
-
-@pytest.fixture
-def page(machine_environment):
-    from playwright.sync_api import sync_playwright
-
-    names = ("chromium", "chromium-browser", "google-chrome")
-    found = (shutil.which(name, path=machine_environment["PATH"]) for name in names)
-    program = next(filter(None, found), None)
-    assert program, "install Chromium, and put it on PATH"
-    faults = []
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=program, args=QUIET)
-        tab = browser.new_page()
-        tab.on("pageerror", faults.append)
-        tab.on("console", lambda said: "Content Security" in said.text and faults.append(said.text))
-        tab.on("response", lambda r: r.status < 500 or faults.append(r.url))
-        tab.on("request", lambda r: r.url.startswith("http://127.0.0.1:") or faults.append(r.url))
-        yield tab
-        browser.close()
-    assert faults == []
-
-
-@pytest.fixture
-def visit(page, product):
-    def open_view(view):
-        product.run("ingest")
-        site = open_site(product)
-        page.goto(f"{site.address}#/{view}")
-        return site
-
-    return open_view
 
 
 def statuses(product):
@@ -68,7 +27,7 @@ def test_search_as_you_type_leads_to_the_message(product, page, visit, expect):
     box = page.get_by_role("searchbox", name="Search every conversation")
     box.press_sequentially("checkout")
     expect(page.locator("mark")).to_have_text(["checkout"] * 3)
-    page.get_by_label("Project").select_option(label="shop")
+    page.get_by_label("Project").select_option(str(product.project()))
     expect(page.locator("mark")).to_have_count(2)
     page.get_by_label("Said by").select_option("assistant")
     expect(page.locator("mark")).to_have_count(1)
@@ -186,7 +145,10 @@ def test_the_page_says_when_the_service_is_gone_and_resumes(product, page, expec
 
     product.run("remember", "We use SQLite")
     product.serve()
-    product.run("ui", "--no-open", "--port", site.port)
+    expect(page.locator("a.fact")).to_contain_text("SQLite")
+    expect(page.locator(".connection")).to_have_text("Live")
+    page.goto("about:blank")
+    page.goto(f"{site.origin}/#/facts")
     expect(page.locator("a.fact")).to_contain_text("SQLite")
 
 
@@ -211,7 +173,8 @@ def test_markup_stays_text_and_fits_a_narrow_window_in_every_view(product, page,
     page.set_viewport_size({"width": 360, "height": 700})
     site = visit("facts")
 
-    lists = ["facts", "inbox", "search?q=hacked", "sessions", "health"]
+    brief = f"brief?project={quote(str(folder))}"
+    lists = ["facts", "inbox", "search?q=hacked", "sessions", brief]
     for view in [*lists, f"facts/{fact['id']}", f"sessions/{talk.id}"]:
         page.goto("about:blank")
         page.goto(f"{site.origin}/#/{view}")

@@ -1,10 +1,21 @@
 import { call } from "../api.js";
 import { conversation } from "../conversation.js";
-import { correction, editButton } from "../corrections.js";
+import { change, correct, correction, editable } from "../corrections.js";
 import { h } from "../dom.js";
-import { capitalised, projectName } from "../format.js";
+import { capitalised } from "../format.js";
+import { projectName } from "../frame.js";
 import { live } from "../live.js";
-import { ago, badge, meta, pager, receiptSource } from "../parts.js";
+import {
+  ago,
+  backLink,
+  badge,
+  meta,
+  notice,
+  optionsOf,
+  pager,
+  receiptSource,
+  WEIGHTS,
+} from "../parts.js";
 import { link, offsetParam } from "../route.js";
 import { slotPicture } from "../slot.js";
 import { withCode } from "../text.js";
@@ -14,11 +25,12 @@ const SURROUNDING = 5;
 const STANDING = ["active", "proposed", "disputed"];
 
 export const factView = (id) => [
-  h("a.back", { href: link("facts") }, "← Facts"),
+  backLink("facts"),
   live(
     () => load(id),
     ({ fact, corrections, slot, receipts }) => [
       summary(fact),
+      fact.outdated && notice(`It may be outdated: ${fact.outdated}.`),
       fact.conflicts_with?.map(rival),
       h("section", h("h2", "Over time"), slotPicture(slot, fact.id)),
       h("section", h("h2", "Receipts"), receipts.map(receiptCard)),
@@ -53,10 +65,20 @@ async function inContext(receipt) {
 }
 
 function summary(fact) {
-  const title = h("h1", withCode(fact.text));
+  document.title = `${fact.text} · claude-memory`;
+  const open = (edited) => edited.id === fact.id || (location.hash = link("facts", edited.id));
+  const [title, edit] = editable(fact, h("h1", withCode(fact.text)), open);
+  const occasions = Object.values(fact.when).flat();
   return h(
     "header.heading",
     title,
+    fact.reason && h("p", "Why: ", withCode(fact.reason)),
+    occasions.length > 0 &&
+      h(
+        "p",
+        "Comes up with ",
+        occasions.map((text) => [h("code", text), " "]),
+      ),
     meta(
       badge(fact.status),
       projectName(fact.project),
@@ -65,18 +87,26 @@ function summary(fact) {
       fact.time_hint,
       h("code", fact.id.slice(0, 8)),
     ),
-    h(".actions", actions(fact, title)),
+    h(".actions", actions(fact, edit)),
   );
 }
 
-function actions(fact, title) {
+function weightMenu(fact) {
+  const onchange = ({ target }) => {
+    const weight = Number(target.value);
+    change(`Set the weight to ${weight}`, () => correct("edit", { id: fact.id, weight }));
+  };
+  return h("select", { "aria-label": "Weight", onchange }, optionsOf(WEIGHTS, `${fact.weight}`));
+}
+
+function actions(fact, edit) {
   if (fact.status === "forgotten") return correction("Restore", null, "restore", fact, "Restored");
   const stands = STANDING.includes(fact.status);
   return [
-    fact.status === "proposed" &&
+    (fact.status === "proposed" || Boolean(fact.outdated)) &&
       correction("Approve", "a", "approve", fact, "Approved", "primary"),
     fact.conflicts_with && correction("Keep this one", "a", "resolve", fact, "Kept", "primary"),
-    stands && editButton(fact, title, (edited) => (location.hash = link("facts", edited.id))),
+    stands && [edit, weightMenu(fact)],
     stands &&
       fact.project &&
       correction("Promote to every project", "p", "promote", fact, "Promoted"),

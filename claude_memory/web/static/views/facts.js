@@ -1,16 +1,28 @@
 import { call } from "../api.js";
+import { change, correct } from "../corrections.js";
 import { h } from "../dom.js";
-import { capitalised, number, plural, projectName } from "../format.js";
+import { capitalised, number } from "../format.js";
+import { projectName } from "../frame.js";
 import { live } from "../live.js";
-import { ago, badge, choice, empty, heading, meta, pager, searchBox } from "../parts.js";
+import {
+  choice,
+  empty,
+  factRow,
+  heading,
+  howToStart,
+  optionsOf,
+  pager,
+  searchBox,
+  WEIGHTS,
+} from "../parts.js";
 import { link, linkWith, offsetParam, param } from "../route.js";
-import { withCode } from "../text.js";
 
 const PAGE = 100;
 const KINDS = {
-  stack: "Stack",
+  stack: "Setup",
   rules: "Rules",
   decisions: "Decisions",
+  lessons: "Lessons",
   preferences: "Preferences",
   commands: "Commands",
   other: "Other",
@@ -37,9 +49,34 @@ export function factsView() {
   const kinds = [["", "All kinds"], ...Object.entries(KINDS)];
   return [
     heading("Facts", "What your agents are told, each with the words that it came from."),
+    newFactForm(),
     h(".toolbar", searchBox("q", "Filter facts", list), choice("kind", "Kind", kinds, list)),
     list,
   ];
+}
+
+function newFactForm() {
+  const project = param("project") || null;
+  const placeholder = `Add a fact to ${project ? projectName(project) : "every project"}`;
+  const text = h("input", { placeholder, "aria-label": "A new fact", required: true });
+  const weight = h("select", { "aria-label": "Its weight" }, optionsOf(WEIGHTS, "2"));
+
+  function onsubmit(event) {
+    event.preventDefault();
+    const [wording, chosen] = [text.value, Number(weight.value)];
+    text.value = "";
+    change(`Added: ${wording}`, async () => {
+      const said = { text: wording, scope: project ? null : "global" };
+      const takeBack = await correct("remember", said, project).catch((error) => {
+        text.value ||= wording;
+        throw error;
+      });
+      for (const { id, weight } of takeBack.result.facts)
+        if (weight !== chosen) await correct("edit", { id, weight: chosen });
+      return takeBack;
+    });
+  }
+  return h("form.toolbar.editor", { onsubmit }, text, weight, h("button.primary", "Add"));
 }
 
 function statusTabs(counts) {
@@ -67,22 +104,7 @@ const project = (facts) =>
     h(".card", runsOf(facts, "kind").map(kind)),
   );
 
-const kind = (facts) => h(".kind", h("h3", KINDS[facts[0].kind]), h(".rows", facts.map(row)));
-
-function row(fact) {
-  const receipts = fact.receipts.length + (fact.receipts_omitted ?? 0);
-  return h(
-    "a.row.fact",
-    { href: link("facts", fact.id), "data-id": fact.id },
-    h(
-      ".text",
-      h("span", withCode(fact.text)),
-      fact.status !== "active" && badge(fact.status),
-      fact.status === "active" && fact.conflicts_with && badge("in conflict", "disputed"),
-    ),
-    meta(receipts > 1 && plural(receipts, "receipt"), ago(fact.receipts[0]?.at ?? fact.valid_from)),
-  );
-}
+const kind = (facts) => h(".kind", h("h3", KINDS[facts[0].kind]), h(".rows", facts.map(factRow)));
 
 function nothing(counts) {
   if (param("q") || param("kind")) {
@@ -97,7 +119,7 @@ function nothing(counts) {
   return empty(
     "facts",
     "No facts yet",
+    howToStart(),
     "Tell your agent something that lasts, such as “We use PostgreSQL 16”, and it appears here.",
-    withCode('You can also run `claude-memory remember "…"` in a project.'),
   );
 }

@@ -1,19 +1,16 @@
 import { call } from "../api.js";
 import { h } from "../dom.js";
-import { agentName, day, number, plural, projectName, size } from "../format.js";
+import { agentName, day, number, plural, size } from "../format.js";
 import { live } from "../live.js";
-import { ago, badge, heading, meta, notice, pager } from "../parts.js";
-import { offsetParam, param } from "../route.js";
+import { ago, badge, heading, meta, notice } from "../parts.js";
 import { withCode } from "../text.js";
 
 const DAYS = 30;
-const BRIEFS = 10;
 
 export const healthView = () => [
-  heading("Health", "What is being read, what it costs, and what your agents are given."),
+  heading("Health", "What is being read, and what it costs."),
   live(() => call("status.status"), status),
   live(() => call("web.activity", { since: midnight(0).toISOString() }), activity),
-  live(loadBriefs, briefs),
   live(() => call("web.recent_problems"), recentProblems),
 ];
 
@@ -26,8 +23,9 @@ function midnight(index) {
 }
 
 function status(state) {
-  const found = state.sources.filter((source) => source.found);
-  const absent = state.sources.filter((source) => !source.found).map(({ name }) => agentName(name));
+  const isThere = (source) => source.found || !source.healthy;
+  const found = state.sources.filter(isThere);
+  const absent = state.sources.filter((one) => !isThere(one)).map(({ name }) => agentName(name));
   return [
     state.paused && notice("Capture is paused. `claude-memory resume` starts it again."),
     state.problems.map(notice),
@@ -35,15 +33,21 @@ function status(state) {
       ".figures",
       figure("Messages", number(state.messages), `${size(state.database_bytes)} on disk`),
       figure("Facts", number(state.facts), `and ${number(state.proposed)} proposed`),
-      figure("Lag", size(state.lag_bytes), state.lag_bytes ? "still to be read" : "all is read"),
+      figure(
+        "Lag",
+        size(state.lag_bytes),
+        state.lag_bytes ? "still to be read" : "of what was found",
+      ),
       state.model && spend(state.model),
     ),
+    state.sync && section("Devices", h(".card.rows", state.sync.devices.map(device))),
     section(
       "Sources",
       h(
         ".card.rows",
         found.map(source),
-        absent.length > 0 && h(".row", meta(`Not on this machine: ${absent.join(", ")}`)),
+        absent.length > 0 &&
+          h(".row", meta(`Not on this machine: ${[...new Set(absent)].join(", ")}`)),
       ),
     ),
   ];
@@ -72,10 +76,24 @@ const source = (source) =>
         source.last_capture && ["read ", ago(source.last_capture)],
       ),
     ),
-    source.lag_bytes
-      ? badge(`${size(source.lag_bytes)} behind`, "disputed")
-      : badge("up to date", "active"),
+    standing(source),
   );
+
+const device = ({ name, this_device, last_sent, lag }) =>
+  h(
+    ".row.fact",
+    h(
+      "",
+      h(".title", name),
+      meta(this_device && "this one", last_sent && ["sent ", ago(last_sent)]),
+    ),
+    lag ? badge(`${number(lag)} behind`, "disputed") : badge("up to date", "active"),
+  );
+
+function standing({ healthy, lag_bytes }) {
+  if (!healthy) return badge("has a problem", "failed");
+  return lag_bytes ? badge(`${size(lag_bytes)} behind`, "disputed") : badge("up to date", "active");
+}
 
 function activity({ messages }) {
   const most = Math.max(...messages, 1);
@@ -99,36 +117,6 @@ function activity({ messages }) {
     ),
   );
 }
-
-async function loadBriefs() {
-  const roots = param("project") ? [param("project")] : (await call("web.choices")).roots.sort();
-  const shown = roots.slice(offsetParam(), offsetParam() + BRIEFS);
-  const briefOf = async (root) => ({ root, ...(await call("brief.context", {}, root)) });
-  return { page: await Promise.all(shown.map(briefOf)), total: roots.length };
-}
-
-const briefs = ({ page, total }) =>
-  total > 0 &&
-  section(
-    "The brief that an agent gets",
-    h(
-      ".card.rows",
-      page.map((one) => brief(one, total === 1)),
-    ),
-    pager({ offset: offsetParam(), count: page.length, size: BRIEFS, total }),
-  );
-
-const brief = ({ root, text, tokens, left_out }, open) =>
-  h(
-    "details.row.brief",
-    { "data-id": root, open },
-    h(
-      "summary",
-      h("span", { title: root }, projectName(root)),
-      meta(left_out > 0 && `${plural(left_out, "fact")} left out`, plural(tokens, "token")),
-    ),
-    h("pre", text || "Nothing is known yet, so the agent gets no brief."),
-  );
 
 function recentProblems({ problems }) {
   const rows = problems.map(({ text, at }) => h(".row.fact", h("", withCode(text)), meta(ago(at))));

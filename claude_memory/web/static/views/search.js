@@ -1,9 +1,10 @@
 import { call } from "../api.js";
 import { speaker } from "../conversation.js";
 import { h } from "../dom.js";
-import { agentName, projectName } from "../format.js";
+import { agentName, day } from "../format.js";
+import { projectName } from "../frame.js";
 import { live } from "../live.js";
-import { ago, badge, choice, empty, heading, meta, pager, searchBox } from "../parts.js";
+import { badge, choice, empty, heading, meta, pager, searchBox } from "../parts.js";
 import { messageLink, offsetParam, param } from "../route.js";
 import { withMarks } from "../text.js";
 
@@ -14,6 +15,13 @@ const ROLES = [
   ["user", "You"],
   ["assistant", "The agent"],
   ["tool", "Tool calls"],
+];
+const KINDS = [
+  ["", "Anything"],
+  ["commit", "Commits"],
+  ["pull_request", "Pull requests"],
+  ["plan", "Plans"],
+  ["summary", "Summaries"],
 ];
 const PERIODS = [
   ["", "Any time"],
@@ -35,6 +43,7 @@ export function searchView() {
   );
   const filters = [
     choice("role", "Said by", ROLES, results),
+    choice("kind", "Kind", KINDS, results),
     agents,
     choice("since", "Time", PERIODS, results),
   ];
@@ -47,8 +56,8 @@ export function searchView() {
 
 /** The index knows whole words, so one that finds nothing is tried as the start of another. */
 async function load() {
-  const typed = param("q")?.trim();
-  if (!typed) return null;
+  const typed = param("q")?.trim() ?? "";
+  if (!typed && !param("kind")) return null;
   const found = await search(typed);
   if (found.results.length || !HALF_TYPED.test(typed)) return found;
   const { word } = await call("web.completion", { start: typed });
@@ -56,7 +65,7 @@ async function load() {
 }
 
 function search(query) {
-  const filters = { role: param("role"), agent: param("agent"), since: param("since") };
+  const filters = Object.fromEntries(["role", "kind", "agent", "since"].map((n) => [n, param(n)]));
   return call("search.search", { query, ...filters, limit: PAGE, offset: offsetParam() });
 }
 
@@ -76,15 +85,25 @@ function draw(found) {
   ];
 }
 
+function matchedWords({ text, highlights }) {
+  const characters = [...text];
+  const words = highlights.map((span) => characters.slice(...span).join(""));
+  return [...new Set(words)].join(" ");
+}
+
 const hit = (message) =>
   h(
     "a.row",
-    { href: messageLink(message.session_id, message.id), "data-id": message.id },
+    {
+      href: messageLink(message.session_id, message.id, matchedWords(message)),
+      "data-id": message.id,
+    },
     meta(
       h("strong", speaker(message)),
       projectName(message.project),
       message.branch,
-      ago(message.at),
+      day(message.at),
+      message.kind && badge(message.kind.replace("_", " ")),
       message.tool?.failed && badge("failed"),
       message.rewound && badge("rewound"),
     ),

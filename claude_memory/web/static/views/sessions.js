@@ -1,43 +1,63 @@
 import { call } from "../api.js";
 import { h } from "../dom.js";
-import { agentName, plural, projectName } from "../format.js";
+import { agentName, clock, day } from "../format.js";
+import { projectName } from "../frame.js";
 import { live } from "../live.js";
-import { ago, empty, heading, meta, pager } from "../parts.js";
-import { link, offsetParam } from "../route.js";
+import { empty, heading, howToStart, meta, pager } from "../parts.js";
+import { recapLines } from "../recap.js";
+import { link, offsetParam, param, setParams } from "../route.js";
 import { withCode } from "../text.js";
 
 const PAGE = 25;
 
-export const sessionsView = () => [
-  heading("Sessions", "Your conversations, the most recently active first."),
-  live(() => call("history.sessions", { limit: PAGE, offset: offsetParam() }), draw),
-];
+export function sessionsView() {
+  const list = live(load, draw);
+  const date = (name, label) => {
+    const onchange = ({ target }) => (setParams({ [name]: target.value }), list.refresh());
+    return h("label.field", label, h("input", { type: "date", value: param(name), onchange }));
+  };
+  return [
+    heading("Sessions", "Your conversations, the most recently active first."),
+    h(".toolbar", date("from", "From"), date("to", "To")),
+    list,
+  ];
+}
+
+function load() {
+  const local = (date, time) => new Date(`${date}T${time}`).toJSON();
+  const period = { since: local(param("from"), "00:00"), until: local(param("to"), "23:59:59") };
+  return call("web.session_page", { ...period, limit: PAGE, offset: offsetParam() });
+}
 
 function draw({ sessions, total }) {
+  if (!total && (param("from") || param("to"))) return empty("sessions", "None on those days");
   if (!total) {
     const help = "Talk to a coding agent, and the conversation appears here as it goes.";
     const sources = h("a", { href: link("health") }, "See which sources are watched");
-    return empty("sessions", "No sessions yet", help, sources);
+    return empty("sessions", "No sessions yet", howToStart() ?? help, sources);
   }
+  const days = Map.groupBy(sessions, (session) => day(session.ended_at));
   return [
-    h(".card.rows", sessions.map(row)),
+    [...days].map(([date, own]) => h("section", h("h2", date), h(".card.rows", own.map(row)))),
     pager({ offset: offsetParam(), count: sessions.length, size: PAGE, total }),
   ];
 }
 
 function row(session) {
-  const outcome = session.summary ?? session.last_answer;
+  const hasResults = session.commits.length + session.pull_requests.length > 0;
   return h(
     "a.row.session",
     { href: link("sessions", session.id), "data-id": session.id },
-    h(".title", withCode(session.title ?? session.first_request ?? "Untitled session")),
-    outcome && h(".outcome", withCode(outcome)),
+    h(".title", withCode(session.title ?? "Untitled session")),
     meta(
+      clock(session.ended_at),
       projectName(session.project),
       agentName(session.source),
       session.branch,
-      plural(session.messages, "message"),
-      ago(session.ended_at),
     ),
+    !hasResults && session.last_answer && h(".outcome", withCode(plain(session.last_answer))),
+    recapLines(session),
   );
 }
+
+const plain = (markdown) => markdown.replace(/\*\*|(^|\s)#+ /g, "$1");
