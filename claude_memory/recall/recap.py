@@ -11,7 +11,7 @@ from claude_memory.recall.search.english import SENTENCE_END
 from claude_memory.records.messages import Message, Role
 from claude_memory.records.text import one_line
 from claude_memory.records.times import Millis
-from claude_memory.records.work import WorkKind, open_items, work_body, work_title
+from claude_memory.records.work import UNTITLED, WorkKind, open_items, work_body, work_title
 from claude_memory.store import sessions, work
 from claude_memory.store.connection import Db
 from claude_memory.store.sessions import Session
@@ -126,6 +126,8 @@ class Recap:
                 key, title = m.work.ref or m.id, work_title(m.work, m.text)
                 if kind is WorkKind.PULL_REQUEST and work_body(m.work, m.text).startswith("#"):
                     title = ""  # An edit of the body alone, which starts with a heading.
+                if title == UNTITLED:
+                    title = ""
                 if title or key not in found:
                     found[key] = Result(m.work.ref, title)
         return list(found.values())

@@ -1,5 +1,6 @@
 """Composes the brief from facts, conflicts and recent sessions, within a token budget."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -35,6 +36,9 @@ CLOSING = (
 )
 LAST_SESSIONS = "Last sessions:"
 LEFT_OUT = "Facts left out for length: {}."
+
+_INTRODUCTION = re.compile(r"(The|This) (project|repo|repository) is (?!written in|deployed on)")
+"""The sentence that says what the project is opens its section, whatever its rank."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -119,7 +123,8 @@ def _sections(
 
     def lines(topic: Topic) -> Iterator[Line]:
         limit = max_lines + coverage.sentences + len(request.own_notes)
-        for fact in fact_queries.brief_facts(db, view, topic, limit):
+        ranked = fact_queries.brief_facts(db, view, topic, limit)
+        for fact in sorted(ranked, key=lambda fact: not _INTRODUCTION.match(fact.text)):
             if fact.id in request.own_notes or _is_covered(fact, topic, coverage):
                 already_said.add(fact.id)
             elif fact.id not in in_conflict:

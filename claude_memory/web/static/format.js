@@ -10,7 +10,8 @@ const AGES = [
   ["minute", 60],
 ];
 
-export const agentName = (source) => AGENTS[source] ?? source;
+export const agentName = (source) =>
+  AGENTS[source] ?? AGENTS[source.replace(/_(tasks|files|database)$/, "")] ?? source;
 
 export const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 

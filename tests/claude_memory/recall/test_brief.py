@@ -130,6 +130,14 @@ def store(product, *facts):
     operate("corrections.store_extraction", product.project(), facts=found)
 
 
+def test_what_the_project_is_comes_before_heavier_setup(product, ask):
+    product.transcript().say("Start on the orders")
+    ingest()
+    store(product, ("context", "Lint with the strict profile.", 3))
+    store(product, ("context", "The project is a tea shop.", 2))
+    assert "The project:\n- The project is a tea shop." in ask.brief()
+
+
 def test_the_brief_opens_with_the_project_and_ranks_by_weight_and_then_sessions(product, ask):
     for days in (9, 8):
         product.transcript(days_ago=days).say("Never commit to main.")

@@ -89,7 +89,7 @@ async def test_a_conversation_is_paged_counted_by_day_and_completes_words(call, 
     assert not any((await call("web.activity", product.project("blog"), since=since))["messages"])
 
     choices = await call("web.choices")
-    assert len(choices["roots"]) == 2
+    assert len((await call("web.frame"))["projects"]) == 2
     assert choices["agents"] == ["claude_code"]
     assert await call("web.completion", start="kub") == {"word": "Kubernetes"}
     assert await call("web.completion", product.project("blog"), start="kub") == {"word": None}
