@@ -51,7 +51,7 @@ from claude_memory.log import Event, describe_error, log
 from claude_memory.records.text import Json, storable
 from claude_memory.service.context import Caller, Memory
 from claude_memory.service.dispatch import perform
-from claude_memory.web import operations as operations  # Importing it registers them.
+from claude_memory.web import operations  # noqa: F401 (importing it registers them)
 
 OPERATIONS = frozenset(
     {

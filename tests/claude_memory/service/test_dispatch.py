@@ -13,6 +13,7 @@ from claude_memory.contracts.operation import Operation
 from claude_memory.contracts.search import RECALL, SEARCH
 from claude_memory.errors import UsageError, UserError
 from claude_memory.service.dispatch import parameters_of, validated
+from claude_memory.web import operations as web_operations
 
 HANDLES = [
     value
@@ -26,7 +27,8 @@ HANDLES = [
 def test_a_handle_names_the_function_that_implements_it(handle):
     group, name = handle.split(".")
     parameters_of(handle)  # Raises if nothing is registered under the handle.
-    assert hasattr(importlib.import_module(f"claude_memory.service.operations.{group}"), name)
+    module = importlib.import_module(f"claude_memory.service.operations.{group}")
+    assert hasattr(module, name) or (group == "web" and hasattr(web_operations, name))
 
 
 def test_the_names_that_older_clients_call_are_kept():

@@ -9,6 +9,7 @@ import pytest
 from claude_memory.log import Event
 from claude_memory.service.context import Caller, open_memory
 from claude_memory.service.dispatch import perform
+from claude_memory.web import operations  # noqa: F401 (importing it registers them)
 
 pytestmark = pytest.mark.anyio
 
