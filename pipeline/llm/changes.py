@@ -263,13 +263,16 @@ def _trust_of(add: Add, receipts: Sequence[Receipt], *, is_lesson: bool) -> Trus
     typed = [receipt for receipt in receipts if receipt.typed]
     offered = [receipt.message for receipt in receipts if not receipt.message.typed]
     has_paste = any(receipt.pasted and receipt.message.typed for receipt in receipts)
-    if add.backing == "none" or (has_paste and add.backing in ("accepted", "asked", "confirmed")):
+    if add.backing == "none" or (has_paste and add.backing in ("accepted", "asked")):
         return Trust.PROSE
-    if add.backing != "confirmed":
-        is_answer = any(r.message.session_id == m.session_id for r in typed for m in offered)
-        if is_answer or any(receipt.says_something for receipt in typed):
-            return Trust.TYPED
     is_finding = is_lesson and any(r.by_assistant and r.says_something for r in receipts)
+    is_stated = any(receipt.says_something for receipt in typed)
+    if add.backing == "confirmed":
+        if is_finding:
+            return Trust.AGENT
+        return Trust.TYPED if is_lesson and is_stated else Trust.PROSE
+    if is_stated or any(r.message.session_id == m.session_id for r in typed for m in offered):
+        return Trust.TYPED
     return Trust.AGENT if is_finding else Trust.PROSE
 
 

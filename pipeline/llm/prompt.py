@@ -30,20 +30,22 @@ each message that says it.
 "add": what the memory lacks.
 - kind: {kinds}
 - text: one point in about 20 words, in {language}, that stands alone. Name the actual commands, \
-files and tools. Say no more than the evidence does.
+files and tools, and keep the person's own key words. A lesson names its cause and what goes \
+wrong. Say no more than the evidence does.
 - reason: why, if the talk says, else ""
 - weight: {weight}
 - backing: the person "stated" it, "corrected" the agent, "accepted" its proposal or "asked" to \
 keep it (for these two, cite the agent's words and the person's); "confirmed" for a lesson that \
-the agent found and that proved true; "none" if it is pasted, or may be a one-off: it then stays \
-tentative until it is said again
+the agent found and that was acted on or borne out (cite the agent's words); "none" if it is \
+pasted, or probably a one-off: it then stays tentative until it is said again
 - when: error texts, path globs and command prefixes on which to recall it, copied from the \
 evidence; usually empty
 - replaces: ids of facts that it reverses
 - everywhere: true only if said of all the person's projects
 "again": a listed fact, tentative or not, that the person says, asks for or enforces again, in any \
 words. Never miss one, and never add it twice.
-"edit": a listed fact that the talk sharpens or widens: its whole new text and weight.
+"edit": a listed fact that the talk sharpens or widens: its whole new text and weight. A \
+different point is a new fact.
 "retire": a listed fact that the talk shows no longer holds, with nothing in its place.
 A locked fact cannot be edited or retired."""
 

@@ -54,6 +54,12 @@ def test_a_paste_or_a_bare_yes_is_only_proposed(product, reader, turn, quote):
     assert reader.learn(CENTS, quote)["status"] == "proposed"
 
 
+def test_a_lesson_that_the_person_confirms_in_their_own_words_is_theirs(product, reader):
+    product.transcript().say("right, the totals are exact once floats are gone")
+    fact = reader.learn(CENTS, "exact once floats are gone", kind="lesson", backing="confirmed")
+    assert (fact["status"], fact["receipts"][0]["by"]) == ("active", "user")
+
+
 @pytest.mark.parametrize(
     ("kind", "backing", "status"),
     [
