@@ -34,12 +34,12 @@ async def test_typed_turns_go_with_a_little_prose_and_no_tool_call(product, serv
 
 async def test_secrets_and_private_spans_are_in_no_request(product, server, ops):
     token = "ghp_" + "a1B2c3D4e5" * 4
-    session = product.transcript().say(f"push with {token} <private>my diagnosis</private> today")
+    session = product.transcript().say(f"push with {token} <private>my zeppelin</private> today")
     session.reply(f"Pushed with {token} to postgres://shop:hunter2hunter2@db/shop").say("thanks")
     await ops.distill()
 
     assert "push with" in everything_sent(server)
-    for planted in (token, "diagnosis", "hunter2"):
+    for planted in (token, "zeppelin", "hunter2"):
         assert planted not in everything_sent(server)
 
 
