@@ -2,6 +2,7 @@
 
 import importlib
 import sys
+from collections.abc import Iterable
 from typing import Annotated, Any
 
 import typer
@@ -24,6 +25,7 @@ SECTIONS = {
     "Maintenance": ("maintenance", "transfer", "sync"),
 }
 """The headings of `--help`, each with its modules of `commands`."""
+MODULES = tuple(module for modules in SECTIONS.values() for module in modules)
 
 
 class _Sectioned(TyperGroup):
@@ -37,7 +39,7 @@ class _Sectioned(TyperGroup):
                 )
 
 
-def build_app() -> typer.Typer:
+def build_app(modules: Iterable[str] = MODULES) -> typer.Typer:
     app = typer.Typer(
         cls=_Sectioned,
         help="Long-term memory for coding agents, distilled from their transcripts.",
@@ -48,9 +50,8 @@ def build_app() -> typer.Typer:
         context_settings={"help_option_names": ["--help", "-h"], "max_content_width": 100},
     )
     app.callback()(_options)
-    for modules in SECTIONS.values():
-        for module in modules:
-            app.add_typer(_commands(module))
+    for module in modules:
+        app.add_typer(_commands(module))
     return app
 
 
@@ -59,8 +60,10 @@ def run_cli() -> None:
     arguments = sys.argv[1:]
     if arguments[:1] == ["help"]:
         arguments = [*arguments[1:], "--help"]
+    # The service would hold every other command in memory all day.
+    modules = ["service"] if arguments[:1] == ["serve"] else MODULES
     try:
-        build_app()(arguments, prog_name="claude-memory")
+        build_app(modules)(arguments, prog_name="claude-memory")
     except UserError as error:
         warn(str(error))
         sys.exit(2 if isinstance(error, UsageError) else 1)

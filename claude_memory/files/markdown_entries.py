@@ -13,6 +13,10 @@ UNREADABLE = ""
 """And this for a tag that speaks of a project and names none."""
 LOWEST_HEADING = 7
 
+POINTER = re.compile(
+    r"(?:See )?\[(?P<title>[^\]]{0,500})\]\(<?(?P<file>[^):>]{1,500}\.md)>?\)", re.IGNORECASE
+)
+"""A link to another Markdown file, as the index of an agent's notes has them."""
 _TAG = re.compile(
     r"""[*_`]{0,3}\\?\[\s*
         (?:(?P<everywhere>global)|project(?:\s*[:=：]|\s|(?=\\?\]))(?P<name>[^\[\]\\]{0,300}))

@@ -1,7 +1,6 @@
 """Imports Markdown memory: Claude Code's auto-memory, and files such as MEMORY.md and USER.md."""
 
 import os
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,6 +10,7 @@ from urllib.parse import unquote
 from claude_memory.files.disk import read_text
 from claude_memory.files.markdown_entries import (
     EVERY_PROJECT,
+    POINTER,
     UNREADABLE,
     MarkdownEntry,
     entries_in,
@@ -27,10 +27,6 @@ from claude_memory.transfer.importers.markdown_files import auto_memory_of, fold
 from claude_memory.transfer.merge import Merge
 from claude_memory.transfer.project_matching import name_key
 from claude_memory.transfer.report import SkipReason
-
-POINTER = re.compile(
-    r"(?:See )?\[(?P<title>[^\]]{0,500})\]\(<?(?P<file>[^):>]{1,500}\.md)>?\)", re.IGNORECASE
-)
 
 
 class _Home(NamedTuple):

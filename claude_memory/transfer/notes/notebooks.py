@@ -9,12 +9,11 @@ from typing import NamedTuple
 
 from claude_memory.agents import AGENTS
 from claude_memory.files.disk import file_stamps, read_text
-from claude_memory.files.markdown_entries import EVERY_PROJECT, MarkdownEntry, entries_in
+from claude_memory.files.markdown_entries import EVERY_PROJECT, POINTER, MarkdownEntry, entries_in
 from claude_memory.pipeline.distill.written import is_a_statement
 from claude_memory.pipeline.redact.secrets import redact
 from claude_memory.records.ids import derive_id
 from claude_memory.records.times import Millis
-from claude_memory.transfer.importers.markdown import POINTER
 from claude_memory.transfer.importers.markdown_files import folders_behind
 
 MAX_NOTES_IN_FILE = 200
