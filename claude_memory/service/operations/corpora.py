@@ -20,6 +20,7 @@ from claude_memory.recall.filters import FilterArguments, KindName, RoleName
 from claude_memory.recall.presenter import Presenter
 from claude_memory.recall.search.query import parse
 from claude_memory.recall.search.snippets import excerpt
+from claude_memory.records.ids import SHORT_ID
 from claude_memory.records.messages import Message
 from claude_memory.records.text import count_tokens, without_invisible
 from claude_memory.records.times import now, to_iso
@@ -129,4 +130,5 @@ def _section(message: Message, query: str) -> str:
         text = excerpt(text, parse(query, now()), MAX_SHOWN_CHARS)
     quoted = (f"> {line}".rstrip() for line in without_invisible(text).splitlines())
     kind = message.work.kind.value if message.work else message.role.value
-    return "\n".join([f"## {to_iso(message.at)[:10]}, {kind} ({message.id[:8]})", "", *quoted, ""])
+    heading = f"## {to_iso(message.at)[:10]}, {kind} ({message.id[:SHORT_ID]})"
+    return "\n".join([heading, "", *quoted, ""])
