@@ -130,15 +130,21 @@ def _sections(
             elif fact.id not in in_conflict:
                 yield _fact_line(db, fact, request)
 
-    commands = (Line(line.text, line.fact_ids) for line in lines("commands"))
+    commands = (
+        Line(line.text, line.fact_ids, command=line.fact.object)
+        for line in lines("commands")
+        if line.fact
+    )
     recent = last_sessions(db, view, request.branch, request.session_id, request.now)
+    # Work that was left over a month ago is seldom resumed, so it takes no room from a fact.
+    is_under_way = any(request.now - line.ended_at < RECENT for line in recent)
     return [
         Section("The project:", 0.12, lines("setup")),
         Section("Rules and decisions:", 0.3, lines("rules")),
         Section("Lessons:", 0.12, lines("lessons")),
         Section("Open conflicts (ask the user which holds):", 0.15, conflicts),
         Section("Commands that work:", 0.06, islice(commands, SHOWN_COMMANDS)),
-        Section(LAST_SESSIONS, 0.15, (Line(escaped(line)) for line in recent)),
+        Section(LAST_SESSIONS, 0.15 * is_under_way, (Line(escaped(s.text)) for s in recent)),
     ]
 
 

@@ -60,8 +60,12 @@ class InstructionCoverage:
 
     def names(self, command: str) -> bool:
         """Whether the instruction files contain this command."""
-        holding = [text for text in self._texts if command in text]
-        return any(re.search(rf"{re.escape(command)}(?![\w:/-])", text) for text in holding)
+        return any(names_command(text, command) for text in self._texts)
+
+
+def names_command(text: str, command: str) -> bool:
+    """Whether `text` has this command whole: "make test-all" does not name "make test"."""
+    return command in text and bool(re.search(rf"{re.escape(command)}(?![\w:/-])", text))
 
 
 def is_repeat(text: str, earlier: str) -> bool:

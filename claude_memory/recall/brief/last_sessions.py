@@ -26,6 +26,13 @@ WITHDRAWN_CHECKED = 200
 _OUTCOME = re.compile(r"^(?:Done|Next steps):.*", re.M)
 
 
+class SessionLine(NamedTuple):
+    """Where a session left its work, and when."""
+
+    text: str
+    ended_at: Millis
+
+
 class _Part(NamedTuple):
     """A piece of a session's line: `text`, cut to `limit`, in the place of `{}` in `form`."""
 
@@ -36,7 +43,7 @@ class _Part(NamedTuple):
 
 def last_sessions(
     db: Db, view: View, branch: str | None, starting: str | None, now: Millis
-) -> list[str]:
+) -> list[SessionLine]:
     """Summarise the latest sessions other than `starting`, those on this branch first.
 
     A branch is checked out in one worktree at a time, so its sessions are the relevant ones.
@@ -49,7 +56,8 @@ def last_sessions(
         if summary_line := " ".join(_summary_parts(db, view, session)):
             place = f", on branch {elsewhere[session.key]}" if session.key in elsewhere else ""
             when = describe_age(session.ended_at, now)
-            lines.append(f"{when}{place} (session {short_session_id(session.id)}): {summary_line}")
+            text = f"{when}{place} (session {short_session_id(session.id)}): {summary_line}"
+            lines.append(SessionLine(text, session.ended_at))
         if len(lines) == MAX_SHOWN:
             break
     return lines

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from claude_memory.recall.brief.coverage import is_repeat
+from claude_memory.recall.brief.coverage import is_repeat, names_command
 from claude_memory.records.text import count_tokens
 from claude_memory.records.times import Millis
 from claude_memory.store.fact_queries import BriefFact
@@ -20,6 +20,13 @@ class Line(NamedTuple):
     """The fact that gives it a rank. Conflicts, commands and sessions are not ranked."""
     old_since: Millis | None = None
     """When it was last said, if that is long ago."""
+    command: str = ""
+    """The command that it offers, which needs no line if a fact above names it."""
+
+    def repeats(self, earlier: str) -> bool:
+        if self.fact:
+            return is_repeat(self.fact.text, earlier)
+        return bool(self.command) and names_command(earlier, self.command)
 
 
 class Section:
@@ -80,7 +87,7 @@ class _Page:
         """Show the section's next line, or skip a repeat. False if under `floor` would remain."""
         line = section.next
         assert line
-        if line.fact and any(is_repeat(line.fact.text, earlier) for earlier in self._stated):
+        if any(map(line.repeats, self._stated)):
             self.repeats.update(line.fact_ids)
         else:
             heading = "" if section.shown else f"{section.heading}\n"

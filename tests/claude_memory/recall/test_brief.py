@@ -163,6 +163,25 @@ def test_a_full_brief_holds_the_weightiest_rules_and_a_lesson(product, ask):
     assert "bulk updates" in brief
 
 
+@pytest.mark.parametrize(("days_ago", "is_shown"), [(3, True), (45, False)])
+def test_only_a_recent_session_takes_room_from_facts(product, ask, days_ago, is_shown):
+    product.configure("[brief]\ntokens = 400")
+    talk = product.transcript(days_ago=days_ago)
+    for number in range(60):
+        talk.say(f"Never edit the files in src/generated{number}.")
+    talk.say("Add the export.").reply("It exports.")
+    assert ("Last sessions:" in ask.brief()) is is_shown
+
+
+def test_a_command_that_a_rule_names_gets_no_line_of_its_own(product, ask):
+    for _ in range(3):
+        product.transcript().say("Check it.").run("make lint").run("make test")
+    ask("corrections.remember", text="Always run `make lint` before a push.")
+    brief = ask.brief()
+    assert brief.count("make lint") == 1
+    assert "make test" in brief
+
+
 def test_two_facts_that_say_the_same_take_one_line(product, ask):
     store(
         product,
