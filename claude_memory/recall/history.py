@@ -114,10 +114,14 @@ def get(reader: Presenter, ids: Sequence[str], offset: int) -> GetResult:
     return noted(result, *notes)
 
 
+class NoSessionError(UserError):
+    """No session has the id that was asked for."""
+
+
 def require_session(db: Db, id: str) -> str:
     if found := messages.find_session(db, id):
         return found
-    raise UserError(
+    raise NoSessionError(
         f"nothing has the id {one_line(id, 60)!r}: `claude-memory sessions` lists sessions"
     )
 

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from claude_memory.cli.commands.recall import (
+from claude_memory.cli.filter_options import (
     Agent,
     Branch,
     Corpus,

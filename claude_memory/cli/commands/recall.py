@@ -4,6 +4,17 @@ from typing import Annotated
 
 import typer
 
+from claude_memory.cli.filter_options import (
+    Agent,
+    Branch,
+    Corpus,
+    File,
+    Kind,
+    Role,
+    Session,
+    Since,
+    Until,
+)
 from claude_memory.cli.invoke import call, caller_here
 from claude_memory.cli.options import AllProjects, AsJson, ProjectFolder, examples
 from claude_memory.cli.output import aside, emit, heading, say, say_unbroken, warn
@@ -43,22 +54,6 @@ Also = Annotated[
     list[str] | None,
     typer.Option(metavar="TEXT", help="Another wording of the query; may be repeated."),
 ]
-Kind = Annotated[
-    str | None,
-    typer.Option(
-        metavar="K", help="commit, pull_request, plan, todo, summary, report or instruction."
-    ),
-]
-Role = Annotated[str | None, typer.Option(metavar="R", help="user, assistant or tool.")]
-Agent = Annotated[str | None, typer.Option(metavar="NAME", help="claude_code, codex, gemini, ...")]
-Branch = Annotated[str | None, typer.Option(metavar="NAME", help="Said on this branch.")]
-File = Annotated[
-    str | None, typer.Option(metavar="PATH", help="In sessions that read or changed it.")
-]
-Session = Annotated[str | None, typer.Option(metavar="ID", help="In this session.")]
-Since = Annotated[str | None, typer.Option(metavar="TIME", help="A date, or an age like 3d.")]
-Until = Annotated[str | None, typer.Option(metavar="TIME", help="Up to and including.")]
-Corpus = Annotated[str | None, typer.Option(metavar="NAME", help="Within this saved search.")]
 AtMost = Annotated[
     int | None, typer.Option("--limit", "-n", min=1, metavar="N", help="At most so many.")
 ]

@@ -13,10 +13,11 @@ from claude_memory.contracts.ask import (
     CorpusPage,
 )
 from claude_memory.contracts.shapes import Empty
-from claude_memory.errors import UsageError, UserError
+from claude_memory.errors import UsageError
 from claude_memory.recall import corpora
 from claude_memory.recall.corpora import SavedSearch
 from claude_memory.recall.filters import FilterArguments, KindName, RoleName
+from claude_memory.recall.history import NoSessionError
 from claude_memory.recall.presenter import Presenter
 from claude_memory.recall.search.query import parse
 from claude_memory.recall.search.snippets import excerpt
@@ -110,7 +111,7 @@ def _described(db: Db, name: str, search: SavedSearch, *, strict: bool = True) -
     view = corpora.view_of(db, search)
     try:
         held = len(corpora.members(Presenter(db, view, False), search))
-    except UserError:
+    except NoSessionError:
         if strict:
             raise
         held = 0  # Its session has been purged.
