@@ -60,6 +60,7 @@ class FactJson(FactSummary):
     receipts_omitted: NotRequired[int]
     conflicts_with: NotRequired[list[FactSummary]]
     time_hint: NotRequired[str]
+    private: NotRequired[bool]
     outdated: NotRequired[str]
     """Why it may be outdated."""
 

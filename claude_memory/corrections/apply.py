@@ -1,4 +1,4 @@
-"""Records the claims that correct facts: forget, approve, promote, resolve and undo."""
+"""Records the claims that correct facts: forget, approve, promote, resolve, mark private, undo."""
 
 from dataclasses import dataclass, replace
 
@@ -66,10 +66,22 @@ def correct(work: UnitOfWork, request: ChangeRequest, act: Act, fact: Fact) -> s
     return max(stated, key=lambda claim: claim.said_at).id if stated else fact.id
 
 
+def keep_private(work: UnitOfWork, request: ChangeRequest, old: Fact, new_id: str) -> None:
+    """Mark the fact that a correction has put in the place of a private one.
+
+    The mark has an action of its own, so that taking it back leaves the correction.
+    """
+    if old.private and (new := work.read(facts.find, new_id)) and not new.private:
+        marking = ChangeRequest(derive_id(request.action, Act.PRIVATE), request.at)
+        work.add_claims(correction_claim(work.db, marking, Act.PRIVATE, new))
+
+
 def obstacle_to(db: Db, act: Act, fact: Fact) -> str | None:
     """Why this correction cannot be made to the fact, as the end of a sentence."""
     if act is Act.FORGET and fact.status is Status.FORGOTTEN:
         return "is already forgotten"
+    if act is Act.PRIVATE and fact.private:
+        return "is already private"
     if act is Act.PROMOTE and fact.project_id == GLOBAL:
         return "is already global"
     if act is Act.PROMOTE and fact.status not in _IN_PLAY:

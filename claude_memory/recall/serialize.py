@@ -150,6 +150,8 @@ def fact_json(loaded: FactWithEvidence, roots: Mapping[int, str]) -> FactJson:
         shaped["receipts_omitted"] = loaded.receipts_omitted
     if loaded.rivals:
         shaped["conflicts_with"] = [_summary(rival) for rival in loaded.rivals]
+    if fact.private:
+        shaped["private"] = True
     if fact.outdated:
         shaped["outdated"] = fact.outdated
     if said.time_hint:

@@ -70,6 +70,8 @@ class Act(StrEnum):
     """Gives a fact the text, reason, weight and `when` of this claim's statement."""
     RETIRE = "retire"
     """Ends a fact that no person has vouched for. The statement's `reason` says why."""
+    PRIVATE = "private"
+    """Keeps a fact from being given to other people."""
     UNDO = "undo"
 
 

@@ -42,6 +42,8 @@ class Fact:
     """Its statements and the corrections made to it, oldest first."""
     sessions: int = 1
     """How many sessions said it. All that was said outside any session counts as one."""
+    private: bool = False
+    """The user has marked it, so it is never given to other people."""
     outdated: str = ""
     """Why it may be outdated. The sweep finds that in the repository; no claim says it."""
 

@@ -31,7 +31,8 @@ from claude_memory.recall.serialize import conflicts_among
 from claude_memory.records.claims import Trust, author_of_note
 from claude_memory.records.facts import Fact, Status
 from claude_memory.records.predicates import COMMAND_PREDICATES
-from claude_memory.records.projects import GLOBAL, View
+from claude_memory.records.projects import View
+from claude_memory.records.sharing import why_unshareable
 from claude_memory.records.text import storable
 from claude_memory.records.times import now, parse_time
 from claude_memory.service.context import Caller, Memory
@@ -148,21 +149,15 @@ def _contents(db: Db, view: View, publication: Publication) -> tuple[list[Fact],
     def belongs(fact: Fact) -> bool:
         # Commands that were only seen to run come and go, and would rewrite the file all day.
         passing = fact.statement.predicate in COMMAND_PREDICATES and fact.trust < Trust.TYPED
-        personal = _is_personal(fact) and publication.mode == "shared"
-        # An agent's notes are private, and it has its own already.
-        author = author_of_note(fact.statement) if fact.trust < Trust.TYPED else None
-        unwanted = author and (publication.mode == "shared" or author == reader)
-        return fact.last_said >= start and not (passing or personal or unwanted)
+        withheld = publication.mode == "shared" and why_unshareable(fact)
+        readers_own_note = fact.trust < Trust.TYPED and author_of_note(fact.statement) == reader
+        return fact.last_said >= start and not (passing or withheld or readers_own_note)
 
     found = list(filter(belongs, facts.visible(db, view, [Status.ACTIVE, Status.DISPUTED])))
     conflicts = conflicts_among(db, found)
     if publication.mode == "shared":
-        conflicts = [pair for pair in conflicts if not any(map(_is_personal, pair))]
+        conflicts = [pair for pair in conflicts if not any(map(why_unshareable, pair))]
     return [fact for fact in found if fact.status is Status.ACTIVE], conflicts
-
-
-def _is_personal(fact: Fact) -> bool:
-    return fact.project_id == GLOBAL or fact.statement.predicate == "preference"
 
 
 def published_snapshots(db: Db) -> Published:

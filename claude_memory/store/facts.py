@@ -39,6 +39,7 @@ class _Row(NamedTuple):
     statement: str
     claim_ids: str
     sessions: int
+    private: bool
 
 
 _FOLDED = qualified("f", _Row._fields)
@@ -106,6 +107,7 @@ def from_row(row: sqlite3.Row) -> Fact:
         slot=row["slot"],
         claim_ids=tuple(orjson.loads(row["claim_ids"])),
         sessions=row["sessions"],
+        private=bool(row["private"]),
         outdated=row["outdated"],
     )
 
@@ -272,4 +274,5 @@ def _to_row(fact: Fact, fold: Fold) -> _Row:
         statement=as_json(said),
         claim_ids=as_json(fact.claim_ids),
         sessions=fact.sessions,
+        private=fact.private,
     )

@@ -14,12 +14,14 @@ from claude_memory.contracts.corrections import (
     EDIT_FACT,
     FORGET,
     FORGET_MANY,
+    MARK_PRIVATE,
     PROMOTE,
     REDO,
     REMEMBER,
     RESOLVE,
     RESTORE_FACT,
     UNDO,
+    UNMARK_PRIVATE,
 )
 from claude_memory.contracts.distill import ESTIMATE_DISTILL
 from claude_memory.contracts.facts import EXPLAIN
@@ -72,6 +74,8 @@ OPERATIONS = frozenset(
         EDIT_FACT,
         FORGET,
         PROMOTE,
+        MARK_PRIVATE,
+        UNMARK_PRIVATE,
         RESOLVE,
         RESTORE_FACT,
         UNDO,

@@ -14,7 +14,7 @@ from claude_memory.records.claims import Act, Claim, Statement
 from claude_memory.records.ids import derive_id
 from claude_memory.records.predicates import POLICIES
 
-_DETACHABLE = (Act.FORGET, Act.APPROVE, Act.PROMOTE, Act.SETTLE, Act.RETIRE)
+_DETACHABLE = (Act.FORGET, Act.APPROVE, Act.PROMOTE, Act.SETTLE, Act.RETIRE, Act.PRIVATE)
 """An edit is not among them, since its text is all that it has."""
 
 

@@ -113,4 +113,5 @@ def _fact(belief: Belief, retention: RetentionSettings, now: Millis) -> Fact:
         slot=belief.keys.slot,
         claim_ids=tuple(claim.id for claim in belief.claims),
         sessions=len({c.session_id for c in belief.claims if c.act is Act.STATE} - {None}) or 1,
+        private=any(claim.act is Act.PRIVATE for claim in belief.claims),
     )

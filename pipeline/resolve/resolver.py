@@ -95,7 +95,7 @@ class Resolver:
             self._close(belief, Status.SUPERSEDED, at)
         elif claim.act is Act.EDIT:
             self._edit(belief, claim, keys)
-        elif belief.status in (*STANDING, Status.PROPOSED):
+        elif claim.act is not Act.PRIVATE and belief.status in (*STANDING, Status.PROPOSED):
             belief.trust = max(belief.trust, min(claim.trust, Trust.TYPED))
             if claim.act is Act.APPROVE:
                 self._activate_and_replace(belief, said, at, belief.trust)

@@ -24,12 +24,14 @@ from claude_memory.contracts.corrections import (
     FORGET,
     FORGET_MANY,
     INBOX,
+    MARK_PRIVATE,
     PROMOTE,
     REMEMBER,
     RESOLVE,
     RESTORE_FACT,
     RESTORE_MANY,
     UNDO_EDIT,
+    UNMARK_PRIVATE,
     CorrectionResult,
     CorrectionResults,
     RememberResult,
@@ -174,6 +176,20 @@ def promote(
         emit(call(DEMOTE, id=id), as_json, _outcome("It is back in its own project."))
     else:
         emit(call(PROMOTE, id=id), as_json, _outcome("It now holds in all projects."))
+
+
+@commands.command(epilog=examples("private 3f9a", "private 3f9a --undo"))
+def private(
+    id: FactId,
+    undo: Annotated[bool, typer.Option("--undo", help="Take the mark back.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Keep a fact from other people."""
+    if undo:
+        emit(call(UNMARK_PRIVATE, id=id), as_json, _outcome("It is no longer private."))
+    else:
+        hint = "It stays out of what you publish or share. Your own agents still get it."
+        emit(call(MARK_PRIVATE, id=id), as_json, _outcome(hint))
 
 
 @commands.command(epilog=examples("resolve 3f9a"))

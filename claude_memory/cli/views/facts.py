@@ -27,6 +27,7 @@ def show_fact(fact: FactJson, *, receipts: int | None = 0, indent: int = 0) -> N
     tags = [
         "" if status == "active" else styled(f"[{status}]", _STATUS_COLORS.get(status, "red")),
         styled("[global]", "magenta") if fact["scope"] == "global" else "",
+        styled("[private]", "magenta") if fact.get("private") else "",
         dim(_WEIGHT_TAGS[weight]) if (weight := fact.get("weight")) in _WEIGHT_TAGS else "",
     ]
     text = one_line(fact["text"])

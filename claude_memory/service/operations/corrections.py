@@ -12,6 +12,7 @@ from claude_memory.contracts.corrections import (
     FORGET,
     FORGET_MANY,
     INBOX,
+    MARK_PRIVATE,
     PROMOTE,
     REDO,
     REMEMBER,
@@ -21,6 +22,7 @@ from claude_memory.contracts.corrections import (
     STORE_EXTRACTION,
     UNDO,
     UNDO_EDIT,
+    UNMARK_PRIVATE,
     CorrectionRequest,
     CorrectionResult,
     CorrectionResults,
@@ -34,6 +36,7 @@ from claude_memory.corrections.apply import (
     ChangeRequest,
     correct,
     corrections_of,
+    keep_private,
     obstacle_to,
     promotions_of,
     receipts_of,
@@ -129,6 +132,25 @@ async def approve(memory: Memory, caller: Caller, *, id: str) -> CorrectionResul
     return await _correct(memory, caller, Act.APPROVE, id, "")
 
 
+@implements(MARK_PRIVATE)
+async def mark_private(memory: Memory, caller: Caller, *, id: str) -> CorrectionResult:
+    return await _correct(memory, caller, Act.PRIVATE, id, "")
+
+
+@implements(UNMARK_PRIVATE)
+async def unmark_private(memory: Memory, caller: Caller, *, id: str) -> CorrectionResult:
+    """Undo every mark on a fact. One that another machine has yet to send still counts."""
+
+    def change(work: UnitOfWork) -> CorrectionResult:
+        fact = require_fact(work.db, id)
+        if not (actions := [c.action for c in corrections_of(work.db, fact, Act.PRIVATE)]):
+            raise UserError(f"{fact.id} is not private")
+        work.add_claims([undo_claim(action, now()) for action in actions])
+        return work.read(_outcome, fact.id, None) | {"undid": actions}
+
+    return await commit(memory, change)
+
+
 @implements(EDIT_FACT)
 async def edit(
     memory: Memory,
@@ -156,6 +178,7 @@ async def edit(
         new = edit_claims(work.db, request, fact, changes.applied_to(fact.statement), policies)
         work.add_claims(new)
         edited = next((claim.id for claim in new if claim.act is Act.STATE), fact.id)
+        keep_private(work, request, fact, edited)
         return work.read(_outcome, edited, request.action)
 
     return await commit(memory, change)
@@ -166,8 +189,10 @@ async def undo_edit(memory: Memory, caller: Caller, *, id: str) -> CorrectionRes
     """Take back the last edit that a person made to a fact."""
 
     def change(work: UnitOfWork) -> CorrectionResult:
-        action, edited_id = last_edit_of(work.db, require_fact(work.db, id))
+        fact = require_fact(work.db, id)
+        action, edited_id = last_edit_of(work.db, fact)
         work.add_claims([undo_claim(action, now())])
+        keep_private(work, ChangeRequest(caller.request_id, now()), fact, edited_id)
         return work.read(_outcome, edited_id, None)
 
     return await commit(memory, change)
@@ -191,6 +216,7 @@ async def demote(memory: Memory, caller: Caller, *, id: str) -> CorrectionResult
         if was_edited:
             wanted = back.statement.worded_as(fact.statement)
             work.add_claims(edit_claims(work.db, request, back, wanted, policies))
+        keep_private(work, request, fact, back.id)
         return work.read(_outcome, back.id, None)
 
     return await commit(memory, change)
@@ -380,7 +406,9 @@ async def _correct(
 
 def _corrected(work: UnitOfWork, request: ChangeRequest, act: Act, fact: Fact) -> CorrectionResult:
     replaced = [old.id for old in facts.replaced_by(work.db, fact.id)]
-    outcome = work.read(_outcome, correct(work, request, act, fact), request.action)
+    outcome_id = correct(work, request, act, fact)
+    keep_private(work, request, fact, outcome_id)
+    outcome = work.read(_outcome, outcome_id, request.action)
     if back := [old for old in facts.by_ids(work.db, replaced) if old.status is Status.ACTIVE]:
         outcome["brought_back"] = facts_json(work.db, back, 1)
     return outcome

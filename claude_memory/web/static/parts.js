@@ -80,6 +80,7 @@ export const WEIGHTS = [
 export const marksOf = (fact) => [
   fact.status !== "active" && badge(fact.status),
   fact.status === "active" && fact.conflicts_with && badge("in conflict", "disputed"),
+  fact.private && badge("private", "quiet"),
   fact.outdated && badge("may be outdated", "disputed"),
   fact.weight !== 2 && badge(`weight ${fact.weight}`, fact.weight === 3 ? "active" : "quiet"),
 ];

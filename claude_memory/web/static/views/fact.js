@@ -81,6 +81,7 @@ function summary(fact) {
       ),
     meta(
       badge(fact.status),
+      fact.private && badge("private", "quiet"),
       projectName(fact.project),
       fact.predicate.replaceAll("_", " "),
       fact.subject !== "project" && fact.subject,
@@ -110,9 +111,15 @@ function actions(fact, edit) {
     stands &&
       fact.project &&
       correction("Promote to every project", "p", "promote", fact, "Promoted"),
+    stands && privacy(fact),
     correction("Forget", "f", "forget", fact, "Forgotten", "danger"),
   ];
 }
+
+const privacy = (fact) =>
+  fact.private
+    ? correction("Remove the private mark", null, "unmark_private", fact, "No longer private")
+    : fact.project && correction("Mark private", null, "mark_private", fact, "Marked private");
 
 const rival = (other) =>
   h(
