@@ -2,7 +2,7 @@
 
 import os
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["__version__"]
 
 # An sdist or a zip archive has no symlinks, so `pipeline` and `watchers` are found beside us.

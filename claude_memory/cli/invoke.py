@@ -6,11 +6,13 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from claude_memory import __version__
 from claude_memory.cli.output import aside
 from claude_memory.client.operations import call_service
 from claude_memory.client.wire import NoServiceError
 from claude_memory.contracts.operation import CallerFields, Operation, Result
 from claude_memory.contracts.projects import LIST_PROJECTS
+from claude_memory.contracts.service import GIVE_WAY
 from claude_memory.errors import UsageError, UserError
 from claude_memory.records.text import Json
 
@@ -72,9 +74,12 @@ def call(
             try:
                 return call_service(operation, arguments, who, report)
             except NoServiceError as error:
-                from claude_memory.store.lock import LockedError
-
                 silence = _silence() if isinstance(error.__cause__, TimeoutError) else None
+            except UserError as error:
+                _raise_unless_service_gives_way(error)
+                silence = None
+            from claude_memory.store.lock import LockedError
+
             try:
                 result = _call_alone(operation, arguments, who, report)
             except LockedError as error:
@@ -88,6 +93,21 @@ def call(
                 aside(f"Waiting: {silence or 'another claude-memory command is writing'}.")
                 is_explained = True
             time.sleep(LOCK_RETRY_SECONDS)
+
+
+def _raise_unless_service_gives_way(error: UserError) -> None:
+    """The error may only mean that the service is of another version."""
+    try:
+        service = call_service(GIVE_WAY, {"to_version": __version__})
+    except (NoServiceError, UserError):
+        raise error from None
+    if service.get("version") == __version__:
+        raise error
+    if not service["gives_way"]:
+        raise type(error)(
+            f"the service (pid {service['pid']}) is of another version, so restart it, as with "
+            f"`claude-memory service restart`. It answered: {error}"
+        )
 
 
 def _silence() -> str:

@@ -148,6 +148,11 @@ def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
+def roughly(count: int, noun: str) -> str:
+    """An estimate, to two digits."""
+    return f"about {plural(round(count, 2 - len(str(count))), noun)}"
+
+
 def size(count: float) -> str:
     for unit in ("B", "kB", "MB", "GB"):
         if count < 1000 or unit == "GB":

@@ -7,11 +7,13 @@ from contextlib import ExitStack
 
 from claude_memory.paths import data_folder
 
+COMMAND = (sys.executable, "-P", "-m", "claude_memory")
+"""-P keeps the working folder, which is the user's project, off the import path."""
+
 
 def start_service() -> int:
     """Start a service and return its process id. If two start at once, the lock leaves one."""
-    # -P keeps the working folder, which is the user's project, off the import path.
-    command = [sys.executable, "-P", "-m", "claude_memory", "serve", "--on-demand"]
+    command = [*COMMAND, "serve", "--on-demand"]
     quiet = [(os.POSIX_SPAWN_OPEN, fd, os.devnull, os.O_RDWR, 0) for fd in range(3)]
     return os.posix_spawn(sys.executable, command, os.environ, file_actions=quiet)
 

@@ -25,6 +25,7 @@ from claude_memory.contracts.service import GIVE_WAY
 from claude_memory.daemon.notifications import notify_periodically
 from claude_memory.daemon.sd_notify import extending_timeouts, report_health
 from claude_memory.daemon.socket_app import SocketApp
+from claude_memory.daemon.upgrade import become_new_release, end_when_replaced, is_replaced
 from claude_memory.errors import UserError
 from claude_memory.log import Event, describe_error, log, start_logging
 from claude_memory.paths import leave_working_folder, socket_path
@@ -55,7 +56,8 @@ def run_service(on_demand: bool = False) -> None:
     if on_demand:
         _part_from_client()
     while anyio.run(_run_once, on_demand):
-        pass
+        if is_replaced():
+            become_new_release(on_demand)
 
 
 def _part_from_client() -> None:
@@ -66,7 +68,7 @@ def _part_from_client() -> None:
 
 
 async def _run_once(on_demand: bool) -> bool:
-    """Returns whether to start again, as after a restore."""
+    """Returns whether to start again, as after a restore or an upgrade."""
     async with open_memory() as memory:
         lifetime = memory.lifetime
         lifetime.on_demand = on_demand
@@ -109,6 +111,7 @@ async def _serve(memory: Memory) -> None:
                 "the web page": partial(serve_requested_ports, memory),
                 "notifications": partial(notify_periodically, memory),
                 "sync": partial(_sync_once_set_up, memory),
+                "upgrading": partial(end_when_replaced, memory.lifetime),
                 "systemd": report_health,
             }
             for name, work in workers.items():

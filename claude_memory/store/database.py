@@ -20,7 +20,7 @@ from claude_memory.store.connection import (
     explained_errors,
     transaction,
 )
-from claude_memory.store.lock import writer_lock
+from claude_memory.store.lock import LockedError, writer_lock
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -160,7 +160,11 @@ class Database:
             if version == 0:
                 return None
             if version < len(schema.MIGRATIONS):
-                await self.become_writer()
+                try:
+                    await self.become_writer()
+                except LockedError as error:
+                    fix = "if it is a service of an earlier version, restart it"
+                    raise LockedError(f"{error}: {fix}") from None
         self._readers.append(reader := await self._open(lambda: connect_to_read(self.path)))
         return reader
 

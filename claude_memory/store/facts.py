@@ -134,12 +134,6 @@ def visible(
     )
 
 
-def latest_active(db: Db, project_id: int, limit: int) -> list[Fact]:
-    """The project's own active facts, most recently said first."""
-    condition = "project_id = ? AND status = 'active' ORDER BY last_said DESC LIMIT ?"
-    return select(db, condition, [project_id, limit])
-
-
 def count(db: Db, view: View) -> dict[Status, int]:
     rows = db.execute(
         f"SELECT status, count(*) FROM facts f WHERE {in_view(view)} GROUP BY status",

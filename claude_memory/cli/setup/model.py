@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from claude_memory.agents import AGENTS
 from claude_memory.cli.invoke import call, caller_everywhere, caller_here
-from claude_memory.cli.output import dim, heading, plural, say, say_unbroken, tilde, warn
+from claude_memory.cli.output import dim, heading, plural, roughly, say, say_unbroken, tilde, warn
 from claude_memory.cli.setup.questions import ask_yes_or_no
 from claude_memory.cli.views.distill import save_model_key, show_run
 from claude_memory.contracts.brief import BRIEF
@@ -66,7 +66,7 @@ def _recommend(settings: Settings, obstacle: str | None, *, asking: bool) -> boo
     cost = f"never more than {plural(settings.model.daily_tokens, 'token')} a day"
     if estimate["turns"]:
         so_far = f"your {plural(estimate['turns'], 'turn')} so far"
-        cost = f"about {plural(estimate['tokens'], 'token')} for {so_far}, and {cost}"
+        cost = f"{roughly(estimate['tokens'], 'token')} for {so_far}, and {cost}"
     heading("Recommended: let a model learn from your corrections")
     say("Without one, the memory keeps only the rules that you state outright.")
     say(f"A model reads your redacted turns in the background: {cost}.")

@@ -2,7 +2,7 @@
 
 import json
 
-from claude_memory.cli.output import aside, dim, plural, say, say_unbroken, tilde, warn
+from claude_memory.cli.output import aside, dim, plural, roughly, say, say_unbroken, tilde, warn
 from claude_memory.contracts.distill import (
     AnswerResult,
     DistillEstimate,
@@ -49,7 +49,7 @@ def show_estimate(result: DistillEstimate) -> None:
         say(NONE_WAITING)
         return
     work = f"{plural(result['turns'], 'turn')} of {plural(result['sessions'], 'session')}"
-    cost = f"{plural(result['requests'], 'request')} and about {plural(result['tokens'], 'token')}"
+    cost = f"{plural(result['requests'], 'request')} and {roughly(result['tokens'], 'token')}"
     say(f"Reading {work} would take {cost}.")
     cap, spent = result["daily_tokens"], result["tokens_today"]
     say(f"Today, {spent:,} of the daily {plural(cap, 'token')} have been spent.")

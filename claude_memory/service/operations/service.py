@@ -28,7 +28,7 @@ async def give_way(
     outranked = to_version is None or _numbers(to_version) > _numbers(__version__)
     if gives_way := lifetime.on_demand and outranked:
         lifetime.end()
-    return {"gives_way": gives_way, "pid": os.getpid()}
+    return {"gives_way": gives_way, "pid": os.getpid(), "version": __version__}
 
 
 def _numbers(version: str) -> list[int]:

@@ -53,14 +53,6 @@ def clauses_of(sentence: str, marks: frozenset[Cue] = frozenset()) -> list[Claus
     return _with_reasons(_marked_backwards(_marked_forwards(clauses)))
 
 
-def as_one(clauses: list[Clause]) -> Clause:
-    """The clauses of a sentence put together again, with the marks of them all."""
-    first = clauses[0]
-    said = sum((clause.whole for clause in clauses[1:]), first.whole).after("filler")
-    marks = frozenset(mark for clause in clauses for mark in clause.marks)
-    return replace(first, whole=said, said=said, marks=marks)
-
-
 def premise_of(clause: Clause) -> Clause | None:
     """The clause after "since" or "because", if it starts with "we" or "our"."""
     for words in (clause.setting, clause.reason.after()):
