@@ -20,6 +20,8 @@ class ReceiptJson(TypedDict):
     session_id: str | None
     quote: str
     by: str
+    author: NotRequired[str]
+    """The teammate who shared it. Their receipt has no quote."""
     branch: str | None
     at: str
 
@@ -39,6 +41,8 @@ class FactSummary(TypedDict):
     text: str
     status: str
     valid_from: str
+    author: NotRequired[str]
+    """The teammate who shared it, unless the person has said it too."""
 
 
 class FactJson(FactSummary):

@@ -4,11 +4,13 @@ from dataclasses import dataclass, replace
 
 from claude_memory.errors import UserError
 from claude_memory.pipeline.distill.claims import home_of, identity_of
+from claude_memory.pipeline.resolve.detached import detach
 from claude_memory.pipeline.unit_of_work import UnitOfWork
-from claude_memory.records.claims import Act, By, Claim, Origin, Scope, Statement, Trust
+from claude_memory.records.claims import MARKS, Act, By, Claim, Origin, Scope, Statement, Trust
 from claude_memory.records.facts import Fact, Status
 from claude_memory.records.ids import derive_id
 from claude_memory.records.projects import GLOBAL
+from claude_memory.records.sharing import sharing_mark
 from claude_memory.records.times import Millis
 from claude_memory.store import claims, facts
 from claude_memory.store.connection import Db
@@ -66,18 +68,27 @@ def correct(work: UnitOfWork, request: ChangeRequest, act: Act, fact: Fact) -> s
     return max(stated, key=lambda claim: claim.said_at).id if stated else fact.id
 
 
-def keep_private(work: UnitOfWork, request: ChangeRequest, old: Fact, new_id: str) -> None:
-    """Mark the fact that a correction has put in the place of a private one.
+def keep_marks(work: UnitOfWork, request: ChangeRequest, old: Fact, new_id: str) -> None:
+    """Give the marks of a fact to the one that a correction has put in its place.
 
-    The mark has an action of its own, so that taking it back leaves the correction.
+    Each has an action of its own, so that taking it back leaves the correction.
     """
-    if old.private and (new := work.read(facts.find, new_id)) and not new.private:
-        marking = ChangeRequest(derive_id(request.action, Act.PRIVATE), request.at)
-        work.add_claims(correction_claim(work.db, marking, Act.PRIVATE, new))
+    marks = _marks_of(work.db, old)
+    if marks and (new := work.read(facts.find, new_id)):
+        for mark in marks - _marks_of(work.db, new):
+            marking = ChangeRequest(derive_id(request.action, mark), request.at)
+            work.add_claims(correction_claim(work.db, marking, mark, new))
+
+
+def _marks_of(db: Db, fact: Fact) -> set[Act]:
+    sharing = sharing_mark(claims.by_ids(db, fact.claim_ids))
+    return set(filter(None, (Act.PRIVATE if fact.private else None, sharing)))
 
 
 def obstacle_to(db: Db, act: Act, fact: Fact) -> str | None:
     """Why this correction cannot be made to the fact, as the end of a sentence."""
+    if (author := fact.statement.author) and act in (Act.EDIT, Act.PROMOTE, *MARKS):
+        return f"was shared by {author}: to make it your own, `remember` it"
     if act is Act.FORGET and fact.status is Status.FORGOTTEN:
         return "is already forgotten"
     if act is Act.PRIVATE and fact.private:
@@ -118,6 +129,8 @@ def correction_claim(db: Db, request: ChangeRequest, act: Act, fact: Fact) -> li
         message_id=latest.message_id,
         session_id=latest.session_id,
     )
+    if latest.statement.author:  # It must not keep the words that the teammate may take back.
+        return [detach(correction) or correction]
     if act is not Act.PROMOTE or request.waiting:
         return [correction]
     copied = [*corrections_of(db, fact, Act.EDIT), *receipts]
@@ -129,9 +142,11 @@ def undo_claim(action: str, at: Millis) -> Claim:
 
 
 def receipts_of(db: Db, fact: Fact) -> list[Claim]:
-    """The claims that stated a fact, oldest first."""
-    own = (c for c in claims.by_ids(db, fact.claim_ids) if c.project_id == fact.project_id)
-    return sorted((c for c in own if c.act is Act.STATE), key=lambda c: (c.said_at, c.id))
+    """The claims that stated a fact, oldest first. Teammates' count only in a teammate's fact."""
+    stated = corrections_of(db, fact, Act.STATE)
+    is_teammates = bool(fact.statement.author)
+    counted = (c for c in stated if bool(c.statement.author) == is_teammates)
+    return sorted(counted, key=lambda c: (c.said_at, c.id))
 
 
 def corrections_of(db: Db, fact: Fact, act: Act) -> list[Claim]:

@@ -7,6 +7,7 @@ from typing import Self
 from claude_memory.corrections.apply import (
     ChangeRequest,
     correction_claim,
+    obstacle_to,
     promotions_of,
     receipts_of,
     statement_claim,
@@ -88,6 +89,8 @@ def edit_claims(
     The fact keeps its id, receipts, slot and conflict. But a text that says the opposite, or names
     another tool or command, is another fact: the old receipts would not support it.
     """
+    if obstacle := obstacle_to(db, Act.EDIT, fact):
+        raise UserError(f"{fact.id} {obstacle}")
     latest = max(claim.said_at for claim in claims.by_ids(db, fact.claim_ids))
     request = replace(request, at=max(request.at, latest + 1))
     read = read_as_stated(wanted.text) if wanted.text != fact.statement.text else []

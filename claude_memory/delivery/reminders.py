@@ -14,7 +14,7 @@ from claude_memory.pipeline.llm.signals import looks_like_correction
 from claude_memory.recall import fact_search, fixes, tool_history
 from claude_memory.recall.brief.coverage import keywords_of
 from claude_memory.recall.search.query import parse
-from claude_memory.records.facts import Fact, Status, with_caveat
+from claude_memory.records.facts import Fact, Status, with_author, with_caveat
 from claude_memory.records.ids import SHORT_ID
 from claude_memory.records.messages import Message
 from claude_memory.records.text import one_line
@@ -144,7 +144,8 @@ def _history(talk: Conversation, path: str) -> Iterator[str]:
 
 
 def _text(fact: Fact) -> str:
-    return with_caveat(one_line(fact.statement.text, LINE_CHARS), fact.outdated)
+    said = fact.statement
+    return with_caveat(with_author(one_line(said.text, LINE_CHARS), said.author), fact.outdated)
 
 
 def _origin(message: Message) -> str:

@@ -12,7 +12,7 @@ from claude_memory.recall.recap import Recap
 from claude_memory.recall.results import best_messages
 from claude_memory.recall.search.query import Query
 from claude_memory.recall.search.snippets import excerpt
-from claude_memory.records.facts import Fact, with_caveat
+from claude_memory.records.facts import Fact, with_author, with_caveat
 from claude_memory.records.messages import Message, Role
 from claude_memory.records.text import count_tokens, one_line
 from claude_memory.records.times import to_iso
@@ -97,7 +97,7 @@ def _of_fact(fact: Fact) -> EvidenceJson:
         id=fact.id,
         kind=f"{fact.status.value} fact",
         at=to_iso(fact.valid_from),
-        text=with_caveat(one_line(text, HIT_CHARS), fact.outdated),
+        text=with_caveat(with_author(one_line(text, HIT_CHARS), said.author), fact.outdated),
     )
 
 

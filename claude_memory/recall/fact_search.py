@@ -49,7 +49,10 @@ _IN_ANY_FACT = {"use", "uses", "used", "using", "project", "repo", "know", "reme
 
 
 def answering(db: Db, view: View, query: Query) -> list[str]:
-    """The ids of the active and disputed facts that match the query, best first."""
+    """The ids of the active and disputed facts that match the query, best first.
+
+    The person's own come before their teammates'.
+    """
     wordings = fact_queries.fact_texts(db, view)
     texts = list(map(_searchable, wordings))
     plain = list(map(aligned, texts))
@@ -68,7 +71,8 @@ def answering(db: Db, view: View, query: Query) -> list[str]:
     close = [
         index for index, score in scores.items() if score >= min_score and covered[index] >= needed
     ]
-    return [wordings[index].id for index in sorted(close, key=lambda p: (-scores[p], p))]
+    close.sort(key=lambda index: (bool(wordings[index].author), -scores[index], index))
+    return [wordings[index].id for index in close]
 
 
 def load(db: Db, view: View, ids: Sequence[str]) -> list[Fact]:

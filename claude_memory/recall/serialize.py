@@ -58,7 +58,7 @@ def when_json(when: When) -> WhenJson:
 
 
 def receipt_json(claim: Claim) -> ReceiptJson:
-    return {
+    shaped: ReceiptJson = {
         "message_id": claim.message_id,
         "session_id": claim.session_id,
         "quote": claim.statement.quote,
@@ -66,6 +66,8 @@ def receipt_json(claim: Claim) -> ReceiptJson:
         "branch": claim.branch,
         "at": to_iso(claim.said_at),
     }
+    author = claim.statement.author
+    return {**shaped, "quote": "", "author": author} if author else shaped
 
 
 def facts_json(db: Db, found: Sequence[Fact], receipts: int | None = None) -> list[FactJson]:
@@ -117,12 +119,13 @@ def conflicts_json(db: Db, pairs: Sequence[tuple[Fact, Fact]]) -> list[ConflictJ
 
 
 def _summary(fact: Fact) -> FactSummary:
-    return {
+    shaped: FactSummary = {
         "id": fact.id,
         "text": fact.statement.text,
         "status": fact.status.value,
         "valid_from": to_iso(fact.valid_from),
     }
+    return {**shaped, "author": author} if (author := fact.statement.author) else shaped
 
 
 def fact_json(loaded: FactWithEvidence, roots: Mapping[int, str]) -> FactJson:
@@ -150,6 +153,8 @@ def fact_json(loaded: FactWithEvidence, roots: Mapping[int, str]) -> FactJson:
         shaped["receipts_omitted"] = loaded.receipts_omitted
     if loaded.rivals:
         shaped["conflicts_with"] = [_summary(rival) for rival in loaded.rivals]
+    if said.author:
+        shaped["author"] = said.author
     if fact.private:
         shaped["private"] = True
     if fact.outdated:

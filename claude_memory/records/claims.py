@@ -34,6 +34,7 @@ class By(StrEnum):
     AGENT = "agent"
     OBSERVED = "observed"
     IMPORT = "import"
+    TEAM = "team"
 
 
 class Trust(IntEnum):
@@ -56,6 +57,8 @@ class Origin(StrEnum):
     IMPORT = "import"
     NOTE = "note"
     """A note that an agent wrote for itself. Its quote starts with `note_prefix`."""
+    TEAM = "team"
+    """A copy of what a teammate shares. It is removed when they take that back."""
 
 
 class Act(StrEnum):
@@ -72,7 +75,14 @@ class Act(StrEnum):
     """Ends a fact that no person has vouched for. The statement's `reason` says why."""
     PRIVATE = "private"
     """Keeps a fact from being given to other people."""
+    SHARE = "share"
+    UNSHARE = "unshare"
+    """Keeps a fact from the team, also under a project's rule, until a later `SHARE`."""
     UNDO = "undo"
+
+
+MARKS = (Act.PRIVATE, Act.SHARE, Act.UNSHARE)
+"""The corrections that say who is given a fact, and leave its status alone."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -122,6 +132,8 @@ class Statement:
     reason: str = ""
     """Why it holds, where that was given apart from `text`."""
     when: When = When()
+    author: str = ""
+    """The teammate whose words these are. A claim with one is neither exported nor synced."""
 
     def worded_as(self, other: "Statement") -> "Statement":
         """This statement with the parts that an edit sets taken from `other`."""

@@ -48,6 +48,11 @@ class Fact:
     """Why it may be outdated. The sweep finds that in the repository; no claim says it."""
 
 
+def with_author(text: str, author: str) -> str:
+    """A fact's text, after the name of the teammate who shared it, if one did."""
+    return f"From teammate {author}: {text}" if author else text
+
+
 def with_caveat(text: str, outdated: str) -> str:
     """A fact's text as an agent is told it."""
     return f"{text} (may be outdated: {outdated})" if outdated else text

@@ -1,8 +1,9 @@
 """Decides which facts may be given to other people, in a shared snapshot or through a team."""
 
 import re
+from collections.abc import Iterable
 
-from claude_memory.records.claims import Trust, author_of_note
+from claude_memory.records.claims import Act, Claim, Trust, author_of_note
 from claude_memory.records.facts import Fact
 from claude_memory.records.projects import GLOBAL
 
@@ -24,12 +25,20 @@ _ABOUT_THE_SPEAKER = re.compile(
 )
 
 
+def sharing_mark(claims: Iterable[Claim]) -> Act | None:
+    """The latest `SHARE` or `UNSHARE` among a fact's claims."""
+    marks = sorted((c.said_at, c.act) for c in claims if c.act in (Act.SHARE, Act.UNSHARE))
+    return marks[-1][1] if marks else None
+
+
 def why_unshareable(fact: Fact) -> str | None:
     """Why the fact must not be given to other people, as the end of a sentence. None if it may be.
 
     A preference is known by its words too, since a model may file "I prefer tabs" as a convention.
     """
     said = fact.statement
+    if said.author:
+        return f"was shared by {said.author}"
     if fact.private:
         return "is marked private"
     if fact.project_id == GLOBAL:

@@ -153,8 +153,10 @@ def _contents(db: Db, view: View, publication: Publication) -> tuple[list[Fact],
         readers_own_note = fact.trust < Trust.TYPED and author_of_note(fact.statement) == reader
         return fact.last_said >= start and not (passing or withheld or readers_own_note)
 
-    found = list(filter(belongs, facts.visible(db, view, [Status.ACTIVE, Status.DISPUTED])))
-    conflicts = conflicts_among(db, found)
+    # A teammate's words stay out of the files that an agent takes for its instructions.
+    standing = facts.visible(db, view, [Status.ACTIVE, Status.DISPUTED])
+    found = [fact for fact in standing if belongs(fact) and not fact.statement.author]
+    conflicts = [p for p in conflicts_among(db, found) if not any(f.statement.author for f in p)]
     if publication.mode == "shared":
         conflicts = [pair for pair in conflicts if not any(map(why_unshareable, pair))]
     return [fact for fact in found if fact.status is Status.ACTIVE], conflicts

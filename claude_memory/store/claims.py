@@ -26,6 +26,8 @@ COLUMNS = """c.id, c.project_id, c.action, c.act, c.by, c.trust, c.origin, c.sai
     c.message_id, c.session_id, c.branch, c.waiting, c.target, c.statement"""
 """What `from_row` reads, of claims `c`."""
 NOT_UNDONE = "c.action NOT IN (SELECT action FROM claims WHERE act = 'undo')"
+IS_OWN = "coalesce(json_extract({}statement, '$.author'), '') = ''"
+"""Whether a claim or a fact is in no teammate's words. It takes the table's prefix."""
 _NOT_REWOUND = f"""NOT (c.session_id IN (SELECT session_id FROM rewinds) AND EXISTS (
     SELECT 1 FROM messages m JOIN sessions s ON s.key = m.session
     WHERE m.id = c.message_id AND {REWOUND}))"""

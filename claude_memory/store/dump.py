@@ -83,7 +83,7 @@ def all_rewinds(db: Db, project_id: int | None) -> Iterator[Rewind]:
 def all_claims(db: Db, project_id: int | None) -> Iterator[Claim]:
     rows = db.execute(
         f"""SELECT {claims.COLUMNS} FROM claims c LEFT JOIN projects p ON p.id = project_id
-            WHERE {_WANTED} ORDER BY c.id, c.action, {_PLACE}""",
+            WHERE {_WANTED} AND {claims.IS_OWN.format("c.")} ORDER BY c.id, c.action, {_PLACE}""",
         [project_id],
     )
     return map(claims.from_row, rows)

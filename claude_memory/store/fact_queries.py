@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 from claude_memory.records.facts import Fact, Status
 from claude_memory.records.projects import GLOBAL, View
 from claude_memory.records.times import Millis
-from claude_memory.store import facts
+from claude_memory.store import claims, facts
 from claude_memory.store.connection import Db, as_json
 
 Topic = Literal["rules", "lessons", "setup", "commands"]
@@ -18,6 +18,9 @@ _TOPIC = """CASE WHEN family = 'commands' THEN 'commands'
     WHEN predicate IN ('convention', 'decision', 'constraint', 'preference') THEN 'rules'
     ELSE 'setup' END"""
 _WEIGHT = "coalesce(json_extract(statement, '$.weight'), 2)"
+_AUTHOR = "coalesce(json_extract(statement, '$.author'), '')"
+_BY_RANK = f"""{claims.IS_OWN.format("")} DESC,
+    {_WEIGHT} DESC, sessions DESC, trust DESC, last_said DESC"""
 _HAS_WHEN = """json_array_length(statement, '$.when.errors')
     + json_array_length(statement, '$.when.paths')
     + json_array_length(statement, '$.when.commands') > 0"""
@@ -40,11 +43,12 @@ class BriefFact(NamedTuple):
     weight: int
     sessions: int
     outdated: str
+    author: str
 
     @property
     def rank(self) -> tuple[int, ...]:
-        """Sorts the foremost fact first: by weight, sessions, trust and then recency."""
-        return (-self.weight, -self.sessions, -self.trust, -self.last_said)
+        """Sorts the foremost fact first: the person's own, then by weight, sessions, trust, age."""
+        return (bool(self.author), -self.weight, -self.sessions, -self.trust, -self.last_said)
 
 
 class FactText(NamedTuple):
@@ -56,17 +60,18 @@ class FactText(NamedTuple):
     object: str
     text: str
     replaces: str
+    author: str
 
 
 def brief_facts(db: Db, view: View, topic: Topic, limit: int) -> list[BriefFact]:
     """The project's and the global facts, in the order of their rank."""
     query = f"""SELECT id, project_id, subject, object,
                        json_extract(statement, '$.polarity') = 'negative',
-                       text, trust, valid_from, last_said, {_WEIGHT}, sessions, outdated
+                       text, trust, valid_from, last_said, {_WEIGHT}, sessions, outdated, {_AUTHOR}
                 FROM facts f INDEXED BY facts_for_brief
                 WHERE project_id = :owner AND status = 'active' AND {_TOPIC} = :topic
                 AND {facts.in_view(view)}
-                ORDER BY {_WEIGHT} DESC, sessions DESC, trust DESC, last_said DESC LIMIT :limit"""
+                ORDER BY {_BY_RANK} LIMIT :limit"""
     values = {"project": view.project_id, "topic": topic, "limit": limit}
     found = [
         BriefFact._make(row)
@@ -81,7 +86,7 @@ def active_with_when(db: Db, view: View) -> list[Fact]:
     rows = db.execute(
         f"""SELECT {facts.COLUMNS} FROM facts f INDEXED BY facts_with_when
             WHERE status = 'active' AND {_HAS_WHEN} AND {facts.in_view(view)}
-            ORDER BY {_WEIGHT} DESC, sessions DESC, trust DESC, last_said DESC""",
+            ORDER BY {_BY_RANK}""",
         {"project": view.project_id},
     )
     return list(map(facts.from_row, rows))
@@ -128,7 +133,7 @@ def withdrawn(db: Db, view: View, since: Millis, limit: int) -> list[str]:
 def fact_texts(db: Db, view: View) -> list[FactText]:
     """The words of every active or disputed fact, the most recently said first."""
     rows = db.execute(
-        f"""SELECT {", ".join(FactText._fields)} FROM facts f
+        f"""SELECT id, subject, predicate, object, text, replaces, {_AUTHOR} FROM facts f
             WHERE {facts.in_view(view)} AND status IN ('active', 'disputed')
             ORDER BY last_said DESC""",
         {"project": view.project_id},

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from claude_memory.records.tombstones import Tombstone, TombstoneKind
-from claude_memory.store import dump, messages, moves, pauses, projects, tombstones
+from claude_memory.store import claims, dump, messages, moves, pauses, projects, tombstones
 from claude_memory.store.connection import Db
 from claude_memory.store.moves import Move
 
@@ -109,6 +109,7 @@ CLAIM = RecordKind(
     table="claims",
     key=("id", "action"),
     content=("said_at",),
+    present_if=claims.IS_OWN.format("new."),
     read_all=dump.all_claims,
     on_move=moves.move_claims,
     # No `on_purge`: `corrections.purge` removes claims through the unit of work, which refolds.

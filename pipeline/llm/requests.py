@@ -110,12 +110,14 @@ def memory_before(
     """The project's and the global facts, as a model that is to read these turns should see them.
 
     What the rules made of these and of later unread turns is left out, since a reading replaces it.
+    So are teammates' facts, which the model would repeat as the person's.
     """
     start = min((turn.at for turn in turns), default=now)
     replaceable = llm_queue.claims_to_replace(db, (turn.id for turn in turns), start)
     memory = []
     for home in (project_id, GLOBAL):
-        held = [c for c in claims.of_fold(db, Fold(home, "statements")) if c.id not in replaceable]
+        stored = claims.of_fold(db, Fold(home, "statements"))
+        held = [c for c in stored if c.id not in replaceable and not c.statement.author]
         by_id = {claim.id: claim for claim in held}
         for fact in resolve(held, settings.predicates, settings.retention, now):
             own = [by_id[id] for id in fact.claim_ids]

@@ -10,11 +10,11 @@ from dataclasses import replace
 from typing import cast
 
 from claude_memory.pipeline.resolve.match_keys import match_keys_of
-from claude_memory.records.claims import Act, Claim, Statement
+from claude_memory.records.claims import MARKS, Act, Claim, Statement
 from claude_memory.records.ids import derive_id
 from claude_memory.records.predicates import POLICIES
 
-_DETACHABLE = (Act.FORGET, Act.APPROVE, Act.PROMOTE, Act.SETTLE, Act.RETIRE, Act.PRIVATE)
+_DETACHABLE = (Act.FORGET, Act.APPROVE, Act.PROMOTE, Act.SETTLE, Act.RETIRE, *MARKS)
 """An edit is not among them, since its text is all that it has."""
 
 

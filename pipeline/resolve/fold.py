@@ -82,8 +82,11 @@ def _in_order(claims: list[Claim]) -> list[Claim]:
 def _expiry(retention: RetentionSettings, belief: Belief) -> Millis | None:
     """When a proposal or an agent's disputed fact expires, or None if the belief does not.
 
-    A user's own contradiction never expires, or the older statement would win unnoticed.
+    A user's own contradiction never expires, or the older statement would win unnoticed. Nor does
+    a teammate's fact, which lasts while it is shared.
     """
+    if belief.statement.author:
+        return None
     if belief.status is Status.PROPOSED:
         days = retention.proposed_days
     elif belief.status is Status.DISPUTED and belief.trust < Trust.TYPED:

@@ -12,7 +12,7 @@ from claude_memory.pipeline.resolve.beliefs import (
     opposed,
 )
 from claude_memory.pipeline.resolve.match_keys import MatchKeys, match_keys_of
-from claude_memory.records.claims import Act, By, Claim, Origin, Statement, Trust
+from claude_memory.records.claims import MARKS, Act, By, Claim, Origin, Statement, Trust
 from claude_memory.records.facts import Status
 from claude_memory.records.predicates import PredicatePolicy
 from claude_memory.records.times import Millis
@@ -25,7 +25,8 @@ class Resolver:
 
     At most one of two contradicting beliefs is active. A claim never displaces a belief with higher
     trust, and displaces one with equal trust only if it states a change. No belief is removed from
-    `beliefs`, so retired ones remain as history.
+    `beliefs`, so retired ones remain as history. A teammate's belief that is displaced stays in
+    conflict with its rival, until the user settles that.
     """
 
     def __init__(
@@ -73,9 +74,9 @@ class Resolver:
             if belief.status is Status.PROPOSED:
                 belief.trust = claim.trust
                 self._reword(belief, said, keys)
-            elif keys.version and not belief.keys.version:
+            elif _is_better_worded(belief, said, keys):
                 self._reword(belief, said, keys)
-            if not claim.target and _may_correct(claim, belief):
+            if not (claim.target or said.author) and _may_correct(claim, belief):
                 belief.statement = _enriched(belief.statement, said)
             belief.trust = max(belief.trust, claim.trust)
             self._activate_and_replace(belief, said, claim.said_at, claim.trust)
@@ -95,13 +96,13 @@ class Resolver:
             self._close(belief, Status.SUPERSEDED, at)
         elif claim.act is Act.EDIT:
             self._edit(belief, claim, keys)
-        elif claim.act is not Act.PRIVATE and belief.status in (*STANDING, Status.PROPOSED):
+        elif claim.act not in MARKS and belief.status in (*STANDING, Status.PROPOSED):
             belief.trust = max(belief.trust, min(claim.trust, Trust.TYPED))
             if claim.act is Act.APPROVE:
                 self._activate_and_replace(belief, said, at, belief.trust)
             else:
                 trust = Trust.COMMAND if claim.trust >= Trust.TYPED else claim.trust
-                self._activate(belief, at, trust, supersedes=True)
+                self._activate(belief, at, trust, supersedes=True, settles=True)
 
     def _edit(self, belief: Belief, claim: Claim, keys: MatchKeys) -> None:
         """Reword a belief. A person's edit also vouches for it, and may correct the name in it."""
@@ -157,7 +158,13 @@ class Resolver:
             self._activate(belief, at, trust, supersedes=False)
 
     def _activate(
-        self, belief: Belief, at: Millis, trust: Trust, supersedes: bool, old: Iterable[Belief] = ()
+        self,
+        belief: Belief,
+        at: Millis,
+        trust: Trust,
+        supersedes: bool,
+        old: Iterable[Belief] = (),
+        settles: bool = False,
     ) -> None:
         """Make a belief active, unless it contradicts one that it is too weak to displace."""
         rivals = self._current.contradicting(belief, loosely=supersedes)
@@ -167,7 +174,8 @@ class Resolver:
             rivals += belief.challengers
 
         def yields(rival: Belief) -> bool:
-            return trust > rival.trust or (supersedes and trust == rival.trust)
+            wins_a_tie = supersedes or bool(rival.statement.author and not belief.statement.author)
+            return trust > rival.trust or (wins_a_tie and trust == rival.trust)
 
         blocker = next((r for r in rivals if r.status is Status.ACTIVE and not yields(r)), None)
         if blocker and belief.status is not Status.ACTIVE:
@@ -176,7 +184,13 @@ class Resolver:
         self._dispute(belief, None)
         freed: list[Belief] = []
         for rival in rivals:
-            if rival.status in STANDING and yields(rival):
+            if rival.status not in STANDING or not yields(rival):
+                continue
+            if rival.statement.author and not settles:
+                self._current.release_exclusive(rival)
+                self._dispute(rival, belief)
+                freed += self._free_challengers(rival)
+            else:
                 freed += self._retire(rival, Status.SUPERSEDED, at, belief)
         belief.status = Status.ACTIVE
         belief.active_from = belief.active_from or at
@@ -201,6 +215,9 @@ class Resolver:
         if belief.valid_to is None:
             belief.valid_to, belief.successor = at, successor
         belief.status = status
+        return self._free_challengers(belief)
+
+    def _free_challengers(self, belief: Belief) -> list[Belief]:
         freed = list(belief.challengers)
         for challenger in freed:
             self._dispute(challenger, None)
@@ -213,7 +230,7 @@ class Resolver:
                 continue
             if (expiry := self._expiry(belief)) is not None and expiry <= at:
                 self._retire(belief, Status.EXPIRED, expiry, None)
-            elif successor and successor is not belief and _clash(belief.keys, successor.keys):
+            elif successor and _is_ended_by(belief, successor):
                 self._retire(belief, Status.SUPERSEDED, at, successor)
             else:
                 self._activate(belief, at, belief.trust, supersedes=False)
@@ -277,6 +294,13 @@ def _may_correct(claim: Claim, belief: Belief) -> bool:
     return claim.trust >= min(belief.trust, Trust.TYPED)
 
 
+def _is_better_worded(belief: Belief, said: Statement, keys: MatchKeys) -> bool:
+    """The person's own words come before a teammate's, and then words that name a version."""
+    if said.author or belief.statement.author:
+        return not said.author
+    return bool(keys.version and not belief.keys.version)
+
+
 def _enriched(held: Statement, restated: Statement) -> Statement:
     """The statement with the reason, `when` and greater weight that a restatement brings."""
     if (held.reason, held.when, held.weight) == (restated.reason, restated.when, restated.weight):
@@ -294,7 +318,11 @@ def _restated_by_user(claim: Claim) -> bool:
     return claim.by is not By.IMPORT and claim.trust >= Trust.TYPED and not claim.statement.proposed
 
 
-def _clash(one: MatchKeys, other: MatchKeys) -> bool:
+def _is_ended_by(disputed: Belief, successor: Belief) -> bool:
+    """Whether a disputed belief contradicts its rival's successor too, and so is over."""
+    if disputed is successor or disputed.statement.author:
+        return False
+    one, other = disputed.keys, successor.keys
     same_exclusive_key = one.exclusive_key is not None and one.exclusive_key == other.exclusive_key
     return same_exclusive_key or (one.key == other.key and opposed(one, other))
 

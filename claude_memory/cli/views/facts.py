@@ -27,6 +27,7 @@ def show_fact(fact: FactJson, *, receipts: int | None = 0, indent: int = 0) -> N
     tags = [
         "" if status == "active" else styled(f"[{status}]", _STATUS_COLORS.get(status, "red")),
         styled("[global]", "magenta") if fact["scope"] == "global" else "",
+        styled(f"[from {author}]", "cyan") if (author := fact.get("author")) else "",
         styled("[private]", "magenta") if fact.get("private") else "",
         dim(_WEIGHT_TAGS[weight]) if (weight := fact.get("weight")) in _WEIGHT_TAGS else "",
     ]
@@ -47,6 +48,9 @@ def show_fact(fact: FactJson, *, receipts: int | None = 0, indent: int = 0) -> N
 
 
 def show_receipt(receipt: ReceiptJson, *, indent: int = 0) -> None:
+    if author := receipt.get("author"):
+        say(dim(f"shared by {author} ({day(receipt['at'])})"), indent=indent)
+        return
     details = [
         _SPEAKERS[receipt["by"]],
         day(receipt["at"]),
@@ -59,9 +63,12 @@ def show_receipt(receipt: ReceiptJson, *, indent: int = 0) -> None:
 
 def show_conflict(conflict: ConflictJson) -> None:
     say(styled("Conflict", "yellow"), dim(f"in {tilde(conflict['project'])}"))
+    is_named = any("author" in fact for fact in conflict["facts"])
     for fact in conflict["facts"]:
-        say(*mention(fact), dim(f"[{fact['status']}]"), indent=2, hang=BELOW_ID)
+        own = "[yours] " if is_named and "author" not in fact else ""
+        say(*mention(fact), dim(f"{own}[{fact['status']}]"), indent=2, hang=BELOW_ID)
 
 
 def mention(fact: FactSummary) -> tuple[str, str, str]:
-    return short_id(fact["id"]), one_line(fact["text"]), dim(day(fact["valid_from"]))
+    author = f"[from {fact['author']}] " if "author" in fact else ""
+    return short_id(fact["id"]), one_line(fact["text"]), dim(author + day(fact["valid_from"]))

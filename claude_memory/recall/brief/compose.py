@@ -11,7 +11,7 @@ from claude_memory.recall.brief.last_sessions import last_sessions
 from claude_memory.recall.brief.layout import OLD_MARK, Line, Section, fill
 from claude_memory.recall.serialize import conflicts_among
 from claude_memory.records.claims import WHOLE_PROJECT
-from claude_memory.records.facts import Fact, Status, with_caveat
+from claude_memory.records.facts import Fact, Status, with_author, with_caveat
 from claude_memory.records.ids import SHORT_ID
 from claude_memory.records.projects import GLOBAL, View
 from claude_memory.records.text import CHARS_PER_TOKEN, count_tokens, one_line
@@ -124,7 +124,7 @@ def _sections(
     def lines(topic: Topic) -> Iterator[Line]:
         limit = max_lines + coverage.sentences + len(request.own_notes)
         ranked = fact_queries.brief_facts(db, view, topic, limit)
-        for fact in sorted(ranked, key=lambda fact: not _INTRODUCTION.match(fact.text)):
+        for fact in sorted(ranked, key=lambda f: bool(f.author) or not _INTRODUCTION.match(f.text)):
             if fact.id in request.own_notes or _is_covered(fact, topic, coverage):
                 already_said.add(fact.id)
             elif fact.id not in in_conflict:
@@ -164,7 +164,8 @@ def _fact_line(db: Db, fact: BriefFact, request: BriefRequest) -> Line:
             remarks.append(
                 f"changed on branch {branch}; before: {one_line(before, FACT_CHARS // 2)}"
             )
-    text = one_line(fact.text, FACT_CHARS) + (f" ({'; '.join(remarks)})" if remarks else "")
+    text = with_author(one_line(fact.text, FACT_CHARS), fact.author)
+    text += f" ({'; '.join(remarks)})" if remarks else ""
     old_since = fact.last_said if request.now - fact.last_said > OLD else None
     return Line(escaped(with_caveat(text, fact.outdated)), (fact.id,), fact, old_since)
 
@@ -177,9 +178,12 @@ def _conflicts(
         if all(coverage.says(fact.statement.text) for fact in pair):
             already_said.update(fact.id for fact in pair)
         else:
-            yield Line(escaped(" or ".join(map(_side, pair))), tuple(fact.id for fact in pair))
+            is_named = any(fact.statement.author for fact in pair)
+            sides = (_side(fact, is_named) for fact in pair)
+            yield Line(escaped(" or ".join(sides)), tuple(fact.id for fact in pair))
 
 
-def _side(fact: Fact) -> str:
-    text = one_line(fact.statement.text, FACT_CHARS // 2)
-    return f"“{text}” ({to_iso(fact.valid_from)[:10]}, {fact.id[:SHORT_ID]})"
+def _side(fact: Fact, is_named: bool) -> str:
+    text, author = one_line(fact.statement.text, FACT_CHARS // 2), fact.statement.author
+    name = f"teammate {author}, " if author else "the user, " * is_named
+    return f"“{text}” ({name}{to_iso(fact.valid_from)[:10]}, {fact.id[:SHORT_ID]})"

@@ -36,7 +36,7 @@ from claude_memory.corrections.apply import (
     ChangeRequest,
     correct,
     corrections_of,
-    keep_private,
+    keep_marks,
     obstacle_to,
     promotions_of,
     receipts_of,
@@ -178,7 +178,7 @@ async def edit(
         new = edit_claims(work.db, request, fact, changes.applied_to(fact.statement), policies)
         work.add_claims(new)
         edited = next((claim.id for claim in new if claim.act is Act.STATE), fact.id)
-        keep_private(work, request, fact, edited)
+        keep_marks(work, request, fact, edited)
         return work.read(_outcome, edited, request.action)
 
     return await commit(memory, change)
@@ -192,7 +192,7 @@ async def undo_edit(memory: Memory, caller: Caller, *, id: str) -> CorrectionRes
         fact = require_fact(work.db, id)
         action, edited_id = last_edit_of(work.db, fact)
         work.add_claims([undo_claim(action, now())])
-        keep_private(work, ChangeRequest(caller.request_id, now()), fact, edited_id)
+        keep_marks(work, ChangeRequest(caller.request_id, now()), fact, edited_id)
         return work.read(_outcome, edited_id, None)
 
     return await commit(memory, change)
@@ -216,7 +216,7 @@ async def demote(memory: Memory, caller: Caller, *, id: str) -> CorrectionResult
         if was_edited:
             wanted = back.statement.worded_as(fact.statement)
             work.add_claims(edit_claims(work.db, request, back, wanted, policies))
-        keep_private(work, request, fact, back.id)
+        keep_marks(work, request, fact, back.id)
         return work.read(_outcome, back.id, None)
 
     return await commit(memory, change)
@@ -407,7 +407,7 @@ async def _correct(
 def _corrected(work: UnitOfWork, request: ChangeRequest, act: Act, fact: Fact) -> CorrectionResult:
     replaced = [old.id for old in facts.replaced_by(work.db, fact.id)]
     outcome_id = correct(work, request, act, fact)
-    keep_private(work, request, fact, outcome_id)
+    keep_marks(work, request, fact, outcome_id)
     outcome = work.read(_outcome, outcome_id, request.action)
     if back := [old for old in facts.by_ids(work.db, replaced) if old.status is Status.ACTIVE]:
         outcome["brought_back"] = facts_json(work.db, back, 1)
