@@ -47,11 +47,12 @@ COLUMNS = f"{_FOLDED}, f.outdated"
 """What `from_row` reads, of facts `f`."""
 
 # The one statement of the rule that a project's fact hides a global one: it does so if it fills
-# the same slot, or says that it replaces the global fact's object.
+# the same slot, or says that it replaces the global fact's object. A teammate's hides none.
 _IN_VIEW = """f.project_id IN (0, :project) AND NOT (
     f.project_id = 0 AND :project != 0 AND f.status IN ('active', 'disputed') AND (
     EXISTS (SELECT 1 FROM {by_slot}
-            WHERE own.slot = f.slot AND own.project_id = :project AND own.status = 'active')
+            WHERE own.slot = f.slot AND own.project_id = :project AND own.status = 'active'
+            AND coalesce(json_extract(own.statement, '$.author'), '') = '')
     OR EXISTS (SELECT 1 FROM {that_replace}
                WHERE own.project_id = :project AND own.status = 'active' AND own.replaces != ''
                AND json_extract(f.statement, '$.polarity') = 'positive'

@@ -1,5 +1,6 @@
 """Fits the brief's candidate lines into a token budget."""
 
+import math
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -72,7 +73,7 @@ def _is_minor(line: Line) -> bool:
 
 
 def _priority(line: Line | None) -> tuple[float, ...]:
-    return line.fact.rank if line and line.fact else (0,)
+    return line.fact.rank if line and line.fact else (math.inf,)
 
 
 class _Page:
