@@ -25,14 +25,19 @@ SECTIONS = {
     "Maintenance": ("maintenance", "transfer", "sync"),
 }
 """The headings of `--help`, each with its modules of `commands`."""
+MOST_USED = ("init", "recall", "remember", "forget", "ui", "status")
+"""These lead `--help`, under a heading of their own."""
 MODULES = tuple(module for modules in SECTIONS.values() for module in modules)
 
 
 class _Sectioned(TyperGroup):
     def format_commands(self, ctx: Any, formatter: Any) -> None:
         width = max(map(len, self.commands))
+        sections = {"Most used": list(MOST_USED)}
         for title, modules in SECTIONS.items():
-            names = [name for module in modules for name in get_group(_commands(module)).commands]
+            found = (name for module in modules for name in get_group(_commands(module)).commands)
+            sections[title] = [name for name in found if name not in MOST_USED]
+        for title, names in sections.items():
             with formatter.section(title):
                 formatter.write_dl(
                     [(n.ljust(width), self.commands[n].get_short_help_str(200)) for n in names]

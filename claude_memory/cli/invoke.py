@@ -99,22 +99,30 @@ def _raise_unless_service_gives_way(error: UserError) -> None:
     """The error may only mean that the service is of another version."""
     try:
         service = call_service(GIVE_WAY, {"to_version": __version__})
-    except (NoServiceError, UserError):
+    except NoServiceError:
         raise error from None
+    except UserError:  # It has mixed its own modules with those of a release installed since.
+        raise _outdated(error) from None
     if service.get("version") == __version__:
         raise error
     if not service["gives_way"]:
-        raise type(error)(
-            f"the service (pid {service['pid']}) is of another version, so restart it, as with "
-            f"`claude-memory service restart`. It answered: {error}"
-        )
+        raise _outdated(error)
+
+
+def _outdated(error: UserError) -> UserError:
+    fix = "restart it, as with `claude-memory service restart`"
+    return type(error)(f"{_the_service()} is of another version: {fix}. It answered: {error}")
 
 
 def _silence() -> str:
+    return f"{_the_service()} does not answer: restart it, or kill it"
+
+
+def _the_service() -> str:
     from claude_memory.settings import load_settings
     from claude_memory.store.lock import holder
 
-    return f"the service{holder(load_settings().data)} does not answer: restart it, or kill it"
+    return f"the service{holder(load_settings().data)}"
 
 
 def _call_alone(

@@ -77,6 +77,8 @@ def test_help_lists_every_command_whole(product):
     listed = {line.split()[0] for line in shown.splitlines() if line.startswith("  ")}
     assert listed >= set(get_command(build_app()).commands)
     assert "..." not in shown.partition("\n")[2]
+    assert shown.index("\n  recall ") < shown.index("\n  doctor ")
+    assert shown.count("\n  recall ") == 1
     assert "--as-of" in product.run("help", "facts")
 
 

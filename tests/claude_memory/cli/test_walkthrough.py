@@ -1,4 +1,7 @@
-"""docs/demo.md, pasted into a shell. Each `text` block is what the `sh` block before it prints."""
+"""The manual's examples are real.
+
+docs/demo.md is pasted into a shell: each `text` block is what the `sh` block before it prints.
+"""
 
 import os
 import re
@@ -38,3 +41,11 @@ def test_the_walkthrough_prints_what_it_shows_and_leaves_nothing(home):
     for (commands, shown), printed in zip(steps, done.stdout.split(f"{DIVIDER}\n"), strict=True):
         assert re.fullmatch(as_pattern(shown), timeless(printed)), f"{commands}\n{printed}"
     assert not list(home.iterdir())
+
+
+def test_the_readmes_brief_is_from_the_demo(product, tmp_path):
+    product.run("demo", "--keep", kept := tmp_path / "demo")
+    product.env["CLAUDE_MEMORY_HOME"] = str(kept / "memory")
+    brief = product.run("context", "--project", "/demo/shop").splitlines()
+    shown = (PAGE.parents[1] / "README.md").read_text().split("```text\n")[1].split("```")[0]
+    assert [line for line in brief if line in shown.splitlines()] == shown.splitlines()

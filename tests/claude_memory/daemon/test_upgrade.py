@@ -45,8 +45,11 @@ def test_the_service_becomes_the_new_release_once_that_loads(product, installed)
     assert (product.status()["pid"], product.status()["problems"]) == (service.pid, [])
 
 
-def test_an_error_from_a_service_of_another_version_says_so(product, installed):
+@pytest.mark.parametrize("is_mixed", [False, True])
+def test_an_error_from_a_service_of_another_version_says_so(product, installed, is_mixed):
     service = serve(product, installed)
+    if is_mixed:
+        (installed / "service" / "operations" / "service.py").write_text("raise ImportError\n")
     refused = product.attempt("explain", "0123abcd")
     assert refused.returncode == 1
     assert f"(pid {service.pid}) is of another version" in refused.stderr
