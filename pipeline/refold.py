@@ -3,21 +3,20 @@
 Only the unit of work calls the functions that write.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from claude_memory import __version__
 from claude_memory.log import describe_bug
-from claude_memory.pipeline.resolve.fold import resolve
+from claude_memory.pipeline import kept_folds
+from claude_memory.pipeline.resolve.fold import FoldState
 from claude_memory.records.claims import Claim
 from claude_memory.records.facts import Fact
 from claude_memory.records.ids import derive_id
 from claude_memory.records.times import Millis
 from claude_memory.settings import Settings
-from claude_memory.store import (
-    claims,
-    facts,
-    state,
-)
+from claude_memory.store import claims, facts, state
 from claude_memory.store.claims import Fold
 from claude_memory.store.connection import Db
 
@@ -25,26 +24,67 @@ _UNRESOLVED = "unresolved folds"
 _RULES = "resolver rules"
 
 
-def refold(db: Db, folds: Iterable[Fold], settings: Settings, now: Millis) -> bool:
+@dataclass(slots=True)
+class FoldChange:
+    """How the claims of one fold have changed since its facts were derived."""
+
+    added: list[Claim] = field(default_factory=list)
+    only_added: bool = True
+    """False after anything else: a removal, an undo, a rewind, a merge, a new date or rule."""
+
+
+class _Outcome(NamedTuple):
+    """What folding gave for one fold."""
+
+    facts: Sequence[Fact]
+    among: Collection[str] | None = None
+    """The ids of the stored facts that these replace. None for all."""
+    folded: FoldState | None = None
+    bug: str | None = None
+
+
+def refold(db: Db, changes: Mapping[Fold, FoldChange], settings: Settings, now: Millis) -> bool:
     """Derive the facts of these folds, and say if any changed. A bug costs only its claim."""
-
-    def to_facts(found: Sequence[Claim]) -> Sequence[Fact]:
-        return resolve(found, settings.predicates, settings.retention, now)
-
-    before, writes = unresolved(db), db.total_changes
-    causes = dict(before)
-    for fold in sorted(folds):
-        found = list(claims.of_fold(db, fold))
-        try:
-            resolved = to_facts(found)
-            causes.pop(fold, None)
-        except Exception as error:
-            resolved = to_facts(_resolvable(to_facts, [], found))
-            causes[fold] = describe_bug(error)
-        facts.replace_fold(db, fold, resolved)
+    before, changed = unresolved(db), False
+    causes = {fold: cause for fold, cause in before.items() if fold not in changes}
+    for fold, change in sorted(changes.items()):
+        outcome = _extended(db, fold, change, now) or _whole(db, fold, settings, now)
+        changed |= facts.replace_fold(db, fold, outcome.facts, outcome.among)
+        if outcome.folded:
+            kept_folds.keep(db, fold, outcome.folded)
+        if outcome.bug:
+            causes[fold] = outcome.bug
     if causes != before:
         state.put(db, _UNRESOLVED, [(tuple(fold), cause) for fold, cause in causes.items()])
-    return db.total_changes > writes
+    return changed or causes != before
+
+
+def _extended(db: Db, fold: Fold, change: FoldChange, now: Millis) -> _Outcome | None:
+    """Apply the added claims to the fold's kept state, if it has one and they are in order."""
+    folded = kept_folds.take(db, fold)
+    if folded is None or not change.only_added:
+        return None
+    new = claims.brought_by(db, fold, change.added)
+    try:
+        folded.extend(new)
+        changed = folded.changed_facts(now)
+    except Exception:  # OutOfOrderError, or a bug, which `_whole` then meets and reports.
+        return None
+    return _Outcome(list(filter(None, changed.values())), changed, folded)
+
+
+def _whole(db: Db, fold: Fold, settings: Settings, now: Millis) -> _Outcome:
+    def outcome_of(found: Sequence[Claim]) -> _Outcome:
+        folded = FoldState(settings.predicates, settings.retention)
+        folded.extend(found)
+        return _Outcome(list(filter(None, folded.changed_facts(now).values())), None, folded)
+
+    found = claims.of_fold(db, fold)
+    try:
+        return outcome_of(found)
+    except Exception as error:
+        rest = outcome_of(_resolvable(outcome_of, [], found))
+        return _Outcome(rest.facts, bug=describe_bug(error))
 
 
 def unresolved(db: Db) -> dict[Fold, str]:

@@ -2,10 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
 from typing import Concatenate, ParamSpec, Self, TypeVar
 
 from claude_memory.pipeline import index, refold
+from claude_memory.pipeline.refold import FoldChange
 from claude_memory.projects import joins
 from claude_memory.records import times
 from claude_memory.records.claims import Act, Claim
@@ -18,15 +18,6 @@ from claude_memory.store.connection import Db
 
 P = ParamSpec("P")
 T = TypeVar("T")
-
-
-@dataclass(slots=True)
-class FoldChange:
-    """How the claims of one fold have changed since its facts were derived."""
-
-    added: list[Claim] = field(default_factory=list)
-    only_added: bool = True
-    """False after anything else: a removal, an undo, a rewind, a merge, a new date or rule."""
 
 
 class UnitOfWork:

@@ -39,6 +39,8 @@ BY_RULES_ALONE = """c.origin = 'local' AND c.action = '' AND NOT EXISTS (
 _REPLACED = f"""EXISTS (SELECT 1 FROM model_turns t
                         WHERE t.message_id = c.message_id AND t.replaces_rules)
                 AND {BY_RULES_ALONE}"""
+_STANDING = f"""NOT ({_REPLACED})
+    AND ((act != 'state' AND origin != 'model') OR {_NOT_REWOUND} IS NOT 0)"""
 _LISTED = "IN (SELECT value FROM json_each(?))"
 
 
@@ -129,9 +131,24 @@ def of_fold(db: Db, fold: Fold) -> list[Claim]:
 
     Left out are what was distilled from a rewound turn, and what a model's reading has replaced.
     """
-    standing = f"""project_id = ? AND family = ? AND NOT ({_REPLACED})
-        AND ((act != 'state' AND origin != 'model') OR {_NOT_REWOUND} IS NOT 0)"""
-    return select(db, standing, fold) + select(db, "act = 'undo'")
+    standing = select(db, f"project_id = ? AND family = ? AND {_STANDING}", fold)
+    return standing + select(db, "act = 'undo'")
+
+
+def brought_by(db: Db, fold: Fold, added: Sequence[Claim]) -> list[Claim]:
+    """The part of `of_fold` that storing these claims can have added, and the undos for it.
+
+    Correcting a claim brings it back if a model's reading had replaced it.
+    """
+    corrected = [claim.message_id for claim in added if claim.act is not Act.STATE]
+    found = select(
+        db,
+        f"""(id {_LISTED} OR message_id {_LISTED})
+            AND +project_id = ? AND family = ? AND {_STANDING}""",
+        [as_json([claim.id for claim in added]), as_json(corrected), *fold],
+    )
+    actions = as_json([claim.action for claim in found])
+    return found + select(db, f"act = 'undo' AND action {_LISTED}", [actions])
 
 
 def all_folds(db: Db, project_id: int | None = None) -> set[Fold]:

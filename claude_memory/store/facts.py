@@ -230,9 +230,20 @@ def folds_due(db: Db, at: Millis) -> set[Fold]:
     return {Fold(*row) for row in rows}
 
 
-def replace_fold(db: Db, fold: Fold, facts: Iterable[Fact]) -> None:
-    """Write only the rows that differ. A changed fact is deleted and inserted, never updated."""
-    rows = db.execute(f"SELECT {_FOLDED} FROM facts f WHERE project_id = ? AND family = ?", fold)
+def replace_fold(
+    db: Db, fold: Fold, facts: Iterable[Fact], among: Collection[str] | None = None
+) -> bool:
+    """Put these in the place of the fold's facts, or of those with the ids `among`.
+
+    Only the rows that differ are written, and it returns whether any did. A changed fact is
+    deleted and inserted, never updated.
+    """
+    listed = "true" if among is None else "id IN (SELECT value FROM json_each(:ids))"
+    rows = db.execute(
+        f"""SELECT {_FOLDED} FROM facts f
+            WHERE {listed} AND project_id = :project_id AND family = :family""",
+        fold._asdict() | {"ids": as_json(list(among or ()))},
+    )
     stored = set(map(_Row._make, rows))
     wanted = [_to_row(fact, fold) for fact in facts]
     db.executemany(
@@ -243,6 +254,7 @@ def replace_fold(db: Db, fold: Fold, facts: Iterable[Fact]) -> None:
         f"INSERT {into('facts', _Row._fields)}",
         [row._asdict() for row in wanted if row not in stored],
     )
+    return stored != set(wanted)
 
 
 def _to_row(fact: Fact, fold: Fold) -> _Row:

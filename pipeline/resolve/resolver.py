@@ -24,21 +24,27 @@ class Resolver:
     """The state of one fold. `apply` takes claims in the order in which they were said.
 
     At most one of two contradicting beliefs is active. A claim never displaces a belief with higher
-    trust, and displaces one with equal trust only if it states a change. No belief is removed from
-    `beliefs`, so retired ones remain as history. A teammate's belief that is displaced stays in
-    conflict with its rival, until the user settles that.
+    trust, and displaces one with equal trust only if it states a change. Retired beliefs remain as
+    history. A teammate's belief that is displaced stays in conflict with its rival, until the user
+    settles that.
     """
 
     def __init__(
         self, policies: Mapping[str, PredicatePolicy], expiry: Callable[[Belief], Millis | None]
     ) -> None:
-        self.beliefs: list[Belief] = []
         self._policies = policies
         self._expiry = expiry
         self._current = CurrentBeliefs()
         self._by_evidence: defaultdict[str, list[tuple[Claim, Belief]]] = defaultdict(list)
         self._by_receipt: dict[str, Belief] = {}
         self._by_action: dict[str, Belief] = {}
+        self._changed: dict[Belief, None] = {}
+        """Each change to a belief comes with a call of `_attach` or `_dispute`, which note it."""
+
+    def take_changed(self) -> list[Belief]:
+        """The beliefs that have been added or changed since the last call."""
+        changed, self._changed = self._changed, {}
+        return list(changed)
 
     def apply(self, claim: Claim) -> None:
         keys = match_keys_of(claim.statement, self._policies)
@@ -49,7 +55,7 @@ class Resolver:
         elif claim.act is Act.RETIRE:
             self._withdraw(belief, claim)
         elif _may_correct(claim, belief):
-            belief.claims.append(claim)
+            self._attach(claim, belief)
             self._correct(belief, claim, keys)
 
     def _state(self, claim: Claim, keys: MatchKeys) -> None:
@@ -61,9 +67,8 @@ class Resolver:
             self._current.remove(belief)
             belief = None
         if belief is None:
-            self.beliefs.append(belief := Belief(said, keys))
-            self._current.add(belief)
-        belief.claims.append(claim)
+            self._current.add(belief := Belief(said, keys))
+        self._attach(claim, belief)
         self._by_evidence[claim.message_id or said.quote].append((claim, belief))
         self._by_receipt[claim.id] = belief
         if claim.action:
@@ -126,7 +131,7 @@ class Resolver:
         if belief.valid_to is not None or successor is belief:
             return
         if not is_vouched_for(belief.claims):
-            belief.claims.append(claim)
+            self._attach(claim, belief)
             belief.retired = True
             freed = self._retire(belief, Status.SUPERSEDED, claim.said_at, successor)
             self._reconsider(freed, claim.said_at, successor)
@@ -235,8 +240,13 @@ class Resolver:
             else:
                 self._activate(belief, at, belief.trust, supersedes=False)
 
+    def _attach(self, claim: Claim, belief: Belief) -> None:
+        self._changed[belief] = None
+        belief.claims.append(claim)
+
     def _dispute(self, belief: Belief, holder: Belief | None) -> None:
         """Record that `belief` disputes `holder`, or with None, that it disputes nothing."""
+        self._changed[belief] = None
         if belief.disputes:
             del belief.disputes.challengers[belief]
         belief.disputes = holder

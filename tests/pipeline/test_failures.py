@@ -2,9 +2,9 @@
 
 import pytest
 
-from claude_memory.pipeline import refold
 from claude_memory.pipeline.distill import claims
 from claude_memory.pipeline.redact import entries
+from claude_memory.pipeline.resolve.resolver import Resolver
 from claude_memory.store import failures, messages
 from claude_memory.watchers.builtin import FORMATS
 from claude_memory.watchers.source import Source
@@ -16,7 +16,7 @@ STAGES = {
     "redacted": (entries, "redact"),
     "distilled": (claims, "distill_turn"),
     "indexed": (messages, "insert"),
-    "resolved": (refold, "resolve"),
+    "resolved": (Resolver, "apply"),
 }
 every_stage = pytest.mark.parametrize("stage", STAGES)
 

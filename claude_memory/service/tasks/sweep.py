@@ -9,6 +9,7 @@ import anyio
 
 from claude_memory.contracts.maintenance import SweepResult
 from claude_memory.log import Event, log
+from claude_memory.pipeline import kept_folds
 from claude_memory.pipeline.unit_of_work import UnitOfWork
 from claude_memory.records.facts import Status
 from claude_memory.records.times import DAY, HOUR, Millis, now
@@ -70,6 +71,7 @@ async def sweep_periodically(memory: Memory) -> None:
         with anyio.move_on_after(IDLE_SECONDS):
             await changed.wait()
             continue
+        await anyio.to_thread.run_sync(kept_folds.trim)
         await scrub(memory, timeout=0)
         await refresh_snapshots(memory)
         await check_redaction(memory, IDLE_BUDGET_SECONDS)
