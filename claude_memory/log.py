@@ -26,6 +26,7 @@ class Event(StrEnum):
     SERVICE_STOPPED = "service.stopped"
     SOURCE_WATCHING = "source.watching"
     BATCH_STORED = "batch.stored"
+    WORKER_LOST = "worker.lost"
     SWEEP_FINISHED = "sweep.finished"
     VECTORS_STORED = "vectors.stored"
     MODEL_CALLED = "model.called"

@@ -33,6 +33,8 @@ class ErrorKind(Enum):
     """Tried again in a few seconds, since a full disk may have been cleared."""
     NO_ACCESS = auto()
     """Tried again when the folder opens, or the file changes."""
+    WORKER = auto()
+    """Its worker process was lost. Tried again at once, without one."""
 
 
 @dataclass(frozen=True, slots=True)

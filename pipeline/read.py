@@ -8,7 +8,7 @@ from claude_memory.pipeline.errors import FileError
 from claude_memory.pipeline.future_times import redate_chunk
 from claude_memory.records import times
 from claude_memory.records.times import Millis
-from claude_memory.records.transcripts import Chunk, Cursor, FileStat
+from claude_memory.records.transcripts import Chunk, Cursor, Entry, FileStat
 from claude_memory.watchers.source import Source
 
 
@@ -37,6 +37,11 @@ class RawChunk:
     @property
     def is_last(self) -> bool:
         return self.parsed.cursor.signature is not None
+
+    @property
+    def all_entries(self) -> list[Entry]:
+        """With the calls that await their result."""
+        return [*self.parsed.entries, *self.parsed.cursor.pending.values()]
 
     def only_in(self, folders: Container[str]) -> "RawChunk":
         """An incomplete chunk with the entries of these folders alone."""

@@ -1,4 +1,4 @@
-"""Opens transcripts ahead of capture's one reading thread, which a blocked file would hold."""
+"""Opens transcripts ahead of their lane, which a blocked file would hold."""
 
 import os
 from collections.abc import Callable, Sequence

@@ -1,43 +1,33 @@
-"""`Capture`, which runs the pipeline's stages as tasks joined by bounded streams."""
+"""`Capture`, which gives the transcripts to its lanes, and commits what those send back."""
 
-from collections.abc import Awaitable, Callable, Sequence
+import os
+import sys
+from collections.abc import Callable, Sequence
 from functools import partial
-from typing import TypeVar
 
 import anyio
 from anyio.abc import TaskStatus
-from anyio.streams.memory import MemoryObjectReceiveStream, MemoryObjectSendStream
 
-from claude_memory.capture.backlog import Backlog, Batch, Job, Part
+from claude_memory.capture.backlog import Backlog, Batch, Job, contents, is_last
 from claude_memory.capture.failures import retry_after_upgrade
-from claude_memory.capture.locate import LocatedChunk, locate_batch
-from claude_memory.capture.opening import ready_to_read
+from claude_memory.capture.lane import InThread, Lane, StageRunner
 from claude_memory.capture.writer import BatchWriter
 from claude_memory.log import Event, Problems, log
 from claude_memory.pipeline import refold
-from claude_memory.pipeline.distill.chunks import DistilledChunk, distill_chunk
-from claude_memory.pipeline.distill.claims import request_key
-from claude_memory.pipeline.errors import ErrorKind, FileError, attempt
-from claude_memory.pipeline.read import RawChunk, ReadRequest, read
-from claude_memory.pipeline.redact.chunks import AdmissionPolicy, RedactedChunk, redact_chunk
+from claude_memory.pipeline.distill.chunks import DistilledChunk
+from claude_memory.pipeline.errors import ErrorKind, FileError
 from claude_memory.pipeline.unit_of_work import UnitOfWork, in_unit
 from claude_memory.projects.locator import Locator
-from claude_memory.records.messages import Message
-from claude_memory.records.times import Millis, now
 from claude_memory.records.transcripts import Failure, FileStat, Stage
 from claude_memory.settings import Settings
-from claude_memory.store import cursors, failures, messages, session_pauses
-from claude_memory.store.connection import Db
+from claude_memory.store import cursors, failures
 from claude_memory.store.database import Database
-from claude_memory.store.notes import request_before
-from claude_memory.store.pauses import all_pauses
 from claude_memory.watchers.discovery import RecentFiles, TranscriptFile
 
-In = TypeVar("In")
-Out = TypeVar("Out")
-
-FILES_IN_BATCH = 200
-BYTES_IN_BATCH = 16_000_000
+MIN_BYTES_FOR_WORKERS = 30_000_000
+"""Less is read in about the time that workers take to start."""
+MAX_WORKERS = 3
+"""More would only wait for the one writer."""
 STORE_PROBLEM = "store"
 
 
@@ -49,6 +39,9 @@ class Capture:
     transaction. After a crash before it, the files are read again from their old cursors. After a
     crash behind it, only the facts of a backfill can lag, until `refold_pending`.
 
+    One lane runs in this process. A large backlog gets more, each in a worker process that ends
+    with it. If a worker is lost, this process reads its files.
+
     A bug costs only the message that met it, an error only its file, and a blocked folder delays
     only its own sessions. Each is reported. A file's chunks are committed in order.
     """
@@ -59,10 +52,11 @@ class Capture:
         self._settings = settings
         self._database = database
         self._problems = problems
-        # One at a time: threads that fight over the GIL only slow each other, and the writer.
-        self._compute = partial(anyio.to_thread.run_sync, limiter=anyio.CapacityLimiter(1))
+        self._workers = worker_count()
         self._backlog = Backlog()
         self._read_to_end: dict[str, FileStat | None] = {}
+        self._troubled: set[str] = set()
+        """Files whose last job met an error. No worker is started for their many retries."""
         self._recent = RecentFiles()
         self._unstored: dict[str, TranscriptFile] = {}
         self._locator = Locator(database, problems)
@@ -81,12 +75,27 @@ class Capture:
     def offer(self, files: Sequence[TranscriptFile], *, again: bool = False) -> list[Job]:
         """Queue those that have changed since they were read."""
         self._recent.note(files)
-        return [
-            self._backlog.offer(*found)
+        changed = [
+            found
             for found in files
             if (found.path not in self._held or self._held[found.path][0] != found)
             and (again or self._read_to_end.get(found.path) != found.signature)
         ]
+        backlog, bulk = self._backlog, self._bulk(changed, again=again)
+        return [
+            backlog.offer(*f, backlog.for_workers if f.path in bulk else backlog.for_service)
+            for f in changed
+        ]
+
+    def _bulk(self, files: Sequence[TranscriptFile], *, again: bool) -> set[str]:
+        """The paths that are left to workers. A file that has only grown is not among them."""
+        sizes = {
+            file.path: file.signature.size
+            for file in files
+            if (again or not self._read_to_end.get(file.path)) and file.path not in self._troubled
+        }
+        is_large = sum(sizes.values()) >= MIN_BYTES_FOR_WORKERS
+        return set(sizes) if is_large and self._workers else set()
 
     def offer_recent(self) -> list[Job]:
         """macOS withholds events for a file that is still open, so the active ones are polled."""
@@ -125,78 +134,39 @@ class Capture:
         progress = await self._database.read(cursors.progress)
         self._read_to_end = {path: reached.signature for path, reached in progress.items()}
         del progress
-        async with anyio.create_task_group() as tasks:
-            send_located, located = anyio.create_memory_object_stream[Batch[LocatedChunk]]()
-            send_redacted, redacted = anyio.create_memory_object_stream[Batch[RedactedChunk]]()
-            send_distilled, distilled = anyio.create_memory_object_stream[Batch[DistilledChunk]]()
-            tasks.start_soon(self._read, send_located)
-            tasks.start_soon(_relay, located, self._redact, send_redacted)
-            tasks.start_soon(_relay, redacted, self._distill, send_distilled)
-            task_status.started()
-            with distilled:
-                async for batch in distilled:
-                    await self._commit(batch)
+        send, batches = anyio.create_memory_object_stream[Batch[DistilledChunk]]()
+        lane = partial(
+            Lane, self._settings, self._database, self._locator, self._backlog, send.send
+        )
+        with send, batches:
+            async with anyio.create_task_group() as tasks:
+                tasks.start_soon(self._read_in_service, lane)
+                for _ in range(self._workers):
+                    tasks.start_soon(self._read_in_worker, lane)
+                task_status.started()
+                while True:
+                    await self._commit(await batches.receive())
 
-    async def _read(self, out: MemoryObjectSendStream[Batch[LocatedChunk]]) -> None:
-        async def pass_on(batch: Batch[LocatedChunk]) -> None:
-            await out.send(batch)
-            for part in batch:  # Only now, so that a file's next part cannot overtake this one.
-                if not part.is_last:
-                    self._backlog.requeue(part.job)
+    async def _read_in_service(self, lane: Callable[[StageRunner], Lane]) -> None:
+        while True:
+            await self._backlog.wait_for(self._backlog.for_service)
+            await lane(InThread()).work_off(self._backlog.for_service)
 
-        async with out, anyio.create_task_group() as lookups:
-            while True:
-                jobs = await self._backlog.take(FILES_IN_BATCH, BYTES_IN_BATCH)
-                jobs = await ready_to_read(jobs, self._locator, lookups, self._backlog.requeue)
-                await self._start([job for job in jobs if job.chunks is None])
-                exclude = self._settings().capture.exclude
-                batch = await self._compute(_next_parts, jobs)
-                await locate_batch(batch, self._locator, exclude, lookups, pass_on)
-                del batch  # Unredacted text must not stay in memory while the service idles.
+    async def _read_in_worker(self, lane: Callable[[StageRunner], Lane]) -> None:
+        while True:
+            await self._backlog.wait_for(self._backlog.for_workers)
+            from claude_memory.capture.worker import Worker
 
-    async def _start(self, jobs: Sequence[Job]) -> None:
-        try:
-            stored = await self._database.read(cursors.load, [job.path for job in jobs])
-        except Exception as error:
-            for job in jobs:
-                job.error = job.error or FileError.of(error, job.path)
-            return
-        for job in jobs:
-            job.chunks = read(ReadRequest(job.source, job.path, job.stat, stored.get(job.path)))
-            job.resumed = job.path in stored
-
-    async def _redact(self, batch: Batch[LocatedChunk]) -> Batch[RedactedChunk]:
-        exclude, pauses = self._settings().capture.exclude, await self._database.read(all_pauses)
-
-        def redact(_: Job, chunk: LocatedChunk) -> RedactedChunk:
-            parsed = chunk.raw.parsed
-            ids = {e.session_id for e in (*parsed.entries, *parsed.cursor.pending.values())}
-            own = {id: session_pauses.of_session(self._settings().data, id) for id in ids}
-            return redact_chunk(chunk.raw, AdmissionPolicy(chunk.locations, exclude, pauses, own))
-
-        return await self._compute(partial(_apply, redact, batch))
-
-    async def _distill(self, batch: Batch[RedactedChunk]) -> Batch[DistilledChunk]:
-        for job, chunk in _contents(batch):
-            if job.resumed and (starts := _new_sessions(chunk, job)):
-                job.replies |= await self._database.read(_replies_before, starts)
-        pauses, learned_at = await self._database.read(all_pauses), now()
-
-        def distill(job: Job, chunk: RedactedChunk) -> DistilledChunk:
-            return distill_chunk(chunk, job.replies, pauses, learned_at)
-
-        distilled: Batch[DistilledChunk] = await self._compute(partial(_apply, distill, batch))
-        for job, result in _contents(distilled):
-            job.replies = dict(result.replies)
-        return distilled
+            async with Worker() as worker:
+                await lane(worker).work_off(self._backlog.for_workers)
 
     async def _commit(self, batch: Batch[DistilledChunk]) -> None:
         for part in batch:
             if isinstance(part.content, FileError):
                 part.job.error = part.job.error or part.content
-        ready = _contents(batch)
-        is_last = len(self._backlog) == sum(part.is_last for part in batch)
-        outcomes = await self._writer.write([chunk for _, chunk in ready], is_last=is_last)
+        ready, ended = contents(batch), [part.job for part in batch if is_last(part)]
+        chunks = [chunk for _, chunk in ready]
+        outcomes = await self._writer.write(chunks, is_last=len(ended) == len(self._backlog))
         counts = []
         for (job, chunk), outcome in zip(ready, outcomes, strict=True):
             if isinstance(outcome, FileError):
@@ -211,14 +181,18 @@ class Capture:
             self._problems.clear(STORE_PROBLEM)
         if any(counts):
             log(Event.BATCH_STORED, files=len(counts), messages=sum(counts))
-        for part in batch:
-            if part.is_last:
-                await self._finish(part.job)
+        for job in ended:
+            if job.error and job.error.kind is ErrorKind.WORKER:
+                self._backlog.restart(job)
+            else:
+                await self._finish(job)
 
     async def _finish(self, job: Job) -> None:
         error, file = job.error or job.blocked, TranscriptFile(job.source, job.path, job.stat)
         self._held.pop(job.path, None)
+        self._troubled.add(job.path)
         if error is None or error.kind is ErrorKind.GONE:
+            self._troubled.remove(job.path)
             self._problems.clear(job.path)
         elif error.kind is ErrorKind.STORE:
             self._problems.report(STORE_PROBLEM, f"capture is held up: {error.message}")
@@ -241,50 +215,7 @@ class Capture:
             self._problems.report(STORE_PROBLEM, f"capture is held up: {cause}")
 
 
-def _next_parts(jobs: Sequence[Job]) -> Batch[RawChunk]:
-    parts: list[Part[RawChunk]] = []
-    for job in jobs:
-        content = job.error or next(job.chunks or iter(()))
-        is_last = isinstance(content, FileError) or content.is_last
-        if is_last and job.chunks:
-            job.chunks.close()
-        parts.append(Part(job, content, is_last))
-    return parts
-
-
-def _apply(stage: Callable[[Job, In], Out], batch: Batch[In]) -> Batch[Out]:
-    """Run a stage on each part that has no error yet."""
-
-    def result(job: Job, content: In | FileError) -> Out | FileError:
-        return content if isinstance(content, FileError) else attempt(job.path, stage, job, content)
-
-    return [Part(part.job, result(part.job, part.content), part.is_last) for part in batch]
-
-
-def _contents(batch: Batch[In]) -> list[tuple[Job, In]]:
-    return [(part.job, part.content) for part in batch if not isinstance(part.content, FileError)]
-
-
-def _new_sessions(chunk: RedactedChunk, job: Job) -> dict[str, Millis]:
-    """The time of the first message of each session that the job has not met before."""
-    return {m.session_id: m.at for m in reversed(chunk.messages) if m.session_id not in job.replies}
-
-
-def _replies_before(db: Db, starts: dict[str, Millis]) -> dict[str, Message | None]:
-    replies = {session: messages.reply_before(db, session, at) for session, at in starts.items()}
-    return replies | {request_key(s): request_before(db, s, at) for s, at in starts.items()}
-
-
-async def _relay(
-    batches: MemoryObjectReceiveStream[Batch[In]],
-    stage: Callable[[Batch[In]], Awaitable[Batch[Out]]],
-    out: MemoryObjectSendStream[Batch[Out]],
-) -> None:
-    with batches, out:
-        async for batch in batches:
-            try:
-                result = await stage(batch)
-            except Exception as error:
-                result = [Part(p.job, FileError.of(error, p.job.path), p.is_last) for p in batch]
-            del batch
-            await out.send(result)
+def worker_count() -> int:
+    """One for each core that this process may use, and none if that is a single one."""
+    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    return min(cores, MAX_WORKERS) if cores > 1 else 0

@@ -105,7 +105,7 @@ class When:
         return When(*(tuple(dict.fromkeys(filter(None, map(change, one)))) for one in lists))
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(frozen=True, slots=True)
 class Statement:
     """One thing that was said to hold. Every distiller returns these."""
 
@@ -142,7 +142,7 @@ class Statement:
         )
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(frozen=True, slots=True)
 class Claim:
     """A statement with its evidence, or a correction of one.
 

@@ -54,7 +54,7 @@ class Tool:
     failed: bool = False
 
 
-@dataclass(slots=True, kw_only=True)
+@dataclass(slots=True)
 class Message:
     """One redacted turn or tool call of a conversation.
 

@@ -24,6 +24,10 @@ class DistilledChunk:
     failures: Sequence[Failure]
     """Those of all stages so far."""
 
+    @property
+    def is_last(self) -> bool:
+        return self.redacted.cursor.signature is not None
+
 
 def distill_chunk(
     chunk: RedactedChunk,

@@ -26,7 +26,7 @@ def test_the_service_derives_the_facts_that_a_backfill_left(product, monkeypatch
 
 
 def test_facts_follow_talk_that_takes_many_batches(product, monkeypatch):
-    monkeypatch.setattr("claude_memory.capture.runner.FILES_IN_BATCH", 1)
+    monkeypatch.setattr("claude_memory.capture.lane.FILES_IN_BATCH", 1)
     for day in range(30):
         product.transcript(days_ago=40 - day).say(f"Never edit the files in src/gen{day}.")
     assert ingest()["facts"] == 30
