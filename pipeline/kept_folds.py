@@ -13,7 +13,7 @@ from claude_memory.store.claims import Fold
 from claude_memory.store.connection import Db
 
 MAX_CLAIMS = 30_000
-"""In all kept folds together. A claim takes up to 5 kB."""
+"""In all kept folds together. A claim takes about 3 kB."""
 MAX_CLAIMS_AT_REST = 2_500
 
 _kept: dict[Fold, tuple[str, FoldState]] = {}

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 from claude_memory.contracts.shapes import (
     ConflictJson,
@@ -11,7 +12,7 @@ from claude_memory.contracts.shapes import (
     ReceiptJson,
     WhenJson,
 )
-from claude_memory.records.claims import Act, Claim, When
+from claude_memory.records.claims import Claim, When
 from claude_memory.records.facts import Fact
 from claude_memory.records.ids import derive_id
 from claude_memory.records.messages import Message
@@ -80,19 +81,23 @@ def with_evidence(
     db: Db, found: Sequence[Fact], receipts: int | None = None
 ) -> list[FactWithEvidence]:
     """Load each fact's latest `receipts` receipts, or all, and the facts that contradict it."""
-    wanted = (id for fact in found for id in fact.claim_ids)
-    evidence = {(c.project_id, c.id): c for c in claims.by_ids(db, wanted) if c.act is Act.STATE}
+    stating = claims.stating(db, (id for fact in found for id in fact.claim_ids))
+    own = [[id for id in f.claim_ids if id in stating.get(f.project_id, ())] for f in found]
+    shown = [ids[-receipts:] if receipts else ids for ids in own]
+    evidence = {(c.project_id, c.id): c for c in claims.by_ids(db, chain.from_iterable(shown))}
     rivals: dict[str, list[Fact]] = {}
     for holder, challenger in conflicts_among(db, found):
         rivals.setdefault(holder.id, []).append(challenger)
         rivals.setdefault(challenger.id, []).append(holder)
-    loaded = []
-    for fact in found:
-        keys = ((fact.project_id, id) for id in fact.claim_ids)
-        own = [evidence[key] for key in keys if key in evidence]
-        shown = own[-receipts:] if receipts else own
-        loaded.append(FactWithEvidence(fact, shown, len(own) - len(shown), rivals.get(fact.id, ())))
-    return loaded
+    return [
+        FactWithEvidence(
+            fact,
+            [evidence[fact.project_id, id] for id in some],
+            len(ids) - len(some),
+            rivals.get(fact.id, ()),
+        )
+        for fact, ids, some in zip(found, own, shown, strict=True)
+    ]
 
 
 def conflicts_among(db: Db, found: Sequence[Fact]) -> list[tuple[Fact, Fact]]:

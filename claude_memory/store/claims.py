@@ -164,6 +164,17 @@ def by_ids(db: Db, ids: Iterable[str]) -> list[Claim]:
     return select(db, f"id {_LISTED} AND {NOT_UNDONE}", [as_json(list(ids))])
 
 
+def stating(db: Db, ids: Iterable[str]) -> dict[int, set[str]]:
+    """By project, the ids of the statements among `by_ids`. It loads no claim."""
+    rows = db.execute(
+        f"""SELECT project_id, json_group_array(c.id)
+            FROM json_each(?) listed CROSS JOIN claims c ON c.id = listed.value
+            WHERE act = 'state' AND {NOT_UNDONE} GROUP BY project_id""",
+        [as_json(sorted(ids))],
+    )
+    return {project_id: set(orjson.loads(found)) for project_id, found in rows}
+
+
 def of_messages(db: Db, message_ids: Iterable[str]) -> list[Claim]:
     return select(db, f"message_id {_LISTED}", [as_json(list(message_ids))])
 
