@@ -104,5 +104,6 @@ test-clients: install
 test-conformance: install
 	$(BIN)/pytest -m conformance
 
+# `make bench BENCH='search write --size 1'` picks parts and sizes.
 bench: install
-	$(BIN)/python -m benchmarks.run
+	$(BIN)/python -m benchmarks.run $(BENCH)

@@ -6,15 +6,20 @@ The words are the standard library's: its docstrings for talk, and its code for 
 import ast
 import random
 import re
+import subprocess
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 
-from tests.support.product import Product
+from tests.support.product import PROGRAM, Product
 
 PROJECTS = 5
 SESSIONS = 280
 """About 250 MB, of which a little over 1% is talk."""
 TURNS_IN_SESSION = 6
+MESSAGES = 100_000
+FILES = 10_000
+CLAIMS = 2_000
 STATEMENTS = (
     "We use {} for storage.",
     "We switched to {} last week.",
@@ -22,6 +27,12 @@ STATEMENTS = (
     "Never edit the {} files by hand.",
 )
 NAMES = ("PostgreSQL", "MySQL", "SQLite", "MongoDB")
+CLAIM_SHAPES: dict[str, Callable[[int], str]] = {
+    "one-slot": lambda number: f"We switched to {NAMES[number % len(NAMES)]}.",
+    "one-fact": lambda number: "We use PostgreSQL.",
+    "all-distinct": lambda number: f"Never edit the files in src/gen{number}.",
+}
+"""By project: the statement with a given number."""
 
 
 @cache
@@ -53,8 +64,8 @@ def request(chance: random.Random) -> str:
     return f"{prose(chance, 6)} {lasting}" if chance.random() < 0.03 else prose(chance, 6)
 
 
-def write_working_sessions(product: Product, sessions: int) -> None:
-    chance = random.Random(1)
+def write_working_sessions(product: Product, size: int) -> None:
+    chance, sessions = random.Random(1), size * SESSIONS
     for number in range(sessions):
         session = product.transcript(f"p{number % PROJECTS}", days_ago=20 - 19 * number / sessions)
         for _ in range(TURNS_IN_SESSION):
@@ -62,8 +73,8 @@ def write_working_sessions(product: Product, sessions: int) -> None:
             for _ in range(6):
                 session.reply(prose(chance, 8))
                 for _ in range(chance.randint(1, 4)):
-                    start, size = chance.randrange(len(code())), chance.lognormvariate(7.7, 1.2)
-                    output, name = code()[start : start + int(size)], chance.choice(modules()).name
+                    start, chars = chance.randrange(len(code())), chance.lognormvariate(7.7, 1.2)
+                    output, name = code()[start : start + int(chars)], chance.choice(modules()).name
                     if chance.random() < 0.5:
                         session.tool("Read", {"file_path": str(session.project / name)}, output)
                     else:
@@ -72,7 +83,22 @@ def write_working_sessions(product: Product, sessions: int) -> None:
                         )
 
 
-def write_talk(product: Product, sessions: int, turns: int, projects: int) -> None:
+def write_claims(product: Product, size: int) -> None:
+    for project, statement in CLAIM_SHAPES.items():
+        session = product.transcript(project)
+        lines = (session.record("user", statement(number)) for number in range(size * CLAIMS))
+        session.append(b"".join(lines))
+
+
+def write_long_talks(product: Product, size: int) -> None:
+    _write_talk(product, sessions=size * MESSAGES // 100, turns=50, projects=PROJECTS)
+
+
+def write_short_talks(product: Product, size: int) -> None:
+    _write_talk(product, sessions=size * FILES, turns=1, projects=100)
+
+
+def _write_talk(product: Product, sessions: int, turns: int, projects: int) -> None:
     """Each turn is a request and a reply, with no tool calls."""
     chance = random.Random(2)
     for number in range(sessions):
@@ -84,6 +110,11 @@ def write_talk(product: Product, sessions: int, turns: int, projects: int) -> No
             for _ in range(turns)
         )
         session.append(b"".join(lines))
+
+
+def ingest() -> None:
+    """Read what is not yet stored, however long that takes."""
+    subprocess.run([PROGRAM, "ingest"], check=True, capture_output=True)
 
 
 def questions(count: int) -> list[str]:

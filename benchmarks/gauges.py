@@ -10,8 +10,6 @@ from contextlib import contextmanager
 from pathlib import Path
 from statistics import median
 
-from tests.support.product import Product
-
 _PEAK = """
 import os, sys
 child = os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ)
@@ -21,8 +19,8 @@ sys.exit(1) if status else print(usage.ru_maxrss / 1024)
 
 
 @contextmanager
-def scratch_product() -> Iterator[Product]:
-    """The product in a home of its own, with a clean environment."""
+def scratch_home() -> Iterator[Path]:
+    """A home for the product, which this process's clean environment names meanwhile."""
     outer = dict(os.environ)
     with tempfile.TemporaryDirectory(prefix="cm") as name:
         home = Path(name).resolve()
@@ -31,8 +29,7 @@ def scratch_product() -> Iterator[Product]:
         os.environ.update(PATH="/usr/bin:/bin", LANG="C.UTF-8")
         os.environ.update(CLAUDE_MEMORY_POLICY_DIR=str(home / "no-policy"))
         try:
-            with Product(home) as product:
-                yield product
+            yield home
         finally:
             os.environ.clear()
             os.environ.update(outer)
