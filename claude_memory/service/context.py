@@ -72,8 +72,8 @@ class Memory:
         self.publish_locks: defaultdict[str, anyio.Lock] = defaultdict(anyio.Lock)
         """One for each checkout. Two refreshes at once could leave the older facts in the file."""
         self.sync_lock = anyio.Lock()
-        self.sync_failure: str | None = None
-        """Why the background exchange cannot use the remote."""
+        self.sync_reports: list[Callable[[int, int], None]] = []
+        """Show the progress of an exchange, also to a command that is waiting for its turn."""
         self.seen_state_lock = anyio.Lock()
         """An agent reads several files at once, and each event rewrites the session's state."""
 

@@ -1,6 +1,8 @@
 """The remotes that hold segments: a folder, or PostgreSQL. Their methods block."""
 
 import re
+import time
+from contextlib import suppress
 from pathlib import Path
 from typing import Protocol
 
@@ -8,6 +10,7 @@ from claude_memory.files.disk import explained_errors, read_if_present, replace_
 from claude_memory.sync.segments import Segment
 
 MAX_SEGMENT_BYTES = 256 * 2**20
+MAX_DRAFT_SECONDS = 3600
 _FILE_NAME = re.compile(r"([0-9a-f]{16})-(\d+)-(\d+)(\D.*)?\.segment")
 
 
@@ -22,7 +25,9 @@ class Remote(Protocol):
     def add(self, segment: Segment, data: bytes) -> bool:
         """False if the segment is there already."""
 
-    def replace(self, segment: Segment, data: bytes) -> None: ...
+    def replace(self, segment: Segment, data: bytes) -> None:
+        """Does nothing if the segment is not there."""
+
     def delete(self, segment: Segment) -> None: ...
     def close(self) -> None: ...
 
@@ -53,13 +58,13 @@ class FolderRemote:
         found = []
         with explained_errors():
             for path in self._folder.iterdir():
-                if name := _FILE_NAME.fullmatch(path.name):
-                    try:
-                        size = path.stat().st_size
-                    except FileNotFoundError:  # Compacted meanwhile.
-                        continue
-                    copy = path.name if name[4] else ""
-                    found.append(Segment(name[1], int(name[2]), int(name[3]), size, copy))
+                with suppress(FileNotFoundError):  # Compacted meanwhile.
+                    if name := _FILE_NAME.fullmatch(path.name):
+                        file, copy = path.stat(), path.name if name[4] else ""
+                        place = name[1], int(name[2]), int(name[3])
+                        found.append(Segment(*place, file.st_size, copy, file.st_mtime_ns))
+                    elif _is_abandoned_draft(path):
+                        path.unlink()
         return found
 
     def get(self, segment: Segment) -> bytes:
@@ -68,12 +73,14 @@ class FolderRemote:
 
     def add(self, segment: Segment, data: bytes) -> bool:
         if is_new := not self._path(segment).exists():
-            self.replace(segment, data)
+            with explained_errors():
+                replace_file(self._path(segment), data)
         return is_new
 
     def replace(self, segment: Segment, data: bytes) -> None:
-        with explained_errors():
-            replace_file(self._path(segment), data)
+        if self._path(segment).exists():
+            with explained_errors():
+                replace_file(self._path(segment), data)
 
     def delete(self, segment: Segment) -> None:
         with explained_errors():
@@ -84,3 +91,8 @@ class FolderRemote:
 
     def _path(self, segment: Segment) -> Path:
         return self._folder / (segment.copy or f"{segment.name}.segment")
+
+
+def _is_abandoned_draft(path: Path) -> bool:
+    """A killed writer leaves one, and no purge would reach it."""
+    return path.match(".*.segment.*.tmp") and time.time() - path.stat().st_mtime > MAX_DRAFT_SECONDS

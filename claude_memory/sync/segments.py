@@ -2,9 +2,9 @@
 
 import base64
 import os
-from dataclasses import dataclass
 from typing import NamedTuple
 
+import msgspec
 import orjson
 import zstandard
 from cryptography.exceptions import InvalidTag
@@ -15,6 +15,8 @@ from claude_memory.records.text import Json
 from claude_memory.store.record_kinds import RECORD_KINDS
 from claude_memory.transfer.export_writer import VERSION
 
+MAX_BATCH_CHANGES = 500
+MAX_BATCH_CHARS = 2**20
 _LENGTH_BYTES, _NONCE_BYTES, _KEY_BYTES = 4, 12, 32
 _RANKS = {kind.name: rank for rank, kind in enumerate(RECORD_KINDS)}
 
@@ -28,6 +30,8 @@ class Segment(NamedTuple):
     size: int = 0
     copy: str = ""
     """The file name of a folder tool's conflicted copy."""
+    written: int = 0
+    """The time of its file, which tells when one has taken another's place."""
 
     @property
     def name(self) -> str:
@@ -38,13 +42,29 @@ KEY_CHECK = Segment("0" * 16, 0, 0)
 """An empty segment that marks a remote, and tells a wrong key from the right one."""
 
 
-@dataclass(frozen=True)
-class Content:
-    """What a segment holds: the device's name, when it was written, and export lines."""
+class Batch(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """Changes that another device merges in one transaction."""
+
+    lines: list[Json]
+    """As in an export."""
+    read: list[str]
+    """The turns whose reading by a model has replaced the rules' claims."""
+    rules: int
+    """The version of the local distiller that made the claims."""
+
+    @property
+    def records(self) -> int:
+        """How many lines it has, without those of the projects, which every batch repeats."""
+        return sum(line["type"] not in ("project", "link", "clue") for line in self.lines)
+
+
+class Content(msgspec.Struct, frozen=True):
+    """What a segment holds, with its device's name and home folder, and when it was written."""
 
     name: str
+    home: str
     at: int
-    lines: list[Json]
+    batches: list[Batch]
     version: int = VERSION
 
 
@@ -78,7 +98,8 @@ class Cipher:
             raise UserError("that is not a sync key: it has 52 letters and digits") from None
 
     def encrypt(self, segment: Segment, content: Content) -> bytes:
-        nonce, plain = os.urandom(_NONCE_BYTES), zstandard.compress(orjson.dumps(content))
+        nonce = os.urandom(_NONCE_BYTES)
+        plain = zstandard.compress(msgspec.json.encode(content))
         body = nonce + self._aead.encrypt(nonce, plain, segment.name.encode())
         return len(body).to_bytes(_LENGTH_BYTES) + body
 
@@ -91,8 +112,19 @@ class Cipher:
         except (InvalidTag, ValueError):
             if not length or len(body) < length:
                 raise IncompleteError(f"segment {segment.name} is incomplete") from None
-            raise AlteredError(f"segment {segment.name} was altered, and is refused") from None
-        found = orjson.loads(zstandard.decompress(plain))
-        if found["version"] > VERSION or any(one["type"] not in _RANKS for one in found["lines"]):
+            raise AlteredError(
+                f"segment {segment.name} was altered, and is refused: delete it, and its device "
+                "sends its records again"
+            ) from None
+        if (content := _understood(zstandard.decompress(plain))) is None:
             raise UserError(f"a newer claude-memory wrote segment {segment.name}: upgrade")
-        return Content(found["name"], found["at"], found["lines"], found["version"])
+        return content
+
+
+def _understood(plain: bytes) -> Content | None:
+    try:
+        content = msgspec.json.decode(plain, type=Content)
+    except msgspec.DecodeError:
+        return None
+    kinds = {line.get("type") for batch in content.batches for line in batch.lines}
+    return content if content.version <= VERSION and kinds <= _RANKS.keys() else None

@@ -69,8 +69,6 @@ class PreparedImport:
     def merge(self, work: UnitOfWork) -> ImportReport:
         """Add it to the store. All or nothing, as the unit of work is."""
         source, request = self.source, self.request
-        if source.format == EXPORT:
-            work.mark_imported()
         merge = Merge(work, self.disk, request.here, lambda: request.report(*source.progress()))
         merge.report.format = source.format
         with _explained_errors(request.path):

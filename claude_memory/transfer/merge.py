@@ -49,7 +49,13 @@ class Merge:
     """
 
     def __init__(
-        self, work: UnitOfWork, disk: DiskCache, here: str | None, tick: Callable[[], None]
+        self,
+        work: UnitOfWork,
+        disk: DiskCache,
+        here: str | None,
+        tick: Callable[[], None],
+        *,
+        obeys_pauses: bool = True,
     ) -> None:
         """`tick` is called between batches, and may raise to call the import off."""
         db, settings, now = work.db, work.settings, work.now
@@ -63,7 +69,7 @@ class Merge:
         self._new_claims: set[str] = set()
         # Another machine's pause says nothing about what a third one may keep.
         imported = set(state.get(db, IMPORTED_PAUSES, []))
-        pauses = [pause for pause in all_pauses(db) if pause.start not in imported]
+        pauses = [pause for pause in all_pauses(db) if obeys_pauses and pause.start not in imported]
         self._admission = ImportFilter(db, is_excluded, pauses, self.report)
 
     def skip(self, why: SkipReason, count: int = 1) -> None:

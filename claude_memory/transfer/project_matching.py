@@ -73,7 +73,7 @@ class ProjectMatcher:
         if name.startswith(("/", "~/")):
             return self.of_folder(os.path.expanduser(name))
         if (key := name_key(name)) not in self._by_name:
-            places = self._places() + self.disk.get(_excluded_places, self._exclude)
+            places = self._places() + self.disk.get(excluded_places, self._exclude)
             by_folder = [p.root for p in places if name_key(os.path.basename(p.root)) == key]
             by_remote = [p.root for p in places if name_key(f"/{p.origin}").endswith(f"/{key}")]
             self._by_name[key] = self.one_of(by_folder or by_remote, key or UNKNOWN.root)
@@ -159,7 +159,7 @@ def name_key(name: str) -> str:
     return re.sub(r"[ _-]+", "-", one_line(name).casefold())
 
 
-def _excluded_places(patterns: Iterable[str]) -> list[RepoLocation]:
+def excluded_places(patterns: Iterable[str]) -> list[RepoLocation]:
     """An excluded project is not stored, so only the disk can tell that a name is one's."""
     tops = [os.path.expandvars(os.path.expanduser(p)).rstrip("/*") for p in patterns]
     found = (path for top in filter(os.path.isabs, tops) for path in glob.glob(top))

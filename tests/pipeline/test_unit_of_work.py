@@ -95,13 +95,15 @@ def test_the_log_holds_no_text_or_path(full):
     assert "shop" not in repr(logged(full))
 
 
-def test_the_log_tells_imported_records_from_those_that_arose_here(home, full):
+def test_the_log_tells_imported_records_from_those_that_arose_here(home):
     other = Machine(home)
-    other.take(full)
+    with other.unit() as work:
+        work.mark_imported()
+        work.add_rewinds([Rewind("one", 1, 10)])
     imported = logged(other)
     other.hear("Never push to main.", 20)
-    assert [change.imported for change in imported] == [True] * len(logged(full))
-    assert [change.imported for change in logged(other, imported[-1].seq)] == [False, False]
+    assert [change.imported for change in imported] == [True]
+    assert {change.imported for change in logged(other, imported[-1].seq)} == {False}
 
 
 def test_what_changes_nothing_is_not_logged_again(full):

@@ -1,6 +1,7 @@
 """The `sync` commands, which keep one memory on several machines."""
 
 import os
+import re
 import sys
 from functools import partial
 from typing import Annotated
@@ -13,6 +14,10 @@ from claude_memory.cli.output import emit, fail_if_any, plural, say, say_unbroke
 from claude_memory.cli.views.sync import show_sync
 from claude_memory.contracts.sync import SYNC, SYNC_LEAVE, SYNC_SETUP, SYNC_STATUS, SetupResult
 from claude_memory.errors import UsageError
+
+_LIKE_AN_ADDRESS = re.compile(r"://|^(?:host|dbname|user|password)=")
+_STRAY_AT_SIGN = re.compile("[@/].*@")
+"""PostgreSQL would take part of the password for the host or the database, which errors show."""
 
 commands = typer.Typer()
 sync = typer.Typer(epilog=examples("sync setup ~/Dropbox/memory", "sync", "sync status"))
@@ -36,8 +41,10 @@ def setup(
 ) -> None:
     """Start syncing. The first machine makes the key, and later ones ask for it."""
     is_url = remote.startswith(("postgresql://", "postgres://"))
-    if not remote or ("://" in remote and not is_url):
+    if not remote or (not is_url and _LIKE_AN_ADDRESS.search(remote)):
         raise UsageError("the remote must be a folder or a postgresql:// URL")
+    if is_url and _STRAY_AT_SIGN.search(remote.partition("://")[2].partition("?")[0]):
+        raise UsageError("an @ or / in the URL's password must be escaped: give it in PGPASSWORD")
     password = os.environ.get("PGPASSWORD") if is_url else None
     join = partial(call, SYNC_SETUP, remote=remote if is_url else absolute(remote))
     result = join(password=password)

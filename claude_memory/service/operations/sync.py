@@ -17,7 +17,7 @@ from claude_memory.errors import UserError
 from claude_memory.records.times import to_iso
 from claude_memory.service.context import Caller, Memory
 from claude_memory.service.dispatch import PathName, implements
-from claude_memory.service.exchange import connected
+from claude_memory.service.exchange import connected, note_failure
 from claude_memory.store import sync_state
 from claude_memory.sync.remotes import is_postgres
 from claude_memory.sync.segments import new_key
@@ -45,9 +45,17 @@ async def setup(
     wanted = Setup(os.urandom(8).hex(), label, remote, password, made or key or "")
     await memory.database.become_writer()
     async with connected(memory, wanted) as remote_side:
-        if not await remote_side.join(is_new_key=key is None):
+        if await remote_side.prepare() and made:
             return {"remote": label, "joined": False, "key": None}
-    save_setup(memory.settings, wanted)
+        if not made:
+            await remote_side.check_key()
+        save_setup(memory.settings, wanted)  # First, or a crash could lose a remote's only key.
+        try:
+            if made:
+                await remote_side.mark()
+        except UserError:
+            memory.settings.sync_file.unlink()
+            raise
     return {"remote": label, "joined": True, "key": made}
 
 
@@ -56,14 +64,25 @@ async def exchange(memory: Memory, caller: Caller) -> ExchangeResult:
     if not (current := load_setup(memory.settings)):
         raise UserError("sync is not set up: run `claude-memory sync setup REMOTE`")
     await memory.database.become_writer()
-    async with connected(memory, current) as remote_side:
-        return await remote_side.run(caller.report)
+    memory.sync_reports.append(caller.report)
+    try:
+        async with connected(memory, current) as remote_side:
+            return await remote_side.run()
+    except UserError as error:
+        await note_failure(memory, current, error)
+        raise
+    finally:
+        memory.sync_reports.remove(caller.report)
 
 
 @implements(SYNC_STATUS)
 async def status(memory: Memory, caller: Caller) -> SyncStatus:
     """Answers from the checkpoint, so it never waits for the remote."""
-    if not (current := load_setup(memory.settings)):
+    try:
+        current = load_setup(memory.settings)
+    except UserError as error:
+        return {"remote": None, "devices": [], "problems": [str(error)]}
+    if not current:
         return {"remote": None, "devices": [], "problems": []}
     at = await memory.database.read(sync_state.load)
     if at.setup_id != current.id:
@@ -76,9 +95,10 @@ async def status(memory: Memory, caller: Caller) -> SyncStatus:
         return {"id": id, "name": name, "this_device": is_own, "last_sent": last_sent, "lag": lag}
 
     devices = [device(at.device, socket.gethostname(), at.sent_at, unsent)]
-    devices += [device(id, p.name, p.at, p.latest - p.cursor) for id, p in at.peers.items()]
-    failure = [memory.sync_failure] if memory.sync_failure else []
-    return {"remote": current.label, "devices": devices, "problems": failure + at.problems}
+    devices += [device(id, p.name, p.at, p.lag) for id, p in at.peers.items()]
+    failure = await memory.database.read(sync_state.failure, current.id)
+    problems = [failure, *at.problems] if failure else at.problems
+    return {"remote": current.label, "devices": devices, "problems": problems}
 
 
 @implements(SYNC_LEAVE)

@@ -21,6 +21,7 @@ from claude_memory.service.scrub import scrub, try_emptying_log
 from claude_memory.service.tasks.staleness import mark_outdated_facts
 from claude_memory.settings import Settings
 from claude_memory.store import (
+    change_log,
     cursors,
     facts,
     maintenance,
@@ -90,6 +91,10 @@ async def _steps(memory: Memory, done: Counter[str], project: int | None) -> Asy
             yield
     while (removed := await database.write(_age_some, settings, at, project)) is not None:
         done["messages"] += removed
+        yield
+    obsolete = await database.read(change_log.obsolete)
+    for start in range(0, len(obsolete), MESSAGES_IN_STEP):
+        await database.write(change_log.remove, obsolete[start : start + MESSAGES_IN_STEP])
         yield
     while await database.write(search_index.merge_step):
         yield

@@ -8,7 +8,7 @@ import anyio
 
 from claude_memory.errors import UserError
 from claude_memory.service.context import Memory
-from claude_memory.service.exchange import connected
+from claude_memory.service.exchange import connected, note_failure
 from claude_memory.sync.remotes import is_postgres
 from claude_memory.sync.setup_file import Setup, load_setup
 
@@ -24,9 +24,8 @@ async def sync_while_set_up(memory: Memory) -> None:
         try:
             await _keep_exchanging(memory, setup)
         except UserError as error:
-            memory.sync_failure = f"sync is waiting for {setup.label}: {error}"
+            await note_failure(memory, setup, error)
             await anyio.sleep(RETRY_SECONDS)
-    memory.sync_failure = None
 
 
 async def _keep_exchanging(memory: Memory, setup: Setup) -> None:
@@ -34,7 +33,6 @@ async def _keep_exchanging(memory: Memory, setup: Setup) -> None:
         while load_setup(memory.settings) == setup:
             changed = memory.database.changed
             await exchange.run()
-            memory.sync_failure = None
             await _first_of(changed.wait, remote_changed)
 
 
