@@ -6,10 +6,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum, auto
 from functools import cached_property
+from typing import NamedTuple
 
 from claude_memory.audit.passages import Passage, passages_of
 from claude_memory.files.disk import checkout_of, is_within, up_from
-from claude_memory.files.git import ignored_among, project_root, tracked_among
+from claude_memory.files.git import GitError, ignored_among, project_root, tracked_among
 from claude_memory.instructions.blocks import BlockError, block_lines
 from claude_memory.instructions.claude_code import (
     AGENTS_FILES,
@@ -42,6 +43,14 @@ _AUDIENCES = {
 }
 
 
+class GitStatus(NamedTuple):
+    """The real paths of the loaded files that git ignores and tracks, or why it could not say."""
+
+    ignored: set[str]
+    tracked: set[str]
+    problem: str = ""
+
+
 @dataclass(frozen=True, eq=False)
 class Audited:
     """A loaded instruction file, with its audience, its passages and whether it may be edited."""
@@ -50,7 +59,8 @@ class Audited:
     audience: Audience
     base: str
     """The folder in and below which the file is loaded."""
-    is_tracked: bool
+    is_tracked: bool | None
+    """None if git could not say, so that a team's file cannot be told from a personal one."""
     shadows_agents_file: bool
     """Whether deleting this file would make Claude Code load an AGENTS.md instead."""
 
@@ -80,6 +90,8 @@ class Audited:
         others = (os.path.realpath(f"{self.base}/{name}") for name in _OTHER_AGENTS_FILES)
         is_linked = os.path.islink(self.path) or self.file.real_path in others
         if self.audience is Audience.TEAM:
+            if self.is_tracked is None:
+                return False
             is_linked |= self.file.real_path != self.path
         is_managed = self.audience is Audience.ORGANISATION
         return not (self.file.route.importers or is_linked or is_managed)
@@ -89,26 +101,34 @@ class Audited:
         if other.audience is Audience.TEAM:
             top = checkout_of(other.base) or other.base
             is_teams = self.audience is Audience.TEAM and is_within(self.file.real_path, top)
-            is_teams &= self.is_tracked or not other.is_tracked
+            is_teams &= bool(self.is_tracked) or not other.is_tracked
             return is_teams and is_within(self.base, top) and is_within(other.base, self.base)
         return self.audience is not Audience.AUTO_MEMORY and is_within(other.base, self.base)
 
 
-def audited_files(loading: LoadResult, *groups: Sequence[LoadedFile]) -> list[list[Audited]]:
+def git_status(loading: LoadResult) -> GitStatus:
+    paths = [file.real_path for file in (*loading.files, *loading.on_demand)]
+    try:
+        return GitStatus(ignored_among(loading.folder, paths), tracked_among(loading.folder, paths))
+    except GitError as error:
+        return GitStatus(set(), set(), str(error))
+
+
+def audited_files(
+    loading: LoadResult, git: GitStatus, *groups: Sequence[LoadedFile]
+) -> list[list[Audited]]:
     """Classify each group of loaded files, and sort it so that the copies to keep come first."""
-    everything = (*loading.files, *loading.on_demand)
-    by_real_path = {file.real_path: file for file in everything}
-    ignored = ignored_among(loading.folder, [f.real_path for f in everything])
-    tracked = tracked_among(loading.folder, by_real_path)
+    by_real_path = {file.real_path: file for file in (*loading.files, *loading.on_demand)}
     shadowing = _shadowing_file(loading)
 
     def audited(file: LoadedFile) -> Audited:
         chain = [*file.route.importers, file.real_path]
         audience = _AUDIENCES[file.route.scope]
-        if audience is Audience.TEAM and not ignored.isdisjoint(chain):
+        if audience is Audience.TEAM and not git.ignored.isdisjoint(chain):
             audience = Audience.ME_HERE  # What git ignores is one person's, wherever it lies.
         base = _base(by_real_path.get(chain[0], file), loading.folder)
-        return Audited(file, audience, base, tracked.issuperset(chain), file is shadowing)
+        is_tracked = None if git.problem else git.tracked.issuperset(chain)
+        return Audited(file, audience, base, is_tracked, file is shadowing)
 
     def precedence(one: Audited) -> tuple[int, ...]:
         return one.audience, len(one.base), not one.is_tracked, one.is_editable

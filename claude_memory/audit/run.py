@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from itertools import islice
 
 from claude_memory.audit import skipped
-from claude_memory.audit.audience import Audience, audited_files
+from claude_memory.audit.audience import Audience, audited_files, git_status
 from claude_memory.audit.auto_memory import memory_findings
 from claude_memory.audit.findings import Finding
 from claude_memory.audit.misplaced import misplaced_lines
@@ -56,7 +56,8 @@ def run_audit(folder: str, known: Knowledge) -> AuditResult:
     root = project_root(loading.folder)
     below = list(islice(_folders_under(loading.folder), MAX_FOLDERS))
     on_demand = [*loading.on_demand, *_nested_files(loading, below)]
-    files, later = audited_files(loading, loading.files, on_demand)
+    git = git_status(loading)
+    files, later = audited_files(loading, git, loading.files, on_demand)
     outdated = Outdated(known.facts)
     findings = [
         *skipped.faults(loading),
@@ -70,7 +71,10 @@ def run_audit(folder: str, known: Knowledge) -> AuditResult:
         aliases = [folder, *_other_starts(root, below, known)]
         findings += memory_findings(own, index, root, aliases)
     findings.sort(key=lambda finding: finding.at)
-    return AuditResult(loading.files, on_demand, skipped.notes(loading.skipped), findings)
+    notes = skipped.notes(loading.skipped)
+    if git.problem:
+        notes.append((root, f"--fix leaves this project's shared files alone, as {git.problem}"))
+    return AuditResult(loading.files, on_demand, notes, findings)
 
 
 def _folders_under(top: str) -> Iterator[str]:

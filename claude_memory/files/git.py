@@ -1,18 +1,19 @@
 """The one reader of git repositories: their layout, branch, origin and ignored files.
 
 Git's own files are read directly, since a child process for each folder would be too slow. Only
-the functions that list files run git.
+`run_git`, and the functions that list files, start one.
 """
 
 import os
 import re
 import subprocess
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from claude_memory.files.disk import checkout_of, is_within
+from claude_memory.errors import UserError
+from claude_memory.files.disk import checkout_of
 from claude_memory.files.probe import is_file, is_folder, raise_if_denied
 from claude_memory.records.text import storable
 
@@ -22,6 +23,10 @@ _ORIGIN = re.compile(r'^\s*\[remote "origin"\][^\[]*?^\s*url\s*=\s*"?([^"\n]+)',
 _URL_SECTION = re.compile(r'^[ \t]*\[url "([^"\n]+)"\]([^\[]*)', re.MULTILINE)
 _INSTEAD_OF = re.compile(r'\binsteadof[ \t]*=[ \t]*"?([^"\s]+)', re.IGNORECASE)
 _SSH_HOST = re.compile(r"(?:ssh://)?(?:[^@/:]+@)?([^@/:]+)[:/](?!/)")
+
+
+class GitError(UserError):
+    """git could not be run, took too long, or refused, as it does in another user's repository."""
 
 
 class Repository(NamedTuple):
@@ -114,7 +119,7 @@ def branch_at(folder: str) -> str | None:
 
 
 def ignored_among(folder: str, paths: Iterable[str]) -> set[str]:
-    """Those that the folder's repository ignores."""
+    """Those that the folder's repository ignores. Like the next two, it raises GitError."""
     return _listed_by_git(folder, paths, "check-ignore", "-z", "--stdin")
 
 
@@ -129,19 +134,36 @@ def unignored_files(folder: str) -> set[str]:
     )
 
 
+def run_git(
+    folder: str,
+    *arguments: str,
+    stdin: bytes = b"",
+    timeout: float = GIT_SECONDS,
+    statuses: Container[int] = (0,),
+) -> bytes:
+    """The output of a git command. Raises GitError unless it exits with one of `statuses`."""
+    # Or git would run a monitor that the repository names, and a partial clone would fetch.
+    command = ["git", "-c", "core.fsmonitor=false", "-c", "protocol.allow=never", *arguments]
+    failure = f"git {arguments[0]} failed in {storable(folder)}"
+    try:
+        done = subprocess.run(
+            command, cwd=folder, input=stdin, capture_output=True, timeout=timeout
+        )
+    except (OSError, subprocess.TimeoutExpired) as error:
+        raise GitError(f"{failure}: {getattr(error, 'strerror', 'it took too long')}") from error
+    if done.returncode not in statuses:
+        cause = done.stderr.decode(errors="replace").partition("\n")[0]
+        raise GitError(f"{failure}: {cause}")
+    return done.stdout
+
+
 def _listed_by_git(folder: str, paths: Iterable[str], *arguments: str) -> set[str]:
     if (top := checkout_of(folder)) is None:
         return set()
-    asked = b"\0".join(os.fsencode(path) for path in paths if is_within(path, top))
-    # A repository's own settings may name a monitor, which git would run.
-    command = ["git", "-c", "core.fsmonitor=false", *arguments]
-    try:
-        done = subprocess.run(
-            command, cwd=top, input=asked, capture_output=True, timeout=GIT_SECONDS
-        )
-    except (OSError, subprocess.TimeoutExpired):
-        return set()
-    return {os.path.join(top, os.fsdecode(name)) for name in done.stdout.split(b"\0") if name}
+    # git refuses a path in a submodule, and check-ignore exits with 1 if it lists nothing.
+    asked = b"\0".join(os.fsencode(path) for path in paths if checkout_of(path) == top)
+    names = run_git(top, *arguments, stdin=asked, statuses=(0, 1)).split(b"\0")
+    return {os.path.join(top, os.fsdecode(name)) for name in names if name}
 
 
 def _without_short_name(url: str, config: str) -> str:

@@ -24,7 +24,7 @@ def file_symbols(folder: str, exclude: tuple[str, ...], path: str) -> list[Locat
     file = os.path.realpath(os.path.join(folder, storable(path)))
     if refusal := tree.refusal(file):
         raise UserError(f"{path} {refusal}")
-    if ignored_among(tree.top, [file]):
+    if ignored_among(os.path.dirname(file), [file]):
         raise UserError(f"{path} is ignored by git")
     return list(tree.symbols(file))
 
@@ -34,6 +34,8 @@ def find_symbols(
 ) -> list[Located]:
     """The symbols whose name holds the text, in any letter case. Exact names come first."""
     tree, wanted = _SourceTree.around(folder, exclude), text.casefold()
+    if checkout_of(tree.top) is None:
+        raise UserError("finding a symbol needs a git repository: name a file instead")
     start = os.path.realpath(os.path.join(folder, storable(below))) if below else tree.top
     if not is_within(start, tree.top) or not os.path.exists(start):
         raise UserError(f"{below} is not in the project")

@@ -3,23 +3,23 @@
 import os
 import posixpath
 import re
-import subprocess
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from enum import StrEnum
+from functools import partial
 from typing import NamedTuple
 
 import orjson
 
-from claude_memory.errors import UserError
-from claude_memory.files.git import ignored_among
+from claude_memory.files.git import GitError, ignored_among, run_git
 from claude_memory.pipeline.distill.dependencies import READERS
 from claude_memory.records.text import decode_saved, storable
 from claude_memory.records.times import SECOND, Millis
 
 MAX_COMMITS = 2000
 MAX_MANIFESTS = 300
-GIT_SECONDS = 20
+
+_git = partial(run_git, timeout=20)
 
 _USUAL_DEFAULTS = ("main", "master", "trunk")
 _MAKEFILE = re.compile(r"(GNUm|[Mm])akefile|.*\.mk")
@@ -85,8 +85,11 @@ def removals(root: str, branch: Branch, since: Millis) -> Removals:
         for part in _with_folders(path)
         if part not in paths
     }
-    for path in ignored_among(root, (os.path.join(root, thing.name) for thing in gone)):
-        gone.pop(Thing(ThingKind.PATH, os.path.relpath(path, root)), None)
+    # git refuses to say for a path that now lies behind a link or in a submodule.
+    askable = (t.name for t in gone if files.keys().isdisjoint(_with_folders(t.name)))
+    with suppress(GitError):  # The checked-out branch may have other links than this one.
+        for path in ignored_among(root, (os.path.join(root, name) for name in askable)):
+            gone.pop(Thing(ThingKind.PATH, os.path.relpath(path, root)), None)
 
     manifests = [(path, blob) for path, blob in files.items() if _is_manifest(path)]
     old = [version for version in earlier if _is_manifest(version[1])][:MAX_MANIFESTS]
@@ -157,14 +160,3 @@ def _with_folders(path: str) -> Iterator[str]:
 
 def _short(ref: str) -> str:
     return storable(ref.removeprefix("refs/heads/").removeprefix("refs/remotes/origin/"))
-
-
-def _git(root: str, *arguments: str, stdin: bytes = b"") -> bytes:
-    """With no protocol allowed, a partial clone fetches nothing."""
-    command = ["git", "-c", "protocol.allow=never", "-c", "core.fsmonitor=false", *arguments]
-    try:
-        return subprocess.run(
-            command, cwd=root, input=stdin, capture_output=True, timeout=GIT_SECONDS, check=True
-        ).stdout
-    except (OSError, subprocess.SubprocessError) as error:
-        raise UserError(f"git {arguments[0]} failed in {storable(root)}") from error

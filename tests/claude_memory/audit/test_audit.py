@@ -231,7 +231,8 @@ def test_a_fix_removes_the_repeat_and_keeps_every_other_byte(
         ("~/.claude/CLAUDE.md", "~/.claude/rules/a.md"),
     ],
 )
-def test_a_fix_keeps_the_copy_with_the_wider_audience(plant, audit, fix, kept, gone):
+def test_a_fix_keeps_the_copy_with_the_wider_audience(shop, plant, audit, fix, kept, gone):
+    subprocess.run(["git", "init", "--quiet"], cwd=shop, check=True)
     plant({kept: RULE, gone: RULE})
     fix()
     assert [os.path.basename(file["path"]) for file in audit()["files"]] == ["CLAUDE.md"]
@@ -271,6 +272,14 @@ def test_an_ignored_rule_is_personal_and_a_snapshot_stands_in_for_nothing(shop, 
     )
     assert fix()["fixed"] == [str(shop / ".claude/rules/a.md")]
     assert [name for _, name, _ in found(audit())] == ["claude_memory.generated.md"]
+
+
+def test_no_shared_file_is_fixed_while_git_cannot_say_which_are(shop, plant, audit, fix):
+    subprocess.run(["git", "init", "--quiet"], cwd=shop, check=True)
+    plant({".gitignore": "a.md", ".claude/rules/a.md": RULE, ".claude/rules/z.md": RULE})
+    (shop / ".git/index").write_text("damaged")
+    assert fix()["fixed"] == []
+    assert "git check-ignore failed" in audit()["notes"][0]["note"]
 
 
 def test_a_committed_file_never_goes_in_favour_of_an_untracked_one(shop, plant, fix):

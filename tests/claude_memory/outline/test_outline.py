@@ -83,6 +83,29 @@ def test_find_reads_only_what_may_be_read(shop):
     assert [found["path"] for found in outline(shop, find="TOTAL")] == ["cart.py"]
 
 
+@pytest.mark.parametrize("arguments", [{"path": "built.py"}, {"find": "total"}])
+def test_nothing_is_read_while_git_cannot_say_what_it_ignores(shop, arguments):
+    (shop / ".git/index").write_text("damaged")
+    with pytest.raises(UserError, match=r"git \S+ failed .*index"):
+        outline(shop, **arguments)
+
+
+def test_a_submodule_has_its_own_ignore_rules(shop):
+    subprocess.run(["git", "init", "-q", shop / "lib"], check=True)
+    link = ["update-index", "--add", "--cacheinfo", f"160000,{'1' * 40},lib"]
+    subprocess.run(["git", *link], cwd=shop, check=True)
+    for name, text in {".gitignore": "made.py", "made.py": CART, "kept.py": CART}.items():
+        (shop / "lib" / name).write_text(text)
+    assert outline(shop, path="lib/kept.py")
+    with pytest.raises(UserError, match="ignored by git"):
+        outline(shop, path="lib/made.py")
+
+
+def test_find_says_that_it_needs_a_repository(tmp_path):
+    with pytest.raises(UserError, match="needs a git repository"):
+        outline(tmp_path, find="total")
+
+
 def test_a_commit_stands_beside_the_symbol_that_it_names(shop):
     session = Transcript(Path.home(), shop).say("Mend the rounding")
     session.run("git commit -m 'Fix net_total'", "[main 4be91c0] Fix net_total\n 1 file changed")
