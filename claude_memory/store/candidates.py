@@ -1,10 +1,10 @@
 """Queries for the messages that a search ranks, with their neighbours in the session."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
 from typing import NamedTuple
 
-from claude_memory.records.messages import Message
+from claude_memory.records.messages import Message, Role
 from claude_memory.records.projects import View
 from claude_memory.records.times import Millis
 from claude_memory.store import messages, search_index
@@ -14,14 +14,17 @@ from claude_memory.store.work import SUPERSEDED
 WEIGHED_CHARS = 8000
 """How much of a long message is read to count its words. All of it is indexed."""
 
-_BY_INDEX = {
+_CONDITIONS = {
     "agent": "replace(lower(s.source), '-', '_') = replace(:agent, '-', '_')",
     "sessions": "s.id IN (SELECT value FROM json_each(:sessions))",
     "since": "s.ended_at >= :since AND m.at >= :since",
     "until": "s.started_at < :until AND m.at < :until",
     "kind": "m.work_kind = :kind",
+    "role": "m.role = :role",
+    "branch": "m.branch = :branch",
 }
-_BY_ROW = {"role": "m.role = :role", "branch": "m.branch = :branch"}
+_NOTABLE_CALL = "m.role = 'tool' AND m.tool_failed IS NOT 0"
+"""Spelled as in the index notable_calls_by_session, or SQLite does not use it."""
 _BEFORE = """(SELECT seq FROM messages o INDEXED BY {} WHERE o.session = m.session AND {}
               AND (o.at, o.seq) < (m.at, m.seq) ORDER BY o.at DESC, o.seq DESC LIMIT 1)"""
 _PREVIOUS = _BEFORE.format("talk_by_session", "o.role != 'tool' AND o.via != 'work'")
@@ -51,9 +54,10 @@ class Filters:
         """The parameters of `condition`."""
         return asdict(self) | {"sessions": as_json(self.sessions)}
 
-    def condition(self, among: Mapping[str, str] = _BY_INDEX | _BY_ROW) -> str:
-        """SQL on a message `m` and its session `s`. Empty if none of those filters is set."""
-        return " AND ".join(sql for name, sql in among.items() if getattr(self, name) is not None)
+    def condition(self) -> str:
+        """SQL on a message `m` and its session `s`."""
+        chosen = (sql for name, sql in _CONDITIONS.items() if getattr(self, name) is not None)
+        return " AND ".join(chosen) or "true"
 
 
 class Candidate(NamedTuple):
@@ -74,39 +78,54 @@ class Candidate(NamedTuple):
     """The `seq` of the last thing that the person said before it."""
 
 
-def narrowed(db: Db, filters: Filters) -> str | None:
-    """The `seq`s, parted by commas, that pass all filters but role and branch. None for all."""
-    if not (condition := filters.condition(_BY_INDEX)):
-        return None
-    row = db.execute(
-        f"""SELECT group_concat(m.seq) FROM sessions s CROSS JOIN messages m ON m.session = s.key
-            WHERE {condition}""",
-        filters.values,
+def all_passing(db: Db, filters: Filters, limit: int, *, routine: bool) -> str | None:
+    """The `seq`s that pass the filters, parted by commas. None if they are more than `limit`.
+
+    Without `routine`, tool calls that went well may be missing.
+    """
+    only_notable = filters.role == Role.TOOL and not routine
+    count, listed = db.execute(
+        f"""SELECT count(*), group_concat(seq) FROM (
+                SELECT m.seq FROM sessions s CROSS JOIN messages m ON m.session = s.key
+                WHERE {filters.condition()} AND {_NOTABLE_CALL if only_notable else "true"}
+                LIMIT :limit + 1)""",
+        filters.values | {"limit": limit},
     ).fetchone()
-    return row[0] or ""
+    return None if count > limit else listed or ""
 
 
 def sessions_of(db: Db, seqs: Sequence[int], filters: Filters) -> dict[int, int]:
-    """The session of each message that has the wanted role and branch, in the order given."""
+    """The session of each message that passes the filters, in the order given."""
     rows = db.execute(
-        f"""SELECT m.seq, m.session FROM json_each(?1) j CROSS JOIN messages m ON m.seq = j.value
-            WHERE (?2 IS NULL OR m.role = ?2) AND (?3 IS NULL OR m.branch = ?3)
-            AND NOT {SUPERSEDED}""",
-        [as_json(seqs), filters.role, filters.branch],
+        f"""SELECT m.seq, m.session FROM json_each(:seqs) j
+            CROSS JOIN messages m ON m.seq = j.value CROSS JOIN sessions s ON s.key = m.session
+            WHERE {filters.condition()} AND NOT {SUPERSEDED}""",
+        filters.values | {"seqs": as_json(seqs)},
     )
     return dict(map(tuple, rows))
 
 
 def newest(db: Db, view: View, filters: Filters, limit: int) -> list[int]:
-    """The `seq`s of the latest messages that pass the filters, of which there must be one."""
-    rows = db.execute(
-        f"""SELECT m.seq FROM sessions s CROSS JOIN messages m ON m.session = s.key
-            WHERE (:everything OR s.project_id = :project) AND {filters.condition()}
-            AND NOT {SUPERSEDED} ORDER BY m.at DESC, m.seq DESC LIMIT :limit""",
-        filters.values
-        | {"everything": view.everything, "project": view.project_id, "limit": limit},
-    )
-    return [row[0] for row in rows]
+    """The `seq`s of the latest messages that pass the filters.
+
+    Any `limit` that pass show how far back it must look, so only those since then are sorted.
+    """
+    values = {"everything": view.everything, "project": view.project_id, "limit": limit}
+
+    def passing(wanted: Filters, order: str) -> list[tuple[Millis, int]]:
+        rows = db.execute(
+            f"""WITH s AS MATERIALIZED (
+                    SELECT key, id, source, started_at, ended_at FROM sessions
+                    WHERE :everything OR project_id = :project ORDER BY ended_at DESC)
+                SELECT m.at, m.seq FROM s CROSS JOIN messages m ON m.session = s.key
+                WHERE {wanted.condition()} AND NOT {SUPERSEDED} {order} LIMIT :limit""",
+            wanted.values | values,
+        )
+        return sorted(map(tuple, rows), reverse=True)
+
+    if len(found := passing(filters, "")) == limit > 0:
+        found = passing(replace(filters, since=found[-1][0]), "ORDER BY m.at DESC, m.seq DESC")
+    return [seq for _, seq in found]
 
 
 def following(db: Db, seqs: Sequence[int]) -> list[int]:

@@ -68,12 +68,15 @@ def matching(view: View, expression: str) -> dict[str, object]:
 
 
 def postings(db: Db, view: View, expression: str, limit: int = -1) -> str:
-    """The last `limit` rowids that match, parted by commas: far quicker than a row for each."""
+    """The rowids that match, less their project, parted by commas: far quicker than a row each.
+
+    With a `limit`, the last so many, from the end.
+    """
+    found = """SELECT rowid FROM message_words
+               WHERE message_words MATCH :match AND rowid BETWEEN :first AND :last"""
+    last = "ORDER BY rowid DESC LIMIT :limit" if limit >= 0 else ""
     row = db.execute(
-        """SELECT group_concat(rowid) FROM (
-               SELECT rowid FROM message_words
-               WHERE message_words MATCH :match AND rowid BETWEEN :first AND :last
-               ORDER BY rowid DESC LIMIT :limit)""",
+        f"SELECT group_concat(rowid & {2**PROJECT_SHIFT - 1}) FROM ({found} {last})",
         matching(view, expression) | {"limit": limit},
     ).fetchone()
     return row[0] or ""

@@ -17,7 +17,7 @@ MAX_TERMS = 32
 PART_WEIGHT = 0.5
 """The weight of each part of a name, such as `base` in `merge-base`. The whole name has 1."""
 MAX_ADDED_TERMS = 20
-"""From rewordings. With `MAX_TERMS`, it must fit the 53 bits of the postings' bitmask."""
+"""From rewordings. With `MAX_TERMS`, it must fit the 64 bits of the postings' bitmask."""
 EXACT_WEIGHT = 3.0
 """Among rewordings, the weight of a phrase, identifier or path that the query itself has."""
 BESIDE_ERROR_WEIGHT = 0.1

@@ -7,7 +7,7 @@ from itertools import chain, islice
 import numpy as np
 
 from claude_memory.recall.search import scoring, vectors
-from claude_memory.recall.search.postings import Numbers, Postings, numbers
+from claude_memory.recall.search.postings import Numbers, Postings, Ranked, numbers
 from claude_memory.recall.search.query import Query
 from claude_memory.records.messages import Role, ToolKind, Via
 from claude_memory.records.projects import View
@@ -22,6 +22,9 @@ ROUTINE_SHARE = 0.3
 REPEAT_CHARS = 1000
 SESSION_SAMPLE = 300
 """How many of the best matches are used to score whole sessions."""
+MAX_CHECKED_FIRST = 5000
+MAX_IN_BULK = 150_000
+"""A filter that passes more messages than this is quicker to check one by one."""
 MAX_ROUGH_NEIGHBOURS = 300
 MAX_NEIGHBOURS = 100
 MIN_COSINE = 0.3
@@ -29,23 +32,28 @@ MIN_COSINE = 0.3
 
 
 class _CandidateFilter:
-    """Applies the filters: in bulk as far as an index allows, then message by message."""
+    """Applies the filters: message by message to the best, and in bulk if those are not enough."""
 
     def __init__(self, db: Db, filters: Filters) -> None:
         self._db, self._filters = db, filters
-        narrowed = candidates.narrowed(db, filters)
-        self._narrowed = None if narrowed is None else numbers(narrowed)
 
-    def passing(self, seqs: Numbers, step: int) -> Iterator[tuple[int, int]]:
-        """Each `seq` that passes, with its session, in the order given."""
-        if self._narrowed is not None:
-            seqs = seqs[np.isin(seqs, self._narrowed)]
-        for start in range(0, len(seqs), step):
-            some = seqs[start : start + step].tolist()
+    def passing(self, found: Ranked, *, routine: bool = False) -> Iterator[tuple[int, int]]:
+        """Each `seq` that passes, with its session, the best first."""
+        best, rest = found.split(MAX_CHECKED_FIRST)
+        yield from self.checked(best.best_first())
+        if self._filters and len(rest.seqs) > MAX_CHECKED_FIRST:
+            listed = candidates.all_passing(self._db, self._filters, MAX_IN_BULK, routine=routine)
+            if listed is not None:
+                rest = rest.where(np.isin(rest.seqs, numbers(listed)))
+        yield from self.checked(rest.best_first())
+
+    def seqs(self, found: Ranked, *, routine: bool = False) -> Iterator[int]:
+        return (seq for seq, _ in self.passing(found, routine=routine))
+
+    def checked(self, seqs: Numbers) -> Iterator[tuple[int, int]]:
+        for start in range(0, len(seqs), SESSION_SAMPLE):
+            some = seqs[start : start + SESSION_SAMPLE].tolist()
             yield from candidates.sessions_of(self._db, some, self._filters).items()
-
-    def seqs(self, seqs: Numbers, step: int = TIERS[0]) -> Iterator[int]:
-        return (seq for seq, _ in self.passing(seqs, step))
 
 
 def ranked(db: Db, view: View, query: Query, filters: Filters) -> Iterator[int]:
@@ -58,15 +66,17 @@ def pools(db: Db, view: View, query: Query, filters: Filters) -> Iterator[scorin
     """The candidates of each tier in turn, with what is needed to score them."""
     postings = Postings(db, view, query, complete=bool(filters) or view.everything)
     candidate_filter = _CandidateFilter(db, filters)
-    matches = candidate_filter.passing(postings.best_first(routine=False), SESSION_SAMPLE)
+    matches = candidate_filter.passing(postings.ranked(routine=False))
     sessions = dict(islice(matches, SESSION_SAMPLE))
     talk = chain(sessions, (seq for seq, _ in matches))
-    wants_tools = filters.role in (None, Role.TOOL)
-    routine = candidate_filter.seqs(postings.best_first(routine=True)) if wants_tools else iter(())
+    routine: Iterator[int] = iter(())
+    if filters.role in (None, Role.TOOL):
+        routine = candidate_filter.seqs(postings.ranked(routine=True), routine=True)
     for size in TIERS:
         chosen = list(islice(talk, size))
         if not query.required:
-            chosen += candidate_filter.seqs(postings.among(candidates.following(db, chosen)))
+            following = postings.among(candidates.following(db, chosen))
+            chosen += dict(candidate_filter.checked(following))
         chosen += islice(routine, int(size * ROUTINE_SHARE))
         meaning = query.meaning if size == TIERS[0] else None
         cosines = _cosines(db, view, meaning, candidate_filter, chosen) if meaning else {}

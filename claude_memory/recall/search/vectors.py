@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from claude_memory.recall.search.postings import Numbers, numbers
+from claude_memory.recall.search.postings import Ranked, numbers
 from claude_memory.records.projects import View
 from claude_memory.store import vectors
 from claude_memory.store.connection import Db
@@ -13,12 +13,16 @@ from claude_memory.store.vectors import Packed
 _BITS_SET = np.array([byte.bit_count() for byte in range(256)], dtype=np.uint8)
 
 
-def roughly_nearest(db: Db, view: View, embedding: Packed) -> Numbers:
-    """Every `seq` that has an embedding, by the Hamming distance of its signs to the query's."""
+def roughly_nearest(db: Db, view: View, embedding: Packed) -> Ranked:
+    """Every `seq` that has an embedding, by the Hamming distance of its signs to the query's.
+
+    Of two at one distance, the one that is stored first comes first.
+    """
     listed, signs = vectors.all_signs(db, view, embedding)
     wanted = np.frombuffer(embedding.signs, np.uint8)
     differing = _BITS_SET[np.frombuffer(signs, np.uint8).reshape(-1, len(wanted)) ^ wanted]
-    return numbers(listed)[np.argsort(differing.sum(axis=1, dtype=np.uint16), kind="stable")]
+    distances = differing.sum(axis=1, dtype=np.uint16)
+    return Ranked(numbers(listed), distances + np.linspace(0, 1, len(distances), endpoint=False))
 
 
 def cosines(db: Db, seqs: Sequence[int], embedding: Packed) -> dict[int, float]:

@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 import pytest
 
 from claude_memory.errors import UserError
-from claude_memory.recall.search import postings
+from claude_memory.recall.search import postings, ranking
 from tests.support.in_process import operate
 
 
@@ -167,3 +167,40 @@ def test_a_purged_message_leaves_no_word_in_the_index(product, ask):
     assert ask.texts("quokka 暗号 stays") == ["So this stays."]
     assert b"uokka" not in product.stored_bytes()
     assert "暗号".encode() not in product.stored_bytes()
+
+
+@pytest.fixture
+def busy_history(product):
+    """Overlapping sessions on two branches, in which every message mentions the cache."""
+    sessions = [
+        product.transcript(days_ago=days, branch=branch)
+        for days, branch in ((9, "main"), (9, "fix"), (2, "main"), (9, "main"))
+    ]
+    for number in range(24):
+        session = sessions[number % len(sessions)]
+        session.say(f"Look at the cache {'again ' * (number % 5)}{number}.")
+        session.run(f"cache-check {number}", "the cache broke", failed=number % 3 == 0)
+        session.reply(f"The cache is fine {number}.")
+
+
+@pytest.mark.parametrize(
+    "wanted",
+    [{"role": "tool"}, {"role": "user"}, {"branch": "fix"}, {"since": "5d"}, {"until": "5d"}],
+    ids=str,
+)
+@pytest.mark.usefixtures("busy_history")
+def test_a_filter_gives_the_same_whether_it_is_applied_in_bulk_or_not(ask, monkeypatch, wanted):
+    one_by_one = ask.texts("cache again", limit=100, **wanted)
+    assert 0 < len(one_by_one) < 72
+    monkeypatch.setattr(ranking, "MAX_CHECKED_FIRST", 2)
+    assert ask.texts("cache again", limit=100, **wanted) == one_by_one
+    monkeypatch.setattr(ranking, "MAX_IN_BULK", 3)
+    assert ask.texts("cache again", limit=100, **wanted) == one_by_one
+
+
+@pytest.mark.usefixtures("busy_history")
+def test_the_latest_few_that_pass_a_filter_are_the_start_of_them_all(ask):
+    everything = ask.texts(None, role="user", limit=100)
+    assert len(everything) == 24
+    for limit in (1, 5, 8, 23):
+        assert ask.texts(None, role="user", limit=limit) == everything[:limit]
