@@ -10,6 +10,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from statistics import median
 
+from tests.support.product import Product
+
 _PEAK = """
 import os, sys
 child = os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ)
@@ -33,6 +35,13 @@ def scratch_home() -> Iterator[Path]:
         finally:
             os.environ.clear()
             os.environ.update(outer)
+
+
+@contextmanager
+def scratch_product() -> Iterator[Product]:
+    """The product in a scratch home."""
+    with scratch_home() as home, Product(home) as product:
+        yield product
 
 
 def seconds(action: Callable[[], object]) -> float:

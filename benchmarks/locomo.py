@@ -15,7 +15,7 @@ from pathlib import Path
 from statistics import mean
 from typing import NamedTuple
 
-from benchmarks.gauges import scratch_home
+from benchmarks.gauges import scratch_product
 from claude_memory.records.text import Json
 from tests.support.bridge import Bridge
 from tests.support.product import Product, wait_for
@@ -89,7 +89,7 @@ def main() -> None:
     options = parser.parse_args()
     samples = json.loads(options.file.read_bytes())
     network = {name: value for name, value in os.environ.items() if FOR_DOWNLOADS.match(name)}
-    with scratch_home() as home, Product(home) as product:
+    with scratch_product() as product:
         if options.model:
             product.env |= network
             product.configure(f"[search]\nsemantic = true\nmodel = {json.dumps(options.model)}")

@@ -17,7 +17,7 @@ from pathlib import Path
 
 import tomlkit
 
-from benchmarks.gauges import scratch_home
+from benchmarks.gauges import scratch_product
 from claude_memory.records.text import Json, decode_saved
 from tests.support.product import PROGRAM, Product
 
@@ -89,7 +89,7 @@ def main() -> int:
         parser.error(f"{arguments.config}: {error}")
     key_variable = model.get("api_key_env", "")
     kept = {k: v for k, v in os.environ.items() if PASSED_ON.fullmatch(k) or k == key_variable}
-    with scratch_home() as home, Product(home) as product:
+    with scratch_product() as product:
         os.environ.update(kept)
         product.configure(tomlkit.dumps({"model": model}))
         return measure(product, turns)

@@ -8,7 +8,7 @@ from statistics import median
 
 from benchmarks import corpus
 from benchmarks.capture import until_found
-from benchmarks.gauges import resident_mb, scratch_home, seconds
+from benchmarks.gauges import resident_mb, scratch_product, seconds
 from claude_memory.client.operations import call_service
 from claude_memory.contracts.brief import BRIEF
 from claude_memory.contracts.corrections import REMEMBER
@@ -49,7 +49,7 @@ def import_export(source: Product, size: int) -> Iterator[str]:
     corpus.ingest()
     with (export := source.home / "export.jsonl").open("wb") as file:
         subprocess.run([PROGRAM, "export"], check=True, stdout=file)
-    with scratch_home() as home, Product(home) as product:
+    with scratch_product() as product:
         session = product.transcript()
         product.serve()
         bridge = Bridge(product)
