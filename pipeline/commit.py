@@ -13,6 +13,7 @@ from claude_memory.pipeline.unit_of_work import UnitOfWork
 from claude_memory.projects.identity import ensure_parts
 from claude_memory.records import times
 from claude_memory.records.claims import Claim
+from claude_memory.records.copying import in_project
 from claude_memory.records.messages import Message
 from claude_memory.records.projects import GLOBAL
 from claude_memory.records.times import HOUR, MINUTE
@@ -23,6 +24,8 @@ from claude_memory.store.connection import Db
 
 R = TypeVar("R", Message, Claim)
 
+MAX_CLUES_PER_ARRIVAL = 5
+"""Projects are joined before a batch is stored, unless that costs more than moving it later."""
 CURSOR_MOVED = FileError(ErrorKind.STORE, "a cursor moved while its file was read")
 
 
@@ -93,6 +96,8 @@ def _store(work: UnitOfWork, chunks: Sequence[DistilledChunk], gone: Container[s
         shown = chunk.redacted.clues
         clues.add(db, (clue._replace(project_id=project_ids[clue.project_id]) for clue in shown))
     provenance.fill_in(db, arrivals)
+    if clues.count(db) < MAX_CLUES_PER_ARRIVAL * len(arrivals):
+        work.regroup_projects(postpone=True)
     withheld_from = {id for chunk in redacted for id in chunk.withheld_from}
     arrivals = work_records.admitted(db, arrivals, withheld_from)
     arrivals = work_records.completed(db, arrivals)
@@ -125,7 +130,7 @@ def _project_ids(
 
 
 def _in_projects(records: Sequence[R], project_ids: Mapping[int, int]) -> list[R]:
-    return [replace(record, project_id=project_ids[record.project_id]) for record in records]
+    return [in_project(record, project_ids[record.project_id]) for record in records]
 
 
 def _copies_of_paused(db: Db, chunks: Sequence[RedactedChunk]) -> list[str]:

@@ -4,11 +4,11 @@ Use these functions through `UnitOfWork`, which resolves the folds that they ret
 """
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from typing import TypeVar
 
 from claude_memory.pipeline.tombstone_filter import TombstoneFilter
 from claude_memory.records.claims import Claim, Origin
+from claude_memory.records.copying import in_project
 from claude_memory.records.messages import Message, Rewind
 from claude_memory.records.times import Millis
 from claude_memory.records.tombstones import Tombstone, TombstoneKind
@@ -35,7 +35,10 @@ def store_claims(db: Db, new: Sequence[Claim]) -> list[Claim]:
     named = [id for claim in new for id in (claim.id, claim.message_id) if id]
     purged = TombstoneFilter(db, named).purged
     kept = [c for c in new if c.id not in purged and c.message_id not in purged]
-    return claims.add(db, _past_merges(db, kept))
+    first: dict[tuple[str, int, str], Claim] = {}
+    for claim in _past_merges(db, kept):  # Each run of a command repeats its session's claim.
+        first.setdefault((claim.id, claim.project_id, claim.action), claim)
+    return claims.add(db, first.values())
 
 
 def store_messages(db: Db, arrivals: Sequence[Message]) -> tuple[list[Message], set[Fold]]:
@@ -107,10 +110,7 @@ def _past_merges(db: Db, records: list[R]) -> list[R]:
     provenance.add(
         db, {(provenance.key_of(r), r.project_id) for r in records if r.project_id in merged}
     )
-    return [
-        replace(r, project_id=merged[r.project_id]) if r.project_id in merged else r
-        for r in records
-    ]
+    return [in_project(r, merged[r.project_id]) if r.project_id in merged else r for r in records]
 
 
 def _not_erased(db: Db, arrivals: Sequence[Message]) -> Sequence[Message]:

@@ -111,10 +111,11 @@ class UnitOfWork:
         joins.record_split(self.db, project_id, self.now)
         self.regroup_projects()
 
-    def regroup_projects(self) -> None:
-        """Join and split projects as their clues and links now say."""
+    def regroup_projects(self, *, postpone: bool = False) -> None:
+        """Join and split projects as their clues and links now say. See `add_claims`."""
+        note = self._postponed.update if postpone else self.invalidate
         for project_id in joins.regroup(self.db):
-            self.invalidate(claims.all_folds(self.db, project_id))
+            note(claims.all_folds(self.db, project_id))
 
     def redate_future(self, now: Millis, tolerance: Millis = 0) -> None:
         """Move the stored times that lie more than `tolerance` after `now` into the past."""

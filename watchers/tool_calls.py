@@ -3,7 +3,8 @@
 import posixpath
 import re
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from claude_memory.records.messages import BEFORE_PLACE, Tool, ToolKind
@@ -56,7 +57,7 @@ def describe(name: str, arguments: object, cwd: str) -> Call:
 
 def describe_changes(changes: Json, cwd: str) -> Call:
     """A patch that is given as a table of changes by path."""
-    paths = [*map(string, changes), *_places(changes)]
+    paths = [*map(string, changes), *_places(_strings(changes))]
     found: list[Draft] = []
     for name, change in changes.items():
         path, diff = _absolute(string(name), cwd), string(table(change).get("unified_diff"))
@@ -98,36 +99,46 @@ def _tools(name: str, kind: ToolKind, given: Json, cwd: str) -> list[Tool]:
 
 def _arguments(kind: ToolKind, given: Json) -> Arguments:
     """What a file is given to hold is left out: it may mention a path, but does not touch it."""
-    workdirs = [string(value) for key, value in given.items() if _WORKDIR_KEY.fullmatch(key)]
-    texts, patch = [], ""
+    strings = _strings(given)
+    paths, texts, patch = _places(strings), [], ""
     if kind is ToolKind.RUN:
         patch = command_line(given.get("command") or given.get("cmd"))
         texts = [] if patch.startswith("apply_patch") else [patch]
     elif kind is ToolKind.EDIT:
         patch = first_string(given, _PATCH_KEYS)
     else:
-        texts = [string(text) for _, text in _strings(given)]
-    paths = [*_places(given), *map(str.strip, _PATH_IN_PATCH.findall(patch))]
-    if kind is not ToolKind.RUN:
+        texts = [string(text) for _, text in strings]
         paths += [text for text in texts if "/" in text and "\n" not in text]
-    return Arguments(tuple(filter(None, workdirs)), tuple(paths), tuple(texts))
+    if "*** " in patch:
+        paths += map(str.strip, _PATH_IN_PATCH.findall(patch))
+    workdirs = [
+        text for key in filter(_WORKDIR_KEY.fullmatch, given) if (text := string(given[key]))
+    ]
+    return Arguments(tuple(workdirs), tuple(paths), tuple(texts))
 
 
-def _places(given: Json) -> list[str]:
-    return [string(text) for key, text in _strings(given) if _PLACE_KEY.search(key[-20:])]
+def _places(strings: list[tuple[str, str]]) -> list[str]:
+    return [string(text) for key, text in strings if _names_a_place(key[-20:])]
 
 
-def _strings(given: Json) -> Iterator[tuple[str, str]]:
+@lru_cache(maxsize=256)
+def _names_a_place(key: str) -> bool:
+    return _PLACE_KEY.search(key) is not None
+
+
+def _strings(given: Json) -> list[tuple[str, str]]:
     """Each string at any depth, with the nearest key above it."""
-    waiting = list(given.items())
+    found, waiting = [], list(given.items())
     while waiting:
         key, value = waiting.pop()
-        if type(value) is dict:
+        if type(value) is str:
+            if value:
+                found.append((key, value))
+        elif type(value) is dict:
             waiting += value.items()
         elif type(value) is list:
             waiting += [(key, item) for item in value]
-        elif type(value) is str and value:
-            yield key, value
+    return found
 
 
 def _edits(name: str, paths: list[str], cwd: str) -> list[Tool]:

@@ -5,13 +5,9 @@ import errno
 import io
 import pickle
 import socket
-from collections.abc import Callable
-from dataclasses import fields
-from operator import attrgetter
 from typing import Any
 
-from claude_memory.records.claims import Claim, Statement
-from claude_memory.records.messages import Message, Tool
+from claude_memory.records.copying import FIELD_VALUES
 
 _HEADER_BYTES = 8
 
@@ -23,7 +19,7 @@ def exchange(connection: socket.socket, request: object) -> object:
 
 def send(connection: socket.socket, value: object) -> None:
     pickler = pickle.Pickler(pickled := io.BytesIO(), pickle.HIGHEST_PROTOCOL)
-    pickler.dispatch_table = _REDUCERS
+    pickler.dispatch_table = copyreg.dispatch_table | dict.fromkeys(FIELD_VALUES, _as_call)
     pickler.dump(value)
     connection.sendall(pickled.tell().to_bytes(_HEADER_BYTES) + pickled.getvalue())
 
@@ -44,10 +40,6 @@ def _read(connection: socket.socket, size: int) -> bytes:
     return data
 
 
-def _as_call(record: type[Any]) -> Callable[[Any], tuple[Any, ...]]:
-    """Pickles a record as a call of its class. The default for slots takes thrice as long."""
-    values = attrgetter(*(field.name for field in fields(record)))
-    return lambda instance: (record, values(instance))
-
-
-_REDUCERS = copyreg.dispatch_table | {r: _as_call(r) for r in (Message, Tool, Claim, Statement)}
+def _as_call(record: object) -> tuple[type, Any]:
+    """Pickles a record as a call of its class. The default for slots takes twice as long."""
+    return type(record), FIELD_VALUES[type(record)](record)

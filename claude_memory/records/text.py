@@ -34,7 +34,8 @@ def count_tokens(text: str) -> int:
 
 def storable(text: str) -> str:
     """Replace what SQLite and JSON cannot carry: NUL and lone surrogates."""
-    if text.isascii() and "\x00" not in text:
+    # Encoding finds a surrogate several times sooner than the pattern does.
+    if "\x00" not in text and (text.isascii() or text.encode(errors="ignore").decode() == text):
         return text
     return _UNSTORABLE.sub("\ufffd", text)
 

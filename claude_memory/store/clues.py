@@ -14,6 +14,10 @@ def add(db: Db, clues: Iterable[ProjectClue]) -> None:
         state.put(db, state.JOINS_OUTDATED, True)
 
 
+def count(db: Db) -> int:
+    return int(db.execute("SELECT count(*) FROM clues").fetchone()[0])
+
+
 def relevant(db: Db) -> list[ProjectClue]:
     """All but the commits that only one project has shown."""
     rows = db.execute(

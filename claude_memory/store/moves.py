@@ -1,8 +1,8 @@
 """Moves records between projects, after a join or a split."""
 
-from dataclasses import replace
 from typing import NamedTuple
 
+from claude_memory.records.copying import in_project
 from claude_memory.store import messages, search_index
 from claude_memory.store.connection import Db, as_json
 
@@ -34,7 +34,7 @@ def move_messages(db: Db, move: Move) -> None:
         numbered = [(row["seq"], messages.from_row(row)) for row in rows]
         search_index.remove(db, numbered)
         db.execute(f"UPDATE messages SET project_id = ?2 WHERE id {listed}", [some, move.target])
-        search_index.add(db, [(seq, replace(m, project_id=move.target)) for seq, m in numbered])
+        search_index.add(db, [(seq, in_project(m, move.target)) for seq, m in numbered])
     db.execute(
         """UPDATE sessions SET project_id = (
                SELECT project_id FROM messages WHERE session = key ORDER BY at DESC, seq DESC)

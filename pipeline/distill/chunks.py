@@ -36,9 +36,12 @@ def distill_chunk(
     now: Millis,
 ) -> DistilledChunk:
     """A message that meets a bug gives no claims, and is noted in `failures`."""
-    claims: list[Claim] = []
     latest, failures = dict(replies), list(chunk.failures)
-    for message in chunk.messages:
-        with noting_bugs(failures, Stage.DISTILL):
-            claims += local_claims([message], latest, now, pauses)
+    try:
+        claims = local_claims(chunk.messages, latest, now, pauses)
+    except Exception:
+        claims, latest = [], dict(replies)
+        for message in chunk.messages:
+            with noting_bugs(failures, Stage.DISTILL):
+                claims += local_claims([message], latest, now, pauses)
     return DistilledChunk(chunk, claims, latest, failures)

@@ -1,7 +1,7 @@
 """Recognises the shell commands that test, build, lint or run a project."""
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 
 from claude_memory.pipeline.distill.data import table
 from claude_memory.records.claims import Statement
@@ -79,6 +79,7 @@ def _is_noise(word: str) -> bool:
     return word[0] == "-" and word.partition("=")[0] in _listed("noise")
 
 
+@lru_cache(maxsize=256)
 def _kind(step: str) -> str | None:
     if script := _SCRIPT.fullmatch(step.removeprefix("bash ").removeprefix("sh ")):
         return _task_kind(script[1]) or _program_kind(script[1])

@@ -39,7 +39,7 @@ class AdmissionPolicy:
 
     def is_paused(self, entry: Entry) -> bool:
         pauses = (*self.pauses, *self.session_pauses.get(entry.session_id, ()))
-        return any(pause.overlaps(*entry.period) for pause in pauses)
+        return bool(pauses) and any(pause.overlaps(*entry.period) for pause in pauses)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
