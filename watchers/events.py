@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 import anyio
 
+from claude_memory.watchers.bell import Bell
 from claude_memory.watchers.source import Source
 
 if TYPE_CHECKING:
@@ -84,7 +85,7 @@ def _batches(source: Source, stop: threading.Event) -> Generator[set[str | None]
     names = {os.path.realpath(folder): folder for folder in folders if _identity(folder)}
     recursive = any("/" in pattern or "**" in pattern for pattern in source.patterns)
     busy_until = next_check = 0.0
-    with closing(_collections(list(names), recursive)) as collections:
+    with closing(_collections(list(names), recursive)) as collections, closing(Bell()) as bell:
         yield _meaning(source, names, next(collections))
         for changes in collections:
             now = time.monotonic()
@@ -96,8 +97,12 @@ def _batches(source: Source, stop: threading.Event) -> Generator[set[str | None]
                     return
             if changes and (batch := _meaning(source, names, changes)):
                 busy_until = now + BUSY_SECONDS
+                for folder in {os.path.dirname(path) for path in batch if path}:
+                    bell.listen_to(folder)
                 yield batch
-            if stop.wait(BUSY_PAUSE if now < busy_until else IDLE_PAUSE):
+            # A ring too is followed by the short pause, in which watchfiles gets its own event.
+            is_busy = now < busy_until or bell.wait(IDLE_PAUSE)
+            if stop.wait(BUSY_PAUSE) if is_busy else stop.is_set():
                 return
 
 

@@ -1,6 +1,7 @@
 """File events, from the real operating system."""
 
 import shutil
+import sys
 from contextlib import asynccontextmanager, closing
 
 import anyio
@@ -78,3 +79,21 @@ async def test_a_write_to_a_databases_log_is_reported_as_the_databases():
             database.execute("INSERT INTO session (id) VALUES ('s')")
             await until(lambda: str(path) in seen)
     assert set(seen) == {"ready", str(path)}
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="inotify is Linux's")
+async def test_a_write_to_an_active_folder_ends_the_idle_pause(monkeypatch):
+    source = source_named("claude_code")
+    (source.root / "shop").mkdir(parents=True)
+
+    async def reported(name):
+        await until(lambda: str(write(source.root / "shop" / name, b"x")) in seen)
+
+    monkeypatch.setattr(events, "BUSY_SECONDS", 0)
+    async with watching(source) as seen:
+        await reported("first.jsonl")
+        with monkeypatch.context() as patch:
+            patch.setattr(events, "IDLE_PAUSE", 20)
+            for number in range(3):
+                await reported(f"{number}.jsonl")
+        await reported("last.jsonl")
