@@ -135,6 +135,10 @@ class Parser:
         """Parse the next record. Returns None if it gave output, else why it was skipped."""
         raise NotImplementedError
 
+    def is_ballast(self, line: bytes) -> bool:
+        """Whether a line is surely one whole record that `feed` would do nothing with."""
+        return False
+
     def try_feed(self, record: Json) -> SkipReason | None:
         """Like `feed`, but a bug costs this record alone, and is noted in `failures`."""
         try:

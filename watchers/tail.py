@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from copy import copy, deepcopy
 from typing import BinaryIO, TypeAlias
 
@@ -25,6 +25,8 @@ Line: TypeAlias = tuple[Sequence[Json], str]
 
 MAX_LINE = 64 << 20
 STRETCH = 2 << 20
+MIN_SKIPPED_LINE = 2000
+"""A shorter one is decoded as quickly as it is looked at."""
 
 LIST = "list"
 """The key under which `Format.assemble` is given a document that is a list."""
@@ -41,7 +43,7 @@ def read_file(
     with open_regular(path) as file:
         tail = Tail(form, source, path, file, cursor)
         try:
-            for records, _ in tail.lines():
+            for records, _ in tail.lines(skips=tail.parser.is_ballast):
                 for record in records:
                     tail.parser.try_feed(record)
                 if tail.offset - tail.start.offset >= STRETCH:
@@ -77,16 +79,17 @@ class Tail:
             self._follow_clues()
         file.seek(self.offset)
 
-    def lines(self) -> Iterator[Line]:
+    def lines(self, skips: Callable[[bytes], bool] = lambda _: False) -> Iterator[Line]:
+        """`skips` picks long lines that are not decoded, and give no record."""
         if self._waits:
             return
         if not self._form.assemble:
-            yield from self._lines()
+            yield from self._lines(skips)
             return
         faults: list[Line] = []
 
         def records() -> Iterator[Json]:
-            for found, fault in self._lines():
+            for found, fault in self._lines(skips):
                 if fault:
                     faults.append(((), fault))
                 yield from found
@@ -95,13 +98,16 @@ class Tail:
             yield (record,), ""
         yield from faults
 
-    def _lines(self) -> Iterator[Line]:
+    def _lines(self, skips: Callable[[bytes], bool]) -> Iterator[Line]:
         read = self._stream.read if self._is_document else self._stream.readline
         while line := read(MAX_LINE + 1):
             if len(line) > MAX_LINE and not line.endswith(b"\n"):
                 records, fault = self._pass_over(read_so_far=len(line))
             elif self._plain_text:
                 records, fault = self._plain_text(decode_saved(line)), ""
+                self.offset += len(line)
+            elif len(line) > MIN_SKIPPED_LINE and skips(line):
+                records, fault, self._last_line = (), "", line
                 self.offset += len(line)
             else:
                 data = self._as_object(line)

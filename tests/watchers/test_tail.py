@@ -90,6 +90,48 @@ def test_a_record_is_found_wherever_the_one_before_it_was_cut(session):
         assert salvage(cut[:length] + whole, recognises).records == [json.loads(whole)]
 
 
+def progress_line(session):
+    nested = {"type": "user", "message": {"role": "user", "content": "an agent's " * 300}}
+    start = {"parentUuid": None, "cwd": str(session.project), "type": "progress"}
+    record = start | {"data": {"message": nested}, "parentToolUseID": "toolu_1", "uuid": "p"}
+    return json.dumps(record, separators=(",", ":")).encode() + b"\n"
+
+
+def test_only_the_first_progress_record_is_decoded_since_it_may_name_the_folder(
+    session, memory, monkeypatch
+):
+    decoded = []
+    monkeypatch.setattr(tail, "decode_json", lambda data: decoded.append(data) or json.loads(data))
+    lines = [progress_line(session), turn := session.record("user", "mine", cwd="/elsewhere")]
+    session.append(lines[0] * 3 + turn + lines[0])
+    assert [entry.folder for entry in memory.read(session.path).of("user")] == [
+        str(session.project)
+    ]
+    assert decoded == lines
+    assert memory.read(session.say("more").path).typed == ["mine", "more"]
+
+
+def test_a_turn_that_mentions_or_holds_a_progress_record_is_read(session, memory):
+    line = progress_line(session)
+    session.say("first").say(line.decode().strip())
+    inside = {"before": json.loads(line) | {"data": None}}
+    record = inside | json.loads(session.record("user", "last " * 500)) | {"parentToolUseID": "t"}
+    session.append(json.dumps(record, separators=(",", ":")).encode() + b"\n")
+    assert memory.read(session.path).typed == [
+        "first",
+        line.decode().strip(),
+        "last " * 499 + "last",
+    ]
+
+
+def test_a_turn_after_a_cut_progress_record_is_read(session, memory):
+    line = progress_line(session)
+    session.say("first")
+    for lost in range(1, 80):
+        session.append(line[:-lost] + session.record("user", "mine"))
+    assert memory.read(session.path).typed == ["first"] + ["mine"] * 79
+
+
 @settings(suppress_health_check=list(HealthCheck))
 @given(st.lists(st.binary(max_size=4) | st.sampled_from([b'{"a":', b"{", b"}", b'"', b"[", b"\n"])))
 def test_no_bytes_hide_the_next_line(session, memory, junk):

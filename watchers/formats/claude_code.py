@@ -47,6 +47,11 @@ _MIN_REQUEST_WORDS = 4
 _REJECTION = "The user doesn't want to proceed with this tool use."
 _FEEDBACK = re.compile(r"the user said:\s(.*?)(?:\n\nNote: The user's next message|\Z)", re.S)
 _MACHINE_FLAGS = ("isMeta", "isCompactSummary", "isVisibleInTranscriptOnly")
+_PLAIN_FIELD = rb'"\w+":(?:"[^"\\]*(?:\\.[^"\\]*)*"|\w+)'
+_PROGRESS_START = re.compile(rb'\{(?:%b,)*?"type":"progress",' % _PLAIN_FIELD)
+_PROGRESS_END = re.compile(rb',"parentToolUseID":"[\w-]*"(?:,%b)*\}\r?\n' % _PLAIN_FIELD)
+"""No other record ends so. A line with a cut one may end with the next, which must be read."""
+_EDGE = 1000
 
 
 @dataclass(kw_only=True)
@@ -69,6 +74,14 @@ class ClaudeCode(Parser):
             return False  # Qwen Code's records are otherwise alike.
         placed = "sessionId" in record or "parentUuid" in record or {"uuid", "cwd"} <= record.keys()
         return placed and "type" in record and type(record.get("message", {})) is dict
+
+    def is_ballast(self, line: bytes) -> bool:
+        """`progress` records, which can be 40% of a file. The first may name its folder."""
+        if not self.folder or line.find(b'"type":"progress"', 0, _EDGE) < 0:
+            return False
+        end = line.find(b',"parentToolUseID"', -_EDGE)
+        starts_so = _PROGRESS_START.match(line, 0, _EDGE)
+        return bool(starts_so and end > 0 and _PROGRESS_END.fullmatch(line, end))
 
     def feed(self, record: Json) -> SkipReason | None:
         kind = record.get("type")
