@@ -40,6 +40,6 @@ def _read(connection: socket.socket, size: int) -> bytes:
     return data
 
 
-def _as_call(record: object) -> tuple[type, Any]:
+def _as_call(record: Any) -> tuple[type, Any]:
     """Pickles a record as a call of its class. The default for slots takes twice as long."""
     return type(record), FIELD_VALUES[type(record)](record)
