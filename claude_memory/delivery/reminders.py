@@ -14,7 +14,7 @@ from claude_memory.pipeline.llm.signals import looks_like_correction
 from claude_memory.recall import fact_search, fixes, tool_history
 from claude_memory.recall.brief.coverage import keywords_of
 from claude_memory.recall.search.query import parse
-from claude_memory.records.facts import Fact, Status, with_author, with_caveat
+from claude_memory.records.facts import Fact, Status, fact_line
 from claude_memory.records.ids import SHORT_ID
 from claude_memory.records.messages import Message
 from claude_memory.records.text import one_line
@@ -144,8 +144,7 @@ def _history(talk: Conversation, path: str) -> Iterator[str]:
 
 
 def _text(fact: Fact) -> str:
-    said = fact.statement
-    return with_caveat(with_author(one_line(said.text, LINE_CHARS), said.author), fact.outdated)
+    return fact_line(fact, LINE_CHARS)
 
 
 def _origin(message: Message) -> str:

@@ -8,7 +8,7 @@ import orjson
 
 from claude_memory.recall.brief.compose import FACT_CHARS
 from claude_memory.recall.brief.envelope import escaped, wrap
-from claude_memory.records.facts import Status, with_author
+from claude_memory.records.facts import Fact, Status, fact_line, with_author
 from claude_memory.records.text import MEMORY_TAG, one_line
 from claude_memory.store import facts
 from claude_memory.store.connection import Db
@@ -29,7 +29,10 @@ def recalled_in(transcript: str) -> bytes:
 
 
 def changes_since_brief(db: Db, fact_ids: Sequence[str], recalled: bytes) -> str:
-    active = (f.statement for f in facts.by_ids(db, fact_ids) if f.status is Status.ACTIVE)
-    texts = (escaped(with_author(one_line(s.text, FACT_CHARS), s.author)) for s in active)
-    lines = [f"- {text}" for text in texts if orjson.dumps(text)[1:-1] not in recalled]
+    def is_held(fact: Fact) -> bool:
+        text = with_author(one_line(fact.statement.text, FACT_CHARS), fact.statement.author)
+        return orjson.dumps(escaped(text))[1:-1] in recalled
+
+    active = (fact for fact in facts.by_ids(db, fact_ids) if fact.status is Status.ACTIVE)
+    lines = [f"- {fact_line(fact, FACT_CHARS)}" for fact in active if not is_held(fact)]
     return wrap("\n".join(["Newer than the notes recalled above:", *lines])) if lines else ""

@@ -6,7 +6,7 @@ from claude_memory.delivery.conversation import LINE_CHARS, Conversation, say, s
 from claude_memory.delivery.hook_events import HookEvent
 from claude_memory.delivery.triggers import Occasion, paths_in_checkout
 from claude_memory.files.disk import checkout_of
-from claude_memory.records.facts import Fact, with_author, with_caveat
+from claude_memory.records.facts import Fact, fact_line
 from claude_memory.records.text import one_line
 from claude_memory.service.context import Caller, Memory
 from claude_memory.store import fact_queries
@@ -36,5 +36,4 @@ def _paths(files: tuple[str, ...], folder: str, root: str) -> tuple[str, ...]:
 def _line(fact: Fact) -> str:
     said = fact.statement
     reason = f" Why: {one_line(said.reason, LINE_CHARS)}" if said.reason else ""
-    text = with_author(one_line(said.text, 2 * LINE_CHARS), said.author)
-    return with_caveat(text, fact.outdated) + reason
+    return fact_line(fact, 2 * LINE_CHARS) + reason

@@ -7,7 +7,7 @@ from claude_memory.recall import results
 from claude_memory.recall.filters import FilterArguments
 from claude_memory.recall.presenter import Presenter
 from claude_memory.recall.search.query import parse
-from claude_memory.records.facts import with_author
+from claude_memory.records.facts import fact_line
 from claude_memory.records.text import one_line
 from claude_memory.records.times import now
 from claude_memory.store import fact_queries
@@ -31,10 +31,7 @@ def facts_naming(reader: Presenter, name: str) -> list[MentionJson]:
         for f in fact_queries.active_with(reader.db, reader.view, name)
         if names(f.statement.text, name)
     ]
-    return [
-        {"id": fact.id, "text": with_author(fact.statement.text, fact.statement.author)}
-        for fact in found[:MAX_MENTIONS]
-    ]
+    return [{"id": fact.id, "text": fact_line(fact)} for fact in found[:MAX_MENTIONS]]
 
 
 def commits_naming(reader: Presenter, name: str) -> list[MentionJson]:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from claude_memory.records.claims import Statement, Trust
+from claude_memory.records.text import one_line
 from claude_memory.records.times import Millis
 
 
@@ -54,5 +55,11 @@ def with_author(text: str, author: str) -> str:
 
 
 def with_caveat(text: str, outdated: str) -> str:
-    """A fact's text as an agent is told it."""
+    """A fact's text, followed by why it may be outdated, if it may."""
     return f"{text} (may be outdated: {outdated})" if outdated else text
+
+
+def fact_line(fact: Fact, limit: int | None = None) -> str:
+    """A fact on one line for an agent: its author, its text cut to `limit`, and its caveat."""
+    said = fact.statement
+    return with_caveat(with_author(one_line(said.text, limit), said.author), fact.outdated)

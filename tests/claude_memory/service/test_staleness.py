@@ -5,6 +5,8 @@ import subprocess
 
 import pytest
 
+from claude_memory.delivery.resume import changes_since_brief
+from claude_memory.store.database import read_only_store
 from tests.support.in_process import facts, operate
 
 FILES = {
@@ -131,3 +133,18 @@ def test_an_outdated_fact_waits_in_the_inbox_until_it_is_approved(repository, ou
 def test_the_mark_goes_when_the_thing_returns(repository, outdated_fact):
     repository.commit({"scripts/deploy.sh": ""})
     assert reasons_after_sweep() == []
+
+
+def test_a_resumed_conversation_is_told_the_mark(product, outdated_fact):
+    with read_only_store(product.data / "memory.db") as db:
+        told = changes_since_brief(db, [outdated_fact], b"")
+    assert "Deploy with scripts/deploy.sh. (may be outdated: " in told
+
+
+def test_an_outline_gives_the_mark(repository):
+    repository.remember("Only scripts/deploy.sh calls push_release.")
+    repository.clear_out()
+    repository.commit({"release.py": "def push_release(): ..."})
+    assert reasons_after_sweep()
+    (symbol,) = operate("outline.outline", repository.root, path="release.py")["symbols"]
+    assert "(may be outdated: " in symbol["facts"][0]["text"]
