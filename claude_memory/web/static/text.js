@@ -3,6 +3,24 @@
 import { h } from "./dom.js";
 
 const AROUND_QUOTE = 600;
+// An excerpt can start or end inside any of these, so none has to have its other half.
+const MARKDOWN = new RegExp(
+  [
+    /`{3,}\w*/, // a fence
+    /(`[^`\n]+`)/, // code, which stays as it is
+    /\[([^[\]]+)\]\([^()\s]+\)/, // a link, whose words stay
+    /(?<![\w/*])\*\*(?=[^\s/*])|(?<=[^\s/*])\*\*(?![\w/*])/, // bold
+    /(?<!\S)#{1,6} /, // a heading
+    /(?<!\S)[|:-]*-{3}[|:-]*(?!\S)/, // a rule, also a table's
+  ]
+    .map((mark) => mark.source)
+    .join("|"),
+  "g",
+);
+const EDGE = "\0"; // Stored text never holds it.
+
+/** Without Markdown's marks, apart from the backticks that `withCode` reads. */
+export const withoutMarkdown = (text) => text.replace(MARKDOWN, "$1$2");
 
 export function withCode(text) {
   return text
@@ -25,8 +43,11 @@ export const fromTree = (nodes) =>
   });
 
 /** Marks these words wherever they stand in an element's text. */
-export function markWords(element, words) {
-  const pattern = new RegExp(`(${words.filter(Boolean).map(literally).join("|")})`, "i");
+export const markWords = (element, words) =>
+  markMatches(element, new RegExp(`(${words.filter(Boolean).map(literally).join("|")})`, "i"));
+
+/** Puts the pattern's one group, marked, in the place of each match. */
+function markMatches(element, pattern) {
   const walker = document.createTreeWalker(element, NodeFilter.SHOW_TEXT);
   const texts = [];
   while (walker.nextNode()) texts.push(walker.currentNode);
@@ -39,15 +60,17 @@ export function markWords(element, words) {
 
 const literally = (word) => word.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
 
-/** `spans` are `[start, end]` in code points, in order, as the service counts them. */
-export function withMarks(text, spans) {
+/** A search hit's text. Its `highlights` are `[start, end]` in code points, and become marks. */
+export function excerpt({ text, highlights, role }) {
   const characters = [...text];
-  const slice = (start, end) => characters.slice(start, end).join("");
-  const pieces = spans.map(([start, end], index) => [
-    slice(spans[index - 1]?.[1] ?? 0, start),
-    h("mark", slice(start, end)),
-  ]);
-  return [pieces, slice(spans.at(-1)?.[1] ?? 0)];
+  for (const [start, end] of highlights) {
+    characters[start] = EDGE + characters[start];
+    characters[end - 1] += EDGE;
+  }
+  const edged = characters.join("");
+  const shown = role === "tool" ? edged : withCode(withoutMarkdown(edged));
+  const element = h(".excerpt", { "data-role": role }, shown);
+  return markMatches(element, new RegExp(`${EDGE}([^${EDGE}]*)${EDGE}?`));
 }
 
 /** Marks the quote, whatever its case and spacing, and cuts the text that is far from it. */

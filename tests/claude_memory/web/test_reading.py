@@ -62,6 +62,16 @@ def test_sessions_stand_under_their_days_with_recaps_and_a_filter(product, page,
     expect(page.locator("a.session .title")).to_have_text(["Add the first invoice"])
 
 
+def test_a_hits_excerpt_shows_no_markdown_but_keeps_code(product, page, visit, expect):
+    answer = "## Zeppelins\n\n🎈 A **zeppelin** is [late](https://a.b): `zeppelin(**k)`, a/**/b"
+    product.transcript().say("Why?").reply(answer)
+    visit("search?q=zeppelin")
+    hit = page.locator(".excerpt")
+    expect(hit).to_have_text("Zeppelins 🎈 A zeppelin is late: zeppelin(**k), a/**/b")
+    expect(hit.locator("mark")).to_have_text(["Zeppelins", "zeppelin", "zeppelin"])
+    expect(hit.locator("code mark")).to_have_count(1)
+
+
 def test_a_hit_opens_at_its_marked_words_under_the_sessions_title(product, page, visit, expect):
     talk = product.transcript().say("Tidy the shop").title("Tidying")
     talk.reply("Nothing here.\n\n" * 150 + "The **zeppelins** are late.")

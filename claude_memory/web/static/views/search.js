@@ -6,7 +6,7 @@ import { projectName } from "../frame.js";
 import { live } from "../live.js";
 import { badge, choice, empty, heading, meta, pager, searchBox } from "../parts.js";
 import { messageLink, offsetParam, param } from "../route.js";
-import { withMarks } from "../text.js";
+import { excerpt } from "../text.js";
 
 const PAGE = 20;
 const HALF_TYPED = /^[\p{L}\p{N}]{2,}$/u;
@@ -107,5 +107,5 @@ const hit = (message) =>
       message.tool?.failed && badge("failed"),
       message.rewound && badge("rewound"),
     ),
-    h(".excerpt", { "data-role": message.role }, withMarks(message.text, message.highlights)),
+    excerpt(message),
   );

@@ -6,7 +6,7 @@ import { live } from "../live.js";
 import { empty, heading, howToStart, meta, pager } from "../parts.js";
 import { recapLines } from "../recap.js";
 import { link, offsetParam, param, setParams } from "../route.js";
-import { withCode } from "../text.js";
+import { withCode, withoutMarkdown } from "../text.js";
 
 const PAGE = 25;
 
@@ -55,9 +55,9 @@ function row(session) {
       agentName(session.source),
       session.branch,
     ),
-    !hasResults && session.last_answer && h(".outcome", withCode(plain(session.last_answer))),
+    !hasResults &&
+      session.last_answer &&
+      h(".outcome", withCode(withoutMarkdown(session.last_answer))),
     recapLines(session),
   );
 }
-
-const plain = (markdown) => markdown.replace(/\*\*|(^|\s)#+ /g, "$1");
