@@ -1,4 +1,4 @@
-# PostgreSQL as a remote for sync, and the service for one person. See docs/containers.md.
+# PostgreSQL for sync or a team, and the service for one person. See docs/containers.md.
 services:
   postgres:
     image: postgres:17

@@ -108,6 +108,14 @@ class SyncSettings:
 
 
 @dataclass(frozen=True)
+class TeamSettings:
+    """The `[team]` table: which repositories are shared by rule, and whether facts await review."""
+
+    share: tuple[str, ...] = ()
+    review: bool = False
+
+
+@dataclass(frozen=True)
 class NotifySettings:
     """The `[notify]` table: where notifications go, and whether they may quote facts."""
 
@@ -130,6 +138,7 @@ class Settings:
     model: ModelSettings = ModelSettings()
     http: HttpSettings = HttpSettings()
     sync: SyncSettings = SyncSettings()
+    team: TeamSettings = TeamSettings()
     notify: NotifySettings = NotifySettings()
     predicates: Mapping[str, PredicatePolicy] = field(default_factory=lambda: POLICIES)
     sources: tuple[Json, ...] = ()
@@ -142,6 +151,10 @@ class Settings:
     @property
     def sync_file(self) -> Path:
         return self.data / "sync.json"
+
+    @property
+    def team_file(self) -> Path:
+        return self.data / "team.json"
 
     @property
     def backups(self) -> Path:

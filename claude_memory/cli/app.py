@@ -20,6 +20,7 @@ SECTIONS = {
     "Ask": ("recall", "ask", "outline", "facts", "web"),
     "Correct": ("corrections",),
     "Instruction files": ("publish", "audit"),
+    "Team": ("team",),
     "Capture": ("capture", "projects", "distill"),
     "Service": ("service", "notify"),
     "Maintenance": ("maintenance", "transfer", "sync"),

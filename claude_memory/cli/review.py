@@ -30,7 +30,7 @@ def review_inbox(inbox: Inbox) -> None:
         asks = styled(f"An agent asks to {request['kind']} this:", "yellow") if request else ""
         say(dim(f"{number} of {len(items)}, in {tilde(fact['project'])}"), asks)
         show_fact(fact, receipts=1)
-        key = _choice(can_edit=request is None)
+        key = _choice(can_edit=request is None and "author" not in fact)
         if key == QUIT:
             return
         try:

@@ -4,6 +4,7 @@ from typing import NotRequired, TypedDict
 
 from claude_memory.contracts.operation import Operation
 from claude_memory.contracts.sync import SyncStatus
+from claude_memory.contracts.team import TeamStatus
 
 
 class SourceStatus(TypedDict):
@@ -63,6 +64,7 @@ class FeatureStatus(TypedDict):
     semantic: NotRequired[SemanticStatus]
     model: NotRequired[ModelStatus]
     sync: NotRequired[SyncStatus]
+    team: NotRequired[TeamStatus]
 
 
 class StoreStatus(TypedDict):

@@ -111,6 +111,7 @@ async def _serve(memory: Memory) -> None:
                 "the web page": partial(serve_requested_ports, memory),
                 "notifications": partial(notify_periodically, memory),
                 "sync": partial(_sync_once_set_up, memory),
+                "team": partial(_exchange_once_in_a_team, memory),
                 "upgrading": partial(end_when_replaced, memory.lifetime),
                 "systemd": report_health,
             }
@@ -133,6 +134,15 @@ async def _sync_once_set_up(memory: Memory) -> None:
             from claude_memory.service.tasks.sync import sync_while_set_up
 
             await sync_while_set_up(memory)
+        await anyio.sleep(until_tick(CHECK_SECONDS))
+
+
+async def _exchange_once_in_a_team(memory: Memory) -> None:
+    while True:
+        if memory.settings.team_file.exists():
+            from claude_memory.service.tasks.team import exchange_while_a_member
+
+            await exchange_while_a_member(memory)
         await anyio.sleep(until_tick(CHECK_SECONDS))
 
 

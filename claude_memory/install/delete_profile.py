@@ -38,6 +38,8 @@ _PROFILE_FILES = (
     "writer.lock",
     "sync.json",
     ".sync.json.*.tmp",
+    "team.json",
+    ".team.json.*.tmp",
     "backups/backup-*Z.db",
     "backups/before-migration-*",
     "backups/before-restore-*",

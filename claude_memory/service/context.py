@@ -74,6 +74,7 @@ class Memory:
         self.sync_lock = anyio.Lock()
         self.sync_reports: list[Callable[[int, int], None]] = []
         """Show the progress of an exchange, also to a command that is waiting for its turn."""
+        self.team_lock = anyio.Lock()
         self.seen_state_lock = anyio.Lock()
         """An agent reads several files at once, and each event rewrites the session's state."""
 

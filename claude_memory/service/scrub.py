@@ -87,6 +87,7 @@ def copies_out_of_reach(settings: Settings) -> list[str]:
         *(f"your backup {path}" for path in manual),
         *(f"the copies of your files in {path}" for path in settings.data.glob("audit-backups")),
         "exports, other backups and other machines' copies",
+        *["what your team's agents were told, and its backups"] * settings.team_file.exists(),
         "the git history of published snapshots",
     ]
 

@@ -5,15 +5,18 @@ This needs the `postgres` extra. Without it, importing this module raises an err
 
 from __future__ import annotations
 
+import os
+import socket
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from claude_memory.errors import UserError
 
 try:
     import psycopg
-    from psycopg import conninfo, sql
+    from psycopg import conninfo
+    from psycopg import sql as sql
 except ImportError as error:
     raise UserError(
         "PostgreSQL needs the `postgres` extra: install claude-memory[postgres]."
@@ -46,18 +49,56 @@ def describe(url: str) -> str:
 
 
 def has_password(url: str) -> bool:
-    return "password" in _parse(url)
+    return not {"password", "sslpassword"}.isdisjoint(_parse(url))
 
 
 def connect(url: str, password: str | None = None) -> Connection:
     """Opens a blocking connection in autocommit mode."""
     parts = _DEFAULTS | _parse(url) | ({"password": password} if password else {})
     with translated_errors():
-        connection = psycopg.connect(conninfo.make_conninfo("", **parts), autocommit=True)
+        # A pooler may run each transaction on another connection, which has nothing prepared.
+        address = conninfo.make_conninfo("", **parts)
+        connection = psycopg.connect(address, autocommit=True, prepare_threshold=None)
     if connection.info.server_version < MIN_SERVER_VERSION * 10_000:
         connection.close()
         raise PostgresError(f"PostgreSQL {MIN_SERVER_VERSION} or newer is needed.")
     return connection
+
+
+def needs_password(url: str) -> bool:
+    """Whether the server asks for a password that libpq cannot find by itself."""
+    try:
+        connect(url).close()
+    except PostgresError as error:
+        attempt = getattr(error.__cause__, "pgconn", None)
+        return bool(attempt and attempt.needs_password)
+    return False
+
+
+def disconnect(connection: Connection) -> None:
+    """Closes a connection on which another thread may be waiting, after waking that thread."""
+    with suppress(psycopg.Error, OSError), socket.socket(fileno=os.dup(connection.fileno())) as end:
+        end.shutdown(socket.SHUT_RD)
+    with connection.lock:
+        connection.close()
+
+
+def run(connection: Connection, statement: str, *values: object) -> list[tuple[Any, ...]]:
+    with translated_errors():
+        cursor = connection.execute(statement, values or None)
+        return cursor.fetchall() if cursor.description else []
+
+
+def take_notifications(connection: Connection) -> bool:
+    """Whether any has come since the last call. It does not wait."""
+    with translated_errors():
+        return bool(list(connection.notifies(timeout=0)))
+
+
+@contextmanager
+def transaction(connection: Connection) -> Iterator[None]:
+    with translated_errors(), connection.transaction():
+        yield
 
 
 @contextmanager
@@ -77,7 +118,7 @@ def migrate(connection: Connection, schema: str, migrations: Sequence[str]) -> N
     They run with `schema` as the search path. An up-to-date schema is only read.
     """
     table = sql.Identifier(schema, "migrations")
-    with translated_errors(), connection.transaction():
+    with transaction(connection):
         connection.execute("SELECT pg_advisory_xact_lock(hashtext(%s))", (schema,))
         applied = schema_version(connection, schema)
         if applied > len(migrations):
@@ -97,10 +138,10 @@ def migrate(connection: Connection, schema: str, migrations: Sequence[str]) -> N
 def schema_version(connection: Connection, schema: str) -> int:
     """How many migrations `schema` has had: 0 if it does not exist."""
     found = "SELECT 1 FROM pg_tables WHERE schemaname = %s AND tablename = 'migrations'"
-    if connection.execute(found, (schema,)).fetchone() is None:
+    if not run(connection, found, schema):
         return 0
     numbers = sql.SQL("SELECT number FROM {}").format(sql.Identifier(schema, "migrations"))
-    return len(connection.execute(numbers).fetchall())
+    return len(run(connection, numbers.as_string(connection)))
 
 
 def _parse(url: str) -> dict[str, str]:

@@ -35,6 +35,7 @@ from claude_memory.contracts.projects import (
 )
 from claude_memory.contracts.search import SEARCH
 from claude_memory.contracts.status import STATUS
+from claude_memory.contracts.team import SHARE, SHARING, UNSHARE
 from claude_memory.contracts.web import (
     ACTIVITY,
     BRIEF_PREVIEW,
@@ -90,6 +91,9 @@ OPERATIONS = frozenset(
         WAITING,
         SEARCH,
         STATUS,
+        SHARE,
+        SHARING,
+        UNSHARE,
     }
 )
 CHANGE_GAP_SECONDS = 0.25

@@ -11,6 +11,7 @@ from claude_memory.cli.output import dim, emit, plural, say, size, styled, tilde
 from claude_memory.cli.streams import is_read
 from claude_memory.cli.views.sources import show_problems, show_sources
 from claude_memory.cli.views.sync import show_sync
+from claude_memory.cli.views.team import show_team
 from claude_memory.contracts.status import STATUS, StatusResult
 from claude_memory.errors import UserError
 from claude_memory.records.text import Json
@@ -110,6 +111,8 @@ def _show_status(result: StatusResult) -> None:
     row("Store", tilde(result["database"]), f"({size(result['database_bytes'])})")
     if "sync" in result:
         show_sync(result["sync"])
+    if "team" in result:
+        show_team(result["team"])
     for label, feature in (("Semantic", result.get("semantic")), ("Model", result.get("model"))):
         if feature and feature.get("enabled", feature.get("backend") != "off"):
             shown = {

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 
 from claude_memory.errors import UserError
-from claude_memory.install.doctor import health, machine, redaction, registrations, sync
+from claude_memory.install.doctor import health, machine, redaction, registrations, sync, team
 from claude_memory.install.doctor.check import Check
 from claude_memory.install.doctor.health import Call
 from claude_memory.settings import load_settings
@@ -25,6 +25,7 @@ def run_checks(call: Call, folder: str) -> Iterator[Check]:
         "secrets": partial(redaction.stored_secrets, call),
         "agents": partial(registrations.agents, settings, folder),
         "sync": partial(sync.devices, call, settings),
+        "team": partial(team.projects, call, settings),
         "watches": partial(machine.watches, settings),
         "data folder": partial(machine.data_folder, settings.data),
     }

@@ -30,6 +30,7 @@ from claude_memory.store.connection import (
 )
 from claude_memory.store.database import Database, stored_version
 from claude_memory.store.lock import writer_lock
+from claude_memory.team.incoming import drop_received
 from claude_memory.transfer.merge import IMPORTED_PAUSES
 
 REPLY_SECONDS = 0.1
@@ -147,6 +148,7 @@ def _take_up(work: UnitOfWork, carried: _Carried) -> None:
     purges = future_times.tombstones_as_first_seen(db, carried.purges, work.now)
     work.redate_future(work.now)
     apply_tombstones(work, purges)
+    drop_received(work)  # They may have been taken back since. The next exchange brings the rest.
     work.catch_up()
 
 

@@ -23,6 +23,7 @@ from claude_memory.contracts.status import (
     StoreStatus,
 )
 from claude_memory.contracts.sync import SYNC_STATUS
+from claude_memory.contracts.team import TEAM_STATUS
 from claude_memory.errors import UserError
 from claude_memory.files.folder_access import FolderAccessError
 from claude_memory.recall.serialize import iso_or_none
@@ -70,6 +71,12 @@ async def status(
         if settings.sync_file.exists():
             features["sync"] = await perform(memory, caller, SYNC_STATUS, {})
             problems += features["sync"]["problems"]
+        try:
+            if settings.team_file.exists():
+                features["team"] = await perform(memory, caller, TEAM_STATUS, {})
+                problems += features["team"]["problems"]
+        except UserError as error:
+            problems.append(str(error))
         with suppress(FolderAccessError):
             brief = await brief_for(memory, Caller(folder=caller.folder or brief_in))
             held["tokens"]["brief"] = brief.tokens

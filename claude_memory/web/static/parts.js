@@ -55,7 +55,7 @@ export const button = (label, key, press, kind = "plain") =>
 
 export const receiptSource = (receipt) =>
   meta(
-    SPEAKERS[receipt.by],
+    receipt.author ? `Shared by ${receipt.author}` : SPEAKERS[receipt.by],
     ago(receipt.at),
     receipt.branch,
     receipt.message_id &&
@@ -67,7 +67,7 @@ export const quoted = (receipt, before) =>
   h(
     ".quote",
     before && h(".before", withCode(before)),
-    h("blockquote", receipt.quote),
+    !receipt.author && h("blockquote", receipt.quote),
     receiptSource(receipt),
   );
 
@@ -77,9 +77,12 @@ export const WEIGHTS = [
   ["1", "Seldom matters"],
 ];
 
+export const authorOf = (fact) => fact.author && badge(`from ${fact.author}`, "quiet");
+
 export const marksOf = (fact) => [
   fact.status !== "active" && badge(fact.status),
   fact.status === "active" && fact.conflicts_with && badge("in conflict", "disputed"),
+  authorOf(fact),
   fact.private && badge("private", "quiet"),
   fact.outdated && badge("may be outdated", "disputed"),
   fact.weight !== 2 && badge(`weight ${fact.weight}`, fact.weight === 3 ? "active" : "quiet"),

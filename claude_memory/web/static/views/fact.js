@@ -1,12 +1,13 @@
 import { call } from "../api.js";
 import { conversation } from "../conversation.js";
-import { change, correct, correction, editable } from "../corrections.js";
+import { action, change, correct, correction, editable } from "../corrections.js";
 import { h } from "../dom.js";
 import { capitalised } from "../format.js";
 import { projectName } from "../frame.js";
 import { live } from "../live.js";
 import {
   ago,
+  authorOf,
   backLink,
   badge,
   meta,
@@ -28,8 +29,8 @@ export const factView = (id) => [
   backLink("facts"),
   live(
     () => load(id),
-    ({ fact, corrections, slot, receipts }) => [
-      summary(fact),
+    ({ fact, corrections, slot, receipts, sharing }) => [
+      summary(fact, sharing),
       fact.outdated && notice(`It may be outdated: ${fact.outdated}.`),
       fact.conflicts_with?.map(rival),
       h("section", h("h2", "Over time"), slotPicture(slot, fact.id)),
@@ -47,12 +48,14 @@ export const factView = (id) => [
 ];
 
 async function load(id) {
-  const [{ fact, corrections }, slot] = await Promise.all([
+  const [{ fact, corrections }, slot, sharing] = await Promise.all([
     call("facts.explain", { id }),
     call("web.slot", { id }),
+    call("team.sharing", { id }),
   ]);
   const shown = fact.receipts.toReversed().slice(offsetParam(), offsetParam() + RECEIPTS);
-  return { fact, corrections, slot: slot.facts, receipts: await Promise.all(shown.map(inContext)) };
+  const receipts = await Promise.all(shown.map(inContext));
+  return { fact, corrections, slot: slot.facts, receipts, sharing };
 }
 
 /** Its message may be gone, and then the quote stands alone. */
@@ -64,7 +67,7 @@ async function inContext(receipt) {
   return isKept ? { ...receipt, messages: found.messages } : { ...receipt, message_id: null };
 }
 
-function summary(fact) {
+function summary(fact, sharing) {
   document.title = `${fact.text} · claude-memory`;
   const open = (edited) => edited.id === fact.id || (location.hash = link("facts", edited.id));
   const [title, edit] = editable(fact, h("h1", withCode(fact.text)), open);
@@ -81,6 +84,8 @@ function summary(fact) {
       ),
     meta(
       badge(fact.status),
+      authorOf(fact),
+      sharing.shared && badge("shared", "active"),
       fact.private && badge("private", "quiet"),
       projectName(fact.project),
       fact.predicate.replaceAll("_", " "),
@@ -88,7 +93,7 @@ function summary(fact) {
       fact.time_hint,
       h("code", fact.id.slice(0, 8)),
     ),
-    h(".actions", actions(fact, edit)),
+    h(".actions", actions(fact, edit, sharing)),
   );
 }
 
@@ -100,20 +105,29 @@ function weightMenu(fact) {
   return h("select", { "aria-label": "Weight", onchange }, optionsOf(WEIGHTS, `${fact.weight}`));
 }
 
-function actions(fact, edit) {
+function actions(fact, edit, sharing) {
   if (fact.status === "forgotten") return correction("Restore", null, "restore", fact, "Restored");
-  const stands = STANDING.includes(fact.status);
+  const isYours = STANDING.includes(fact.status) && !fact.author;
   return [
     (fact.status === "proposed" || Boolean(fact.outdated)) &&
       correction("Approve", "a", "approve", fact, "Approved", "primary"),
     fact.conflicts_with && correction("Keep this one", "a", "resolve", fact, "Kept", "primary"),
-    stands && [edit, weightMenu(fact)],
-    stands &&
+    isYours && [edit, weightMenu(fact)],
+    isYours &&
       fact.project &&
       correction("Promote to every project", "p", "promote", fact, "Promoted"),
-    stands && privacy(fact),
+    sharing.possible && shareButton(fact, sharing.shared),
+    isYours && privacy(fact),
     correction("Forget", "f", "forget", fact, "Forgotten", "danger"),
   ];
+}
+
+function shareButton(fact, isShared) {
+  const setShared = (wanted) => call(wanted ? "team.share" : "team.unshare", { ids: [fact.id] });
+  const work = async () => (await setShared(!isShared), () => setShared(isShared));
+  return isShared
+    ? action("Unshare", null, `Taken back from the team: ${fact.text}`, work)
+    : action("Share with the team", null, `Shared: ${fact.text}`, work);
 }
 
 const privacy = (fact) =>
@@ -126,6 +140,7 @@ const rival = (other) =>
     "p.notice",
     "In conflict with ",
     h("a", { href: link("facts", other.id) }, withCode(other.text)),
+    other.author && `, from ${other.author}`,
   );
 
 const receiptCard = (receipt) =>
@@ -134,7 +149,7 @@ const receiptCard = (receipt) =>
     h("header", receiptSource(receipt)),
     receipt.messages
       ? conversation(receipt.messages, { id: receipt.message_id, quote: receipt.quote })
-      : h(".quote", h("blockquote", receipt.quote)),
+      : !receipt.author && h(".quote", h("blockquote", receipt.quote)),
   );
 
 const correctionRow = ({ kind, by, at }) =>

@@ -41,6 +41,7 @@ function status(state) {
       state.model && spend(state.model),
     ),
     state.sync && section("Devices", h(".card.rows", state.sync.devices.map(device))),
+    state.team && section("Team", h(".card.rows", state.team.projects.map(teamProject))),
     section(
       "Sources",
       h(
@@ -88,6 +89,17 @@ const device = ({ name, this_device, last_sent, lag }) =>
       meta(this_device && "this one", last_sent && ["sent ", ago(last_sent)]),
     ),
     lag ? badge(`${number(lag)} behind`, "disputed") : badge("up to date", "active"),
+  );
+
+const teamProject = ({ origin, here, shared, received }) =>
+  h(
+    ".row.fact",
+    h(".title", origin),
+    meta(
+      `${number(shared)} shared by you`,
+      `${number(received)} by others`,
+      !here && "not in use on this machine",
+    ),
   );
 
 function standing({ healthy, lag_bytes }) {

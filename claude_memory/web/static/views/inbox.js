@@ -130,9 +130,9 @@ function proposal(fact, evidence) {
   const actions = h(
     ".actions",
     correction("Approve", "a", "approve", fact, "Approved", "primary"),
-    edit,
+    !fact.author && edit,
     correction("Reject", "r", "forget", fact, "Rejected", "danger"),
-    fact.project && correction("Promote", "p", "promote", fact, "Promoted"),
+    !fact.author && fact.project && correction("Promote", "p", "promote", fact, "Promoted"),
   );
   const why = fact.outdated && notice(`It may be outdated: ${fact.outdated}.`);
   const sides = [h(".side", about(fact), shown, why, actions), h(".side", evidence(fact))];
