@@ -42,11 +42,19 @@ class SearchResult(Noted):
     next_offset: NotRequired[int]
 
 
+class PublishedFact(TypedDict):
+    """A line that somebody else wrote into a snapshot, with the file's path in the checkout."""
+
+    text: str
+    path: str
+
+
 class RecallResult(Noted):
     """The facts that answer a query, their conflicts, and the best messages."""
 
     facts: list[FactJson]
     conflicts: list[ConflictJson]
+    published: NotRequired[list[PublishedFact]]
     messages: list[ShownMessage]
     file_history: NotRequired[FileHistory]
 

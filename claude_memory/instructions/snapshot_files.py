@@ -20,13 +20,13 @@ from claude_memory.instructions.blocks import (
     without_block,
 )
 from claude_memory.instructions.snapshot_text import (
-    BULLETS,
     TITLE,
     Conflict,
     bullet,
     folder_named,
     merged,
     render,
+    unformatted,
 )
 from claude_memory.instructions.targets import Target
 from claude_memory.records.facts import Fact
@@ -127,19 +127,16 @@ def sparing_others(root: str, pages: list[SnapshotFile], published: Set[str]) ->
 
     If the files hold any such fact, the refresh only removes our own outdated lines.
     """
-    try:
-        held = {page: block_body(read_if_present(f"{root}/{page.path}") or b"") for page in pages}
-    except BlockError:
-        return pages  # Writing reports it.
+    held = {page: _block_lines(f"{root}/{page.path}") for page in pages}
     wanted = digests_of(pages)
     found = {derive_id(line) for lines in held.values() for line in _bullets(lines)}
     if found <= wanted | published:
         return pages
     outdated = published - wanted
     return [
-        page._replace(body="\n".join(line for line in lines if derive_id(line) not in outdated))
+        page._replace(body="\n".join(kept))
         for page, lines in held.items()
-        if lines
+        if (kept := [line for line in lines if derive_id(line) not in outdated]) != lines
     ]
 
 
@@ -149,12 +146,7 @@ def keeping_others(root: str, pages: list[SnapshotFile], published: Set[str]) ->
 
     def with_theirs(page: SnapshotFile) -> SnapshotFile:
         old = _block_lines(f"{root}/{page.path}")
-        # A formatter may have changed the bullet of one of our own lines.
-        theirs = {
-            line
-            for line in old
-            if line.startswith(BULLETS) and derive_id(f"- {line[2:].strip()}") not in ours
-        }
+        theirs = {line for line in _bullets(old) if derive_id(line) not in ours}
         return page._replace(body=merged(page.body, old, theirs)) if theirs else page
 
     return [with_theirs(page) for page in pages]
@@ -163,8 +155,16 @@ def keeping_others(root: str, pages: list[SnapshotFile], published: Set[str]) ->
 def facts_in(root: str, publication: Publication) -> set[str]:
     """The facts that the publication's files state now."""
     pages = removals_of(publication, root)
-    lines = (line for page in pages for line in _block_lines(f"{root}/{page.path}"))
-    return {line[2:].strip() for line in lines if line.startswith(BULLETS)}
+    return {line[2:] for page in pages for line in _bullets(_block_lines(f"{root}/{page.path}"))}
+
+
+def shared_lines(root: str) -> dict[str, str]:
+    """The fact lines of a checkout's shared snapshots, each with the first file that has it."""
+    found: dict[str, str] = {}
+    for name in (*targets.SHARED_FILES.values(), *_folder_rules(root)):
+        with suppress(OSError):  # What we cannot read, an agent cannot.
+            found = dict.fromkeys(_bullets(_block_lines(f"{root}/{name}")), name) | found
+    return found
 
 
 def write_pages(root: str, pages: Iterable[SnapshotFile]) -> dict[str, Outcome]:
@@ -179,9 +179,9 @@ def write_pages(root: str, pages: Iterable[SnapshotFile]) -> dict[str, Outcome]:
     return {path: _write(path, old, new) for path, old, new in changes if old or new}
 
 
-def _block_lines(path: str) -> Sequence[str]:
+def _block_lines(path: str) -> list[str]:
     try:
-        return block_body(read_if_present(path) or b"")
+        return unformatted(block_body(read_if_present(path) or b""))
     except BlockError:
         return []  # Writing reports it.
 

@@ -14,7 +14,6 @@ Conflict = tuple[Fact, Fact]
 """The active fact, and the one that disputes it."""
 
 TITLE = "Project memory"
-BULLETS = ("- ", "* ", "+ ")
 MAX_TOKENS = 1500
 MAX_CONFLICTS = 5
 MAX_FACT = 400
@@ -27,6 +26,7 @@ _DISPUTED_BY = " Disputed by: "
 _SECTIONS = {"constraint": CONSTRAINTS} | dict.fromkeys(
     ("convention", "preference", *COMMAND_PREDICATES), CONVENTIONS
 )
+_BULLET = re.compile(r"[-*+]\s+")
 _PLAIN_CODE = re.compile(r"(?<![^\s(])(`[^`]+`)(?!`)")
 _ADDRESS = re.compile(r"\(?[a-z0-9][a-z0-9./+-]*@[a-z0-9./:-]+[),;]?", re.IGNORECASE)
 _PATH = re.compile(r"(?<![\w./~@-])(?:\./)?(\w[\w.-]*/[\w./-]*)")
@@ -61,7 +61,7 @@ def merged(page: str | None, old: Sequence[str], kept: Set[str]) -> str:
         for line in lines:
             if line.startswith("## "):
                 section = line[3:].strip()
-            elif line.startswith(BULLETS) and line in wanted:
+            elif line.startswith("- ") and line in wanted:
                 sections.setdefault(section, set()).add(line)
     title = next((line for line in (*new, *old) if line.startswith("# ")), f"# {TITLE}")
     return _page(title, sections, is_cut=_MORE in new)
@@ -71,10 +71,24 @@ def bullet(fact: Fact) -> str:
     return f"- {_text(fact)}"
 
 
+def unformatted(lines: Iterable[str]) -> list[str]:
+    """The lines with each fact as it was written, though a formatter has wrapped or bulleted it."""
+    found: list[str] = []
+    for line in lines:
+        text = line.strip()
+        if start := _BULLET.match(text):
+            found.append(f"- {text[start.end() :]}")
+        elif text and line[0].isspace() and found and found[-1].startswith("- "):
+            found[-1] += f" {text}"
+        else:
+            found.append(text)
+    return found
+
+
 def stated_in(page: str) -> set[str]:
     """The facts that a page states, escaped as by `inert`, even after a formatter has run on it."""
-    lines = (one_line(without_invisible(line)) for line in page.split("\n"))
-    bullets = (line[2:] for line in lines if line.startswith(BULLETS))
+    lines = unformatted(without_invisible(page).split("\n"))
+    bullets = (one_line(line[2:]) for line in lines if line.startswith("- "))
     return {text for line in bullets for text in (line, *line.split(_DISPUTED_BY))}
 
 

@@ -53,7 +53,10 @@ def answering(db: Db, view: View, query: Query) -> list[str]:
 
     The person's own come before their teammates'.
     """
-    wordings = fact_queries.fact_texts(db, view)
+    return best_of(fact_queries.fact_texts(db, view), query)
+
+
+def best_of(wordings: Sequence[FactText], query: Query) -> list[str]:
     texts = list(map(_searchable, wordings))
     plain = list(map(aligned, texts))
     keywords = [term for term in query.terms if term.match.strip('"') not in _IN_ANY_FACT]

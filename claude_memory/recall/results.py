@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 
-from claude_memory.contracts.search import RecallResult, SearchResult
+from claude_memory.contracts.search import PublishedFact, RecallResult, SearchResult
 from claude_memory.contracts.shapes import FactJson, ShownMessage
 from claude_memory.recall import fact_search, fixes, tool_history
 from claude_memory.recall.presenter import AGENT_CHARS, Presenter, noted, size_of
@@ -63,7 +63,13 @@ def page_of(
     return noted(result, None if results else _nothing(reader, query, filters))
 
 
-def recall(reader: Presenter, query: Query, for_facts: Sequence[Query], limit: int) -> RecallResult:
+def recall(
+    reader: Presenter,
+    query: Query,
+    for_facts: Sequence[Query],
+    published: Sequence[PublishedFact],
+    limit: int,
+) -> RecallResult:
     """`for_facts` are the wordings by which facts are looked up, the caller's own first."""
     db, view = reader.db, reader.view
     answers = (id for wording in for_facts for id in fact_search.answering(db, view, wording))
@@ -77,6 +83,8 @@ def recall(reader: Presenter, query: Query, for_facts: Sequence[Query], limit: i
     if reader.is_agent:
         conflicts = reader.fitting(map(reader.lean, conflicts), AGENT_CHARS // 6)
     result: RecallResult = {"facts": facts, "conflicts": conflicts, "messages": []}
+    if published:
+        result["published"] = reader.fitting(published[:limit], AGENT_CHARS // 6)
     order = best_messages(reader, query, Filters(), limit + 1)
     if files := tool_history.file_history(reader, query.text):
         result["file_history"] = files
@@ -85,7 +93,7 @@ def recall(reader: Presenter, query: Query, for_facts: Sequence[Query], limit: i
     searching = "memory_search" if reader.is_agent else "`claude-memory search`"
     return noted(
         result,
-        None if fact_ids or order else _nothing(reader, query, Filters()),
+        None if fact_ids or published or order else _nothing(reader, query, Filters()),
         f"Of {len(fact_ids)} facts that match, the rest are left out: ask more narrowly."
         if len(fact_ids) > len(facts)
         else None,

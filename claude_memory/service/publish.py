@@ -22,14 +22,16 @@ from claude_memory.instructions.snapshot_files import (
     keeping_others,
     pages_of,
     removals_of,
+    shared_lines,
     sparing_others,
     write_pages,
 )
-from claude_memory.instructions.snapshot_text import Conflict
+from claude_memory.instructions.snapshot_text import Conflict, bullet
 from claude_memory.projects.locate import is_gone, read_place
 from claude_memory.recall.serialize import conflicts_among
 from claude_memory.records.claims import Trust, author_of_note
 from claude_memory.records.facts import Fact, Status
+from claude_memory.records.ids import derive_id
 from claude_memory.records.predicates import COMMAND_PREDICATES
 from claude_memory.records.projects import View
 from claude_memory.records.sharing import why_unshareable
@@ -68,6 +70,20 @@ async def published_facts(folder: str, publication: Publication) -> set[str]:
     root = await in_folder(folder, _root_to_write_in, folder)
     with explained_errors():
         return await in_folder(root, facts_in, root, publication)
+
+
+async def published_by_others(memory: Memory, folder: str, view: View) -> dict[str, str]:
+    """The facts that only the checkout's shared snapshots state, each with its file."""
+    root = await memory.locator.read_or(folder, folder, _root_of, folder)
+    lines: dict[str, str] = await memory.locator.read_or({}, root, shared_lines, root)
+
+    def not_ours(db: Db) -> dict[str, str]:
+        published = set(state.get(db, state.PUBLISHED_LINES, []))
+        held = set(map(bullet, facts.visible(db, View(view.project), [Status.ACTIVE])))
+        others = (line for line in lines if line not in held and derive_id(line) not in published)
+        return {line[2:]: lines[line] for line in others}
+
+    return await memory.database.read(not_ours) if lines else {}
 
 
 async def refresh_snapshots(memory: Memory, folder: str | None = None) -> None:
@@ -137,6 +153,7 @@ async def _write(memory: Memory, root: str, publication: Publication, *, asked: 
                     await memory.database.write(
                         state.put, state.PUBLISHED_LINES, sorted(published | new)
                     )
+                published |= await memory.database.read(_private_lines, view)
                 merge = keeping_others if asked else sparing_others
                 pages = await in_folder(root, merge, root, pages, published)
             return await in_folder(root, write_pages, root, pages, timeout=LONG_TIMEOUT_SECONDS)
@@ -160,6 +177,12 @@ def _contents(db: Db, view: View, publication: Publication) -> tuple[list[Fact],
     if publication.mode == "shared":
         conflicts = [pair for pair in conflicts if not any(map(why_unshareable, pair))]
     return [fact for fact in found if fact.status is Status.ACTIVE], conflicts
+
+
+def _private_lines(db: Db, view: View) -> set[str]:
+    """Digests of the facts that are marked private, which another device may have published."""
+    standing = facts.visible(db, view, [Status.ACTIVE, Status.DISPUTED])
+    return {derive_id(bullet(fact)) for fact in standing if fact.private}
 
 
 def published_snapshots(db: Db) -> Published:

@@ -17,7 +17,7 @@ from claude_memory.cli.filter_options import (
 )
 from claude_memory.cli.invoke import call, caller_here
 from claude_memory.cli.options import AllProjects, AsJson, ProjectFolder, examples
-from claude_memory.cli.output import aside, emit, heading, say, say_unbroken, warn
+from claude_memory.cli.output import aside, dim, emit, heading, say, say_unbroken, warn
 from claude_memory.cli.views.facts import show_fact
 from claude_memory.cli.views.messages import (
     show_file_history,
@@ -77,6 +77,10 @@ def recall(
             heading("Facts")
         for fact in result["facts"]:
             show_fact(fact, receipts=1)
+        if published := result.get("published", []):
+            heading("Published by others")
+        for line in published:
+            say(line["text"], dim(line["path"]), indent=2)
         _show_matches(result, result["messages"], all_projects)
 
     caller = caller_here(project, all_projects)

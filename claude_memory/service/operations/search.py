@@ -1,20 +1,24 @@
 """Operations that search messages and recall facts."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from claude_memory.contracts.search import RECALL, SEARCH, RecallResult, SearchResult
+from claude_memory.contracts.search import RECALL, SEARCH, PublishedFact, RecallResult, SearchResult
 from claude_memory.errors import UsageError
+from claude_memory.instructions.snapshot_text import MAX_FACT
 from claude_memory.pipeline.distill.entities import mentioned
-from claude_memory.recall import corpora, results
+from claude_memory.recall import corpora, fact_search, results
 from claude_memory.recall.filters import FilterArguments, KindName, RoleName
 from claude_memory.recall.presenter import Presenter
 from claude_memory.recall.search.query import Query, parse, with_rewordings
+from claude_memory.records.text import one_line, without_invisible
 from claude_memory.records.times import now
 from claude_memory.service.context import Caller, Memory
 from claude_memory.service.dispatch import implements
+from claude_memory.service.publish import published_by_others
 from claude_memory.service.tasks.embeddings import embed_query
 from claude_memory.store.connection import Db
+from claude_memory.store.fact_queries import FactText
 
 MAX_REWORDINGS = 5
 
@@ -71,15 +75,31 @@ async def recall(
     memory: Memory, caller: Caller, *, query: str, also: list[str] | None = None, limit: int = 10
 ) -> RecallResult:
     view, asked = await memory.view(caller), await parsed_query(memory, query, also or ())
+    lines = await published_by_others(memory, caller.folder, view) if caller.folder else {}
 
     def read(db: Db) -> RecallResult:
         # Facts hold canonical names: "k8s" is asked, and "Kubernetes" is stored.
         names = " ".join(entity.name for entity in mentioned(asked.text))
         for_facts = [parse(text, now()) for text in (f"{names} {asked.text}", *(also or ()))]
         reader = Presenter(db, view, caller.is_agent)
-        return results.recall(reader, asked, for_facts[:1] if asked.required else for_facts, limit)
+        for_facts = for_facts[:1] if asked.required else for_facts
+        return results.recall(reader, asked, for_facts, _answering(lines, for_facts), limit)
 
     return await memory.database.read(read)
+
+
+def _answering(lines: Mapping[str, str], queries: Sequence[Query]) -> list[PublishedFact]:
+    """A snapshot's line has no predicate, so it gets that of each technology that it names."""
+    wordings = [
+        FactText(line, "", predicate, name, line, "", "")
+        for line in lines
+        for predicate, name in [(e.predicate, e.name) for e in mentioned(line)] or [("", "")]
+    ]
+    best = dict.fromkeys(line for query in queries for line in fact_search.best_of(wordings, query))
+    return [
+        {"text": one_line(without_invisible(line), 2 * MAX_FACT), "path": lines[line]}
+        for line in best
+    ]
 
 
 async def parsed_query(memory: Memory, text: str, also: Sequence[str]) -> Query:
