@@ -14,8 +14,10 @@ OLDEST_SQLITE := 3.37
 
 install: .venv/installed
 
+# The launcher that an old pip writes imports `re`, which adds a quarter to the time of `hook`.
 .venv/installed: pyproject.toml constraints.txt
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	$(PIP_INSTALL) --upgrade pip
 	$(PIP_INSTALL) --editable '.[$(EXTRAS)]'
 	$(BIN)/python -m compileall -q claude_memory pipeline watchers
 	touch $@

@@ -1,6 +1,7 @@
 """The word lists of words.toml, indexed for look-up."""
 
 import re
+import sys
 from collections.abc import Iterator
 from functools import cache
 from itertools import product
@@ -10,13 +11,14 @@ from claude_memory.pipeline.distill.data import table
 from claude_memory.pipeline.distill.entities import spellings
 
 Phrase: TypeAlias = tuple[str, ...]
-_Tree: TypeAlias = dict[str, tuple[set[str], "_Tree"]]
+_Tree: TypeAlias = dict[str, tuple[frozenset[str], "_Tree"]]
 """For each word: the lists with a phrase that ends there, and the words that may follow."""
 
 KNOWN_NAME = "known_name"
 """The one list that comes from entities.toml."""
 
 _CHOICE = re.compile(r"\{(.*?)\}", re.DOTALL)
+_NO_LISTS: frozenset[str] = frozenset()
 
 
 def lists_in(words: Phrase) -> set[str]:
@@ -62,12 +64,19 @@ def _tree() -> _Tree:
     root: _Tree = {}
     names = [name for name, entries in table("words").items() if isinstance(entries, str)]
     for name in (*names, KNOWN_NAME):
-        for phrase in phrases(name):
+        for *before, last in filter(None, phrases(name)):
             tree = root
-            for word in phrase:
-                ending, tree = tree.get(word) or tree.setdefault(word, (set(), {}))
-            ending.add(name)
+            for word in before:
+                tree = tree.setdefault(word, (_NO_LISTS, {}))[1]
+            ending, following = tree.get(last, (_NO_LISTS, {}))
+            tree[last] = _with_list(ending, name), following
     return root
+
+
+@cache
+def _with_list(lists: frozenset[str], name: str) -> frozenset[str]:
+    """Cached so that the tree's nodes share their sets, which would be most of its size."""
+    return lists | {name}
 
 
 def _expand(entry: str) -> Iterator[Phrase]:
@@ -75,6 +84,6 @@ def _expand(entry: str) -> Iterator[Phrase]:
         yield from phrases(entry[1:-1])
     elif "{" in entry:
         for choice in product(*(part.split("|") for part in _CHOICE.split(entry))):
-            yield tuple("".join(choice).split())
+            yield tuple(map(sys.intern, "".join(choice).split()))
     else:
         yield tuple(entry.split())
