@@ -148,6 +148,13 @@ class UnitOfWork:
         self._resolve()
         return query(self.db, *args, **kwargs)
 
+    def pause_for(self, others: Callable[[], None]) -> None:
+        """Leave the store as the block's end would, run `others`, which may commit, and go on."""
+        assert self._imported_after is None, "others' changes would be marked as imported"
+        self._resolve()
+        others()
+        self.__enter__()
+
     def _resolve(self) -> None:
         db = self.db
         waiting = refold.postponed(db)

@@ -1,9 +1,12 @@
 """Async access to the store. Each call is one transaction, on its connection's own thread."""
 
+import asyncio
 from collections.abc import Callable, Iterator
+from concurrent.futures import Future
 from contextlib import AsyncExitStack, closing, contextmanager
+from functools import partial
 from pathlib import Path
-from typing import Concatenate, ParamSpec, Self, TypeVar, cast
+from typing import Any, Concatenate, ParamSpec, Self, TypeVar, cast
 
 import aiosqlite
 import anyio
@@ -29,9 +32,45 @@ READERS = 3
 
 
 class _Connection(aiosqlite.Connection):
+    """A connection with a thread of its own, on which it runs whole functions, in order."""
+
+    def __init__(self, db: Db) -> None:
+        super().__init__(lambda: db, iter_chunk_size=64)
+        self.db = db
+
     async def call(self, work: Callable[[Db], T]) -> T:
         """Cancelling drops the wait and never the work, so no transaction is left half done."""
-        return cast(T, await self._execute(work, self._conn))  # type: ignore[no-untyped-call]
+        return cast(T, await self._execute(work, self.db))  # type: ignore[no-untyped-call]
+
+
+class _Writer(_Connection):
+    """The writing connection, on which a long call can let waiting writes go ahead of it."""
+
+    def __init__(self, db: Db) -> None:
+        super().__init__(db)
+        self.waiting: dict[Future[Any], Callable[[Db], Any]] = {}
+        """The writes that have not begun, by their outcomes."""
+
+    async def write(self, work: Callable[[Db], T]) -> T:
+        """`call`, for work that `run_waiting` may also start before its turn."""
+        if not self._running:
+            raise ValueError("the connection is closed")
+        outcome: Future[T] = Future()
+        outcome.set_running_or_notify_cancel()  # From here on it cannot be cancelled.
+        self.waiting[outcome] = work
+        self._tx.put_nowait((None, partial(self.run_waiting, outcome)))
+        return await asyncio.wrap_future(outcome)
+
+    def run_waiting(self, outcome: Future[Any]) -> None:
+        """On the connection's thread: run this write, unless it has run."""
+        if work := self.waiting.pop(outcome, None):
+            try:
+                outcome.set_result(work(self.db))
+            except BaseException as error:
+                outcome.set_exception(error)
+
+
+C = TypeVar("C", bound=_Connection)
 
 
 class Database:
@@ -40,9 +79,10 @@ class Database:
     Guarantees:
     - `read` sees one snapshot and does not wait for a write. It creates nothing, and takes no lock
       unless the file must be migrated first. With no file yet, it sees an empty store.
-    - `write` commits all of a change or none. Writes run one at a time, and the first takes the
-      data folder's lock until the database is closed, so only one process writes.
-    - Cancelling a caller abandons the wait, not the work: its write may still commit.
+    - `write` commits all of a change or none, unless it calls `give_way`. Writes run one at a time.
+      The first takes the data folder's lock until the database is closed, so one process writes.
+    - Cancelling a write abandons the wait, not the work: it may still commit. Cancelling a read
+      interrupts it, and no other read waits for it.
     - Once SQLite reports corruption, every later write is refused.
 
     What a crash leaves:
@@ -58,9 +98,10 @@ class Database:
         self.backup_folder = backup_folder
         self._resources = AsyncExitStack()
         self._opening = anyio.Lock()
-        self._writer: _Connection | None = None
+        self._writer: _Writer | None = None
         self._readers: list[_Connection] = []
         self._idle_readers: list[_Connection] = []
+        self._retiring: set[asyncio.Future[None]] = set()
         self._reader_slots = anyio.Semaphore(READERS)
         self._damaged = False
         self._changed = anyio.Event()
@@ -73,6 +114,8 @@ class Database:
         with anyio.CancelScope(shield=True):
             for reader in self._readers:
                 await reader.close()
+            for closed in list(self._retiring):
+                await closed
             await self._resources.aclose()
 
     @property
@@ -99,9 +142,14 @@ class Database:
                 with closing(empty_store()) as nothing:
                     return in_snapshot(nothing)
             try:
-                return await self._call(reader, in_snapshot)
+                with self._noting_damage():
+                    return await reader.call(in_snapshot)
+            except anyio.get_cancelled_exc_class():
+                self._retire(reader)
+                raise
             finally:
-                self._idle_readers.append(reader)
+                if reader in self._readers:
+                    self._idle_readers.append(reader)
 
     async def write(
         self, change: Callable[Concatenate[Db, P], T], /, *args: P.args, **kwargs: P.kwargs
@@ -113,19 +161,36 @@ class Database:
             with transaction(db):
                 return change(db, *args, **kwargs), db.total_changes > before
 
-        result, changed = await self.maintain(in_transaction)
+        writer = await self._sound_writer()
+        with self._noting_damage():
+            result, changed = await writer.write(in_transaction)
         if changed:
             self._changed.set()
             self._changed = anyio.Event()
         return result
 
+    def give_way(self) -> None:
+        """Inside a long `write`: if other writes are waiting, commit so far and run them first."""
+        writer = self._writer
+        assert writer
+        if waiting := list(writer.waiting):
+            writer.db.commit()
+            for outcome in waiting:
+                writer.run_waiting(outcome)
+            writer.db.execute("BEGIN IMMEDIATE")
+
     async def maintain(self, work: Callable[[Db], T]) -> T:
         """Run on the writing connection outside any transaction, as checkpoints must."""
+        writer = await self._sound_writer()
+        with self._noting_damage():
+            return await writer.call(work)
+
+    async def _sound_writer(self) -> _Writer:
         if self._damaged:
             raise DamagedStoreError(self.path)
         await self.become_writer()
         assert self._writer
-        return await self._call(self._writer, work)
+        return self._writer
 
     async def become_writer(self) -> None:
         """Take the lock, and create or migrate the database. Raises LockedError."""
@@ -134,7 +199,7 @@ class Database:
         async with self._opening, AsyncExitStack() as resources:
             if self._writer is None:
                 resources.enter_context(writer_lock(self.path.parent))
-                self._writer = await self._open(self._migrated_connection)
+                self._writer = await self._open(_Writer, self._migrated_connection)
                 resources.push_async_callback(self._writer.close)
                 self._resources.push_async_exit(resources.pop_all())
 
@@ -165,21 +230,32 @@ class Database:
                 except LockedError as error:
                     fix = "if it is a service of an earlier version, restart it"
                     raise LockedError(f"{error}: {fix}") from None
-        self._readers.append(reader := await self._open(lambda: connect_to_read(self.path)))
+        self._readers.append(
+            reader := await self._open(_Connection, lambda: connect_to_read(self.path))
+        )
         return reader
 
-    async def _open(self, connector: Callable[[], Db]) -> _Connection:
+    def _retire(self, reader: _Connection) -> None:
+        """Stop a reader's statement, and close it when its query ends. Another takes its place."""
+        self._readers.remove(reader)
+        reader.db.interrupt()
+        if closed := reader.stop():
+            self._retiring.add(closed)
+            closed.add_done_callback(self._retiring.discard)
+
+    async def _open(self, kind: type[C], connector: Callable[[], Db]) -> C:
         with anyio.CancelScope(shield=True), explained_errors(self.path):
             # Opened apart, because aiosqlite leaves its thread behind when opening fails.
             db = await anyio.to_thread.run_sync(connector)
-            connection = _Connection(lambda: db, iter_chunk_size=64)
+            connection = kind(db)
             await connection
         return connection
 
-    async def _call(self, connection: _Connection, work: Callable[[Db], T]) -> T:
+    @contextmanager
+    def _noting_damage(self) -> Iterator[None]:
         try:
             with explained_errors(self.path):
-                return await connection.call(work)
+                yield
         except DamagedStoreError:
             self._damaged = True
             raise

@@ -37,8 +37,6 @@ LFS_POINTER = "version https://git-lfs"
 
 @dataclass(frozen=True, slots=True)
 class ImportRequest:
-    """What the person asked to import, and from where."""
-
     """What to import, and which project takes the entries that name none."""
 
     path: Path
@@ -66,10 +64,14 @@ class PreparedImport:
     source: ImportSource
     disk: DiskCache
 
-    def merge(self, work: UnitOfWork) -> ImportReport:
-        """Add it to the store. All or nothing, as the unit of work is."""
+    def merge(self, work: UnitOfWork, give_way: Callable[[], None] | None = None) -> ImportReport:
+        """Add it to the store. All or nothing, unless `give_way` commits a part of it."""
         source, request = self.source, self.request
-        merge = Merge(work, self.disk, request.here, lambda: request.report(*source.progress()))
+
+        def tick() -> None:
+            request.report(*source.progress())
+
+        merge = Merge(work, self.disk, request.here, tick, give_way=give_way)
         merge.report.format = source.format
         with _explained_errors(request.path):
             source.add_to(merge)
@@ -81,7 +83,10 @@ class PreparedImport:
 
 
 class _Survey(Merge):
-    """A merge that stores no records. Running an importer on it makes that importer's lookups."""
+    """A merge that stores no records.
+
+    An importer that runs on it makes its lookups, and meets any damage in its source.
+    """
 
     def _batches(self, records: Iterable[T]) -> Iterator[list[T]]:
         for _ in super()._batches(records):
@@ -101,8 +106,7 @@ def prepare_import(
         source = _read_source(request, settings, resources)
         work = UnitOfWork(scratch, settings, now())
         survey = _Survey(work, disk, request.here, lambda: request.report(0, 0))
-        if source.format != EXPORT:  # An export describes its projects itself.
-            source.add_to(survey)
+        source.add_to(survey)
     return PreparedImport(request, source, disk)
 
 
@@ -156,9 +160,9 @@ def _read_export(request: ImportRequest, file: BinaryIO, copy: BinaryIO) -> Impo
         raise UserError("an export names its own projects: leave out --project")
     shutil.copyfileobj(file, copy)
     name, size = str(request.path), copy.tell()
-    copy.seek(0)
 
     def add_to(merge: Merge) -> None:
+        copy.seek(0)
         content = plain_bytes(copy, name)
         import_export(merge, iter(lambda: content.readline(MAX_LINE), b""), name)
 

@@ -4,7 +4,7 @@ Everything that is imported passes through here. Where two copies differ, the ch
 the copies alone, so the order of imports does not matter.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 from typing import TypeVar
@@ -46,6 +46,9 @@ class Merge:
     """One import in progress, to which an importer adds its records.
 
     Add tombstones first, then messages, then what rests on messages. Then call `finish`.
+
+    It may give way to other writes between batches of messages. All claims are stored in one
+    transaction, so that no fact is ever seen without its corrections.
     """
 
     def __init__(
@@ -56,6 +59,7 @@ class Merge:
         tick: Callable[[], None],
         *,
         obeys_pauses: bool = True,
+        give_way: Callable[[], None] | None = None,
     ) -> None:
         """`tick` is called between batches, and may raise to call the import off."""
         db, settings, now = work.db, work.settings, work.now
@@ -65,6 +69,7 @@ class Merge:
         self.report = ImportReport()
         self.matcher = ProjectMatcher(work, disk, here)
         self._tick = tick
+        self._give_way = give_way
         self._corrections: list[Claim] = []
         self._new_claims: set[str] = set()
         # Another machine's pause says nothing about what a third one may keep.
@@ -100,18 +105,21 @@ class Merge:
                 if pause.start <= self.now:
                     put_pause(self.db, Pause(pause.start, min(pause.end, self.now)))
 
-    def add_messages(self, arrivals: Iterable[Message]) -> None:
+    def add_messages(self, arrivals: Iterable[Message], read: Container[str] = ()) -> None:
+        """A model has read those in `read`. Its findings come too, so none is paid for again."""
         for batch in self._batches(arrivals):
             admitted = self._admission.messages(batch)
             new = self.work.add_messages(admitted)
             self.report.messages += len(new)
             self.skip(SkipReason.ALREADY_HELD, len(admitted) - len(new))
+            llm_queue.mark_done(self.db, self._not_refused(m.id for m in batch if m.id in read))
+            if self._give_way:
+                self.work.pause_for(self._give_way)
+                self.matcher.forget_holders()
 
-    def add_turns_read(self, readings: Mapping[str, llm_queue.Reading]) -> None:
-        """Mark turns as read by a model. Its findings came too, so they are not paid for again."""
-        ids = [id for id in readings if not self._admission.has_refused(id)]
-        llm_queue.mark_done(self.db, ids)
-        self.work.mark_read([id for id in ids if readings[id].replaces_rules])
+    def replace_rules(self, turn_ids: Iterable[str]) -> None:
+        """Have a model's findings in these turns replace the rules' claims from them."""
+        self.work.mark_read(self._not_refused(turn_ids))
 
     def add_titles(self, titles: Iterable[Title]) -> None:
         incomplete = self._admission.incomplete_sessions
@@ -127,6 +135,7 @@ class Merge:
             self.work.add_rewinds(batch)
 
     def add_claims(self, arrivals: Iterable[Claim]) -> None:
+        self._give_way = None
         for batch in self._batches(arrivals):
             self._corrections += [claim for claim in batch if claim.act is not Act.STATE]
             self._store_claims([claim for claim in batch if claim.act is Act.STATE])
@@ -153,6 +162,9 @@ class Merge:
         while batch := list(islice(remaining, RECORDS_AT_ONCE)):
             self._tick()
             yield batch
+
+    def _not_refused(self, message_ids: Iterable[str]) -> list[str]:
+        return [id for id in message_ids if not self._admission.has_refused(id)]
 
     def _store_claims(self, batch: Sequence[Claim]) -> None:
         merged = projects.merged(self.db)

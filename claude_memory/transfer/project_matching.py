@@ -33,6 +33,7 @@ class ProjectMatcher:
         self._here = disk.place_of(here) if here else None
         self._before = projects.load(db)
         self._used: set[int] = set()
+        self._holders: dict[int, int] = {}
         self._by_name: dict[str, int] = {}
         self._by_folder: dict[str, int] = {}
 
@@ -119,18 +120,27 @@ class ProjectMatcher:
         return projects.merged(self._db).get(project_id, project_id)
 
     def holders(self) -> dict[int, int]:
-        """The holder of each project after the joins so far, or EXCLUDED."""
-        self._work.regroup_projects()
-        known = projects.load(self._db)
-        return {GLOBAL: GLOBAL, EXCLUDED: EXCLUDED} | {
-            id: EXCLUDED if self._is_excluded(known[project.holder].root) else project.holder
-            for id, project in known.items()
-        }
+        """The holder of each project, or EXCLUDED. It is remembered until `forget_holders`."""
+        if not self._holders:
+            self._work.regroup_projects()
+            known = projects.load(self._db)
+            self._holders = {GLOBAL: GLOBAL, EXCLUDED: EXCLUDED} | {
+                id: EXCLUDED if self._is_excluded(known[project.holder].root) else project.holder
+                for id, project in known.items()
+            }
+        return self._holders
+
+    def forget_holders(self) -> None:
+        """Call it when projects may have been joined or split."""
+        self._holders = {}
 
     def drop_empty(self) -> list[Project]:
         """Drop the new projects that were given nothing, and return the others that were used."""
         known, in_use = projects.load(self._db), set(dump.projects_in_use(self._db))
-        projects.remove_projects(self._db, known.keys() - self._before.keys() - in_use)
+        empty = known.keys() - self._before.keys() - in_use
+        # The others were added by writes to which the import gave way.
+        own = [id for id in empty if not self._used.isdisjoint((id, known[id].holder))]
+        projects.remove_projects(self._db, own)
         used = {self.current(id) for id in self._used} & in_use - {GLOBAL}
         return sorted((known[id] for id in used), key=lambda project: project.root)
 

@@ -2,6 +2,7 @@
 
 import threading
 from contextlib import ExitStack, closing, suppress
+from functools import partial
 from pathlib import Path
 
 import anyio
@@ -31,7 +32,7 @@ async def run_import(
     project: PathName | None = None,
     dry_run: bool = False,
 ) -> ImportResult:
-    """Merge an export, a peer's database or Markdown memory into the store, in one transaction."""
+    """Merge an export, a peer's database or Markdown memory into the store."""
     abandoned = threading.Event()
 
     def report(done: int, total: int) -> None:
@@ -78,7 +79,8 @@ async def _wait_for_writer(memory: Memory) -> None:
 
 
 async def _import(memory: Memory, prepared: PreparedImport) -> ImportReport:
-    outcome, left = await commit_erasure(memory, prepared.merge)
+    merge = partial(prepared.merge, give_way=memory.database.give_way)
+    outcome, left = await commit_erasure(memory, merge)
     outcome.problems += left.problems
     return outcome
 

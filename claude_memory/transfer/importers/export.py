@@ -24,7 +24,6 @@ class ExportImporter:
     def __init__(self, merge: Merge) -> None:
         self._merge = merge
         self._matched = [GLOBAL]  # Our project for each of the file's, by its number there.
-        self._holders: dict[int, int] = {}
         self._readings: dict[str, Reading] = {}
 
     def projects(self, found: Iterable[ExportedProject]) -> None:
@@ -43,7 +42,7 @@ class ExportImporter:
     def clues(self, found: Iterable[ProjectClue]) -> None:
         ours = (clue._replace(project_id=self._matched[clue.project_id]) for clue in found)
         clues.add(self._merge.db, (clue for clue in ours if clue.project_id != EXCLUDED))
-        self._holders = {}
+        self._merge.matcher.forget_holders()
 
     def tombstones(self, found: Iterable[Tombstone]) -> None:
         self._merge.work.regroup_projects()
@@ -53,7 +52,7 @@ class ExportImporter:
         self._merge.add_pauses(found)
 
     def messages(self, found: Iterable[ExportedMessage]) -> None:
-        self._merge.add_messages(self._unpacked(found))
+        self._merge.add_messages(self._unpacked(found), read=self._readings)
 
     def titles(self, found: Iterable[Title]) -> None:
         self._merge.add_titles(found)
@@ -65,7 +64,7 @@ class ExportImporter:
         self._merge.add_claims(self._in_our_project(*one) for one in found)
 
     def finish(self) -> None:
-        self._merge.add_turns_read(self._readings)
+        self._merge.replace_rules(id for id, how in self._readings.items() if how.replaces_rules)
 
     def _unpacked(self, records: Iterable[ExportedMessage]) -> Iterator[Message]:
         for record in records:
@@ -75,14 +74,14 @@ class ExportImporter:
 
     def _add_links(self, found: Iterable[Link]) -> None:
         links.add(self._merge.db, [link for link in found if EXCLUDED not in link[:2]])
-        self._holders = {}
+        self._merge.matcher.forget_holders()
 
     def _in_our_project(self, record: R, origin: int | None) -> R:
         """It goes by where it was said, since that project may be joined otherwise here."""
-        self._holders = self._holders or self._merge.matcher.holders()
+        holders = self._merge.matcher.holders()
         theirs = self._matched[record.project_id]
         said_in = None if origin is None else self._matched[origin]
-        holder = theirs if theirs in (GLOBAL, EXCLUDED) else self._holders[said_in or theirs]
+        holder = theirs if theirs in (GLOBAL, EXCLUDED) else holders[said_in or theirs]
         if said_in != holder and holder not in (GLOBAL, EXCLUDED):
             provenance.add(self._merge.db, [(provenance.key_of(record), said_in)])
         return replace(record, project_id=holder)
