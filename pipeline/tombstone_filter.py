@@ -1,6 +1,7 @@
 """Checks records against the tombstones before they are stored."""
 
 from collections.abc import Iterable, Mapping
+from functools import cached_property
 
 from claude_memory.pipeline.resolve.detached import detach, is_detached
 from claude_memory.projects.identity import tombstone_ids
@@ -43,8 +44,16 @@ class TombstoneFilter:
             id for id, kind in kinds if kind in (TombstoneKind.MESSAGE, TombstoneKind.CLAIM)
         }
         self.aged = {id for id, kind in kinds if kind is TombstoneKind.AGED}
-        self._until = tombstones.of_scopes(db)
-        self._projects = ProjectPurges(db, self._until)
+        self._db = db
+
+    @cached_property
+    def _until(self) -> dict[str, Millis]:
+        return tombstones.of_scopes(self._db)
+
+    @cached_property
+    def _projects(self) -> ProjectPurges:
+        """It goes through every project, which most callers do not need."""
+        return ProjectPurges(self._db, self._until)
 
     def __bool__(self) -> bool:
         return bool(self.purged or self.aged or self._until)

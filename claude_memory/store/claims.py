@@ -152,10 +152,11 @@ def brought_by(db: Db, fold: Fold, added: Sequence[Claim]) -> list[Claim]:
 
 
 def all_folds(db: Db, project_id: int | None = None) -> set[Fold]:
+    chosen = "true" if project_id is None else "project_id = :project"
     rows = db.execute(
-        """SELECT project_id, family FROM claims WHERE ?1 IS NULL OR project_id = ?1
-           UNION SELECT project_id, family FROM facts WHERE ?1 IS NULL OR project_id = ?1""",
-        [project_id],
+        f"""SELECT project_id, family FROM claims WHERE {chosen}
+            UNION SELECT project_id, family FROM facts WHERE {chosen}""",
+        {"project": project_id},
     )
     return {Fold(*row) for row in rows}
 

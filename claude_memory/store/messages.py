@@ -105,9 +105,8 @@ def find_session(db: Db, prefix: str) -> str | None:
 
 
 def session_ids(db: Db, project_id: int | None = None) -> list[str]:
-    rows = db.execute(
-        "SELECT DISTINCT id FROM sessions WHERE ?1 IS NULL OR project_id = ?1", [project_id]
-    )
+    chosen = "true" if project_id is None else "project_id = :project"
+    rows = db.execute(f"SELECT DISTINCT id FROM sessions WHERE {chosen}", {"project": project_id})
     return [row[0] for row in rows]
 
 

@@ -129,3 +129,11 @@ def test_a_rebuild_keeps_the_claims_of_a_message_that_the_distiller_fails_on(mac
     with machine.unit() as work:
         redistill(work, ["one"], keep_on_bug=True)
     assert machine.held() == {SHOP.root: {"We use MySQL."}}
+
+
+def test_after_a_purge_a_claim_is_stored_without_going_through_every_project(
+    full, claim, monkeypatch
+):
+    monkeypatch.delattr("claude_memory.store.projects.load")
+    full.add_claims([claim])
+    assert claims.with_ids(full.db, [claim.id]) == [claim]
