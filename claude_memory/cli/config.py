@@ -90,8 +90,8 @@ def _edit_and_save(draft: Path, before: bytes) -> bool:
 
 def _save(saved: bytes) -> None:
     settings = check_config(saved)
-    for problem in configured_sources(settings)[1]:
-        raise UserError(problem)
+    if problems := configured_sources(settings)[1]:
+        raise UserError(problems[0])
     paths.make_private_folder(settings.config_file.parent)
     replace_file(settings.config_file, saved, 0o600)
     if any(getattr(getattr(settings, table), name) for table, name in SECRET_SETTINGS):

@@ -58,21 +58,21 @@ class PageMessage(ShownMessage):
 
 
 class WaitingConflicts(TypedDict):
-    """The first conflicts, each a pair of facts, and their total."""
+    """A page of conflicts, each a pair of facts, and their total."""
 
     items: list[list[FactJson]]
     total: int
 
 
 class WaitingRequests(TypedDict):
-    """The first requested corrections, and their total."""
+    """A page of requested corrections, and their total."""
 
     items: list[CorrectionRequest]
     total: int
 
 
 class WaitingProposals(TypedDict):
-    """The first proposed facts, and their total."""
+    """A page of proposed facts, and their total."""
 
     items: list[FactJson]
     total: int

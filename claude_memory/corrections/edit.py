@@ -14,12 +14,12 @@ from claude_memory.corrections.apply import (
 )
 from claude_memory.errors import UsageError, UserError
 from claude_memory.pipeline.distill.declared import read_as_stated
-from claude_memory.pipeline.distill.extraction import MAX_TEXT
 from claude_memory.pipeline.redact.secrets import redact
 from claude_memory.pipeline.resolve.beliefs import opposed
 from claude_memory.pipeline.resolve.match_keys import match_keys_of
 from claude_memory.records.claims import Act, Claim, Origin, Statement
 from claude_memory.records.facts import Fact
+from claude_memory.records.model_json import MAX_TEXT
 from claude_memory.records.predicates import PredicatePolicy
 from claude_memory.records.text import one_line
 from claude_memory.store import claims, facts

@@ -1,4 +1,4 @@
-"""The record of each agent's delivery channel: a hook, MCP instructions or a file.
+"""The record of each agent's delivery channel: a hook, or the MCP instructions.
 
 An agent gets its brief by one channel only, so that no fact reaches the model twice.
 """
@@ -11,7 +11,7 @@ from typing import Literal, get_args
 from claude_memory.files.disk import is_within, replace_file
 from claude_memory.paths import make_private_folder
 
-Channel = Literal["hook", "instructions", "file"]
+Channel = Literal["hook", "instructions"]
 Records = dict[str, dict[str, Channel]]
 """By agent, then by the project that the record is for."""
 

@@ -30,7 +30,7 @@ class Conversation:
     db: Db
     view: View
     event: HookEvent
-    told: SeenState
+    seen: SeenState
     instructions: list[str]
 
     def unheard(self, found: Iterable[Fact]) -> Iterator[Fact]:
@@ -38,38 +38,38 @@ class Conversation:
         known = InstructionCoverage(self.instructions)
         own = {claim.id for claim in claims.of_sessions(self.db, [self.event.session_id])}
         for fact in found:
-            is_new = fact.id not in self.told.shown and own.isdisjoint(fact.claim_ids)
+            is_new = fact.id not in self.seen.shown and own.isdisjoint(fact.claim_ids)
             if is_new and not known.says(fact.statement.text):
-                self.told.shown.add(fact.id)
+                self.seen.shown.add(fact.id)
                 yield fact
 
     def unseen(self, found: Iterable[Message]) -> Iterator[Message]:
         for message in found:
-            is_new = message.id not in self.told.shown and not message.rewound
+            is_new = message.id not in self.seen.shown and not message.rewound
             if is_new and message.session_id != self.event.session_id:
-                self.told.shown.add(message.id)
+                self.seen.shown.add(message.id)
                 yield message
 
 
 async def note_brief(memory: Memory, event: HookEvent, brief: Brief) -> None:
     """Start the record of what a conversation was shown. A resumed one keeps what it had."""
-    data, told = memory.settings.data, SeenState(shown=set(brief.fact_ids))
+    data, seen = memory.settings.data, SeenState(shown=set(brief.fact_ids))
     if memory.settings.hooks.on_prompt:
         view = await memory.view(Caller(folder=event.folder))
-        told.active = await memory.database.read(fact_queries.active_ids, view)
+        seen.active = await memory.database.read(fact_queries.active_ids, view)
 
     def save() -> None:
         before = load_seen_state(data, event.listener)
         if event.source == "resume":
-            told.shown |= before.shown
-        if told != before:
-            save_seen_state(data, event.listener, told)
+            seen.shown |= before.shown
+        if seen != before:
+            save_seen_state(data, event.listener, seen)
 
     async with memory.seen_state_lock:
         await anyio.to_thread.run_sync(save)
 
 
-async def say(
+async def remind(
     memory: Memory, event: HookEvent, compose: Callable[[Conversation], list[str]]
 ) -> str:
     """Wrap the lines that `compose` returns, and record what it marked as shown."""
@@ -80,11 +80,11 @@ async def say(
     )
 
     def query(db: Db) -> list[str]:
-        told = load_seen_state(data, event.listener)
-        before = SeenState(told.active, set(told.shown))
-        lines = compose(Conversation(db, view, event, told, loaded))
-        if told != before:
-            save_seen_state(data, event.listener, told)
+        seen = load_seen_state(data, event.listener)
+        before = SeenState(seen.active, set(seen.shown))
+        lines = compose(Conversation(db, view, event, seen, loaded))
+        if seen != before:
+            save_seen_state(data, event.listener, seen)
         return lines
 
     async with memory.seen_state_lock:

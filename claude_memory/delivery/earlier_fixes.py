@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from claude_memory.delivery.conversation import Conversation, say
+from claude_memory.delivery.conversation import Conversation, remind
 from claude_memory.delivery.hook_events import HookEvent
 from claude_memory.pipeline.redact.entries import stored_error
 from claude_memory.recall import fixes
@@ -26,24 +26,28 @@ async def on_failure(memory: Memory, event: HookEvent) -> str:
         return ""
     error = stored_error(failure_excerpt(event.output))
 
-    def lines(talk: Conversation) -> list[str]:
-        return fix_lines(talk, error, fixes.same_failures(talk.db, talk.view, error))
+    def lines(conversation: Conversation) -> list[str]:
+        return fix_lines(
+            conversation, error, fixes.same_failures(conversation.db, conversation.view, error)
+        )
 
-    return await say(memory, event, lines)
+    return await remind(memory, event, lines)
 
 
-def fix_lines(talk: Conversation, error: str, failures: Iterable[Message]) -> list[str]:
+def fix_lines(conversation: Conversation, error: str, failures: Iterable[Message]) -> list[str]:
     """One fix of these failures, unless the conversation has had one. A stated cause wins."""
-    earlier = [m for m in failures if m.session_id != talk.event.session_id and not m.rewound]
-    if any(failure.id in talk.told.shown for failure in earlier):
+    earlier = [
+        m for m in failures if m.session_id != conversation.event.session_id and not m.rewound
+    ]
+    if any(failure.id in conversation.seen.shown for failure in earlier):
         return []
-    found = (fixes.fix_for(talk.db, failure) for failure in earlier[:MAX_TRIED])
+    found = (fixes.fix_for(conversation.db, failure) for failure in earlier[:MAX_TRIED])
     useful = [fix for fix in found if fix and fix.helps_with(error)]
     if not useful:
         return []
     best = max(useful, key=lambda fix: bool(fix.cause))
-    talk.told.shown.add(best.failure.id)
-    return list(_lines(talk, best))
+    conversation.seen.shown.add(best.failure.id)
+    return list(_lines(conversation, best))
 
 
 def _has_failed(event: HookEvent) -> bool:
@@ -55,8 +59,8 @@ def _has_failed(event: HookEvent) -> bool:
     return event.failed
 
 
-def _lines(talk: Conversation, fix: fixes.Fix) -> Iterator[str]:
-    shown = fixes.fix_json(Presenter(talk.db, talk.view, is_agent=False), fix)
+def _lines(conversation: Conversation, fix: fixes.Fix) -> Iterator[str]:
+    shown = fixes.fix_json(Presenter(conversation.db, conversation.view, is_agent=False), fix)
     age, id = describe_age(fix.failure.at, now()), fix.failure.id[:SHORT_ID]
     yield f"The same error occurred {age} (message {id}). Before the command passed again:"
     if fix.changed:

@@ -26,7 +26,7 @@ class EventKind(Enum):
 class HookEvent:
     """A hook's input, with the same fields for every agent."""
 
-    moment: EventKind
+    kind: EventKind
     name: str
     agent: str
     """As the event's own shape tells it."""
@@ -55,7 +55,7 @@ class HookEvent:
         return self.session_id + self.subagent
 
 
-_MOMENTS = {
+_KINDS = {
     "SessionStart": EventKind.START,
     "UserPromptSubmit": EventKind.PROMPT,
     "BeforeAgent": EventKind.PROMPT,
@@ -78,14 +78,14 @@ def parse_event(body: bytes) -> HookEvent | None:
         payload = json.loads(decode_saved(body))
     except (ValueError, RecursionError):
         return None
-    if not isinstance(payload, dict) or (moment := _moment_of(payload)) is None:
+    if not isinstance(payload, dict) or (kind := _kind_of(payload)) is None:
         return None
     folder = _text(payload, "cwd")
     tool = _text(payload, "tool_name")
     command = _text(payload.get("tool_input"), "command") if tool in _SHELL_TOOLS else ""
     files = (_absolute(path, folder) for path in _paths_in(payload, command)[:_MAX_FILES])
     return HookEvent(
-        moment=moment,
+        kind=kind,
         name=payload["hook_event_name"],
         agent=_agent_of(payload),
         session_id=_text(payload, "session_id"),
@@ -103,7 +103,7 @@ def parse_event(body: bytes) -> HookEvent | None:
     )
 
 
-def _moment_of(payload: Json) -> EventKind | None:
+def _kind_of(payload: Json) -> EventKind | None:
     name = _text(payload, "hook_event_name")
     if name in _TOOL_EVENTS:
         return EventKind.TOOL
@@ -111,7 +111,7 @@ def _moment_of(payload: Json) -> EventKind | None:
         return EventKind.IDLE
     if name == "PreCompress" and _text(payload, "trigger") == "manual":
         return EventKind.WINDING_UP  # The "auto" one fires on every call to the model.
-    return _MOMENTS.get(name)
+    return _KINDS.get(name)
 
 
 def _paths_in(payload: Json, command: str) -> list[str]:

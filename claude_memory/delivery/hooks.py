@@ -34,7 +34,7 @@ async def handle_event(memory: Memory, body: bytes, agent: str | None) -> bytes:
     """In the service: what the hook is to print. Slow work goes on after it has been answered."""
     if (event := parse_event(body)) is None:
         return b""
-    if event.moment not in _ONLY_READING:
+    if event.kind not in _ONLY_READING:
         await catch_up_briefly(memory, _transcript_to_read(event), partial(_tidy_up, memory, event))
     return await _answer(memory, event, agent)
 
@@ -57,9 +57,9 @@ def answer_alone(body: bytes, agent: str | None, pipe: int) -> None:
 async def _work_alone(event: HookEvent, agent: str | None, send: Callable[[bytes], None]) -> None:
     async with open_memory() as memory:
         early = b""
-        if event.moment is not EventKind.STOP:  # In case catching up takes too long.
+        if event.kind is not EventKind.STOP:  # In case catching up takes too long.
             send(early := await _answer(memory, event, agent))
-        if event.moment in _ONLY_READING:
+        if event.kind in _ONLY_READING:
             return
         with suppress(LockedError):  # Whoever holds the lock is doing this work.
             try:
@@ -68,23 +68,23 @@ async def _work_alone(event: HookEvent, agent: str | None, send: Callable[[bytes
                 if early:
                     return
                 raise
-            if event.moment in (EventKind.START, EventKind.STOP):
+            if event.kind in (EventKind.START, EventKind.STOP):
                 send(await _answer(memory, event, agent))
             await _tidy_up(memory, event)
 
 
 def _transcript_to_read(event: HookEvent) -> str | None:
     """A new session needs what every other one said. Any other event flushes its own."""
-    return None if event.moment is EventKind.START else event.transcript
+    return None if event.kind is EventKind.START else event.transcript
 
 
 async def _tidy_up(memory: Memory, event: HookEvent) -> None:
-    if event.moment not in (EventKind.WINDING_UP, EventKind.IDLE):
+    if event.kind not in (EventKind.WINDING_UP, EventKind.IDLE):
         return
     from claude_memory.service.publish import refresh_snapshots
     from claude_memory.service.tasks.llm import queue_session
 
-    if event.moment is EventKind.WINDING_UP and event.session_id:
+    if event.kind is EventKind.WINDING_UP and event.session_id:
         await queue_session(memory, event.session_id)
     if event.folder:
         await refresh_snapshots(memory, event.folder)
@@ -102,7 +102,7 @@ async def _answer(memory: Memory, event: HookEvent, agent: str | None) -> bytes:
     except Exception as error:
         log(Event.OPERATION_FAILED, logging.ERROR, operation="hook", cause=describe_bug(error))
         return _warning(event, f"the hook met a bug: {describe_bug(error)}")
-    if event.moment is EventKind.START:
+    if event.kind is EventKind.START:
         forget_mention(_FAULT)
     output = {"hookEventName": event.name, "additionalContext": context}
     return orjson.dumps({"hookSpecificOutput": output}) if context else b""
@@ -111,7 +111,7 @@ async def _answer(memory: Memory, event: HookEvent, agent: str | None) -> bytes:
 async def _context(memory: Memory, event: HookEvent, agent: str | None) -> str:
     if memory.is_session_paused(Caller(session_id=event.session_id)):
         return ""
-    if event.moment is EventKind.START:
+    if event.kind is EventKind.START:
         return await brief_at_start(memory, event, agent)
     if not event.folder or not event.session_id:
         return ""
@@ -124,7 +124,7 @@ def _responders(
 ) -> Iterator[Callable[[Memory, HookEvent], Awaitable[str]]]:
     """What the settings ask for in the middle of a conversation."""
     wanted = memory.settings.hooks
-    if wanted.when_facts and event.moment in _ONLY_READING:
+    if wanted.when_facts and event.kind in _ONLY_READING:
         yield on_occasion
     if wanted.on_failure and event.command and event.output:
         from claude_memory.delivery.earlier_fixes import on_failure
@@ -133,11 +133,11 @@ def _responders(
     if wanted.on_prompt or wanted.on_file_read or wanted.extract_on_stop:
         from claude_memory.delivery import reminders
 
-        if wanted.on_prompt and event.moment is EventKind.PROMPT:
+        if wanted.on_prompt and event.kind is EventKind.PROMPT:
             yield reminders.on_prompt
         if wanted.on_file_read and event.is_read:
             yield reminders.on_file_read
-        if wanted.extract_on_stop and event.moment is EventKind.STOP:
+        if wanted.extract_on_stop and event.kind is EventKind.STOP:
             yield reminders.on_stop
 
 

@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterator
 
-from claude_memory.delivery.conversation import LINE_CHARS, MAX_LINES, Conversation, say, section
+from claude_memory.delivery.conversation import LINE_CHARS, MAX_LINES, Conversation, remind, section
 from claude_memory.delivery.earlier_fixes import fix_lines
 from claude_memory.delivery.hook_events import HookEvent
 from claude_memory.files.disk import checkout_of
@@ -38,13 +38,17 @@ async def on_prompt(memory: Memory, event: HookEvent) -> str:
     """The facts that changed since the brief, those on the prompt, and a pasted error's fix."""
     prompt = own_words([event.prompt]).text[:PROMPT_CHARS]
 
-    def lines(talk: Conversation) -> list[str]:
-        changes = section("Changed since this conversation began:", _changes(talk), MAX_CHANGES)
-        related = section("From earlier conversations:", _related(talk, prompt))
-        quoted = fixes.failures_quoted(talk.db, talk.view, event.prompt[:PASTED_CHARS])
-        return changes + related + fix_lines(talk, event.prompt, quoted)
+    def lines(conversation: Conversation) -> list[str]:
+        changes = section(
+            "Changed since this conversation began:", _changes(conversation), MAX_CHANGES
+        )
+        related = section("From earlier conversations:", _related(conversation, prompt))
+        quoted = fixes.failures_quoted(
+            conversation.db, conversation.view, event.prompt[:PASTED_CHARS]
+        )
+        return changes + related + fix_lines(conversation, event.prompt, quoted)
 
-    return await say(memory, event, lines) if prompt else ""
+    return await remind(memory, event, lines) if prompt else ""
 
 
 async def on_file_read(memory: Memory, event: HookEvent) -> str:
@@ -55,65 +59,67 @@ async def on_file_read(memory: Memory, event: HookEvent) -> str:
         event.folder, _file_and_checkout, event.files[0], event.folder
     )
 
-    def lines(talk: Conversation) -> list[str]:
-        if not talk.view.project:
+    def lines(conversation: Conversation) -> list[str]:
+        if not conversation.view.project:
             return []
-        path = os.path.relpath(file, top or talk.view.project.root)
+        path = os.path.relpath(file, top or conversation.view.project.root)
         if path.startswith("../"):
             return []
-        rules = section(f"Known about {path}:", map(_text, talk.unheard(_naming(talk, path))))
-        return rules + section(f"Earlier changes to {path}:", _history(talk, path))
+        rules = section(
+            f"Known about {path}:", map(_text, conversation.unheard(_naming(conversation, path)))
+        )
+        return rules + section(f"Earlier changes to {path}:", _history(conversation, path))
 
-    return await say(memory, event, lines)
+    return await remind(memory, event, lines)
 
 
 async def on_stop(memory: Memory, event: HookEvent) -> str:
     """Ask Claude to store what a promising turn said. Each turn is asked about once at most."""
 
-    def lines(talk: Conversation) -> list[str]:
-        turn = sessions.last_prompt(talk.db, event.session_id)
-        if not turn or not turn.typed or turn.id in talk.told.shown:
+    def lines(conversation: Conversation) -> list[str]:
+        turn = sessions.last_prompt(conversation.db, event.session_id)
+        if not turn or not turn.typed or turn.id in conversation.seen.shown:
             return []
-        reply = messages.reply_before(talk.db, event.session_id, turn.at - 1)
+        reply = messages.reply_before(conversation.db, event.session_id, turn.at - 1)
         words = turn.own_words()
         is_correction = reply is not None and looks_like_correction(words)
         if not is_correction and not distill_turn(words, reply.text if reply else ""):
             return []
-        talk.told.shown.add(turn.id)
+        conversation.seen.shown.add(turn.id)
         return [EXTRACTION_REQUEST]
 
     may_ask = event.agent == "claude_code" and not event.continued
-    return await say(memory, event, lines) if may_ask else ""
+    return await remind(memory, event, lines) if may_ask else ""
 
 
 def _file_and_checkout(file: str, folder: str) -> tuple[str, str | None]:
     return os.path.realpath(file), checkout_of(os.path.realpath(folder))
 
 
-def _changes(talk: Conversation) -> Iterator[str]:
-    active = fact_queries.active_ids(talk.db, talk.view)
-    before = active if talk.told.active is None else talk.told.active
-    talk.told.active = active
-    ended = facts.by_ids(talk.db, before - active)
-    begun = sorted(facts.by_ids(talk.db, active - before), key=lambda fact: -fact.last_said)
-    for fact in talk.unheard(begun):
+def _changes(conversation: Conversation) -> Iterator[str]:
+    active = fact_queries.active_ids(conversation.db, conversation.view)
+    before = active if conversation.seen.active is None else conversation.seen.active
+    conversation.seen.active = active
+    ended = facts.by_ids(conversation.db, before - active)
+    begun = sorted(facts.by_ids(conversation.db, active - before), key=lambda fact: -fact.last_said)
+    for fact in conversation.unheard(begun):
         old = next((old for old in ended if old.superseded_by == fact.id), None)
         yield _text(fact) + (f" (It replaces: {_text(old)})" if old else "")
     for fact in ended:
-        if fact.id in talk.told.shown and fact.superseded_by not in active:
-            talk.told.shown.remove(fact.id)
+        if fact.id in conversation.seen.shown and fact.superseded_by not in active:
+            conversation.seen.shown.remove(fact.id)
             yield f"No longer holds: {_text(fact)}"
 
 
-def _related(talk: Conversation, prompt: str) -> Iterator[str]:
+def _related(conversation: Conversation, prompt: str) -> Iterator[str]:
     """Search ranks whatever matches at all. Only much shared wording is worth an interruption."""
-    db, view, asked = talk.db, talk.view, _telling(prompt)
+    db, view, asked = conversation.db, conversation.view, _telling(prompt)
     if not asked:
         return
     query = parse(" ".join([*(entity.name for entity in mentioned(prompt)), prompt]), now())
     found = fact_search.load(db, view, fact_search.answering(db, view, query)[:CANDIDATES])
     strong = [f for f in found if f.status is Status.ACTIVE and _bears_on(f, asked)]
-    yield from map(_text, talk.unheard(strong))
+    yield from map(_text, conversation.unheard(strong))
 
 
 def _bears_on(fact: Fact, asked: frozenset[str]) -> bool:
@@ -123,20 +129,22 @@ def _bears_on(fact: Fact, asked: frozenset[str]) -> bool:
     return bool(value and value <= asked) or shared >= max(2, min(len(words), len(asked)) / 2)
 
 
-def _naming(talk: Conversation, path: str) -> Iterator[Fact]:
+def _naming(conversation: Conversation, path: str) -> Iterator[Fact]:
     """Facts that give the file's path, or an end of it that is at least a name with a suffix."""
-    for fact in fact_queries.active_with(talk.db, talk.view, os.path.basename(path)):
+    for fact in fact_queries.active_with(
+        conversation.db, conversation.view, os.path.basename(path)
+    ):
         names = (word.rstrip(".") for word in re.findall(r"[\w./-]+", fact.statement.text))
         if any(f"/{path}".endswith(f"/{n.removeprefix('./')}") and not n.isalpha() for n in names):
             yield fact
 
 
-def _history(talk: Conversation, path: str) -> Iterator[str]:
-    latest = tool_history.edits_of(talk.db, talk.view, path)[:MAX_LINES]
-    edits = sorted(messages.by_ids(talk.db, latest), key=lambda edit: -edit.at)
-    for edit in talk.unseen(edits):
-        request, answer = tool_history.talk_around(talk.db, edit)
-        commits = tool_history.commits_covering(talk.db, edit)
+def _history(conversation: Conversation, path: str) -> Iterator[str]:
+    latest = tool_history.edits_of(conversation.db, conversation.view, path)[:MAX_LINES]
+    edits = sorted(messages.by_ids(conversation.db, latest), key=lambda edit: -edit.at)
+    for edit in conversation.unseen(edits):
+        request, answer = tool_history.talk_around(conversation.db, edit)
+        commits = tool_history.commits_covering(conversation.db, edit)
         parts = (("asked", request), ("then", commits[-1] if commits else answer))
         told = [f"{label} “{one_line(m.text, LINE_CHARS // 2)}”" for label, m in parts if m]
         if told:

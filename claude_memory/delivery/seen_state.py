@@ -36,13 +36,13 @@ def load_seen_state(data: Path, session_id: str) -> SeenState:
         return SeenState()
 
 
-def save_seen_state(data: Path, session_id: str, told: SeenState) -> None:
+def save_seen_state(data: Path, session_id: str, seen: SeenState) -> None:
     path = _path(data, session_id)
     if not path.exists():
         make_private_folder(data)
         make_private_folder(path.parent)
         _remove_old(path.parent)
-    replace_file(path, orjson.dumps([told.active, told.shown], default=list), 0o600)
+    replace_file(path, orjson.dumps([seen.active, seen.shown], default=list), 0o600)
 
 
 def _path(data: Path, session_id: str) -> Path:

@@ -53,7 +53,7 @@ async def instructions_for(
         brief = await _for_instructions(memory, caller, agent)
     except UserError:  # The handshake must succeed. Each tool call will name the fault.
         return POINTER
-    if caller.folder and (agent == "codex" or channel == "file"):
+    if caller.folder and agent == "codex":
         memory.in_background(_refresh, memory, caller.folder)
     if agent == "codex":
         return _with_first_line(brief)
@@ -101,7 +101,7 @@ async def _channel(memory: Memory, agent: str | None, folder: str | None) -> Cha
 
 
 async def _refresh(memory: Memory, folder: str) -> None:
-    """This agent depends on its snapshot, and has no hook to keep that fresh."""
+    """Codex without a hook depends on its snapshot, and no other event refreshes that."""
     from claude_memory.service.publish import refresh_snapshots
 
     await refresh_snapshots(memory, folder)

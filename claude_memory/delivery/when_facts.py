@@ -2,7 +2,7 @@
 
 import os
 
-from claude_memory.delivery.conversation import LINE_CHARS, Conversation, say, section
+from claude_memory.delivery.conversation import LINE_CHARS, Conversation, remind, section
 from claude_memory.delivery.hook_events import HookEvent
 from claude_memory.delivery.triggers import Occasion, paths_in_checkout
 from claude_memory.files.disk import checkout_of
@@ -23,10 +23,10 @@ async def on_occasion(memory: Memory, event: HookEvent) -> str:
     occasion = Occasion(paths, event.command, event.output or event.prompt)
     matching = [fact for fact in candidates if occasion.matches(fact.statement.when)]
 
-    def lines(talk: Conversation) -> list[str]:
-        return section("Remembered for this:", map(_line, talk.unheard(matching)))
+    def lines(conversation: Conversation) -> list[str]:
+        return section("Remembered for this:", map(_line, conversation.unheard(matching)))
 
-    return await say(memory, event, lines) if matching else ""
+    return await remind(memory, event, lines) if matching else ""
 
 
 def _paths(files: tuple[str, ...], folder: str, root: str) -> tuple[str, ...]:

@@ -56,7 +56,7 @@ class _Draft:
     is_bullet: bool = False
     is_warning: bool = False
 
-    def note(self) -> MarkdownEntry:
+    def entry(self) -> MarkdownEntry:
         text, tags = " ".join(self.lines), self.tags
         if inner := [name for tag in _INNER_TAG.findall(text) for name in _tagged(tag)[0]]:
             text = _INNER_TAG.sub("", text)
@@ -76,7 +76,7 @@ def entries_in(text: str) -> list[MarkdownEntry]:
     body = _COMMENT.sub("", _FRONT_MATTER.sub("", _INVISIBLE.sub("", text)))
     blocks = _SEPARATOR.split(body)
     drafts = _Outline().read(body) if len(blocks) == 1 else [d for b in blocks for d in _block(b)]
-    return [draft.note() for draft in drafts]
+    return [draft.entry() for draft in drafts]
 
 
 def looks_like_notes(text: str) -> bool:

@@ -35,8 +35,8 @@ def choose_agents(names: list[str]) -> list[AgentConfig]:
     """The agents with these names or, with no names, those that are installed."""
     agents = {agent.name: agent for agent in agent_configs()}
     wanted = dict.fromkeys(map(canonical_name, names))
-    for name in wanted.keys() - agents.keys():
-        raise UsageError(f"--agent takes {', '.join(agents)}, not {name!r}")
+    if unknown := [name for name in wanted if name not in agents]:
+        raise UsageError(f"--agent takes {', '.join(agents)}, not {unknown[0]!r}")
     installed = (agent for agent in agents.values() if agent.is_installed())
     return [agents[name] for name in wanted] or list(installed)
 
@@ -47,7 +47,7 @@ def _claude_code() -> AgentConfig:
         user_files=ConfigFiles(CLAUDE_CODE_STATE.path(), "settings.json"),
         project_files=ConfigFiles(".mcp.json", ".claude/settings.local.json"),
         table="mcpServers",
-        shape=lambda *parts: {"type": "stdio", **_stdio_server(*parts)},
+        shape=_typed_stdio_server,
         events=(
             "SessionStart",
             "UserPromptSubmit",
@@ -108,7 +108,7 @@ def _cursor() -> AgentConfig:
     def shape(program: str, arguments: list[str], env: dict[str, str]) -> Json:
         # Cursor may start a server in the home folder, but it fills this variable in.
         here = ["--project", "${workspaceFolder}"]
-        return {"type": "stdio", **_stdio_server(program, [*arguments, *here], env)}
+        return _typed_stdio_server(program, [*arguments, *here], env)
 
     return AgentConfig(
         agent=AGENTS["cursor"],
@@ -144,7 +144,7 @@ def _pi() -> AgentConfig:
 def _copilot_chat() -> AgentConfig:
     return replace(
         _plain("copilot_chat", "mcp.json", ".vscode/mcp.json", table="servers"),
-        shape=lambda *parts: {"type": "stdio", **_stdio_server(*parts)},
+        shape=_typed_stdio_server,
     )
 
 
@@ -168,3 +168,7 @@ def _plain(
 
 def _stdio_server(program: str, arguments: list[str], env: dict[str, str]) -> Json:
     return {"command": program, "args": arguments, "env": env}
+
+
+def _typed_stdio_server(program: str, arguments: list[str], env: dict[str, str]) -> Json:
+    return {"type": "stdio", **_stdio_server(program, arguments, env)}

@@ -30,25 +30,25 @@ class TranscriptCount(NamedTuple):
 class BackfillPreview:
     """The transcripts that a backfill would read, by source."""
 
-    stocks: list[TranscriptCount]
+    counts: list[TranscriptCount]
 
     def projects(self, settings: Settings) -> list[tuple[str, int]]:
         """The root and session count of each project that is not excluded, busiest first."""
         is_excluded, root_of = exclusion(settings.capture.exclude), cache(_root_of)
-        folders = (f for s in self.stocks for path in s.files for f in _folders(s.source, path))
+        folders = (f for s in self.counts for path in s.files for f in _folders(s.source, path))
         roots = (root_of(folder) for folder in folders if not is_excluded(folder))
         return Counter(root for root in roots if not is_excluded(root)).most_common()
 
 
 def preview_backfill(settings: Settings) -> BackfillPreview:
     sources, problems = configured_sources(settings)
-    stocks = []
+    counts = []
     for source in sources:
         if found := dict(source.scan(problems)):
-            stocks.append(
+            counts.append(
                 TranscriptCount(source, list(found), sum(file.size for file in found.values()))
             )
-    return BackfillPreview(stocks)
+    return BackfillPreview(counts)
 
 
 def _root_of(folder: str) -> str:

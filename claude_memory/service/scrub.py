@@ -18,7 +18,6 @@ from claude_memory.store import backups, maintenance, search_index, state
 from claude_memory.store.connection import Db, StoreError
 from claude_memory.store.database import Database
 
-UNSCRUBBED = state.UNSCRUBBED
 _REWRITING, _LOG_LEFT = "rewriting", "log left"
 
 READER_TIMEOUT_SECONDS = 5
@@ -35,10 +34,10 @@ _BLOCKED = (
 async def scrub(memory: Memory, timeout: float | None = None) -> list[str]:
     """Finish any purge, waiting `timeout` seconds for readers. Returns the problems that remain."""
     database = memory.database
-    if not await database.read(state.get, UNSCRUBBED):
+    if not await database.read(state.get, state.UNSCRUBBED):
         return []
     async with memory.rewrite_lock:
-        if await database.read(state.get, UNSCRUBBED) not in (None, _LOG_LEFT):
+        if await database.read(state.get, state.UNSCRUBBED) not in (None, _LOG_LEFT):
             await _rewrite_files(memory)
     with anyio.move_on_after(READER_TIMEOUT_SECONDS if timeout is None else timeout) as waiting:
         while not await try_emptying_log(database):
@@ -48,8 +47,8 @@ async def scrub(memory: Memory, timeout: float | None = None) -> list[str]:
 
 async def finish_purge(memory: Memory) -> None:
     """`scrub`, for a caller that fails if a problem remains."""
-    for problem in await scrub(memory):
-        raise StoreError(problem)
+    if problems := await scrub(memory):
+        raise StoreError(problems[0])
 
 
 async def scrub_database(database: Database) -> None:
@@ -62,7 +61,7 @@ async def scrub_database(database: Database) -> None:
 async def try_emptying_log(database: Database) -> bool:
     """Do the scrub's last step, if it is due. False while a reader is in the way."""
     with anyio.CancelScope(shield=True):
-        if await database.read(state.get, UNSCRUBBED) == _LOG_LEFT:
+        if await database.read(state.get, state.UNSCRUBBED) == _LOG_LEFT:
             if not await database.maintain(
                 lambda db: maintenance.checkpoint_wal(db, CHECKPOINT_TIMEOUT)
             ):
@@ -72,7 +71,7 @@ async def try_emptying_log(database: Database) -> bool:
 
 
 def scrub_problems(db: Db) -> list[str]:
-    if not (stage := state.get(db, UNSCRUBBED)):
+    if not (stage := state.get(db, state.UNSCRUBBED)):
         return []
     if stage == _LOG_LEFT:
         return [_BLOCKED]
@@ -111,7 +110,7 @@ async def _rewrite_files(memory: Memory) -> None:
 
 async def _rewrite_database(database: Database) -> None:
     with anyio.CancelScope(shield=True):
-        await database.write(state.put, UNSCRUBBED, _REWRITING)
+        await database.write(state.put, state.UNSCRUBBED, _REWRITING)
         await anyio.to_thread.run_sync(backups.remove_automatic, database.backup_folder)
         await database.write(search_index.erase_removed)
         await database.maintain(maintenance.vacuum)
@@ -120,9 +119,9 @@ async def _rewrite_database(database: Database) -> None:
 
 def _advance(db: Db, done: str, following: str | None) -> None:
     """A purge that came meanwhile has reset the mark, and needs a whole scrub of its own."""
-    if state.get(db, UNSCRUBBED) != done:
+    if state.get(db, state.UNSCRUBBED) != done:
         return
     if following:
-        state.put(db, UNSCRUBBED, following)
+        state.put(db, state.UNSCRUBBED, following)
     else:
-        state.remove(db, UNSCRUBBED)
+        state.remove(db, state.UNSCRUBBED)

@@ -137,7 +137,7 @@ def _free_companions(path: Path) -> None:
 @contextmanager
 def dry_run(db: Db) -> Iterator[None]:
     """Take back all that the block writes. If it fails, the transaction around it does that."""
-    db.execute("SAVEPOINT rehearsal")
+    db.execute("SAVEPOINT dry_run")
     yield
-    db.execute("ROLLBACK TO rehearsal")
-    db.execute("RELEASE rehearsal")
+    db.execute("ROLLBACK TO dry_run")
+    db.execute("RELEASE dry_run")

@@ -103,12 +103,12 @@ def count(db: Db, view: View, status: str) -> int:
     return int(row[0])
 
 
-def change_behind(db: Db, note: BriefFact) -> tuple[str | None, str] | None:
+def change_behind(db: Db, fact: BriefFact) -> tuple[str | None, str] | None:
     """The branch that a fact was first stated on and the fact that it replaced, if there is one."""
     row = db.execute(
         """SELECT (SELECT branch FROM claims WHERE id = ?1), text FROM facts
            WHERE superseded_by = ?1 ORDER BY valid_from DESC LIMIT 1""",
-        [note.id],
+        [fact.id],
     ).fetchone()
     return (row[0], row[1]) if row else None
 

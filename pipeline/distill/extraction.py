@@ -1,11 +1,11 @@
-"""Reads an extraction, version 1: what a model returns, and what an agent hands in."""
+"""Reads an extraction, version 1: the facts that an agent hands in."""
 
 import re
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Annotated, Literal
 
-from msgspec import Meta, Struct
+from msgspec import Meta
 
 from claude_memory.errors import UsageError
 from claude_memory.pipeline.distill.entities import canonical
@@ -18,14 +18,18 @@ from claude_memory.records.claims import (
     Statement,
     When,
 )
+from claude_memory.records.model_json import (
+    LIMITED,
+    Closed,
+    Occasions,
+    Text,
+    Weight,
+    Words,
+    without_nulls,
+)
 from claude_memory.records.predicates import COMMAND_PREDICATES, RULE_PREDICATES
 from claude_memory.records.text import one_line
 from claude_memory.records.validation import validate
-
-MAX_ITEMS = 200
-MAX_TEXT = 2000
-
-TABLES = ("entities", "facts", "decisions", "signals")
 
 _WHOLE = frozenset(
     ("", "repo", "repository", "project", "codebase", "app", "user", "we", "i", "team")
@@ -36,72 +40,58 @@ _PHRASES = {
     "deployment_platform": "is deployed on {}",
 }
 
-
-_Text = Annotated[str, Meta(max_length=MAX_TEXT)]
-_Words = Annotated[str, Meta(min_length=1, max_length=MAX_TEXT, pattern=r"\S")]
 _Share = Annotated[float, Meta(ge=0, le=1)]
-_LIMITED = Meta(max_length=MAX_ITEMS)
 
 
-class _Closed(Struct, frozen=True, forbid_unknown_fields=True):
-    """An object in which a misspelt field is an error, since ignoring it could reverse a fact."""
-
-
-class _Entity(_Closed, frozen=True):
-    type: _Text = ""
-    name: _Text = ""
+class _Entity(Closed, frozen=True):
+    type: Text = ""
+    name: Text = ""
     aliases: tuple[str, ...] = ()
     confidence: _Share = 1
 
 
-class _When(_Closed, frozen=True):
-    errors: Annotated[tuple[_Text, ...], _LIMITED] = ()
-    paths: Annotated[tuple[_Text, ...], _LIMITED] = ()
-    commands: Annotated[tuple[_Text, ...], _LIMITED] = ()
-
-
-class _Fact(_Closed, frozen=True):
-    predicate: _Words
-    object: _Words
-    quote: _Words
-    subject: _Text = ""
-    text: _Text = ""
-    time_hint: _Text = ""
+class _Fact(Closed, frozen=True):
+    predicate: Words
+    object: Words
+    quote: Words
+    subject: Text = ""
+    text: Text = ""
+    time_hint: Text = ""
     polarity: Polarity = Polarity.POSITIVE
     confidence: _Share = 0.8
     strength: Literal["stated", "inferred"] = "stated"
     scope_hint: Scope = Scope.PROJECT
-    decision_ref: _Text | int = ""
-    weight: Annotated[int, Meta(ge=1, le=3)] = DEFAULT_WEIGHT
-    reason: _Text = ""
-    when: _When = _When()
+    decision_ref: Text | int = ""
+    weight: Weight = DEFAULT_WEIGHT
+    reason: Text = ""
+    when: Occasions = Occasions()
 
 
-class _Decision(_Closed, frozen=True):
-    title: _Text = ""
-    summary: _Text = ""
-    status_hint: _Text = "accepted"
+class _Decision(Closed, frozen=True):
+    title: Text = ""
+    summary: Text = ""
+    status_hint: Text = "accepted"
     emits_fact_indexes: tuple[int, ...] = ()
 
 
-class _Signal(_Closed, frozen=True):
-    kind: _Text = ""
+class _Signal(Closed, frozen=True):
+    kind: Text = ""
     value: object = None
 
 
-class _Extraction(_Closed, frozen=True):
+class _Extraction(Closed, frozen=True):
     version: Literal[1] = 1
-    entities: Annotated[tuple[_Entity, ...], _LIMITED] = ()
-    facts: Annotated[tuple[_Fact, ...], _LIMITED] = ()
-    decisions: Annotated[tuple[_Decision, ...], _LIMITED] = ()
-    signals: Annotated[tuple[_Signal, ...], _LIMITED] = ()
+    entities: Annotated[tuple[_Entity, ...], LIMITED] = ()
+    facts: Annotated[tuple[_Fact, ...], LIMITED] = ()
+    decisions: Annotated[tuple[_Decision, ...], LIMITED] = ()
+    signals: Annotated[tuple[_Signal, ...], LIMITED] = ()
 
 
 def parse_extraction(document: object) -> list[Statement]:
     """The redacted statements of an extraction. One wrong field refuses it whole."""
     if not isinstance(document, dict):
         raise UsageError("an extraction must be an object")
-    extraction = validate(_without_nulls(document), _Extraction)
+    extraction = validate(without_nulls(document), _Extraction)
     names = {
         alias.casefold(): entity.name
         for entity in extraction.entities
@@ -129,15 +119,6 @@ def parse_extraction(document: object) -> list[Statement]:
             said = statements[index]
             statements[index] = replace(said, text=f"{said.text} {reason}")
     return [said for said in statements + decided if said.object and said.quote]
-
-
-def _without_nulls(value: object, depth: int = 4) -> object:
-    """Models write null for a field that they leave out, in the document and in its items."""
-    if depth and isinstance(value, dict):
-        return {k: _without_nulls(v, depth - 1) for k, v in value.items() if v is not None}
-    if depth and isinstance(value, list):
-        return [_without_nulls(item, depth - 1) for item in value]
-    return value
 
 
 def _statement(fact: _Fact, names: Mapping[str, str], supersedes: bool) -> Statement:

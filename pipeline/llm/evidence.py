@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 
-from claude_memory.pipeline.llm.answer import Citation, Occasions
+from claude_memory.pipeline.llm.answer import Citation
 from claude_memory.pipeline.llm.passages import find_quote, passages_of
 from claude_memory.records.claims import When
 from claude_memory.records.messages import Message, Role
+from claude_memory.records.model_json import Occasions
 from claude_memory.records.text import count_tokens, one_line
 
 MIN_STATEMENT_TOKENS = 3

@@ -9,11 +9,11 @@ from claude_memory.contracts.ask import CitedStatement, EvidenceJson
 from claude_memory.pipeline.llm.answer import document_in
 from claude_memory.pipeline.llm.backend import LlmRequest
 from claude_memory.pipeline.llm.schema import list_of, record, text
+from claude_memory.records.ids import SHORT_ID
 from claude_memory.records.text import one_line
 from claude_memory.records.times import Millis, to_iso
 from claude_memory.records.validation import validate
 
-ID_CHARS = 8
 MAX_REWORDINGS = 3
 
 _REWORD = """\
@@ -67,7 +67,7 @@ def read_rewordings(reply: str) -> list[str]:
 def answer_request(
     question: str, earlier: Sequence[Exchange], evidence: Sequence[EvidenceJson], now: Millis
 ) -> LlmRequest:
-    lines = [f"[{e['id'][:ID_CHARS]}] {e['kind']}, {e['at'][:10]}: {e['text']}" for e in evidence]
+    lines = [f"[{e['id'][:SHORT_ID]}] {e['kind']}, {e['at'][:10]}: {e['text']}" for e in evidence]
     today = f"Today is {to_iso(now)[:10]}."
     schema = record(statements=list_of(record(text=text(), cites=list_of(text()))))
     body = "\n".join(["<evidence>", *lines, "</evidence>", today, _asking(question, earlier)])
@@ -78,7 +78,7 @@ def read_statements(
     reply: str, evidence: Sequence[EvidenceJson]
 ) -> tuple[list[CitedStatement], int]:
     """The statements whose every citation was in the evidence, and how many others there were."""
-    ids = {item["id"][:ID_CHARS]: item["id"] for item in evidence}
+    ids = {item["id"][:SHORT_ID]: item["id"] for item in evidence}
     statements = validate(document_in(reply), _Statements).statements
     kept = []
     for statement in statements:

@@ -37,7 +37,7 @@ class Selection:
     """When a person asked for the run. Then no turn has to wait, and a parked turn gets one more
     try. What is said later is left for later."""
     reread: bool = False
-    """Also take the turns that a model read before it could change the memory."""
+    """Also take the turns whose reading did not replace the rules' claims."""
     backlog: bool = True
     """Whether turns older than NEW_FOR are taken."""
 

@@ -5,16 +5,12 @@ import anyio
 from claude_memory.errors import UserError
 from claude_memory.pipeline.llm.backend import LlmError, LlmRequest
 from claude_memory.pipeline.llm.claude_backend import ClaudeBackend
+from claude_memory.pipeline.llm.schema import record
 from claude_memory.settings import ModelSettings
 
 _TRIAL = LlmRequest(
     instructions="This is a test of the connection. Answer that it is ok.",
-    schema={
-        "type": "object",
-        "properties": {"ok": {"type": "boolean"}},
-        "required": ["ok"],
-        "additionalProperties": False,
-    },
+    schema=record(ok={"type": "boolean"}),
     text="Is it ok?",
 )
 

@@ -1,4 +1,4 @@
-"""Commands that control capture: `ingest`, `pause`, `resume`, `sources` and `projects`."""
+"""Commands that control capture: `ingest`, `pause`, `resume` and `sources`."""
 
 import os
 from typing import Annotated

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from claude_memory.agents import AGENTS
 from claude_memory.cli.invoke import absolute, call
 from claude_memory.cli.options import AsJson, DryRun, Yes, examples
 from claude_memory.cli.output import dim, emit, say, styled, tilde
@@ -30,8 +31,7 @@ def init(
         list[str] | None,
         typer.Option(
             metavar="NAME",
-            help="Connect only this one; may be repeated. "
-            "claude_code, codex, gemini, copilot, cursor or opencode.",
+            help=f"Connect only this one; may be repeated. One of {', '.join(AGENTS)}.",
         ),
     ] = None,
     hooks: Annotated[bool, typer.Option("--hooks", help="Install hooks too.")] = False,
@@ -131,7 +131,7 @@ def stop() -> None:
 
 @service.command(epilog=examples("service restart"))
 def restart() -> None:
-    """Restart it, as after an upgrade."""
+    """Stop it, and start it again."""
     _manager().restart()
     say("Restarted.")
 

@@ -23,10 +23,10 @@ def ui(
     from claude_memory.settings import load_settings
 
     load_settings()  # A service that is started for the page could not show a mistake in them.
-    with UiServer(port) as visit:
-        say(address := visit.open())
+    with UiServer(port) as server:
+        say(address := server.open())
         if not no_open:
             open_browser(address)
-        if visit.must_stay:
+        if server.must_stay:
             typer.echo("The page is served until you press Ctrl-C.", err=True)
-            visit.stay()
+            server.stay()

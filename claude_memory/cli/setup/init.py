@@ -244,10 +244,10 @@ def _read_history() -> list[str]:
 
 def _show_reading(found: BackfillPreview, settings: Settings) -> None:
     heading("Will read")
-    for source, files, total in found.stocks:
+    for source, files, total in found.counts:
         amount = f"{source.name}, {plural(len(files), 'file')}, {size(total)}"
         say(f"{tilde(str(source.root))}:", dim(amount), indent=2, hang=2)
-    if not found.stocks:
+    if not found.counts:
         say("No transcripts yet. New ones are read as they are written.", indent=2)
     elif settings.capture.exclude:
         say(f"but never {', '.join(settings.capture.exclude)}", indent=2)

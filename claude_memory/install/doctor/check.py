@@ -1,4 +1,4 @@
-"""One finding."""
+"""The record that each of `doctor`'s checks gives."""
 
 from typing import Literal, NamedTuple
 

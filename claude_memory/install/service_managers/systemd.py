@@ -39,9 +39,8 @@ class Systemd(ServiceManager):
         return self._try_run("--user", "is-active", self.file.name) is not None
 
     def start(self) -> None:
-        self._try_run(
-            "--user", "reset-failed", self.file.name
-        )  # Lifts the start limit, if it was hit.
+        # Lifts the start limit, if it was hit.
+        self._try_run("--user", "reset-failed", self.file.name)
         self._run("--user", "start", self.file.name)
 
     def stop(self) -> None:

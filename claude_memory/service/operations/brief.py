@@ -44,7 +44,7 @@ async def brief_for(
             branch, instructions = await memory.locator.read(folder, _surroundings, folder, agent)
 
     def query(db: Db) -> Brief:
-        occasion = BriefRequest(
+        request = BriefRequest(
             view=view,
             now=now(),
             max_tokens=tokens,
@@ -54,7 +54,7 @@ async def brief_for(
             instructions=instructions,
             own_notes=noted_by(db, view, canonical_name(agent)) if agent else frozenset(),
         )
-        return compose(db, occasion)
+        return compose(db, request)
 
     return await memory.database.read(query)
 

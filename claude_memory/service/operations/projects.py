@@ -1,4 +1,4 @@
-"""Operations that list and merge projects, and analyse the manifests of one."""
+"""Operations that list, merge and split projects, and analyse the manifests of one."""
 
 import os
 from dataclasses import replace

@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from claude_memory.pipeline.distill.extraction import MAX_TEXT
 from claude_memory.records.claims import By, Claim, Origin, Scope, Statement, Trust
+from claude_memory.records.model_json import MAX_TEXT
 from claude_memory.records.projects import GLOBAL
 from claude_memory.records.times import Millis
 from claude_memory.transfer.merge import Merge

@@ -11,13 +11,14 @@ from pathlib import Path
 
 from claude_memory.pipeline.distill.declared import read_as_stated
 from claude_memory.pipeline.distill.english.wording import PLAIN
-from claude_memory.pipeline.distill.extraction import MAX_TEXT, parse_extraction
+from claude_memory.pipeline.distill.extraction import parse_extraction
 from claude_memory.pipeline.redact.entries import redacted_message
 from claude_memory.pipeline.redact.secrets import redact
 from claude_memory.projects.locate import UNKNOWN
 from claude_memory.records.claims import Act, Claim, Polarity, Statement, Trust
 from claude_memory.records.ids import derive_id
 from claude_memory.records.messages import Message, Role, Via
+from claude_memory.records.model_json import MAX_TEXT
 from claude_memory.records.predicates import RULE_PREDICATES, PredicatePolicy
 from claude_memory.records.projects import GLOBAL
 from claude_memory.records.text import one_line, storable

@@ -20,9 +20,10 @@ def test_the_nearest_install_record_decides_the_briefs_channel(product):
     data, shop = product.data, str(product.project())
     assert channel_of(data, "codex", shop) is None
     record_channel(data, "codex", "hook")
-    record_channel(data, "codex", "file", shop)
+    record_channel(data, "codex", "instructions", shop)
     folders = (f"{shop}/src", f"{shop}-api", None)
-    assert [channel_of(data, "codex", folder) for folder in folders] == ["file", "hook", "hook"]
+    channels = [channel_of(data, "codex", folder) for folder in folders]
+    assert channels == ["instructions", "hook", "hook"]
     for project in (shop, None, None):
         record_channel(data, "codex", None, project)
     assert list(data.iterdir()) == []
