@@ -6,9 +6,9 @@ from typing import Annotated, Self
 import msgspec
 
 from claude_memory.pipeline.distill.declared import read_as_stated
-from claude_memory.pipeline.distill.extraction import MAX_TEXT
 from claude_memory.pipeline.redact.secrets import redact
 from claude_memory.records.claims import WHOLE_PROJECT, Polarity, Statement, When
+from claude_memory.records.model_json import MAX_TEXT
 from claude_memory.records.text import one_line, without_invisible
 
 MAX_BYTES = 12_000
