@@ -2,6 +2,7 @@
 
 from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import TypeVar
 
 from claude_memory.pipeline import index, revisions, work_records
@@ -69,7 +70,7 @@ def with_messages(chunk: DistilledChunk, kept: Sequence[Message]) -> DistilledCh
     """The chunk with only these messages and their claims."""
     ids = {message.id for message in kept}
     own = [claim for claim in chunk.claims if claim.message_id in ids]
-    return replace(chunk, redacted=replace(chunk.redacted, messages=kept), claims=own)
+    return replace(chunk, redacted=replace(chunk.redacted, messages=kept), claims=own, words={})
 
 
 def _advance_cursor(work: UnitOfWork, chunk: DistilledChunk) -> bool:
@@ -102,7 +103,8 @@ def _store(work: UnitOfWork, chunks: Sequence[DistilledChunk], gone: Container[s
     arrivals = work_records.admitted(db, arrivals, withheld_from)
     arrivals = work_records.completed(db, arrivals)
     work_records.restore_subjects(db, arrivals)
-    sessions = {message.id: message.session_id for message in work.add_messages(arrivals)}
+    words = dict(chain.from_iterable(chunk.words.items() for chunk in chunks))
+    sessions = {message.id: message.session_id for message in work.add_messages(arrivals, words)}
     wanted = sessions | _undistilled(db, {c.message_id or "" for c in offered} - sessions.keys())
     fresh = [claim for claim in offered if wanted.get(claim.message_id or "") == claim.session_id]
     work.add_claims([claim for claim in fresh if claim.said_at > work.now - HOUR])

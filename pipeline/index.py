@@ -24,6 +24,7 @@ from claude_memory.store import (
 )
 from claude_memory.store.claims import Fold
 from claude_memory.store.connection import Db
+from claude_memory.store.tokenize import Words
 
 R = TypeVar("R", Message, Claim)
 
@@ -41,7 +42,9 @@ def store_claims(db: Db, new: Sequence[Claim]) -> list[Claim]:
     return claims.add(db, first.values())
 
 
-def store_messages(db: Db, arrivals: Sequence[Message]) -> tuple[list[Message], set[Fold]]:
+def store_messages(
+    db: Db, arrivals: Sequence[Message], words: Words
+) -> tuple[list[Message], set[Fold]]:
     """Add the messages that are new and not erased. Returns them, and the changed folds.
 
     Of two copies of a message the original wins, so the order of reading does not matter.
@@ -63,7 +66,7 @@ def store_messages(db: Db, arrivals: Sequence[Message]) -> tuple[list[Message], 
         messages.delete(db, displaced)
         folds = claims.remove(db, distilled_locally(claims.of_messages(db, displaced)))
     new = _past_merges(db, list(best.values()))
-    messages.insert(db, new)
+    messages.insert(db, new, words)
     return new, folds
 
 

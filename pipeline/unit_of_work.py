@@ -15,6 +15,7 @@ from claude_memory.settings import Settings
 from claude_memory.store import change_log, claims, future_times, llm_queue, state
 from claude_memory.store.claims import Fold
 from claude_memory.store.connection import Db
+from claude_memory.store.tokenize import NO_WORDS, Words
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -60,9 +61,9 @@ class UnitOfWork:
             if self._imported_after is not None:
                 change_log.mark_imported(self.db, self._imported_after)
 
-    def add_messages(self, arrivals: Sequence[Message]) -> list[Message]:
+    def add_messages(self, arrivals: Sequence[Message], words: Words = NO_WORDS) -> list[Message]:
         """Store and index those that are new and not erased, and return them."""
-        new, folds = index.store_messages(self.db, arrivals)
+        new, folds = index.store_messages(self.db, arrivals, words)
         self.invalidate(folds)
         return new
 

@@ -4,15 +4,12 @@ A folder can block for ever: macOS waits for the answer to a privacy prompt, or 
 AnyIO's threads are few, and are waited for at exit, so each call here has a daemon thread.
 """
 
-import asyncio
 import sys
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, wait
 from contextlib import contextmanager
 from typing import Any, TypeVar, TypeVarTuple
-
-import anyio
 
 from claude_memory.errors import UserError
 from claude_memory.records.text import storable
@@ -49,6 +46,10 @@ async def in_folder(
     folder: str, work: Callable[[*Args], T], *args: *Args, timeout: float | None = None
 ) -> T:
     """The result of `work`, which uses the folder. Raises FolderAccessError."""
+    import asyncio  # Not at the top: capture's workers have no event loop, and start sooner.
+
+    import anyio
+
     call = _start(folder, work, args)
     with anyio.move_on_after(timeout or TIMEOUT_SECONDS):
         return await asyncio.wrap_future(call)

@@ -3,6 +3,7 @@
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import astuple
+from itertools import chain
 from typing import NamedTuple
 
 import orjson
@@ -12,6 +13,7 @@ from claude_memory.records.times import Millis
 from claude_memory.records.work import Work, WorkKind
 from claude_memory.store import lookup, search_index
 from claude_memory.store.connection import Db, as_json, qualified
+from claude_memory.store.tokenize import NO_WORDS, Words
 
 
 class _Row(NamedTuple):
@@ -144,7 +146,7 @@ def precedence(db: Db, ids: Iterable[str]) -> dict[str, tuple[bool, Millis]]:
     return {id: (bool(replayed), at) for id, replayed, at in rows}
 
 
-def insert(db: Db, messages: Sequence[Message]) -> None:
+def insert(db: Db, messages: Sequence[Message], words: Words = NO_WORDS) -> None:
     """Store and index messages whose ids are not yet stored."""
     if not messages:
         return
@@ -152,7 +154,7 @@ def insert(db: Db, messages: Sequence[Message]) -> None:
     last = db.execute("SELECT max(seq) FROM sqlite_sequence WHERE name = 'messages'").fetchone()[0]
     numbered = list(enumerate(messages, (last or 0) + 1))
     _insert_rows(db, [_to_row(seq, m, sessions[m.session_id, m.source]) for seq, m in numbered])
-    search_index.add(db, numbered)
+    search_index.add(db, numbered, words)
 
 
 def delete(db: Db, ids: Iterable[str]) -> None:
@@ -257,7 +259,7 @@ def _insert_rows(db: Db, rows: Sequence[_Row]) -> None:
     columns, slots = ", ".join(_Row._fields), f"({','.join('?' * len(_Row._fields))})"
     for start in range(0, len(rows), 100):
         some = rows[start : start + 100]
-        values = [value for row in some for value in row]
+        values = list(chain.from_iterable(some))
         db.execute(
             f"INSERT INTO messages ({columns}) VALUES {','.join([slots] * len(some))}", values
         )

@@ -10,7 +10,7 @@ from claude_memory.records.messages import Message
 from claude_memory.records.projects import View
 from claude_memory.store import vectors
 from claude_memory.store.connection import Db, as_json
-from claude_memory.store.tokenize import indexed
+from claude_memory.store.tokenize import NO_WORDS, Words, indexed
 
 SIZE_MASK = 0b011111
 """Twice the base-2 logarithm of the text's length."""
@@ -24,12 +24,12 @@ MATCHING_SEQS = f"""SELECT rowid >> {SEQ_SHIFT} & {SEQ_MASK} FROM message_words
 """A subquery that takes the values of `matching`."""
 
 
-def add(db: Db, messages: Sequence[tuple[int, Message]]) -> None:
+def add(db: Db, messages: Sequence[tuple[int, Message]], words: Words = NO_WORDS) -> None:
     """Index these messages, each given with its `seq`."""
     db.execute(
         """INSERT INTO message_words (rowid, words)
            SELECT CAST(key AS INTEGER), value FROM json_each(?)""",
-        [_rows(messages)],
+        [_rows(messages, words)],
     )
     _count(db, messages, +1)
 
@@ -39,7 +39,7 @@ def remove(db: Db, messages: Sequence[tuple[int, Message]]) -> None:
     db.execute(
         """INSERT INTO message_words (message_words, rowid, words)
            SELECT 'delete', CAST(key AS INTEGER), value FROM json_each(?)""",
-        [_rows(messages)],
+        [_rows(messages, NO_WORDS)],
     )
     _count(db, messages, -1)
     vectors.remove(db, [seq for seq, _ in messages])
@@ -101,10 +101,10 @@ def size_class(text: str) -> int:
     return min((len(text) ** 2).bit_length(), SIZE_MASK)
 
 
-def _rows(messages: Sequence[tuple[int, Message]]) -> str:
+def _rows(messages: Sequence[tuple[int, Message]], words: Words) -> str:
     # In rising order, or SQLite starts a new segment at each step down.
     rows = sorted((_rowid(seq, m), m.text) for seq, m in messages)
-    return as_json({str(rowid): indexed(text) for rowid, text in rows})
+    return as_json({str(rowid): words.get(text) or indexed(text) for rowid, text in rows})
 
 
 def _rowid(seq: int, message: Message) -> int:

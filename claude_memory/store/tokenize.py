@@ -7,8 +7,13 @@ The index keeps no text, so a message is removed by giving its words again. A ch
 import re
 import string
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import cache, lru_cache
+from typing import TypeAlias
+
+Words: TypeAlias = Mapping[str, str]
+"""What `indexed` returns for some texts, worked out ahead so that the writer need not."""
+NO_WORDS: Words = {}
 
 MAX_NAME = 80
 """What is longer is encoded data, and its parts are no words."""

@@ -1,4 +1,4 @@
-"""The distill stage: finds the claims in a redacted chunk."""
+"""The distill stage: finds the claims in a redacted chunk, and its words for the search index."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -11,6 +11,7 @@ from claude_memory.records.messages import Message
 from claude_memory.records.times import Millis
 from claude_memory.records.tombstones import Pause
 from claude_memory.records.transcripts import Failure, Stage
+from claude_memory.store.tokenize import Words, indexed
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,6 +24,7 @@ class DistilledChunk:
     """What the assistant last said in each session, for the file's next chunk."""
     failures: Sequence[Failure]
     """Those of all stages so far."""
+    words: Words
 
     @property
     def is_last(self) -> bool:
@@ -44,4 +46,11 @@ def distill_chunk(
         for message in chunk.messages:
             with noting_bugs(failures, Stage.DISTILL):
                 claims += local_claims([message], latest, now, pauses)
-    return DistilledChunk(chunk, claims, latest, failures)
+    return DistilledChunk(chunk, claims, latest, failures, _words_of(chunk.messages))
+
+
+def _words_of(messages: Sequence[Message]) -> Words:
+    try:
+        return {text: indexed(text) for text in {message.text for message in messages}}
+    except Exception:  # The commit meets the same bug, and narrows it down to its message.
+        return {}

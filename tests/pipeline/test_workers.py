@@ -58,6 +58,9 @@ def all_that_is_stored():
         "messages": {m.id: replace(m, project_id=roots[m.project_id]) for m in stored_messages()},
         "claims": {c.id: (roots.get(c.project_id), c.statement, c.message_id) for c in found},
         "facts": texts("all"),
+        "found": {
+            hit["id"] for hit in operate("search.search", query="redis", limit=50)["results"]
+        },
         "cursors": read(lambda db: cursors.load(db, cursors.progress(db))),
     }
 
