@@ -165,3 +165,12 @@ def test_only_the_latest_folds_that_fit_are_kept(machine, whole_refolds, monkeyp
     places = [SHOP, blog, SHOP, SHOP, blog, SHOP, SHOP]
     expected = [True, True, False, False, True, True, True]
     assert [refolds(second, place) for second, place in enumerate(places)] == expected
+
+
+def test_a_detached_correction_reaches_an_earlier_saying_that_arrives_after_it(machine):
+    machine.hear("We use MySQL.", 1)
+    [said] = claims.of_project(machine.db, machine.project(SHOP))
+    other = replace(said, id="other", statement=replace(said.statement, object="SQLite"))
+    machine.add_claims([detach(replace(other, id="forgetting", act=Act.FORGET, said_at=NOW))])
+    machine.add_claims([replace(other, said_at=said.said_at + 1)])
+    assert [fact.id for fact in machine.facts("forgotten")] == ["other"]
