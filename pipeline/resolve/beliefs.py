@@ -97,29 +97,47 @@ class CurrentBeliefs:
             rivals.append(holder)
         return [rival for rival in dict.fromkeys(rivals) if rival is not belief]
 
-    def named(self, old_value: str, newcomer: Belief) -> list[Belief]:
+    def replaced(self, old_value: str, newcomer: Belief) -> list[Belief]:
+        """The beliefs that a change replaces, whether or not it names its old value.
+
+        The person's own and their teammates' are looked for apart, so that neither side makes the
+        other's ambiguous.
+        """
+        return [
+            belief
+            for of_teammates in (False, True)
+            for belief in (
+                self._named(old_value, newcomer, of_teammates)
+                if old_value
+                else self._implied(newcomer, of_teammates)
+            )
+        ]
+
+    def _named(self, old_value: str, newcomer: Belief, of_teammates: bool) -> list[Belief]:
         """The beliefs replaced by a change that names its old value ("pnpm instead of npm").
 
         Those with the newcomer's subject come first. A belief with another subject is replaced only
         if it is the sole match.
         """
         name, version = split_version(old_value)
-        candidates = [b for b in self._mentioning(name) if b is not newcomer]
+        candidates = _others(self._mentioning(name), newcomer, of_teammates)
         if valued := [b for b in candidates if b.keys.name == name]:
             valued = [b for b in valued if b.keys.version_fits(version)]
             valued = _with_matching_purpose(valued, newcomer.keys)
             own = [b for b in valued if b.statement.subject == newcomer.statement.subject]
             return own or (valued if len(valued) == 1 else [])
-        worded = [b for b in self._mentioning(old_value) if b is not newcomer]
+        worded = _others(self._mentioning(old_value), newcomer, of_teammates)
         return worded if len(worded) == 1 else []
 
-    def implied(self, newcomer: Belief) -> list[Belief]:
+    def _implied(self, newcomer: Belief, of_teammates: bool) -> list[Belief]:
         """The belief replaced by a change that names no old value: the only one with its role."""
-        if newcomer.keys.exclusive_key in self.exclusive_holders:
+        holder = self.exclusive_holders.get(key) if (key := newcomer.keys.exclusive_key) else None
+        if holder and (of_teammates or not holder.statement.author):
             return []
         buckets = (self._by_role[role] for role in newcomer.keys.roles)
         peers = {b: None for bucket in buckets if len(bucket) <= MAX_ALTERNATIVES for b in bucket}
-        found = [b for b in peers if b.status is Status.ACTIVE and _is_replaced_by(b, newcomer)]
+        active = (b for b in _others(peers, newcomer, of_teammates) if b.status is Status.ACTIVE)
+        found = [b for b in active if _is_replaced_by(b, newcomer)]
         found = [b for b in found if b.statement.subject == newcomer.statement.subject] or found
         return found if len(found) == 1 else []
 
@@ -143,6 +161,10 @@ class CurrentBeliefs:
         yield from (self._by_near_key[key] for key in keys.near_keys)
         yield from (self._by_word[word] for word in keys.words)
         yield from (self._by_role[role] for role in keys.roles)
+
+
+def _others(beliefs: Iterable[Belief], newcomer: Belief, of_teammates: bool) -> list[Belief]:
+    return [b for b in beliefs if b is not newcomer and bool(b.statement.author) == of_teammates]
 
 
 def _with_matching_purpose(named: list[Belief], change: MatchKeys) -> list[Belief]:

@@ -76,15 +76,30 @@ class Resolver:
         if belief.status is Status.PROPOSED and said.proposed:
             belief.trust = max(belief.trust, claim.trust)
         elif belief.status is not Status.FORGOTTEN and not said.proposed:
-            if belief.status is Status.PROPOSED:
-                belief.trust = claim.trust
-                self._reword(belief, said, keys)
-            elif _is_better_worded(belief, said, keys):
-                self._reword(belief, said, keys)
-            if not (claim.target or said.author) and _may_correct(claim, belief):
-                belief.statement = _enriched(belief.statement, said)
-            belief.trust = max(belief.trust, claim.trust)
-            self._activate_and_replace(belief, said, claim.said_at, claim.trust)
+            self._affirm(belief, claim, keys)
+
+    def _affirm(self, belief: Belief, claim: Claim, keys: MatchKeys) -> None:
+        """Give a belief the wording and trust of a plain statement of it, and have it hold."""
+        said, freed = claim.statement, []
+        if belief.status is Status.PROPOSED:
+            belief.trust = claim.trust
+            self._reword(belief, said, keys)
+        elif belief.statement.author and not said.author:
+            freed = self._adopt(belief, said, keys)
+        elif keys.version and not belief.keys.version and not said.author:
+            self._reword(belief, said, keys)
+        if not (claim.target or said.author) and _may_correct(claim, belief):
+            belief.statement = _enriched(belief.statement, said)
+        belief.trust = max(belief.trust, claim.trust)
+        self._activate_and_replace(belief, said, claim.said_at, claim.trust)
+        self._reconsider(freed, claim.said_at, None)
+
+    def _adopt(self, belief: Belief, said: Statement, keys: MatchKeys) -> list[Belief]:
+        """Make a teammate's belief the person's own, to be judged anew. Returns its challengers."""
+        self._reword(belief, said, keys)
+        self._dispute(belief, None)
+        belief.status = Status.PROPOSED
+        return self._free_challengers(belief)
 
     def _correct(self, belief: Belief, claim: Claim, keys: MatchKeys) -> None:
         at, said = claim.said_at, belief.statement
@@ -155,10 +170,8 @@ class Resolver:
         self, belief: Belief, said: Statement, at: Millis, trust: Trust
     ) -> None:
         """Activate a belief and, if it states a change, retire the old value, named or implied."""
-        if said.replaces:
-            self._activate(belief, at, trust, True, self._current.named(said.replaces, belief))
-        elif said.supersedes:
-            self._activate(belief, at, trust, True, self._current.implied(belief))
+        if said.replaces or said.supersedes:
+            self._activate(belief, at, trust, True, self._current.replaced(said.replaces, belief))
         else:
             self._activate(belief, at, trust, supersedes=False)
 
@@ -302,13 +315,6 @@ def _may_correct(claim: Claim, belief: Belief) -> bool:
     if claim.origin is Origin.MODEL:
         return not is_vouched_for(belief.claims)
     return claim.trust >= min(belief.trust, Trust.TYPED)
-
-
-def _is_better_worded(belief: Belief, said: Statement, keys: MatchKeys) -> bool:
-    """The person's own words come before a teammate's, and then words that name a version."""
-    if said.author or belief.statement.author:
-        return not said.author
-    return bool(keys.version and not belief.keys.version)
 
 
 def _enriched(held: Statement, restated: Statement) -> Statement:

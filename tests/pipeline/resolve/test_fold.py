@@ -275,3 +275,40 @@ def test_the_facts_are_always_consistent(claims):
         assert fact.id == fact.claim_ids[0]
         assert (fact.status is Status.DISPUTED) == (fact.disputes in active)
         assert (fact.valid_to is None) == (fact.status in ("active", "proposed", "disputed"))
+
+
+def teammates(said, author):
+    words = replace(said.statement, author=author, supersedes=False, replaces="")
+    return replace(said, statement=words, by=By.TEAM, trust=Trust.PROSE, origin=Origin.TEAM)
+
+
+_MATTERS = [
+    *(("uses_database", name, Polarity.POSITIVE) for name in ("MySQL", "PostgreSQL", "SQLite")),
+    *(("uses_tool", name, Polarity.POSITIVE) for name in ("npm", "pnpm", "yarn")),
+    *(("convention", "squash commits", polarity) for polarity in Polarity),
+]
+_SAYINGS = st.tuples(
+    st.sampled_from(_MATTERS),
+    st.sampled_from([Trust.AGENT, Trust.TYPED, Trust.COMMAND]),
+    st.booleans(),
+    st.sampled_from(["", "", "alice", "bob"]),
+)
+
+
+@settings(max_examples=300)
+@given(st.lists(_SAYINGS, max_size=10))
+def test_teammates_change_none_of_the_persons_facts_and_lose_none_in_silence(sayings):
+    said = []
+    for (predicate, value, polarity), trust, is_change, author in sayings:
+        one = claim(value, predicate, trust=trust, polarity=polarity, supersedes=is_change)
+        said.append(teammates(one, author) if author else one)
+
+    def own_active(found):
+        held = (f.statement for f in found if f.status is Status.ACTIVE)
+        return {(s.object, s.polarity) for s in held if not s.author}
+
+    found = fold(*said)
+    assert own_active(found) == own_active(fold(*(c for c in said if not c.statement.author)))
+    active = {fact.id for fact in found if fact.status is Status.ACTIVE}
+    for fact in found:
+        assert not fact.statement.author or fact.id in active or fact.disputes in active
