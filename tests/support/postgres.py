@@ -35,8 +35,8 @@ class PostgresServer:
             connection.execute(f"CREATE DATABASE {name}")
         return name
 
-    def start(self):
-        options = f"-k {self.folder} -c listen_addresses='' -c fsync=off -c max_connections=250"
+    def start(self, *, fsync=False):
+        options = f"-k {self.folder} -c listen_addresses='' -c fsync={fsync} -c max_connections=250"
         self._run("pg_ctl", "start", "-l", self.folder / "log", "-o", options)
 
     def stop(self, mode="fast"):

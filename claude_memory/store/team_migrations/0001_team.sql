@@ -24,6 +24,7 @@ CREATE TABLE facts (
     PRIMARY KEY (origin, author, id),
     FOREIGN KEY (author, origin) REFERENCES members (member, origin) ON DELETE CASCADE
 );
+CREATE INDEX facts_by_revision ON facts (origin, revision);
 
 -- Anyone may LISTEN on any channel. So a notification has no payload, and its channel is a secret.
 CREATE FUNCTION note_change() RETURNS trigger LANGUAGE plpgsql SECURITY DEFINER

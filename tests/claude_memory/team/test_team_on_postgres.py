@@ -21,11 +21,14 @@ BY_RULE = f'[team]\nshare = ["{SHOP}"]'
 
 
 class Team:
-    """Alice and Bob work on the shop, and Carol on the blog."""
+    """Alice and Bob work on the shop, and Carol on the blog. The lead owns the database."""
 
     def __init__(self, server, owner, members):
         self.server, self.owner, self._members = server, owner, members
         self.database = server.create_database()
+        if not postgres_team.has_role(superuser := self.connect(), "lead"):
+            superuser.execute("CREATE ROLE lead LOGIN CREATEROLE")
+        superuser.execute(f"ALTER DATABASE {self.database} OWNER TO lead")
         self.manage("init")
         for name, repository in (("alice", SHOP), ("bob", f"https://{SHOP}.git"), ("carol", BLOG)):
             self.manage("add", name, repository)
@@ -34,7 +37,7 @@ class Team:
         return self.server.url(self.database, name)
 
     def manage(self, command, *args, **options):
-        return self.owner.json("team", command, self.url(), *args, **options)["members"]
+        return self.owner.json("team", command, self.url("lead"), *args, **options)["members"]
 
     def machine(self, name):
         member = self._members.enter_context(Product(self.owner.home / name, forks=True))
@@ -220,10 +223,40 @@ def test_leaving_takes_back_only_what_that_machine_shared(team):
     assert team.rows() == [("alice", "We use Docker."), ("bob", "We use Celery.")]
 
 
+def test_a_machine_that_syncs_takes_back_what_the_other_shared_and_gets_no_teammates_facts(team):
+    laptop, desktop, bob = team.join("alice"), team.machine("desktop"), team.join("bob")
+    key = laptop.json("sync", "setup", team.owner.home / "remote")["key"]
+    desktop.run("sync", "setup", team.owner.home / "remote", stdin=key)
+    share(bob, "We use Celery.")
+    id = share(laptop, "We use Redis.")
+    laptop.run("sync"), desktop.run("sync")
+    assert [fact["object"] for fact in desktop.facts()] == ["Redis"]
+    desktop.run("team", "join", team.url("alice"))
+    assert heard(desktop) == [("bob", "We use Celery.")]
+    assert len(team.rows()) == 2
+    desktop.run("unshare", id)
+    assert team.rows() == [("bob", "We use Celery.")]
+    desktop.run("sync"), laptop.run("sync"), laptop.run("team")
+    assert team.rows() == [("bob", "We use Celery.")]
+
+
+def test_a_server_that_takes_no_writes_still_delivers_and_catches_up(team):
+    alice, bob = team.join("alice"), team.join("bob")
+    share(bob, "We use Celery.")
+    superuser, setting = team.connect(), "default_transaction_read_only"
+    superuser.execute(f"ALTER DATABASE {team.database} SET {setting} = on")
+    share(alice, "We use Redis.")
+    assert heard(alice) == [("bob", "We use Celery.")]
+    assert "read-only" in alice.status()["problems"][0]
+    superuser.execute(f"ALTER DATABASE {team.database} RESET {setting}")
+    assert alice.json("team")["problems"] == []
+    assert len(team.rows()) == 2
+
+
 def test_an_owner_who_is_a_member_gets_only_their_own_projects(team):
-    team.manage("add", "owner", BLOG)
+    team.manage("add", "lead", BLOG)
     share(team.join("alice"), "We use Redis.")
-    assert heard(team.join("owner")) == []
+    assert heard(team.join("lead")) == []
 
 
 @pytest.mark.parametrize("mode", ["fast", "immediate"])

@@ -14,10 +14,23 @@ def shop(product, home):
     return folder
 
 
+# These come before `page`, whose event loop leaves no room for operations in this process.
+@pytest.fixture
+def own_facts(shop):
+    return remember(shop, "Never deploy on Fridays."), remember(shop, "I prefer tabs.")
+
+
+@pytest.fixture
+def held_rival(product, shop):
+    product.configure("[team]\nreview = true")
+    remember(shop, "We use MySQL.")
+    hear(row("<b>alice</b>", "We use PostgreSQL.", text="We use <img src=x> PostgreSQL."))
+
+
 def test_a_fact_is_shared_and_taken_back_and_a_preference_cannot_be(
-    product, shop, page, visit, expect
+    product, own_facts, page, visit, expect
 ):
-    rule, taste = remember(shop, "Never deploy on Fridays."), remember(shop, "I prefer tabs.")
+    rule, taste = own_facts
     site = visit(f"facts/{rule}")
     page.get_by_role("button", name="Share with the team").click()
     expect(page.locator(".badge", has_text="shared")).to_be_visible()
@@ -37,11 +50,8 @@ def test_a_fact_is_shared_and_taken_back_and_a_preference_cannot_be(
 
 
 def test_a_teammates_fact_is_reviewed_under_their_name_and_stays_text(
-    product, shop, page, visit, expect
+    held_rival, page, visit, expect
 ):
-    product.configure("[team]\nreview = true")
-    remember(shop, "We use MySQL.")
-    hear(row("<b>alice</b>", "We use PostgreSQL.", text="We use <img src=x> PostgreSQL."))
     visit("inbox")
     card = page.locator(".case")
     expect(card).to_contain_text("Shared by <b>alice</b>")
