@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from itertools import groupby
 from typing import NamedTuple
 
-from benchmarks import capture, corpus, search, writes
+from benchmarks import capture, corpus, search, sync, writes
 from benchmarks.gauges import scratch_home
 from tests.support.product import Product
 
@@ -23,6 +23,7 @@ class Part(NamedTuple):
 PARTS = {
     "backfill": Part(corpus.write_working_sessions, capture.backfill),
     "import": Part(corpus.write_working_sessions, writes.import_export),
+    "sync": Part(corpus.write_working_sessions, sync.first_sync),
     "live": Part(corpus.write_working_sessions, capture.live),
     "write": Part(corpus.write_claims, writes.write),
     "search": Part(corpus.write_long_talks, search.search),

@@ -4,8 +4,10 @@ The service can be killed at any moment. The kernel releases its lock, the next 
 socket, and capture and the background tasks resume from their checkpoints in the database.
 """
 
+import ctypes
 import logging
 import os
+import platform
 import signal
 import socket
 import time
@@ -47,17 +49,25 @@ LOCK_TIMEOUT_SECONDS = 60
 HEAD_START_SECONDS = 0.8
 CHECK_SECONDS = 2
 MAX_BACKOFF = 300
+M_ARENA_MAX = -8
 
 
 def run_service(on_demand: bool = False) -> None:
     """Run until SIGTERM or SIGINT or, on demand, until the last client has been gone a while."""
     os.umask(0o077)
     leave_working_folder()
+    _share_one_heap()
     if on_demand:
         _part_from_client()
     while anyio.run(_run_once, on_demand):
         if is_replaced():
             become_new_release(on_demand)
+
+
+def _share_one_heap() -> None:
+    """glibc would give each thread a heap, and keep what each has once needed."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).mallopt(M_ARENA_MAX, 1)
 
 
 def _part_from_client() -> None:

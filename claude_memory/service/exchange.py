@@ -19,6 +19,7 @@ from claude_memory.records.times import now
 from claude_memory.service.commit import commit, commit_erasure
 from claude_memory.service.context import Memory
 from claude_memory.store import change_log, sync_state
+from claude_memory.store.connection import Db
 from claude_memory.store.sync_state import Checkpoint, Peer
 from claude_memory.sync import compaction
 from claude_memory.sync.incoming import merge_batch, without_purged
@@ -32,6 +33,7 @@ from claude_memory.sync.segments import (
     Content,
     IncompleteError,
     Segment,
+    unpacked,
 )
 from claude_memory.sync.selection import excluded_folders, excluded_there
 from claude_memory.sync.setup_file import Setup, load_setup
@@ -193,18 +195,26 @@ class Exchange:
         else:
             peer = Peer(content.name, content.at, segment.last, at.peers[segment.device].latest)
             moved = replace(at, peers=at.peers | {segment.device: peer})
-        excluded = await self._call(excluded_there, self._memory.settings, content)
+        received = 0
 
-        def change(batch: Batch, work: UnitOfWork) -> None:
-            merge_batch(work, batch, excluded, f"segment {segment.name}")
-            if batch is content.batches[-1]:
+        def change(
+            batch: Batch, excluded: tuple[str, ...], is_last: bool, work: UnitOfWork
+        ) -> None:
+            merge_batch(work, batch, excluded, segment)
+            if is_last:
                 sync_state.save(work.db, moved)
 
-        for batch in content.batches:
+        for number, data in enumerate(content.batches, 1):
+            batch = unpacked(data, segment)
+            excluded = await self._call(excluded_there, self._memory.settings, batch, content.home)
             has_purge = any(line["type"] == "tombstone" for line in batch.lines)
-            await (commit_erasure if has_purge else commit)(self._memory, partial(change, batch))
+            write = commit_erasure if has_purge else commit
+            await write(
+                self._memory, partial(change, batch, excluded, number == len(content.batches))
+            )
+            received += batch.records
         self._at = moved
-        return sum(batch.records for batch in content.batches)
+        return received
 
     async def _send(self) -> int:
         at, sent = self._at, 0
@@ -218,7 +228,7 @@ class Exchange:
             if not at.sending or at.sending[1] != seq:
                 at.sending = now(), seq
             await self._save()
-            content = _content([batch] if batch else [], at.sending[0])
+            content = _content([batch.packed()] if batch else [], at.sending[0])
             if not await self._add(self._next_segment(), content):
                 raise UserError("a copy of this device wrote at the same time: sync again")
             self._note_sent(*at.sending)
@@ -234,17 +244,16 @@ class Exchange:
         """Join this device's small segments. The new one is there before the old ones go."""
         listed = await self._call(self._remote.segments)
         own = [s for s in listed if s.device == self._at.device and not s.copy]
-        for whole, parts in compaction.leftovers(own).items():
+        for whole, left in compaction.leftovers(own).items():
             if await self._time_in(whole) is not None:
-                await self._delete(parts)
-                own = [segment for segment in own if segment not in parts]
+                await self._delete(left)
+                own = [segment for segment in own if segment not in left]
         for run in compaction.runs(own):
             with self._reported():
-                contents = [await self._read(segment) for segment in run]
-                batches = [batch for content in contents for batch in content.batches]
-                batches = await anyio.to_thread.run_sync(compaction.joined, batches)
+                parts = {segment: await self._read(segment) for segment in run}
+                batches = await anyio.to_thread.run_sync(compaction.joined, parts)
                 whole = Segment(self._at.device, run[0].first, run[-1].last)
-                if await self._add(whole, replace(contents[-1], batches=batches)):
+                if await self._add(whole, replace(parts[run[-1]], batches=batches)):
                     await self._delete(run)
 
     async def _scrub(self, listed: list[Segment]) -> None:
@@ -266,13 +275,18 @@ class Exchange:
         if not (data := await self._call(self._remote.get, segment)) and segment.size:
             return False  # Compacted meanwhile.
         at = self._at
-        content = await anyio.to_thread.run_sync(self._cipher.decrypt, segment, data)
+        content = self._cipher.decrypt(segment, data)
         is_merged = segment.device == at.device or self._has_read(segment)
         whole = is_merged and not at.facts_only and not at.excluded
-        clean = partial(without_purged, name=f"segment {segment.name}", was_merged_whole=whole)
-        kept = [await self._database.read(clean, batch) for batch in content.batches]
+
+        def cleaned(db: Db, packed: bytes) -> bytes:
+            batch = unpacked(packed, segment)
+            kept = without_purged(db, batch, segment, was_merged_whole=whole)
+            return packed if kept == batch else kept.packed()
+
+        kept = [await self._database.read(cleaned, packed) for packed in content.batches]
         if kept != content.batches:
-            data = await self._encrypt(segment, replace(content, batches=kept))
+            data = self._cipher.encrypt(segment, replace(content, batches=kept))
             await self._call(self._remote.replace, segment, data)
         return kept == content.batches
 
@@ -301,27 +315,24 @@ class Exchange:
         """When it was first written. None if it is missing or unreadable."""
         data = await self._call(self._remote.get, segment)
         try:
-            return (await anyio.to_thread.run_sync(self._cipher.decrypt, segment, data)).at
+            return self._cipher.decrypt(segment, data).at
         except UserError:
             return None
 
     async def _read(self, segment: Segment) -> Content:
         data = await self._call(self._remote.get, segment)
-        return await anyio.to_thread.run_sync(self._cipher.decrypt, segment, data)
+        return self._cipher.decrypt(segment, data)
 
     async def _add(self, segment: Segment, content: Content) -> bool:
-        return await self._call(self._remote.add, segment, await self._encrypt(segment, content))
+        return await self._call(self._remote.add, segment, self._cipher.encrypt(segment, content))
 
     async def _delete(self, segments: list[Segment]) -> None:
         for segment in segments:
             await self._call(self._remote.delete, segment)
 
-    async def _encrypt(self, segment: Segment, content: Content) -> bytes:
-        return await anyio.to_thread.run_sync(self._cipher.encrypt, segment, content)
-
     async def _call(self, work: Callable[[*Args], T], *args: *Args) -> T:
         return await in_folder(self._setup.label, work, *args, timeout=TIMEOUT_SECONDS)
 
 
-def _content(batches: list[Batch], at: int) -> Content:
+def _content(batches: list[bytes], at: int) -> Content:
     return Content(storable(socket.gethostname()), storable(os.path.expanduser("~")), at, batches)

@@ -1,13 +1,15 @@
 """Decides which of a device's segments to join, and joins their batches."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from claude_memory.sync.segments import (
     MAX_BATCH_CHANGES,
     MAX_BATCH_CHARS,
     Batch,
+    Content,
     Segment,
     in_export_order,
+    unpacked,
 )
 
 MIN_SEGMENTS = 32
@@ -56,21 +58,23 @@ def in_reading_order(segments: Iterable[Segment]) -> list[Segment]:
     return sorted(segments, key=lambda s: (s.device, s.first, -s.last, s.copy))
 
 
-def joined(batches: Iterable[Batch]) -> list[Batch]:
-    """Fewer batches, which give the same result when they are merged in order."""
-    runs: list[list[Batch]] = []
-    for batch in batches:
-        if not runs or not _may_follow(runs[-1], batch):
-            runs.append([])
-        runs[-1].append(batch)
-    return [
-        Batch(
-            in_export_order([line for batch in run for line in batch.lines]),
-            [id for batch in run for id in batch.read],
-            run[0].rules,
-        )
-        for run in runs
-    ]
+def joined(parts: Mapping[Segment, Content]) -> list[bytes]:
+    """Their batches as fewer, which give the same result when they are merged in order."""
+    packed: list[bytes] = []
+    run: list[Batch] = []
+    for segment, content in parts.items():
+        for data in content.batches:
+            batch = unpacked(data, segment)
+            if run and not _may_follow(run, batch):
+                packed.append(_as_one(run))
+                run = []
+            run.append(batch)
+    return [*packed, _as_one(run)] if run else packed
+
+
+def _as_one(run: list[Batch]) -> bytes:
+    lines = in_export_order([line for batch in run for line in batch.lines])
+    return Batch(lines, [id for batch in run for id in batch.read], run[0].rules).packed()
 
 
 def _may_follow(run: list[Batch], batch: Batch) -> bool:

@@ -17,7 +17,7 @@ from claude_memory.records.projects import GLOBAL
 from claude_memory.records.text import Json
 from claude_memory.store import messages, projects, sessions, tombstones
 from claude_memory.store.connection import Db
-from claude_memory.sync.segments import Batch
+from claude_memory.sync.segments import Batch, NewerError, Segment
 from claude_memory.sync.selection import without_talk
 from claude_memory.transfer.disk_cache import DiskCache
 from claude_memory.transfer.export_format import LINE_FORMATS, import_export
@@ -32,15 +32,17 @@ from claude_memory.transfer.merge import Merge
 from claude_memory.transfer.project_matching import same_repository
 
 
-def merge_batch(work: UnitOfWork, batch: Batch, excluded: tuple[str, ...], name: str) -> None:
+def merge_batch(
+    work: UnitOfWork, batch: Batch, excluded: tuple[str, ...], segment: Segment
+) -> None:
     """Merge it as an import would, but a pause here keeps out nothing that was said there."""
     settings = work.settings
     work.settings = replace(settings, capture=replace(settings.capture, exclude=excluded))
     work.mark_imported()
     lines = without_talk(settings, batch.lines)
-    _revise_held(work, _records(lines, name))
+    _revise_held(work, _records(lines, segment))
     merge = Merge(work, DiskCache(), None, lambda: None, obeys_pauses=False)
-    import_export(merge, _as_export(lines), name)
+    import_export(merge, _as_export(lines), segment.name)
     work.mark_read(batch.read)
     if (
         batch.rules < RULES
@@ -58,7 +60,7 @@ def _revise_held(work: UnitOfWork, records: list[object]) -> None:
     revise_texts(work, again, held)
 
 
-def without_purged(db: Db, batch: Batch, name: str, *, was_merged_whole: bool) -> Batch:
+def without_purged(db: Db, batch: Batch, segment: Segment, *, was_merged_whole: bool) -> Batch:
     """The batch less what a purge covers. A correction of purged text stays, without that text.
 
     With `was_merged_whole`, a title that the store lacks is that of a purged session.
@@ -68,7 +70,7 @@ def without_purged(db: Db, batch: Batch, name: str, *, was_merged_whole: bool) -
     erased = TombstoneFilter(db, ids)
     untitled = tombstones.untitled(db, {line.get("session_id") or "" for line in lines})
     known, ours, kept = list(projects.load(db).values()), [GLOBAL], []
-    for line, found in zip(lines, _records(lines, name), strict=True):
+    for line, found in zip(lines, _records(lines, segment), strict=True):
         if isinstance(found, ExportedProject):
             match = same_repository(found.place, known)
             ours.append(match.holder if match else GLOBAL)
@@ -94,12 +96,12 @@ def without_purged(db: Db, batch: Batch, name: str, *, was_merged_whole: bool) -
     return msgspec.structs.replace(batch, lines=kept)
 
 
-def _records(lines: list[Json], name: str) -> list[object]:
+def _records(lines: list[Json], segment: Segment) -> list[object]:
     readers = {kind: (one.shape, one.read) for kind, one in LINE_FORMATS.items()}
     try:
-        return [found for _, found in read_export(_as_export(lines), name, readers)]
-    except UserError as error:  # The segment is authentic, so it is not damaged.
-        raise UserError(f"{error}. A newer claude-memory wrote it: upgrade") from None
+        return [found for _, found in read_export(_as_export(lines), segment.name, readers)]
+    except UserError:
+        raise NewerError(segment) from None
 
 
 def _as_export(lines: list[Json]) -> Iterator[bytes]:

@@ -2,6 +2,7 @@
 
 import base64
 import os
+from contextlib import suppress
 from typing import NamedTuple
 
 import msgspec
@@ -57,6 +58,9 @@ class Batch(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         """How many lines it has, without those of the projects, which every batch repeats."""
         return sum(line["type"] not in ("project", "link", "clue") for line in self.lines)
 
+    def packed(self) -> bytes:
+        return zstandard.compress(msgspec.json.encode(self))
+
 
 class Content(msgspec.Struct, frozen=True):
     """What a segment holds, with its device's name and home folder, and when it was written."""
@@ -64,7 +68,8 @@ class Content(msgspec.Struct, frozen=True):
     name: str
     home: str
     at: int
-    batches: list[Batch]
+    batches: list[bytes]
+    """Each is packed, so that only one at a time need be in memory."""
     version: int = VERSION
 
 
@@ -74,6 +79,20 @@ class IncompleteError(UserError):
 
 class AlteredError(UserError):
     """The segment was tampered with, or encrypted with another key."""
+
+
+class NewerError(UserError):
+    """The segment is authentic, but holds what this release does not know."""
+
+    def __init__(self, segment: Segment) -> None:
+        super().__init__(f"a newer claude-memory wrote segment {segment.name}: upgrade")
+
+
+def unpacked(data: bytes, segment: Segment) -> Batch:
+    try:
+        return msgspec.json.decode(zstandard.decompress(data), type=Batch)
+    except msgspec.DecodeError:
+        raise NewerError(segment) from None
 
 
 def new_key() -> str:
@@ -99,7 +118,7 @@ class Cipher:
 
     def encrypt(self, segment: Segment, content: Content) -> bytes:
         nonce = os.urandom(_NONCE_BYTES)
-        plain = zstandard.compress(msgspec.json.encode(content))
+        plain = msgspec.msgpack.encode(content)
         body = nonce + self._aead.encrypt(nonce, plain, segment.name.encode())
         return len(body).to_bytes(_LENGTH_BYTES) + body
 
@@ -116,15 +135,7 @@ class Cipher:
                 f"segment {segment.name} was altered, and is refused: delete it, and its device "
                 "sends its records again"
             ) from None
-        if (content := _understood(zstandard.decompress(plain))) is None:
-            raise UserError(f"a newer claude-memory wrote segment {segment.name}: upgrade")
-        return content
-
-
-def _understood(plain: bytes) -> Content | None:
-    try:
-        content = msgspec.json.decode(plain, type=Content)
-    except msgspec.DecodeError:
-        return None
-    kinds = {line.get("type") for batch in content.batches for line in batch.lines}
-    return content if content.version <= VERSION and kinds <= _RANKS.keys() else None
+        with suppress(msgspec.DecodeError):
+            if (content := msgspec.msgpack.decode(plain, type=Content)).version <= VERSION:
+                return content
+        raise NewerError(segment)

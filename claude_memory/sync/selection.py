@@ -3,7 +3,7 @@
 from claude_memory.projects.locate import locate
 from claude_memory.records.text import Json
 from claude_memory.settings import Settings
-from claude_memory.sync.segments import Content
+from claude_memory.sync.segments import Batch
 from claude_memory.transfer.project_matching import excluded_places
 
 
@@ -16,16 +16,17 @@ def excluded_folders(settings: Settings) -> tuple[str, ...]:
     return settings.capture.exclude + settings.sync.exclude
 
 
-def excluded_there(settings: Settings, content: Content) -> tuple[str, ...]:
-    """The patterns, and what they mean on the device that wrote `content`. This reads the disk.
+def excluded_there(settings: Settings, batch: Batch, home: str) -> tuple[str, ...]:
+    """The patterns, and what they mean on the device that wrote `batch`. This reads the disk.
 
     That is the same folders in its home, and its clones of the checkouts that are excluded here.
     """
     patterns = excluded_folders(settings)
     origins = {locate(place.root).origin for place in excluded_places(patterns)} - {None}
-    lines = (line for batch in content.batches for line in batch.lines)
     clones = {
-        line["root"] for line in lines if line["type"] == "project" and line["origin"] in origins
+        line["root"]
+        for line in batch.lines
+        if line["type"] == "project" and line["origin"] in origins
     }
-    in_home = (content.home + pattern[1:] for pattern in patterns if pattern.startswith("~/"))
+    in_home = (home + pattern[1:] for pattern in patterns if pattern.startswith("~/"))
     return (*patterns, *in_home, *sorted(clones))

@@ -4,7 +4,7 @@ import pytest
 
 from claude_memory.projects.exclusion import exclusion
 from claude_memory.sync.remotes import open_remote
-from claude_memory.sync.segments import KEY_CHECK, Cipher
+from claude_memory.sync.segments import KEY_CHECK, Cipher, unpacked
 from tests.support.in_process import ingest, operate
 from tests.support.transcript import Transcript
 
@@ -61,7 +61,8 @@ class Devices:
         """All that the remote holds, as one text."""
         remote, cipher = open_remote(address or self.remote, None), Cipher(self.key)
         try:
-            return str([cipher.decrypt(one, remote.get(one)) for one in remote.segments()])
+            held = {one: cipher.decrypt(one, remote.get(one)) for one in remote.segments()}
+            return str([unpacked(data, one) for one in held for data in held[one].batches])
         finally:
             remote.close()
 

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from claude_memory.errors import UserError
 from claude_memory.store import sync_state
 from claude_memory.sync import remotes
-from claude_memory.sync.segments import Cipher
+from claude_memory.sync.segments import KEY_CHECK, Cipher, unpacked
 from tests.support.devices import rules
 from tests.support.in_process import facts, operate, read, texts, typed
 from tests.support.killing import run_until_killed
@@ -71,8 +71,8 @@ def test_a_segment_under_another_number_is_refused(devices):
 
 
 def with_lines(content, change):
-    (batch,) = content.batches
-    return replace(content, batches=[replace(batch, lines=[*map(change, batch.lines)])])
+    batch = unpacked(*content.batches, KEY_CHECK)
+    return replace(content, batches=[replace(batch, lines=[*map(change, batch.lines)]).packed()])
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@ from urllib.parse import quote
 import pytest
 
 from claude_memory.client.operations import call_service
+from tests.support.devices import Devices
 from tests.support.web_client import Site
 
 pytestmark = pytest.mark.browser
@@ -183,3 +184,30 @@ def test_markup_stays_text_and_fits_a_narrow_window_in_every_view(product, page,
         assert page.locator("main script, main img").count() == 0
         assert page.evaluate("window.hacked") is None
         assert page.evaluate("document.documentElement.scrollWidth") <= 360, view
+
+
+@pytest.fixture
+def laptop(home, monkeypatch):
+    """Another device, which has sent two segments. It cannot run beside the browser's loop."""
+    with monkeypatch.context() as patch:
+        patch.setattr("socket.gethostname", lambda: HOSTILE)
+        devices = Devices(home, patch)
+        devices.join("laptop")
+        for word in ("red", "blue"):
+            devices.say("laptop", word)
+            devices.sync("laptop")
+    return devices
+
+
+def test_health_shows_each_device_and_its_lag(laptop, product, page, visit, expect):
+    late = laptop.files()[-1]
+    whole = late.read_bytes()
+    late.write_bytes(whole[:20])
+    product.run("sync", "setup", laptop.remote, stdin=laptop.key)
+    visit("health")
+    rows = page.locator("section", has_text="Devices").locator(".row")
+    expect(rows).to_contain_text(["this one", HOSTILE])
+    expect(rows).to_contain_text(["up to date", "1 behind"])
+    late.write_bytes(whole)
+    expect(rows).to_contain_text(["up to date", "up to date"])
+    assert page.evaluate("window.hacked") is None
