@@ -25,19 +25,19 @@ def names(text: str, name: str) -> bool:
     return bool(re.search(code if is_plain else rf"(?<!\w){word}(?!\w)", text))
 
 
-def facts_naming(reader: Presenter, name: str) -> list[MentionJson]:
+def facts_naming(presenter: Presenter, name: str) -> list[MentionJson]:
     found = [
         f
-        for f in fact_queries.active_with(reader.db, reader.view, name)
+        for f in fact_queries.active_with(presenter.db, presenter.view, name)
         if names(f.statement.text, name)
     ]
     return [{"id": fact.id, "text": fact_line(fact)} for fact in found[:MAX_MENTIONS]]
 
 
-def commits_naming(reader: Presenter, name: str) -> list[MentionJson]:
+def commits_naming(presenter: Presenter, name: str) -> list[MentionJson]:
     if not any(map(str.isalnum, name)):
         return []
-    commits = FilterArguments(kind="commit").resolved(reader.db, reader.view)
-    hits = results.search(reader, parse(f'"{name}"', now()), commits, MAX_COMMITS_READ, 0)
+    commits = FilterArguments(kind="commit").resolved(presenter.db, presenter.view)
+    hits = results.search(presenter, parse(f'"{name}"', now()), commits, MAX_COMMITS_READ, 0)
     found = [hit for hit in hits["results"] if names(hit["text"], name)][:MAX_MENTIONS]
     return [{"id": hit["id"], "text": one_line(hit["text"], MAX_COMMIT_CHARS)} for hit in found]

@@ -60,30 +60,32 @@ def view_of(db: Db, search: SavedSearch) -> View:
     return View(projects.load(db).get(project_id))
 
 
-def reader_for(reader: Presenter, search: SavedSearch) -> Presenter:
+def presenter_for(presenter: Presenter, search: SavedSearch) -> Presenter:
     """A person sees the corpus from anywhere. An agent sees no more than its own view has."""
-    own = view_of(reader.db, search)
-    if not reader.is_agent or reader.view.everything:
-        return replace(reader, view=own)
-    if own.everything or own.project_id == reader.view.project_id:
-        return reader
+    own = view_of(presenter.db, search)
+    if not presenter.is_agent or presenter.view.everything:
+        return replace(presenter, view=own)
+    if own.everything or own.project_id == presenter.view.project_id:
+        return presenter
     raise UserError("that corpus belongs to another project")
 
 
-def members(reader: Presenter, search: SavedSearch) -> list[int]:
-    filters = search.filters.resolved(reader.db, reader.view)
-    return best_messages(reader, parse(search.query, now()), filters, MAX_MESSAGES)
+def members(presenter: Presenter, search: SavedSearch) -> list[int]:
+    filters = search.filters.resolved(presenter.db, presenter.view)
+    return best_messages(presenter, parse(search.query, now()), filters, MAX_MESSAGES)
 
 
 def best_within(
-    reader: Presenter, search: SavedSearch, query: Query, filters: Filters
+    presenter: Presenter, search: SavedSearch, query: Query, filters: Filters
 ) -> list[int]:
     """The corpus's messages that match a further query and filters, the best first."""
-    held = members(reader, search)
+    held = members(presenter, search)
     if not query.text.strip() and not filters:
         return held
-    sessions = {message.session_id for message in candidates.messages_at(reader.db, held)}
+    sessions = {message.session_id for message in candidates.messages_at(presenter.db, held)}
     if filters.sessions is not None:
         sessions.intersection_update(filters.sessions)
-    ranked = best_messages(reader, query, replace(filters, sessions=sorted(sessions)), MAX_RANKED)
+    ranked = best_messages(
+        presenter, query, replace(filters, sessions=sorted(sessions)), MAX_RANKED
+    )
     return list(filter(set(held).__contains__, ranked))

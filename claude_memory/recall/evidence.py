@@ -39,36 +39,36 @@ class Scope(NamedTuple):
     hidden_projects: frozenset[int]
 
 
-def gather(reader: Presenter, query: Query, scope: Scope, tokens: int) -> list[EvidenceJson]:
+def gather(presenter: Presenter, query: Query, scope: Scope, tokens: int) -> list[EvidenceJson]:
     """Facts, then the best messages, then an outline of each session if a period is named."""
-    db, filters = reader.db, scope.filters
+    db, filters = presenter.db, scope.filters
     if scope.corpus:
-        matching = corpora.best_within(reader, scope.corpus, query, filters)
-        seqs = list(dict.fromkeys([*matching, *corpora.members(reader, scope.corpus)]))
+        matching = corpora.best_within(presenter, scope.corpus, query, filters)
+        seqs = list(dict.fromkeys([*matching, *corpora.members(presenter, scope.corpus)]))
     else:
-        seqs = best_messages(reader, query, filters, MAX_HITS)
+        seqs = best_messages(presenter, query, filters, MAX_HITS)
     hits = chain(
         messages.by_ids(db, scope.earlier_ids), candidates.messages_at(db, seqs[:MAX_HITS])
     )
     is_report = filters.since is not None and not scope.corpus
     is_open = not filters and not scope.corpus
-    facts = fact_search.load(db, reader.view, fact_search.answering(db, reader.view, query))
+    facts = fact_search.load(db, presenter.view, fact_search.answering(db, presenter.view, query))
     found = chain(
         (_of_fact(f) for f in facts[:MAX_FACTS] if is_open and _is_shown(f, scope)),
         (_of_message(m, excerpt(m.text, query, HIT_CHARS)) for m in hits if _is_shown(m, scope)),
     )
     evidence = _fitting(found, tokens // 3 if is_report else tokens)
     if is_report:
-        outline = (m for m in _outline(reader, filters) if _is_shown(m, scope))
+        outline = (m for m in _outline(presenter, filters) if _is_shown(m, scope))
         lines = (_of_message(m, one_line(m.text, LINE_CHARS)) for m in outline)
         evidence = _fitting(chain(evidence, lines), tokens)
     return evidence
 
 
-def _outline(reader: Presenter, filters: Filters) -> Iterator[Message]:
+def _outline(presenter: Presenter, filters: Filters) -> Iterator[Message]:
     """Each session's first task, commits, pull requests and last answer, the latest first."""
-    db, since = reader.db, filters.since or 0
-    for session in sessions.sessions(db, reader.view, MAX_SESSIONS, 0, filters):
+    db, since = presenter.db, filters.since or 0
+    for session in sessions.sessions(db, presenter.view, MAX_SESSIONS, 0, filters):
         recap = Recap(db, session, since)
         made = work.of_session(db, session.id, WorkKind.COMMIT, WorkKind.PULL_REQUEST)
         parts = (*islice(recap.tasks, 1), *made, recap.answer)

@@ -96,8 +96,8 @@ def fix_for(db: Db, failure: Message) -> Fix | None:
     return None
 
 
-def fix_json(reader: Presenter, fix: Fix) -> FixJson:
-    changed = [reader.relative(path, fix.passed.project_id) for path in fix.changed]
+def fix_json(presenter: Presenter, fix: Fix) -> FixJson:
+    changed = [presenter.relative(path, fix.passed.project_id) for path in fix.changed]
     shaped: FixJson = {
         "changed": [one_line(path, LINE_CHARS) for path in changed[-SHOWN_STEPS:]],
         "ran": [one_line(command, LINE_CHARS) for command in fix.ran[-SHOWN_STEPS:]],
@@ -108,7 +108,7 @@ def fix_json(reader: Presenter, fix: Fix) -> FixJson:
     }
     if omitted := sum(len(listed[:-SHOWN_STEPS]) for listed in (changed, fix.ran)):
         shaped["steps_omitted"] = omitted
-    return reader.lean(shaped)
+    return presenter.lean(shaped)
 
 
 def error_words(text: str) -> frozenset[str]:

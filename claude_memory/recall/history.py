@@ -39,71 +39,75 @@ class Window(NamedTuple):
     tail: int | None = None
 
 
-def list_sessions(reader: Presenter, filters: Filters, limit: int, offset: int) -> SessionList:
-    found = sessions.sessions(reader.db, reader.view, limit, offset, filters)
-    shown = reader.fitting(_session(reader, session) for session in found)
-    total = sessions.count_sessions(reader.db, reader.view, filters)
+def list_sessions(presenter: Presenter, filters: Filters, limit: int, offset: int) -> SessionList:
+    found = sessions.sessions(presenter.db, presenter.view, limit, offset, filters)
+    shown = presenter.fitting(_session(presenter, session) for session in found)
+    total = sessions.count_sessions(presenter.db, presenter.view, filters)
     result = SessionList(sessions=shown, offset=offset, total=total)
-    return with_next_page(reader, result, "sessions", len(shown))
+    return with_next_page(presenter, result, "sessions", len(shown))
 
 
-def around(reader: Presenter, id: str, window: Window) -> Timeline:
+def around(presenter: Presenter, id: str, window: Window) -> Timeline:
     """The stretch of a session that has this message, or a fact's latest receipt, in its middle."""
-    message = messages.find(reader.db, id.lower()) or _evidence(reader.db, id)
+    message = messages.find(presenter.db, id.lower()) or _evidence(presenter.db, id)
     if message is None:
-        return of_session(reader, id, window)
+        return of_session(presenter, id, window)
     limit, offset = window.limit or AROUND_A_MESSAGE, window.offset
     if offset is None:
-        lead = min(limit // 2, AGENT_LEAD) if reader.is_agent else limit // 2
-        offset = max(sessions.place_of(reader.db, message, window.kind) - lead, 0)
+        lead = min(limit // 2, AGENT_LEAD) if presenter.is_agent else limit // 2
+        offset = max(sessions.place_of(presenter.db, message, window.kind) - lead, 0)
     window = window._replace(limit=limit, offset=offset)
-    return {"anchor": message.id, **of_session(reader, message.session_id, window)}
+    return {"anchor": message.id, **of_session(presenter, message.session_id, window)}
 
 
-def of_session(reader: Presenter, id: str, window: Window) -> Timeline:
-    session = sessions.session_named(reader.db, require_session(reader.db, id))
-    total = sessions.count_messages(reader.db, session, window.kind)
+def of_session(presenter: Presenter, id: str, window: Window) -> Timeline:
+    session = sessions.session_named(presenter.db, require_session(presenter.db, id))
+    total = sessions.count_messages(presenter.db, session, window.kind)
     offset = max(total - window.tail, 0) if window.tail else window.offset or 0
     limit = window.tail or window.limit or PAGE
-    page = sessions.page(reader.db, session, limit, offset, window.kind)
-    lines = [reader.lean(_line(reader, m), "session_id", "branch") for m in page]
+    page = sessions.page(presenter.db, session, limit, offset, window.kind)
+    lines = [presenter.lean(_line(presenter, m), "session_id", "branch") for m in page]
     if window.tail:  # What does not fit is dropped from the start.
-        shown = reader.fitting(reversed(lines))[::-1]
+        shown = presenter.fitting(reversed(lines))[::-1]
         offset = total - len(shown)
     else:
-        shown = reader.fitting(lines)
-    result = Timeline(session=_session(reader, session), messages=shown, offset=offset, total=total)
-    return with_next_page(reader, result, "messages", len(shown))
+        shown = presenter.fitting(lines)
+    result = Timeline(
+        session=_session(presenter, session), messages=shown, offset=offset, total=total
+    )
+    return with_next_page(presenter, result, "messages", len(shown))
 
 
-def of_file(reader: Presenter, path: str, limit: int, offset: int) -> Timeline:
+def of_file(presenter: Presenter, path: str, limit: int, offset: int) -> Timeline:
     """Each session's last edit of a file, with the turns around it, the newest session first."""
-    ids = tool_history.edits_of(reader.db, reader.view, path)
-    edits = sorted(messages.by_ids(reader.db, ids[offset:][:limit]), key=lambda m: ids.index(m.id))
-    groups = reader.fitting({"lines": list(_with_talk(reader, edit))} for edit in edits)
+    ids = tool_history.edits_of(presenter.db, presenter.view, path)
+    edits = sorted(
+        messages.by_ids(presenter.db, ids[offset:][:limit]), key=lambda m: ids.index(m.id)
+    )
+    groups = presenter.fitting({"lines": list(_with_talk(presenter, edit))} for edit in edits)
     lines = [line for group in groups for line in group["lines"]]
     result = Timeline(file=path, messages=lines, offset=offset, total=len(ids))
-    paged = with_next_page(reader, result, "sessions", len(groups))
+    paged = with_next_page(presenter, result, "sessions", len(groups))
     return paged if ids else noted(paged, "No session changed this file.")
 
 
-def get(reader: Presenter, ids: Sequence[str], offset: int) -> GetResult:
+def get(presenter: Presenter, ids: Sequence[str], offset: int) -> GetResult:
     """Whole messages and facts. `offset` skips that many characters of the first message."""
     result: GetResult = {"messages": [], "facts": []}
     missing, notes = [], []
     for place, id in enumerate(map(storable, ids)):
         room = AGENT_CHARS - size_of(result)
-        if reader.is_agent and (place == AGENT_IDS or room < LINE_CHARS):
+        if presenter.is_agent and (place == AGENT_IDS or room < LINE_CHARS):
             notes.append(f"The last {len(ids) - place} ids did not fit: ask for them again.")
             break
-        if message := messages.find(reader.db, id.lower()):
-            shaped = _whole(reader, message, 0 if result["messages"] else offset, room)
+        if message := messages.find(presenter.db, id.lower()):
+            shaped = _whole(presenter, message, 0 if result["messages"] else offset, room)
             result["messages"].append(shaped)
             if rest := shaped.get("next_offset"):
                 notes.append(f"{message.id} is cut: ask for it alone with offset={rest}.")
-        elif fact := facts.find(reader.db, id):
-            receipts = AGENT_RECEIPTS if reader.is_agent else None
-            result["facts"] += facts_json(reader.db, [fact], receipts)
+        elif fact := facts.find(presenter.db, id):
+            receipts = AGENT_RECEIPTS if presenter.is_agent else None
+            result["facts"] += facts_json(presenter.db, [fact], receipts)
         else:
             missing.append(one_line(id, 40))
     if missing:
@@ -126,14 +130,14 @@ def require_session(db: Db, id: str) -> str:
     )
 
 
-def _whole(reader: Presenter, message: Message, offset: int, room: int) -> ShownMessage:
+def _whole(presenter: Presenter, message: Message, offset: int, room: int) -> ShownMessage:
     text = message.text[offset:]
-    if reader.is_agent:
+    if presenter.is_agent:
         text = text[:room]
         while (size := size_of(text)) > room:
             text = text[: len(text) * room // size]
     end = offset + len(text)
-    shaped = reader.message(message, text)
+    shaped = presenter.message(message, text)
     return {**shaped, "next_offset": end} if end < len(message.text) else shaped
 
 
@@ -148,23 +152,25 @@ def _evidence(db: Db, id: str) -> Message | None:
     return max(found, key=lambda message: message.at)
 
 
-def _with_talk(reader: Presenter, edit: Message) -> Iterator[ShownMessage]:
-    request, answer = tool_history.talk_around(reader.db, edit)
-    reasons: Sequence[Message | None] = tool_history.commits_covering(reader.db, edit) or [answer]
-    return (_line(reader, message) for message in (request, edit, *reasons) if message)
+def _with_talk(presenter: Presenter, edit: Message) -> Iterator[ShownMessage]:
+    request, answer = tool_history.talk_around(presenter.db, edit)
+    reasons: Sequence[Message | None] = tool_history.commits_covering(presenter.db, edit) or [
+        answer
+    ]
+    return (_line(presenter, message) for message in (request, edit, *reasons) if message)
 
 
-def _line(reader: Presenter, message: Message) -> ShownMessage:
-    return reader.message(message, one_line(message.text, LINE_CHARS))
+def _line(presenter: Presenter, message: Message) -> ShownMessage:
+    return presenter.message(message, one_line(message.text, LINE_CHARS))
 
 
-def _session(reader: Presenter, session: Session) -> SessionJson:
-    db, recap = reader.db, Recap(reader.db, session)
+def _session(presenter: Presenter, session: Session) -> SessionJson:
+    db, recap = presenter.db, Recap(presenter.db, session)
     files = sessions.files_changed(db, session)
     shaped: SessionJson = {
         "id": session.id,
         "source": session.source,
-        "project": reader.roots.get(session.project_id),
+        "project": presenter.roots.get(session.project_id),
         "title": recap.title(),
         "branch": sessions.last_branch(db, session),
         "started_at": to_iso(session.started_at),
@@ -174,21 +180,23 @@ def _session(reader: Presenter, session: Session) -> SessionJson:
         "last_answer": _preview(recap.answer),
         "summary": _preview(recap.summary),
         "files_changed": [
-            one_line(reader.relative(path, session.project_id), LINE_CHARS // 2)
+            one_line(presenter.relative(path, session.project_id), LINE_CHARS // 2)
             for path in files[:SHOWN_FILES]
         ],
     }
     if omitted := len(files[SHOWN_FILES:]):
         shaped["files_omitted"] = omitted
-    return reader.lean(shaped)
+    return presenter.lean(shaped)
 
 
 def _preview(message: Message | None) -> str | None:
     return one_line(message.text, LINE_CHARS) if message else None
 
 
-def with_next_page(reader: Presenter, page: Page, things: str, shown: int) -> Page:
+def with_next_page(presenter: Presenter, page: Page, things: str, shown: int) -> Page:
     if (end := page["offset"] + shown) >= page["total"]:
         return page
     page["next_offset"] = end
-    return noted(page, f"More {things} are left out: repeat with {reader.option('offset', end)}.")
+    return noted(
+        page, f"More {things} are left out: repeat with {presenter.option('offset', end)}."
+    )

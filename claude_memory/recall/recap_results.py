@@ -41,44 +41,44 @@ _FULL = _Detail(requests=4, results=6, files=6, open=6, line_chars=150, answer_c
 _BRIEF = _Detail(requests=1, results=3, files=0, open=2, line_chars=80, answer_chars=100)
 
 
-def recaps(reader: Presenter, filters: Filters, limit: int | None, offset: int) -> RecapResult:
+def recaps(presenter: Presenter, filters: Filters, limit: int | None, offset: int) -> RecapResult:
     """Every session since a time, or one that is named, or else the latest."""
-    db, view = reader.db, reader.view
+    db, view = presenter.db, presenter.view
     if filters.sessions:
         named = Recap(db, sessions.session_named(db, filters.sessions[0]), filters.since or 0)
-        return {"sessions": [_recap(reader, named, _FULL)], "offset": 0, "total": 1}
+        return {"sessions": [_recap(presenter, named, _FULL)], "offset": 0, "total": 1}
     total = sessions.count_sessions(db, view, filters)
     if not total:
         nothing = "No session matches." if filters else "This project has no sessions."
         return {"sessions": [], "offset": 0, "total": 0, "note": nothing}
     if filters.since is None and not limit and not offset:
-        return _latest(reader, filters)
+        return _latest(presenter, filters)
     found = sessions.sessions(db, view, limit or PAGE, offset, filters)
     detail = _FULL if min(total, limit or PAGE) <= MAX_IN_FULL else _BRIEF
-    each = (_recap(reader, Recap(db, session, filters.since or 0), detail) for session in found)
-    shown = reader.fitting(each, AGENT_ROOM)
+    each = (_recap(presenter, Recap(db, session, filters.since or 0), detail) for session in found)
+    shown = presenter.fitting(each, AGENT_ROOM)
     page = RecapResult(sessions=shown, offset=offset, total=total)
-    result = with_next_page(reader, page, "sessions", len(shown))
-    more = f"Each is told briefly: {reader.option('session', 'ID')} gives more."
+    result = with_next_page(presenter, page, "sessions", len(shown))
+    more = f"Each is told briefly: {presenter.option('session', 'ID')} gives more."
     return noted(result, result.get("note"), more if detail is _BRIEF else None)
 
 
-def _latest(reader: Presenter, filters: Filters) -> RecapResult:
+def _latest(presenter: Presenter, filters: Filters) -> RecapResult:
     """The latest session that has a task or a commit.
 
     An agent's own conversation is usually the latest, and a call does not say which that is. So
     an agent also gets the session before one that is still active.
     """
-    found = sessions.sessions(reader.db, reader.view, MAX_CONSIDERED, 0, filters)
-    recent = [Recap(reader.db, session) for session in found]
+    found = sessions.sessions(presenter.db, presenter.view, MAX_CONSIDERED, 0, filters)
+    recent = [Recap(presenter.db, session) for session in found]
     worked = [r for r in recent if (r.opening and turns.is_task(r.opening)) or r.commits] or recent
-    may_be_own = reader.is_agent and worked[0].session.ended_at > now() - STILL_ACTIVE
-    shown = [_recap(reader, recap, _FULL) for recap in worked[: 2 if may_be_own else 1]]
+    may_be_own = presenter.is_agent and worked[0].session.ended_at > now() - STILL_ACTIVE
+    shown = [_recap(presenter, recap, _FULL) for recap in worked[: 2 if may_be_own else 1]]
     note = "The first is still active, and may be this conversation." if may_be_own else None
     return noted(RecapResult(sessions=shown, offset=0, total=len(shown)), note)
 
 
-def _recap(reader: Presenter, recap: Recap, detail: _Detail) -> RecapJson:
+def _recap(presenter: Presenter, recap: Recap, detail: _Detail) -> RecapJson:
     session = recap.session
 
     def line(text: str, limit: int = detail.line_chars) -> str:
@@ -87,7 +87,7 @@ def _recap(reader: Presenter, recap: Recap, detail: _Detail) -> RecapJson:
     def quoted(message: Message | None, limit: int = detail.line_chars) -> str | None:
         return line(message.text, limit) if message else None
 
-    files = sessions.files_changed(reader.db, session, recap.since)
+    files = sessions.files_changed(presenter.db, session, recap.since)
     open_work = list(recap.open_work())
     omitted = {
         "requests": len(recap.tasks) - detail.requests,
@@ -99,9 +99,9 @@ def _recap(reader: Presenter, recap: Recap, detail: _Detail) -> RecapJson:
     shaped: RecapJson = {
         "id": session.id,
         "source": session.source,
-        "project": reader.roots.get(session.project_id),
+        "project": presenter.roots.get(session.project_id),
         "title": recap.title(),
-        "branch": sessions.last_branch(reader.db, session),
+        "branch": sessions.last_branch(presenter.db, session),
         "started_at": to_iso(session.started_at),
         "ended_at": to_iso(session.ended_at),
         "requests": [line(m.text) for m in _first_and_last(recap.tasks, detail.requests)],
@@ -114,7 +114,7 @@ def _recap(reader: Presenter, recap: Recap, detail: _Detail) -> RecapJson:
             for pull in _first_and_last(recap.pull_requests, detail.results)
         ],
         "files_changed": [
-            line(reader.relative(path, session.project_id)) for path in files[: detail.files]
+            line(presenter.relative(path, session.project_id)) for path in files[: detail.files]
         ],
         "open": list(map(line, open_work[: detail.open])),
         "last_request": quoted(recap.answered),
@@ -123,15 +123,15 @@ def _recap(reader: Presenter, recap: Recap, detail: _Detail) -> RecapJson:
     }
     if left_out := {name: count for name, count in omitted.items() if count > 0}:
         shaped["omitted"] = left_out
-    if detail is _FULL or not reader.is_agent:
-        return reader.lean(shaped)
+    if detail is _FULL or not presenter.is_agent:
+        return presenter.lean(shaped)
     shaped["id"] = short_session_id(session.id)
     costly = ["source", "started_at", "requests", "last_request", "last_answer_id"]
     if recap.commits or recap.pull_requests:
         costly.append("last_answer")
     if not left_out.keys() - {"requests", "files_changed"}:
         costly.append("omitted")
-    return reader.lean(shaped, *costly)
+    return presenter.lean(shaped, *costly)
 
 
 def _first_and_last(items: Sequence[T], most: int) -> list[T]:

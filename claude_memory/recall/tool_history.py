@@ -28,16 +28,16 @@ _FILE_NAME = re.compile(r"\w/\w|\w\.[A-Za-z]\w{0,9}$|^\.\w|^[A-Z][a-z]+file$")
 _STAGES_ALL = re.compile(r"\badd +(?:-A|--all|-u|\.)(?![^\s;&])|\bcommit +(?:-a|--all\b)")
 
 
-def file_history(reader: Presenter, text: str) -> FileHistory | None:
+def file_history(presenter: Presenter, text: str) -> FileHistory | None:
     """The history of the first path in the text that any session changed."""
     words = (word.rstrip("./") for word in _PATH.findall(text))
     for path in [word for word in words if _FILE_NAME.search(word)][:SHOWN_SESSIONS]:
-        if ids := edits_of(reader.db, reader.view, path):
-            edits = sorted(messages.by_ids(reader.db, ids[:SHOWN_SESSIONS]), key=lambda m: -m.at)
+        if ids := edits_of(presenter.db, presenter.view, path):
+            edits = sorted(messages.by_ids(presenter.db, ids[:SHOWN_SESSIONS]), key=lambda m: -m.at)
             return {
                 "path": path,
                 "total": len(ids),
-                "sessions": [_change(reader, e) for e in edits],
+                "sessions": [_change(presenter, e) for e in edits],
             }
     return None
 
@@ -91,21 +91,21 @@ def _within_project(view: View, path: str) -> str:
     return path.removeprefix(f"{root}/")
 
 
-def _change(reader: Presenter, edit: Message) -> FileEditJson:
-    request, answer = talk_around(reader.db, edit)
+def _change(presenter: Presenter, edit: Message) -> FileEditJson:
+    request, answer = talk_around(presenter.db, edit)
     commits = [
         CommitMessageJson(
             hash=commit.work.ref or None,
             message=one_line(work_body(commit.work, commit.text), COMMIT_CHARS),
         )
-        for commit in commits_covering(reader.db, edit)
+        for commit in commits_covering(presenter.db, edit)
         if commit.work
     ]
-    return reader.lean(
+    return presenter.lean(
         FileEditJson(
             id=edit.id,
             session_id=edit.session_id,
-            project=reader.roots.get(edit.project_id),
+            project=presenter.roots.get(edit.project_id),
             at=to_iso(edit.at),
             branch=edit.branch,
             commits=commits,

@@ -12,6 +12,10 @@ FAILED = " -> failed"
 """In the text of a tool call, it parts the call from its error."""
 
 
+REJECTED = "Rejected by the user"
+"""The error of a tool call that the person did not allow."""
+
+
 class Role(StrEnum):
     """Who a message is from."""
 

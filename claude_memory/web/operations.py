@@ -92,7 +92,7 @@ async def conversation(
     def query(db: Db) -> ConversationPage:
         if messages.find_session(db, session) != session:
             return {"title": None, "messages": [], "offset": 0, "total": 0}
-        found, reader = sessions.session_named(db, session), Presenter(db, View(), False)
+        found, presenter = sessions.session_named(db, session), Presenter(db, View(), False)
         start, total = offset, sessions.count_messages(db, found)
         for middle in messages.by_ids(db, [around] if around else []):
             start = max(sessions.place_of(db, middle) - size // 2, 0)
@@ -100,7 +100,7 @@ async def conversation(
             start = max(min(start, total - 1), total - size, 0)
         return {
             "title": Recap(db, found).title(),
-            "messages": [_for_page(reader, m) for m in sessions.page(db, found, size, start)],
+            "messages": [_for_page(presenter, m) for m in sessions.page(db, found, size, start)],
             "offset": start,
             "total": total,
         }
@@ -108,7 +108,7 @@ async def conversation(
     return await memory.database.read(query)
 
 
-def _for_page(reader: Presenter, message: Message) -> PageMessage:
+def _for_page(presenter: Presenter, message: Message) -> PageMessage:
     """People seldom type Markdown, and their line breaks matter, so their turns stay as typed."""
     tree = markdown_tree(message.text) if message.role is Role.ASSISTANT else None
-    return {**reader.message(message, message.text), "tree": tree}
+    return {**presenter.message(message, message.text), "tree": tree}

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from claude_memory.pipeline.distill.english.prose import split_sentences
 from claude_memory.pipeline.llm import signals
 from claude_memory.pipeline.llm.passages import GAP, paragraphs_of, passages_of
-from claude_memory.records.messages import Message, Role, Via
+from claude_memory.records.messages import REJECTED, Message, Role, Via
 from claude_memory.records.text import count_tokens, one_line
 
 TURN_TOKENS = 110
@@ -27,7 +27,6 @@ MAX_WRITTEN = 2
 LABEL_TOKENS = 3
 SHORT_TURN_CHARS = 40
 
-_REJECTED = "Rejected by the user"
 _DECORATION = re.compile(r"\*\*|^#{1,6} |[-=_─━│┌┐└┘├┤┬┴┼|]{3,}", re.MULTILINE)
 
 
@@ -149,7 +148,7 @@ def _of_assistant(stretch: Sequence[Message], room: int) -> list[Excerpt]:
             parts[:] = [text]
         else:
             parts.append(_ends(text, room) if room >= FINDING_TOKENS else _end(text, room))
-    if room and stretch and (last := stretch[-1]).tool and last.text.endswith(_REJECTED):
+    if room and stretch and (last := stretch[-1]).tool and last.text.endswith(REJECTED):
         call = _plain(f"{last.tool.name} {last.tool.target}")
         shown[last.id] = [] if signals.GIVES_ORDERS.search(call) else [_ends(call, CALL_TOKENS)]
     return [Excerpt(m, _joined(shown[m.id])) for m in stretch if m.id in shown]

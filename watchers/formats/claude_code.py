@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 
 from claude_memory.records.ids import derive_id
-from claude_memory.records.messages import Role, Tool, ToolKind
+from claude_memory.records.messages import REJECTED, Role, Tool, ToolKind
 from claude_memory.records.text import Json
 from claude_memory.records.times import Millis
 from claude_memory.records.transcripts import Arguments
@@ -228,11 +228,11 @@ class ClaudeCode(Parser):
             why, feedback = self.finish(call_id, output=output), record.get("userFeedback")
         elif (output := prose(result.get("content"))).startswith(_REJECTION):
             said = _FEEDBACK.search(output)
-            why = self.finish(call_id, "Rejected by the user")
+            why = self.finish(call_id, REJECTED)
             feedback = record.get("userFeedback") or (said and said[1])
         else:
             feedback = record.get("userFeedback")
-            why = self.finish(call_id, "Rejected by the user" if feedback else output)
+            why = self.finish(call_id, REJECTED if feedback else output)
         if feedback:
             uuid = self._enter(record)
             why = all_skipped(

@@ -128,12 +128,12 @@ async def _gather(
     settings, query = memory.settings, await parsed_query(memory, question, also)
 
     def read(db: Db) -> list[EvidenceJson]:
-        reader = Presenter(db, view, caller.is_agent)
+        presenter = Presenter(db, view, caller.is_agent)
         saved = corpora.require(db, thread.corpus) if thread.corpus else None
         if saved:
-            reader = corpora.reader_for(reader, saved)
+            presenter = corpora.presenter_for(presenter, saved)
         scope = evidence.Scope(
-            filters=FilterArguments(since=thread.since).resolved(db, reader.view),
+            filters=FilterArguments(since=thread.since).resolved(db, presenter.view),
             corpus=saved,
             earlier_ids=thread.cited,
             hidden_projects=frozenset(
@@ -141,7 +141,7 @@ async def _gather(
             ),
         )
         room = round(settings.model.request_tokens * EVIDENCE_SHARE)
-        return evidence.gather(reader, query, scope, room)
+        return evidence.gather(presenter, query, scope, room)
 
     return await memory.database.read(read)
 

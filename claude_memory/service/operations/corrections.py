@@ -23,7 +23,6 @@ from claude_memory.contracts.corrections import (
     UNDO,
     UNDO_EDIT,
     UNMARK_PRIVATE,
-    CorrectionRequest,
     CorrectionResult,
     CorrectionResults,
     Inbox,
@@ -37,7 +36,6 @@ from claude_memory.corrections.apply import (
     correct,
     corrections_of,
     keep_marks,
-    obstacle_to,
     promotions_of,
     receipts_of,
     statement_claim,
@@ -45,6 +43,7 @@ from claude_memory.corrections.apply import (
     undo_claim,
 )
 from claude_memory.corrections.edit import FactEdit, admitted, edit_claims, last_edit_of
+from claude_memory.corrections.inbox import RECEIPTS_SHOWN, proposals_in, requests_in
 from claude_memory.errors import UsageError, UserError
 from claude_memory.pipeline.distill.claims import claim_from
 from claude_memory.pipeline.distill.declared import read_as_stated
@@ -55,8 +54,7 @@ from claude_memory.recall.serialize import facts_json
 from claude_memory.records.claims import Act, By, Origin, Scope, Statement, Trust
 from claude_memory.records.facts import Fact, Status
 from claude_memory.records.ids import derive_id
-from claude_memory.records.projects import GLOBAL, View
-from claude_memory.records.times import now, to_iso
+from claude_memory.records.times import now
 from claude_memory.service.authority import (
     TO_CORRECT,
     TO_STATE,
@@ -71,7 +69,6 @@ from claude_memory.service.operations.facts import require_fact
 from claude_memory.store import claims, facts, pauses, projects
 from claude_memory.store.connection import Db
 
-RECEIPTS_SHOWN = 3
 WAITING_NOTE = (
     "Nothing has changed yet. A person said this, and `quote` is in none of their recent turns, "
     "so the request waits for them in `claude-memory review`."
@@ -291,30 +288,6 @@ async def inbox(memory: Memory, caller: Caller) -> Inbox:
         }
 
     return await memory.database.read(query)
-
-
-def proposals_in(db: Db, view: View) -> list[Fact]:
-    """The facts that wait for review: those that may be outdated, then the likeliest proposals."""
-    proposed = facts.visible(db, view, [Status.PROPOSED])
-    return facts.outdated(db, view) + sorted(proposed, key=lambda fact: -fact.statement.confidence)
-
-
-def requests_in(db: Db, view: View) -> list[CorrectionRequest]:
-    asked = (
-        c
-        for c in claims.waiting(db)
-        if view.everything or c.project_id in (GLOBAL, view.project_id)
-    )
-    return [
-        {
-            "action": claim.action,
-            "kind": "resolve" if claim.act is Act.SETTLE else claim.act.value,
-            "fact": facts_json(db, [fact], RECEIPTS_SHOWN)[0],
-            "at": to_iso(claim.said_at),
-        }
-        for claim in asked
-        if (fact := target_of(db, claim)) and not obstacle_to(db, claim.act, fact)
-    ]
 
 
 @implements(DECIDE)

@@ -43,8 +43,8 @@ async def sessions(
     )
 
     def read(db: Db) -> SessionList:
-        reader = Presenter(db, view, caller.is_agent)
-        return history.list_sessions(reader, wanted.resolved(db, view), limit, offset)
+        presenter = Presenter(db, view, caller.is_agent)
+        return history.list_sessions(presenter, wanted.resolved(db, view), limit, offset)
 
     return await memory.database.read(read)
 
@@ -65,8 +65,8 @@ async def recap(
     wanted = FilterArguments(since=since, session=session, branch=branch)
 
     def read(db: Db) -> RecapResult:
-        reader = Presenter(db, view, caller.is_agent)
-        return recaps(reader, wanted.resolved(db, view), limit, offset)
+        presenter = Presenter(db, view, caller.is_agent)
+        return recaps(presenter, wanted.resolved(db, view), limit, offset)
 
     return await memory.database.read(read)
 
@@ -95,13 +95,13 @@ async def timeline(
     window = history.Window("talk" if talk else "any", limit, offset, tail)
 
     def read(db: Db) -> Timeline:
-        reader = Presenter(db, view, caller.is_agent)
+        presenter = Presenter(db, view, caller.is_agent)
         if id:
-            return history.around(reader, id, window)
+            return history.around(presenter, id, window)
         if file:
-            return history.of_file(reader, file, limit or history.PAGE, offset or 0)
+            return history.of_file(presenter, file, limit or history.PAGE, offset or 0)
         if named := session or next((s.id for s in stored.sessions(db, view, 1)), None):
-            return history.of_session(reader, named, window)
+            return history.of_session(presenter, named, window)
         return {"messages": [], "offset": 0, "total": 0, "note": "This project has no sessions."}
 
     return await memory.database.read(read)

@@ -43,17 +43,19 @@ async def outline(
     view = await memory.view(caller)
 
     def read(db: Db) -> OutlineResult:
-        reader = Presenter(db, view, caller.is_agent)
-        shown = reader.fitting(_shaped(reader, hit, bool(symbol)) for hit in found[:MAX_SYMBOLS])
+        presenter = Presenter(db, view, caller.is_agent)
+        shown = presenter.fitting(
+            _shaped(presenter, hit, bool(symbol)) for hit in found[:MAX_SYMBOLS]
+        )
         result: OutlineResult = {"symbols": shown}
         if more := len(found) - len(shown):
-            result["note"] = f"{more} more: narrow it with {reader.option('find', 'NAME')}."
+            result["note"] = f"{more} more: narrow it with {presenter.option('find', 'NAME')}."
         return result
 
     return await memory.database.read(read)
 
 
-def _shaped(reader: Presenter, located: Located, with_text: bool) -> SymbolJson:
+def _shaped(presenter: Presenter, located: Located, with_text: bool) -> SymbolJson:
     path, symbol = located
     shaped: SymbolJson = {
         "path": path,
@@ -65,8 +67,8 @@ def _shaped(reader: Presenter, located: Located, with_text: bool) -> SymbolJson:
     }
     if with_text:
         shaped["text"] = redact(symbol.text, by_person=False)
-    if facts := facts_naming(reader, symbol.short_name):
+    if facts := facts_naming(presenter, symbol.short_name):
         shaped["facts"] = facts
-    if commits := commits_naming(reader, symbol.short_name):
+    if commits := commits_naming(presenter, symbol.short_name):
         shaped["commits"] = commits
     return shaped

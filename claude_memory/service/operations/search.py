@@ -58,14 +58,14 @@ async def search(
     view, asked = await memory.view(caller), await parsed_query(memory, query or "", also or ())
 
     def read(db: Db) -> SearchResult:
-        reader = Presenter(db, view, caller.is_agent)
+        presenter = Presenter(db, view, caller.is_agent)
         if not corpus:
-            return results.search(reader, asked, wanted.resolved(db, view), limit, offset)
+            return results.search(presenter, asked, wanted.resolved(db, view), limit, offset)
         saved = corpora.require(db, corpus)
-        reader = corpora.reader_for(reader, saved)
-        filters = wanted.resolved(db, reader.view)
-        order = corpora.best_within(reader, saved, asked, filters)
-        return results.page_of(reader, asked, filters, order, slice(offset, offset + limit))
+        presenter = corpora.presenter_for(presenter, saved)
+        filters = wanted.resolved(db, presenter.view)
+        order = corpora.best_within(presenter, saved, asked, filters)
+        return results.page_of(presenter, asked, filters, order, slice(offset, offset + limit))
 
     return await memory.database.read(read)
 
@@ -81,9 +81,9 @@ async def recall(
         # Facts hold canonical names: "k8s" is asked, and "Kubernetes" is stored.
         names = " ".join(entity.name for entity in mentioned(asked.text))
         for_facts = [parse(text, now()) for text in (f"{names} {asked.text}", *(also or ()))]
-        reader = Presenter(db, view, caller.is_agent)
+        presenter = Presenter(db, view, caller.is_agent)
         for_facts = for_facts[:1] if asked.required else for_facts
-        return results.recall(reader, asked, for_facts, _answering(lines, for_facts), limit)
+        return results.recall(presenter, asked, for_facts, _answering(lines, for_facts), limit)
 
     return await memory.database.read(read)
 

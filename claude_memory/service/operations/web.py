@@ -32,6 +32,7 @@ from claude_memory.contracts.web import (
     WaitingResult,
     WordCompletion,
 )
+from claude_memory.corrections.inbox import proposals_in, requests_in
 from claude_memory.errors import UsageError, UserError
 from claude_memory.log import Event
 from claude_memory.projects.labels import labels_of
@@ -44,7 +45,6 @@ from claude_memory.records.predicates import COMMAND_PREDICATES, POLICIES
 from claude_memory.records.times import now, parse_time
 from claude_memory.service.context import Caller, Memory
 from claude_memory.service.dispatch import implements
-from claude_memory.service.operations.corrections import proposals_in, requests_in
 from claude_memory.service.operations.facts import StatusChoice, require_fact
 from claude_memory.service.ports import LOOPBACK, UNUSED_SECONDS, VISITORS
 from claude_memory.store import candidates, fact_queries, facts, messages, projects, sessions, stats
