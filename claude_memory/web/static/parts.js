@@ -79,7 +79,7 @@ export const WEIGHTS = [
 
 export const authorOf = (fact) => fact.author && badge(`from ${fact.author}`, "quiet");
 
-export const marksOf = (fact) => [
+const marksOf = (fact) => [
   fact.status !== "active" && badge(fact.status),
   fact.status === "active" && fact.conflicts_with && badge("in conflict", "disputed"),
   authorOf(fact),

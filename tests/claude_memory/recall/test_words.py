@@ -138,7 +138,7 @@ PIECES = [
 @given(st.text(st.characters(codec="utf-8", min_codepoint=1)) | st.lists(st.sampled_from(PIECES)))
 def test_no_query_raises(reader, pieces):
     query = parse("".join(pieces), 0)
-    assert {m["id"] for m in recall(reader, query, [query], 10)["messages"]} <= TEXTS.keys()
+    assert {m["id"] for m in recall(reader, query, [query], [], 10)["messages"]} <= TEXTS.keys()
 
 
 def test_a_long_query_is_read_at_both_ends(reader):
