@@ -32,8 +32,9 @@ each message that says it.
 "add": what the memory lacks.
 - kind: {kinds}
 - text: one point in 20 words or fewer, in {language}, that stands alone. Name the actual \
-commands, files and tools, and keep the person's own key words. A lesson names its cause and what \
-goes wrong. Say no more than the evidence does.
+commands, files and tools, and keep the person's own key words. A rule says when it applies: at \
+which step of the work, or to what. A lesson names its cause and what goes wrong. Say no more than \
+the evidence does.
 - reason: why, if the talk says, else ""
 - weight: {weight}
 - backing: the person "stated" it, "corrected" the agent, "accepted" its proposal or "asked" to \
@@ -46,8 +47,9 @@ evidence; usually empty
 - everywhere: true only if said of all the person's projects
 "again": a listed fact, tentative or not, that the person says, asks for or enforces again, in any \
 words. Never miss one, and never add it twice.
-"edit": a listed fact that the talk sharpens or widens: its whole new text, still within 20 \
-words, and weight. Do not pile up cases: a different point is a new fact.
+"edit": a listed fact that the talk sharpens or widens, as by showing when a rule applies: its \
+whole new text, still within 20 words, and weight. Do not pile up cases: a different point is a \
+new fact.
 "retire": a listed fact that the talk shows no longer holds, with nothing in its place.
 A locked fact cannot be edited or retired."""
 
@@ -70,7 +72,9 @@ Answer with one JSON object; any list may be empty. "request" is the request's i
 different points apart.
 - text: one point in {language} that stands alone and keeps the key words and the actual commands, \
 files and tools; "" to keep the text. Invent nothing. Cut each fact of weight 3 to about 12 words \
-where its point survives, since every word saved makes room for another; others may have 20.
+where its point survives, since every word saved makes room for another; others may have 20. The \
+words are the person's, so cut by dropping examples and filler, not by rephrasing, and keep when a \
+rule applies.
 - weight: {weight}. Give 3 to at most 32 facts: what a capable newcomer would get wrong unless \
 told on the first day. That is what the project is, its terms and guiding principles, its own \
 commands and tools, the standards for all its work, its worst traps, and what the person has had \
