@@ -12,6 +12,7 @@ from statistics import median
 from benchmarks import corpus
 from benchmarks.gauges import (
     cpu_seconds,
+    cpu_seconds_of_children,
     megabytes,
     p95,
     peak_mb,
@@ -36,15 +37,18 @@ for path in pathlib.Path(sys.argv[1]).rglob("*.jsonl"):
 def backfill(product: Product, size: int) -> Iterator[str]:
     folder = product.home / ".claude"
     parse = partial(subprocess.run, [sys.executable, "-c", BARE_PARSE, folder], check=True)
-    parses, ingests, peaks = [], [], list[float]()
+    parses, ingests, works, peaks = [], [], [], list[float]()
     for _ in range(3 if size == 1 else 1):
         shutil.rmtree(product.data, ignore_errors=True)
         parses.append(seconds(parse))
+        before = cpu_seconds_of_children()
         ingests.append(seconds(lambda: peaks.append(peak_mb([PROGRAM, "ingest"]))))
+        works.append(cpu_seconds_of_children() - before)
     read, took = megabytes(folder), median(ingests)
     yield f"{read:.0f} MB, {product.status()['messages']:,} messages in {took:.1f} s"
-    yield f"{took / median(parses):.1f}x a bare parse"
-    yield f"peak {max(peaks):.0f} MB; store {megabytes(product.data) / read:.1%} of the input"
+    yield f"{took / median(parses):.1f}x a bare parse; {median(works):.1f} s of CPU in all"
+    yield f"peak {max(peaks):.0f} MB in one process"
+    yield f"store {megabytes(product.data) / read:.1%} of the input"
 
 
 def live(product: Product, size: int) -> Iterator[str]:

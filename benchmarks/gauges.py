@@ -62,7 +62,7 @@ def times_bare_python(action: Callable[[], object], runs: int = 15) -> float:
 
 
 def peak_mb(command: Sequence[str]) -> float:
-    """Through a small go-between, since a child starts with its parent's peak."""
+    """Of its largest process. Through a go-between, since a child starts with its parent's peak."""
     done = subprocess.run([sys.executable, "-c", _PEAK, *command], check=True, capture_output=True)
     return float(done.stdout.split()[-1])
 
@@ -74,6 +74,12 @@ def resident_mb(pid: int) -> float:
 def cpu_seconds(pid: int) -> float:
     fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
     return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+
+def cpu_seconds_of_children() -> float:
+    """Of those that have ended, with their own children."""
+    times = os.times()
+    return times.children_user + times.children_system
 
 
 def megabytes(folder: Path) -> float:
