@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Protocol, TypeVar
+from typing import Protocol, TypeAlias, TypeVar
 
 import anyio
 from anyio.abc import TaskGroup
@@ -20,6 +20,7 @@ from claude_memory.pipeline.read import ReadRequest
 from claude_memory.projects.locator import Locator
 from claude_memory.records.messages import Message
 from claude_memory.records.times import Millis, now
+from claude_memory.records.tombstones import Pause
 from claude_memory.settings import Settings
 from claude_memory.store import cursors, messages
 from claude_memory.store.connection import Db
@@ -29,6 +30,8 @@ from claude_memory.store.pauses import all_pauses
 
 In = TypeVar("In")
 Out = TypeVar("Out")
+Send: TypeAlias = Callable[[Batch[DistilledChunk]], Awaitable[None]]
+_Replies: TypeAlias = Mapping[str, Message | None]
 
 FILES_IN_BATCH = 200
 BYTES_IN_BATCH = 16_000_000
@@ -65,7 +68,7 @@ class Lane:
     database: Database
     locator: Locator
     backlog: Backlog
-    send: Callable[[Batch[DistilledChunk]], Awaitable[None]]
+    send: Send
     runner: StageRunner
     _begun: set[Job] = field(default_factory=set)
     _own: Queue = field(default_factory=Queue)
@@ -125,7 +128,7 @@ class Lane:
         return redacted
 
     async def _distill(self, batch: Batch[Redacted]) -> Batch[DistilledChunk]:
-        def look_up(db: Db) -> tuple[Batch[Mapping[str, Message | None]], object]:
+        def look_up(db: Db) -> tuple[Batch[_Replies], Sequence[Pause]]:
             replies = [p.map(lambda r: _replies_before(db, r.resumed_sessions)) for p in batch]
             return replies, all_pauses(db)
 
@@ -146,6 +149,6 @@ def _failed(batch: Batch[In], error: Exception) -> Batch[Out]:
     return [Part(part.job, FileError.of(error, part.job.path)) for part in batch]
 
 
-def _replies_before(db: Db, starts: Mapping[str, Millis]) -> Mapping[str, Message | None]:
+def _replies_before(db: Db, starts: Mapping[str, Millis]) -> _Replies:
     replies = {session: messages.reply_before(db, session, at) for session, at in starts.items()}
     return replies | {request_key(s): request_before(db, s, at) for s, at in starts.items()}

@@ -2,15 +2,15 @@
 
 import os
 import sys
-from collections.abc import Callable, Sequence
-from functools import partial
+from collections.abc import Callable, Coroutine, Sequence
+from typing import TypeAlias
 
 import anyio
 from anyio.abc import TaskStatus
 
 from claude_memory.capture.backlog import Backlog, Batch, Job, contents, is_last
 from claude_memory.capture.failures import retry_after_upgrade
-from claude_memory.capture.lane import InThread, Lane, StageRunner
+from claude_memory.capture.lane import InThread, Lane, Send, StageRunner
 from claude_memory.capture.writer import BatchWriter
 from claude_memory.log import Event, Problems, log
 from claude_memory.pipeline import refold
@@ -23,6 +23,8 @@ from claude_memory.settings import Settings
 from claude_memory.store import cursors, failures
 from claude_memory.store.database import Database
 from claude_memory.watchers.discovery import RecentFiles, TranscriptFile
+
+_Reader: TypeAlias = Callable[[Send], Coroutine[None, None, None]]
 
 MIN_BYTES_FOR_WORKERS = 30_000_000
 """Less is read in about the time that workers take to start."""
@@ -63,6 +65,7 @@ class Capture:
         self._held: dict[str, tuple[TranscriptFile, FileError]] = {}
         """Files that wait for access to themselves or to their project's folder."""
         self._writer = BatchWriter(settings, database, self._locator)
+        self._committing = anyio.Lock()
 
     @property
     def idle(self) -> bool:
@@ -134,31 +137,39 @@ class Capture:
         progress = await self._database.read(cursors.progress)
         self._read_to_end = {path: reached.signature for path, reached in progress.items()}
         del progress
+        async with anyio.create_task_group() as tasks:
+            tasks.start_soon(self._commit_from, [self._read_in_service])
+            tasks.start_soon(self._commit_from, [self._read_in_worker] * self._workers)
+            task_status.started()
+
+    async def _commit_from(self, readers: Sequence[_Reader]) -> None:
+        """The workers' batches line up apart, so a live turn waits for one of them at most."""
         send, batches = anyio.create_memory_object_stream[Batch[DistilledChunk]]()
-        lane = partial(
-            Lane, self._settings, self._database, self._locator, self._backlog, send.send
-        )
         with send, batches:
             async with anyio.create_task_group() as tasks:
-                tasks.start_soon(self._read_in_service, lane)
-                for _ in range(self._workers):
-                    tasks.start_soon(self._read_in_worker, lane)
-                task_status.started()
+                for reader in readers:
+                    tasks.start_soon(reader, send.send)
                 while True:
-                    await self._commit(await batches.receive())
+                    batch = await batches.receive()
+                    async with self._committing:
+                        await self._commit(batch)
+                    del batch
 
-    async def _read_in_service(self, lane: Callable[[StageRunner], Lane]) -> None:
+    async def _read_in_service(self, send: Send) -> None:
         while True:
             await self._backlog.wait_for(self._backlog.for_service)
-            await lane(InThread()).work_off(self._backlog.for_service)
+            await self._lane(send, InThread()).work_off(self._backlog.for_service)
 
-    async def _read_in_worker(self, lane: Callable[[StageRunner], Lane]) -> None:
+    async def _read_in_worker(self, send: Send) -> None:
         while True:
             await self._backlog.wait_for(self._backlog.for_workers)
             from claude_memory.capture.worker import Worker
 
             async with Worker() as worker:
-                await lane(worker).work_off(self._backlog.for_workers)
+                await self._lane(send, worker).work_off(self._backlog.for_workers)
+
+    def _lane(self, send: Send, runner: StageRunner) -> Lane:
+        return Lane(self._settings, self._database, self._locator, self._backlog, send, runner)
 
     async def _commit(self, batch: Batch[DistilledChunk]) -> None:
         for part in batch:
