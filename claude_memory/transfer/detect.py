@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -32,6 +33,7 @@ T = TypeVar("T")
 EXPORT = "export"
 OPENING_BYTES = 8192
 MAX_LINE = 100_000_000
+RECORDS_BETWEEN_SLEEPS = 20
 LFS_POINTER = "version https://git-lfs"
 
 
@@ -89,8 +91,16 @@ class _Survey(Merge):
     """
 
     def _batches(self, records: Iterable[T]) -> Iterator[list[T]]:
-        for _ in super()._batches(records):
+        for _ in super()._batches(_sharing_the_gil(records)):
             yield from ()
+
+
+def _sharing_the_gil(records: Iterable[T]) -> Iterator[T]:
+    """Beside a thread that only computes, each of capture's system calls would wait 5 ms."""
+    for number, record in enumerate(records):
+        if not number % RECORDS_BETWEEN_SLEEPS:
+            time.sleep(1e-6)
+        yield record
 
 
 def prepare_import(
