@@ -23,7 +23,7 @@ class Part(NamedTuple):
 PARTS = {
     "backfill": Part(corpus.write_working_sessions, capture.backfill),
     "import": Part(corpus.write_working_sessions, writes.import_export),
-    "sync": Part(corpus.write_working_sessions, sync.first_sync),
+    "sync": Part(corpus.write_working_sessions, sync.first_sync, sizes=(1,)),
     "live": Part(corpus.write_working_sessions, capture.live),
     "write": Part(corpus.write_claims, writes.write),
     "search": Part(corpus.write_long_talks, search.search),
