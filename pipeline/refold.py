@@ -56,6 +56,8 @@ def refold(db: Db, changes: Mapping[Fold, FoldChange], settings: Settings, now: 
             causes[fold] = outcome.bug
     if causes != before:
         state.put(db, _UNRESOLVED, [(tuple(fold), cause) for fold, cause in causes.items()])
+    if changed:
+        state.put(db, state.FACTS_REVISION, state.get(db, state.FACTS_REVISION, 0) + 1)
     return changed or causes != before
 
 

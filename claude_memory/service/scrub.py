@@ -24,6 +24,7 @@ READER_TIMEOUT_SECONDS = 5
 RETRY_SECONDS = 0.2
 CHECKPOINT_TIMEOUT: Millis = 50
 
+_TEAMS_COPIES = "your team's backups, and its copy until the service or `claude-memory team` runs"
 _BLOCKED = (
     "deleted text is not yet erased from the files, because another program is reading the "
     "database, as `export | less` does: once that ends, the service or `claude-memory sweep` "
@@ -86,7 +87,7 @@ def copies_out_of_reach(settings: Settings) -> list[str]:
         *(f"your backup {path}" for path in manual),
         *(f"the copies of your files in {path}" for path in settings.data.glob("audit-backups")),
         "exports, other backups and other machines' copies",
-        *["what your team's agents were told, and its backups"] * settings.team_file.exists(),
+        *[_TEAMS_COPIES] * settings.team_file.exists(),
         "the git history of published snapshots",
     ]
 

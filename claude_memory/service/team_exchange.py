@@ -1,6 +1,7 @@
 """One exchange with a team's server: the store and the member's rows are made to agree."""
 
 from collections.abc import Mapping
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -9,13 +10,22 @@ from claude_memory.errors import UserError
 from claude_memory.records.team import Row
 from claude_memory.service.commit import commit
 from claude_memory.service.context import Memory
-from claude_memory.store import postgres_team
+from claude_memory.settings import Settings
+from claude_memory.store import postgres_team, state
+from claude_memory.store.connection import Db
 from claude_memory.team.incoming import incoming, receive
 from claude_memory.team.membership import Membership, load_membership
 from claude_memory.team.outgoing import MAX_SHARED, outgoing
 from claude_memory.team.projects import holders_of, ruled_origins
 from claude_memory.team.report import Report, load_report, save_report
 from claude_memory.team.server import TeamServer, connected
+
+
+class Inputs(NamedTuple):
+    """The state of both sides."""
+
+    local: object
+    revisions: Mapping[str, int]
 
 
 async def exchange_once(memory: Memory, membership: Membership) -> None:
@@ -29,34 +39,32 @@ async def exchange_once(memory: Memory, membership: Membership) -> None:
 
 
 async def exchange(
-    memory: Memory, membership: Membership, server: TeamServer, *, refresh: bool = True
-) -> None:
-    """Without `refresh`, the server hears of it only if there is something to send."""
+    memory: Memory, membership: Membership, server: TeamServer, last: Inputs | None = None
+) -> Inputs | None:
+    """Returns what it started from. With that as `last`, the next skips its work if it can."""
     async with memory.team_lock:
         if load_membership(memory.settings) != membership:
-            return
-        # A command may have used another connection, so the copy alone justifies no change.
-        if refresh or await _is_out_of_step(memory, membership, server):
-            await server.refresh()
+            return None
+        await server.refresh()
+        inputs = Inputs(await memory.database.read(local_inputs, memory.settings), server.revisions)
+        if inputs != last:
             problems = await _receive(memory, membership, server)
             problems += await _send(memory, membership, server)
             projects = await _projects(memory, membership, server)
             await _store(memory, Report(projects, problems + _faults(memory, membership, server)))
+        return inputs
+
+
+def local_inputs(db: Db, settings: Settings) -> object:
+    """All on this machine that an exchange depends on, in a form that is quick to compare."""
+    report = load_report(db)
+    holders = holders_of(db, settings, report.origins)
+    return state.get(db, state.FACTS_REVISION), holders, report, settings.team
 
 
 async def note_failure(memory: Memory, membership: Membership, error: UserError) -> None:
     failure = f"the team is waiting for {membership.label}: {error}"
     await _store(memory, replace(await memory.database.read(load_report), failure=failure))
-
-
-async def _is_out_of_step(memory: Memory, membership: Membership, server: TeamServer) -> bool:
-    read, settings = memory.database.read, memory.settings
-    new, gone, _ = await read(incoming, settings, _rows(server, membership, own=False))
-    for origin, own in _rows(server, membership, own=True).items():
-        put, delete, _ = await read(outgoing, settings, origin, membership.device, own)
-        if put or delete:
-            return True
-    return bool(new or gone)
 
 
 async def _receive(memory: Memory, membership: Membership, server: TeamServer) -> list[str]:

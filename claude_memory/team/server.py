@@ -24,7 +24,7 @@ class TeamServer:
     def __init__(self, db: Connection) -> None:
         self._db = db
         self._channels: list[str] = []
-        self._revisions: dict[str, int] = {}
+        self.revisions: dict[str, int] = {}
         self._poll_at = 0.0
         self.rows: dict[str, dict[tuple[str, str], Row]] = {}
         """Those of each of the member's projects, by author and id."""
@@ -47,13 +47,13 @@ class TeamServer:
             found = await self.ask(postgres_team.own_projects)  # Or a change between is missed.
         rows = {}
         for origin, revision, last_deletion, _ in found:
-            seen = self._revisions.get(origin, 0)
+            seen = self.revisions.get(origin, 0)
             since = seen if last_deletion <= seen else 0
             rows[origin] = self.rows[origin] if since else {}
             if revision > since:
                 new = await self.ask(postgres_team.facts_after, origin, since)
                 rows[origin] |= {(row.author, row.id): row for row in new}
-        self.rows, self._revisions = rows, {project.origin: project.revision for project in found}
+        self.rows, self.revisions = rows, {project.origin: project.revision for project in found}
 
     async def changed(self) -> None:
         """Returns on a notification, or when it is time to poll."""

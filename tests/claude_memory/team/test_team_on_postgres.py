@@ -96,6 +96,23 @@ def test_running_services_pass_on_each_change(team):
     wait_for(lambda: heard(bob) == team.rows() == [], 10)
 
 
+def test_a_service_follows_a_join_a_new_checkout_a_changed_setting_and_a_leave(team):
+    alice, bob = team.machine("alice"), team.join("bob")
+    share(bob, "We use Celery.")
+    alice.serve()
+    alice.run("team", "join", team.url("alice"), cwd=alice.home)
+    assert "not in use on this machine" in " ".join(alice.run("status").split())
+    alice.transcript(days_ago=0).say("Never deploy on Fridays.")
+    wait_for(lambda: heard(alice), 20)
+    alice.run("config", "set", "team.share", SHOP)
+    wait_for(lambda: len(team.rows()) == 2, 10)
+    alice.run("team", "leave")
+    connections = "SELECT 1 FROM pg_stat_activity WHERE usename = 'alice' AND datname = %s"
+    superuser = team.connect()
+    wait_for(lambda: not run(superuser, connections, team.database), 10)
+    assert (heard(alice), team.rows()) == ([], [("bob", "We use Celery.")])
+
+
 def test_both_sides_of_a_disagreement_see_it_until_one_gives_way(team):
     alice, bob = team.join("alice"), team.join("bob")
     share(alice, "We use PostgreSQL."), share(bob, "We use MySQL.")

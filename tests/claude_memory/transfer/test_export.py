@@ -90,9 +90,10 @@ def test_an_export_survives_a_round_trip_and_a_repeat(full, other):
 
 def test_every_stored_field_is_exported(full):
     """A field that is added to a record needs a place in the format."""
+    left_out = {"project_id", "rewound", "author"}  # A claim with an author is not exported.
     message, claim = full.records("message")[0], full.records("claim")[0]
     for kind, written in ((Message, message), (Claim, claim), (Statement, claim["statement"])):
-        assert {field.name for field in fields(kind)} - written.keys() <= {"project_id", "rewound"}
+        assert {field.name for field in fields(kind)} - written.keys() <= left_out
 
 
 def unread_by_model(machine):
