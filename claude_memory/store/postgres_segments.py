@@ -3,7 +3,7 @@
 from typing import Any
 
 from claude_memory.store import postgres
-from claude_memory.store.postgres import Connection, translated_errors
+from claude_memory.store.postgres import Connection, run
 
 Key = tuple[str, int, int]
 
@@ -22,39 +22,28 @@ def migrate(db: Connection) -> None:
 
 
 def listing(db: Connection) -> list[tuple[Any, ...]]:
-    return _run(db, f"SELECT device, first, last, octet_length(data) FROM {_TABLE}")
+    return run(db, f"SELECT device, first, last, octet_length(data) FROM {_TABLE}")
 
 
 def get(db: Connection, key: Key) -> bytes:
-    rows = _run(db, f"SELECT data FROM {_TABLE} WHERE {_KEY}", *key)
+    rows = run(db, f"SELECT data FROM {_TABLE} WHERE {_KEY}", *key)
     return bytes(rows[0][0]) if rows else b""
 
 
 def add(db: Connection, key: Key, data: bytes) -> bool:
     insert = f"""INSERT INTO {_TABLE} (device, first, last, data) VALUES (%s, %s, %s, %s)
                  ON CONFLICT DO NOTHING RETURNING pg_notify('{_SCHEMA}', '')"""
-    return bool(_run(db, insert, *key, data))
+    return bool(run(db, insert, *key, data))
 
 
 def replace(db: Connection, key: Key, data: bytes) -> None:
-    _run(db, f"UPDATE {_TABLE} SET data = %s WHERE {_KEY}", data, *key)
+    run(db, f"UPDATE {_TABLE} SET data = %s WHERE {_KEY}", data, *key)
 
 
 def delete(db: Connection, key: Key) -> None:
-    _run(db, f"DELETE FROM {_TABLE} WHERE {_KEY}", *key)
+    run(db, f"DELETE FROM {_TABLE} WHERE {_KEY}", *key)
 
 
 def listen(db: Connection) -> None:
     """Have the connection's socket become readable when a segment is added."""
-    _run(db, f"LISTEN {_SCHEMA}")
-
-
-def drop_notifications(db: Connection) -> None:
-    with translated_errors():
-        list(db.notifies(timeout=0))
-
-
-def _run(db: Connection, statement: str, *values: object) -> list[tuple[Any, ...]]:
-    with translated_errors():
-        cursor = db.execute(statement, values or None)
-        return cursor.fetchall() if cursor.description else []
+    run(db, f"LISTEN {_SCHEMA}")

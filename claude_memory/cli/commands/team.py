@@ -52,7 +52,7 @@ def exchange(context: typer.Context, as_json: AsJson = False) -> None:
 
 @team.command()
 def init(url: Url, as_json: AsJson = False) -> None:
-    """As the database's owner: make or upgrade the team's tables, and list its members."""
+    """As the database's owner: make the tables, and list the members."""
     with _as_owner(url) as db:
         from claude_memory.team import owner
 
@@ -85,7 +85,7 @@ def remove(
     ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """As the owner: remove a member from repositories, with the facts that they shared there."""
+    """As the owner: remove a member, and the facts that they shared."""
 
     def show(roster: Roster) -> None:
         show_roster(roster)
@@ -106,7 +106,7 @@ def join(url: Url, as_json: AsJson = False) -> None:
 
 @team.command()
 def leave(as_json: AsJson = False) -> None:
-    """Take back what this machine shared, and drop your teammates' facts."""
+    """Take back what this machine shared, and drop the team's facts."""
     _show_state(call(LEAVE_TEAM), as_json)
 
 

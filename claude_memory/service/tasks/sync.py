@@ -47,7 +47,7 @@ async def _remote_changes(setup: Setup) -> AsyncIterator[Wait]:
     async def notified() -> None:
         with anyio.move_on_after(POSTGRES_POLL_SECONDS):
             await anyio.wait_readable(listener.fileno())
-            postgres_segments.drop_notifications(listener)
+            postgres.take_notifications(listener)
 
     listener = await anyio.to_thread.run_sync(postgres.connect, setup.address, setup.password)
     with closing(listener):
