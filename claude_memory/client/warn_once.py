@@ -14,9 +14,13 @@ def is_first_mention(fault: str) -> bool:
     return True
 
 
+def was_mentioned(fault: str) -> bool:
+    return os.path.exists(_marker(fault))
+
+
 def forget_mention(fault: str) -> None:
-    if os.path.exists(marker := _marker(fault)):
-        os.unlink(marker)
+    if was_mentioned(fault):
+        os.unlink(_marker(fault))
 
 
 def _marker(fault: str) -> str:

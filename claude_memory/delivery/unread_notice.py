@@ -1,6 +1,6 @@
 """The notice, given once, that much of the history has not been read by any model."""
 
-from claude_memory.client.warn_once import is_first_mention
+from claude_memory.client.warn_once import is_first_mention, was_mentioned
 from claude_memory.recall.brief.envelope import wrap
 from claude_memory.service.context import Caller, Memory
 from claude_memory.store import stats
@@ -14,7 +14,7 @@ NOTICE = wrap(
 
 async def unread_notice(memory: Memory, caller: Caller) -> str:
     """The text to put after the brief, or nothing. A back end reads the history by itself."""
-    if memory.settings.model.backend != "off":
+    if memory.settings.model.backend != "off" or was_mentioned("unread"):
         return ""
     project = (await memory.view(caller)).project
     if project is None:
