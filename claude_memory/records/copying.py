@@ -6,12 +6,13 @@ from typing import TypeVar
 
 from claude_memory.records.claims import Claim, Statement
 from claude_memory.records.messages import Message, Tool
+from claude_memory.records.work import Work
 
 R = TypeVar("R", Message, Claim)
 
 FIELD_VALUES = {
     record: attrgetter(*(field.name for field in fields(record)))
-    for record in (Message, Tool, Claim, Statement)
+    for record in (Message, Tool, Work, Claim, Statement)
 }
 """For each class: what gives an instance's fields, in the order in which the class takes them."""
 

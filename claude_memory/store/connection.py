@@ -29,6 +29,9 @@ _CAUSES = {
     sqlite3.SQLITE_BUSY: "another program has locked it",
 }
 
+# For each NULL that it binds, sqlite3 would otherwise look for an adapter in vain, which is slow.
+sqlite3.register_adapter(type(None), lambda _: None)
+
 
 class StoreError(UserError):
     """The database cannot be used, for a reason outside this program."""

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 
 from claude_memory.records.claims import Claim
 from claude_memory.records.messages import Message
-from claude_memory.store.connection import Db
+from claude_memory.store.connection import Db, as_json
 
 
 def origin_of(db: Db, key: str, holder: int) -> int | None:
@@ -28,7 +28,11 @@ def key_of(record: Message | Claim) -> str:
 
 
 def add(db: Db, origins: Iterable[tuple[str, int | None]]) -> None:
-    db.executemany("INSERT OR IGNORE INTO origins (id, project_id) VALUES (?, ?)", origins)
+    db.execute(
+        """INSERT OR IGNORE INTO origins (id, project_id)
+           SELECT json_extract(value, '$[0]'), json_extract(value, '$[1]') FROM json_each(?)""",
+        [as_json(list(origins))],
+    )
 
 
 def fill_in(db: Db, messages: Iterable[Message]) -> None:
