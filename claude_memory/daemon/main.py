@@ -10,6 +10,7 @@ import os
 import platform
 import signal
 import socket
+import sys
 import time
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
@@ -50,6 +51,8 @@ HEAD_START_SECONDS = 0.8
 CHECK_SECONDS = 2
 MAX_BACKOFF = 300
 M_ARENA_MAX = -8
+SWITCH_SECONDS = 0.001
+"""Beside a busy thread, each of a request's SQL statements waits this long to get the GIL back."""
 
 
 def run_service(on_demand: bool = False) -> None:
@@ -57,6 +60,7 @@ def run_service(on_demand: bool = False) -> None:
     os.umask(0o077)
     leave_working_folder()
     _share_one_heap()
+    sys.setswitchinterval(SWITCH_SECONDS)
     if on_demand:
         _part_from_client()
     while anyio.run(_run_once, on_demand):

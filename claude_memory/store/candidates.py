@@ -1,6 +1,6 @@
 """Queries for the messages that a search ranks, with their neighbours in the session."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import NamedTuple
 
@@ -13,6 +13,7 @@ from claude_memory.store.work import SUPERSEDED
 
 WEIGHED_CHARS = 8000
 """How much of a long message is read to count its words. All of it is indexed."""
+MESSAGES_AT_ONCE = 100
 
 _CONDITIONS = {
     "agent": "replace(lower(s.source), '-', '_') = replace(:agent, '-', '_')",
@@ -147,13 +148,15 @@ def load(db: Db, seqs: Sequence[int]) -> list[Candidate]:
     return list(map(Candidate._make, rows))
 
 
-def messages_at(db: Db, seqs: Sequence[int]) -> list[Message]:
-    """The messages with these `seq`s, in the order given."""
-    rows = db.execute(
-        f"{messages.SELECT} WHERE m.seq IN (SELECT value FROM json_each(?))", [as_json(seqs)]
-    )
-    found = {row["seq"]: messages.from_row(row) for row in rows}
-    return [found[seq] for seq in seqs]
+def messages_at(db: Db, seqs: Sequence[int]) -> Iterator[Message]:
+    """The messages with these `seq`s, in the order given. They are loaded as they are needed."""
+    for start in range(0, len(seqs), MESSAGES_AT_ONCE):
+        some = seqs[start : start + MESSAGES_AT_ONCE]
+        rows = db.execute(
+            f"{messages.SELECT} WHERE m.seq IN (SELECT value FROM json_each(?))", [as_json(some)]
+        )
+        found = {row["seq"]: messages.from_row(row) for row in rows}
+        yield from (found[seq] for seq in some)
 
 
 def latest_matching(db: Db, view: View, words: str, limit: int) -> list[Message]:

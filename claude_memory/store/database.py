@@ -133,7 +133,8 @@ class Database:
         """Run `query(db, ...)` on one snapshot of the database."""
 
         def in_snapshot(db: Db) -> T:
-            with transaction(db, "BEGIN"):
+            # An interrupt lasts while any statement is unfinished, so it also stops later ones.
+            with transaction(db, "BEGIN"), closing(db.execute("VALUES (1), (2)")):
                 return query(db, *args, **kwargs)
 
         async with self._reader_slots:

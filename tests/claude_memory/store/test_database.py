@@ -1,5 +1,6 @@
 """What one caller of the database does to the others."""
 
+import sqlite3
 import threading
 
 import anyio
@@ -63,6 +64,25 @@ def test_cancelling_a_read_ends_its_statement(run):
 
     run(lambda database: cancel_once_begun(database.read, endless))
     assert ended.is_set()
+
+
+def test_a_read_that_is_cancelled_between_two_statements_runs_no_more(run):
+    cancelled, errors = threading.Event(), []
+
+    def two_steps(db, begin):
+        begin()
+        cancelled.wait()
+        try:
+            state.get(db, "mark")
+        except sqlite3.OperationalError as error:
+            errors.append(str(error))
+
+    async def scenario(database):
+        await cancel_once_begun(database.read, two_steps)
+        cancelled.set()
+
+    run(scenario)
+    assert errors == ["interrupted"]
 
 
 @pytest.mark.parametrize("is_wanted", [True, False])
