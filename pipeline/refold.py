@@ -3,14 +3,15 @@
 Only the unit of work calls the functions that write.
 """
 
+import logging
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from claude_memory import __version__
-from claude_memory.log import describe_bug
+from claude_memory.log import Event, describe_bug, log
 from claude_memory.pipeline import kept_folds
-from claude_memory.pipeline.resolve.fold import FoldState
+from claude_memory.pipeline.resolve.fold import FoldState, OutOfOrderError
 from claude_memory.records.claims import Claim
 from claude_memory.records.facts import Fact
 from claude_memory.records.ids import derive_id
@@ -70,7 +71,10 @@ def _extended(db: Db, fold: Fold, change: FoldChange, now: Millis) -> _Outcome |
     try:
         folded.extend(new)
         changed = folded.changed_facts(now)
-    except Exception:  # OutOfOrderError, or a bug, which `_whole` then meets and reports.
+    except OutOfOrderError:
+        return None
+    except Exception as error:  # A bug. If it lies in a claim, `_whole` leaves that one out.
+        log(Event.OPERATION_FAILED, logging.ERROR, name="refold", cause=describe_bug(error))
         return None
     return _Outcome(list(filter(None, changed.values())), changed, folded)
 
