@@ -9,6 +9,7 @@ from tests.support.release_sample import (
     BLOG,
     CLAUDE_SETTINGS,
     HOME_MARK,
+    NOTES,
     OLD_BLOG,
     PURGED_PROJECT,
     PURGED_SESSION,
@@ -34,10 +35,18 @@ BLOG_STATUSES = {
     "Never publish on Fridays.": "active",
     "Always write headings in sentence case.": "active",
 }
+NOTES_STATUSES = {
+    "Never edit the files in gen/.": "active",
+    "Never deploy from the attic.": "active",
+}
 SAMPLES = sorted(RELEASES.iterdir())
 SAMPLES_WITH_BLOG = [path for path in SAMPLES if path.name != "format-4"]
 with_blog = pytest.mark.parametrize(
     "release", SAMPLES_WITH_BLOG, ids=lambda path: path.name, indirect=True
+)
+SAMPLES_WITH_SYNC = [path for path in SAMPLES if (path / "remote").exists()]
+with_sync = pytest.mark.parametrize(
+    "release", SAMPLES_WITH_SYNC, ids=lambda path: path.name, indirect=True
 )
 
 
@@ -48,12 +57,15 @@ def release(request, product, home):
         (home / name).parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         (home / name).write_text(text)
     shutil.copyfile(request.param / "memory.db", product.data / "memory.db")
+    if request.param in SAMPLES_WITH_SYNC:
+        shutil.copytree(request.param / "remote", home / "remote")
     return request.param
 
 
 @pytest.fixture
 def expected(release):
-    return SHOP_STATUSES | (BLOG_STATUSES if release in SAMPLES_WITH_BLOG else {})
+    blog = BLOG_STATUSES if release in SAMPLES_WITH_BLOG else {}
+    return SHOP_STATUSES | blog | (NOTES_STATUSES if release in SAMPLES_WITH_SYNC else {})
 
 
 def statuses(product):
@@ -126,3 +138,30 @@ def test_purged_sessions_and_projects_stay_out(release, product):
     product.transcript(BLOG, days_ago=10_000, id=PURGED_SESSION).say("The blimp again.")
     product.run("ingest")
     assert [text for text in product.typed() if "again" in text] == []
+
+
+@with_sync
+def test_edits_commits_and_saved_searches_are_kept(release, product):
+    (edited,) = (fact for fact in product.facts() if "gen/" in fact["text"])
+    assert (edited["weight"], edited["reason"]) == (3, "A build overwrites them.")
+    assert "1a2b3c4" in product.run("corpus", "show", "importing")
+    assert product.json("mode", "--project", NOTES)["mode"] == "research"
+
+
+@with_sync
+def test_a_new_machine_reads_a_releases_segments(release, expected, product, home):
+    said, key = product.typed(), json.loads((product.data / "sync.json").read_text())["key"]
+    shutil.rmtree(product.data)
+    product.run("sync", "setup", home / "remote", stdin=key)
+    product.run("sync")
+    assert statuses(product) == expected
+    assert sorted(product.typed()) == sorted(said)
+
+
+@with_sync
+def test_an_upgraded_machine_goes_on_syncing(release, product, home):
+    before = set(home.glob("remote/*/*"))
+    product.run("remember", "Invoices are numbered by year.", "--project", SHOP)
+    product.run("sync")
+    assert set(home.glob("remote/*/*")) - before
+    assert product.status()["problems"] == []

@@ -4,6 +4,7 @@ Usage: python -m tests.support.release_sample NAME
 """
 
 import json
+import shutil
 import sys
 from pathlib import Path
 
@@ -16,6 +17,8 @@ BLOG = Path("/home/dev/blog")
 OLD_BLOG = Path("/home/dev/old-blog")
 PURGED_PROJECT = Path("/home/dev/acme")
 PURGED_SESSION = "0b5e55ed-0000-4000-8000-000000000001"
+NOTES = Path("/home/dev/notes")
+COMMIT = "[main 1a2b3c4] Add the importer\n 1 file changed, 9 insertions(+)"
 HOME_MARK = "@HOME@"
 SETTINGS = """\
 [capture]
@@ -39,7 +42,6 @@ def talk(product):
     session.say("We deploy to Heroku.").say("We deploy to Fly.io.")
     session.say("We use JWT for auth.").say("We use session cookies for auth.")
     session.say("Never push to main.").say("Always write commit messages in English.")
-    session.say("Fix the total, since prices are whole cents here.")
     session.say("The launch date of the zeppelin is a secret.")
 
 
@@ -53,6 +55,13 @@ def talk_elsewhere(product):
     session.say("Never use semicolons.").reply("Noted.")
     session.last_uuid = before_rewind
     session.say("Always write headings in sentence case.").title("Rules for the blog")
+
+
+def work(product):
+    session = product.transcript(NOTES, days_ago=5).say("Never edit generated files.")
+    session.run('git commit -m "Add the importer"', COMMIT)
+    session.run("git remote -v", "origin\tgit@git.example:dev/notes.git (fetch)")
+    session.say("Never deploy from the attic.")
 
 
 def fact_id(product, words):
@@ -78,10 +87,21 @@ def correct(product):
     product.run("resume")
 
 
+def curate(product):
+    details = ("--weight", "3", "--reason", "A build overwrites them.", "--when-path", "gen/")
+    product.run("edit", fact_id(product, "generated"), "Never edit the files in gen/.", *details)
+    product.run("private", fact_id(product, "attic"))
+    product.run("corpus", "save", "importing", "importer", "--project", NOTES)
+    product.run("mode", "research", "--project", NOTES)
+
+
 def distill(product):
+    """Before all other talk, since a model's reading would replace what the rules find in that."""
+    product.transcript(SHOP, days_ago=10).say("Fix the total, since prices are whole cents here.")
+    product.run("ingest")
     with ModelServer() as server:
         product.configure(SETTINGS + server.config())
-        server.otherwise = adding_wherever("prices are whole cents here", "Prices are whole cents")
+        server.otherwise = adding_wherever("prices are whole cents here", "Prices are whole cents.")
         product.run("distill")
     product.configure(SETTINGS)
 
@@ -95,25 +115,31 @@ def keep(product, folder):
     folder.mkdir()
     product.run("backup", folder / "memory.db")
     (folder / "export.jsonl").write_text(product.run("export"))
+    own = [product.data / "config.toml", product.data / "sync.json"]
     settings = [product.home / ".claude/settings.json", product.home / ".claude.json"]
     files = {
         str(path.relative_to(product.home)): path.read_text()
-        for path in (product.data / "config.toml", *product.data.glob("setup/**/*.*"), *settings)
+        for path in (*own, *product.data.glob("setup/**/*.*"), *settings)
     }
     text = json.dumps(files, indent=2).replace(str(product.home), HOME_MARK)
     (folder / "home.json").write_text(text.replace(sys.prefix, "/opt/claude-memory") + "\n")
+    shutil.copytree(product.home / "remote", folder / "remote")
 
 
 def main(name):
     with scratch_product() as product:
         product.configure(SETTINGS)
+        distill(product)
         talk(product)
         talk_elsewhere(product)
+        work(product)
         product.run("ingest")
-        distill(product)
         correct(product)
         correct_elsewhere(product)
+        curate(product)
         connect(product)
+        product.run("sync", "setup", product.home / "remote")
+        product.run("sync")
         keep(product, RELEASES / name)
 
 
