@@ -82,6 +82,8 @@ def recall(
         for line in published:
             say(line["text"], dim(line["path"]), indent=2)
         _show_matches(result, result["messages"], all_projects)
+        if not (result["facts"] or published or result["messages"] or "file_history" in result):
+            suggest_where_to_look(all_projects)
 
     caller = caller_here(project, all_projects)
     emit(call(RECALL, caller, query=" ".join(query), also=also, limit=limit), as_json, show)
@@ -120,6 +122,14 @@ def search(
     as_json: AsJson = False,
 ) -> None:
     """Find messages in past conversations."""
+
+    def show(result: SearchResult) -> None:
+        _show_matches(result, result["results"], all_projects)
+        if not (result["results"] or "file_history" in result or corpus):
+            suggest_where_to_look(all_projects)
+        if agent and not result["results"]:
+            suggest_agents(agent)
+
     result = call(
         SEARCH,
         caller_here(project, all_projects),
@@ -137,9 +147,7 @@ def search(
         until=until,
         corpus=corpus,
     )
-    emit(result, as_json, lambda result: _show_matches(result, result["results"], all_projects))
-    if agent and not result["results"] and not as_json:
-        suggest_agents(agent)
+    emit(result, as_json, show)
 
 
 @commands.command(epilog=examples("recap", "recap --since 1w", "recap --session 7c1e"))
@@ -306,5 +314,3 @@ def _show_matches(
     for message in messages:
         show_message(message, with_project=all_projects)
     show_note(result)
-    if not (messages or result.get("facts") or "file_history" in result):
-        suggest_where_to_look(all_projects)

@@ -46,7 +46,9 @@ def test_the_command_shows_it_from_a_subfolder(shop, product):
     (shop / ".git").mkdir()
     (shop / ".git/HEAD").write_text("ref: refs/heads/main\n")
     (shop / "src").mkdir()
-    assert rule("red") in product.run("recall", "red", cwd=shop / "src")
+    shown = product.run("recall", "red", cwd=shop / "src")
+    assert rule("red") in shown
+    assert "No history" not in shown
 
 
 def test_recall_repeats_none_of_the_persons_own_facts(people, shop):

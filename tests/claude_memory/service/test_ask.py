@@ -120,6 +120,7 @@ def test_a_corpus_bounds_a_search_and_is_always_current(product):
     product.transcript().say("Refunds need a second approval.")
     ingest()
     assert len(found_in(product, "billing")) == 2
+    assert "--all-projects" not in product.run("search", "--corpus", "billing", "zeppelin")
 
 
 def test_a_corpus_bounds_a_question(product):
