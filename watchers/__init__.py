@@ -1,1 +1,1 @@
-"""Finds, tails and parses agents' transcripts. `parser.py` says how to add a format."""
+"""Finds, tails and parses agents' transcripts. `format.py` says how to add a format."""

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from claude_memory.agents import AGENTS
 from claude_memory.watchers.database import DatabaseFormat, DatabaseSource
+from claude_memory.watchers.format import Format
 from claude_memory.watchers.formats import (
     antigravity,
     claude_code,
@@ -23,7 +24,6 @@ from claude_memory.watchers.formats import (
     qwen,
     roo,
 )
-from claude_memory.watchers.parser import Format
 from claude_memory.watchers.source import Source
 
 _FORMATS = (

@@ -21,8 +21,9 @@ from claude_memory.records.text import Json
 from claude_memory.records.times import MINUTE, Millis
 from claude_memory.records.transcripts import Chunk, Cursor, FileStat
 from claude_memory.watchers.bounded_json import decode_json
+from claude_memory.watchers.format import Format
 from claude_memory.watchers.json_values import string, table, timestamp, whole
-from claude_memory.watchers.parser import MAX_PENDING, Format, Parser, count_prompts
+from claude_memory.watchers.parser import MAX_PENDING, Parser, count_prompts
 from claude_memory.watchers.salvage import salvage
 from claude_memory.watchers.saved_commands import saved_templates
 from claude_memory.watchers.source import Source

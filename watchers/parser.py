@@ -1,17 +1,12 @@
-"""The base class of every transcript parser, and `Format`, which describes an agent's files.
-
-To add an agent, subclass `Parser` in `formats/`, define a `FORMAT`, and list it in `builtin.py`.
-"""
+"""The base class of every transcript parser."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, fields, replace
-from pathlib import Path
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
 import orjson
 
-from claude_memory.agents import Folder
 from claude_memory.log import describe_bug
 from claude_memory.records.ids import derive_id
 from claude_memory.records.messages import Rewind, Role, Title, Tool, ToolKind, Via
@@ -51,16 +46,6 @@ _LABELS = frozenset(("type", "role", "kind", "speaker", "author", "sender"))
 _USER_LABEL = re.compile(r"(?:user|human)(?:[._-]?(?:message|msg|prompt|turn|text)\w*)?", re.I)
 _WITH_SECONDS = re.compile(r"[T ]\d\d:?\d\d:?\d\d")
 _DATE_ALONE = re.compile(r"\d{4}-\d\d-\d\d")
-
-
-class Clues(NamedTuple):
-    """What a file's path says about its session, used when its records do not say it."""
-
-    session: str
-    folder: str = ""
-    subagent: bool = False
-    wait: bool = False
-    """The folder is about to be known, so the file is left unread until it next changes."""
 
 
 @dataclass(kw_only=True)
@@ -454,41 +439,3 @@ def _unit_of(time: object) -> Millis:
     if type(time) is not str or time.replace(".", "", 1).isdecimal() or _WITH_SECONDS.search(time):
         return SECOND
     return DAY if _DATE_ALONE.fullmatch(time) else MINUTE
-
-
-def named_by_file(path: str) -> Clues:
-    return Clues(path.rpartition("/")[2].partition(".json")[0])
-
-
-@dataclass(frozen=True)
-class Format:
-    """One agent's transcript format: where its files are, and the parser for them."""
-
-    agent: str
-    """The `source` of its messages."""
-    parser: Callable[..., Parser]
-    """Makes a parser from its notes, given as keywords."""
-    subfolder: str = ""
-    """Where the transcripts are, within the agent's own folder."""
-    patterns: tuple[str, ...] = ()
-    """Globs for the transcripts, below that."""
-    clues: Callable[[str], Clues] = named_by_file
-    """Given a file's path. It may look at the disk."""
-    documents: bool = False
-    """Whether a `.json` file is one object, as opposed to one on each line."""
-    plain_text: Callable[[str], list[Json]] | None = None
-    """Turns the text of a `.txt` transcript into records."""
-    commands: tuple[str, ...] = ()
-    """Globs for the user's saved commands, below the agent's settings folder."""
-    other_roots: Callable[[], Mapping[str, Path]] = dict
-    """Further folders of transcripts on this machine, each under a source's name."""
-    name: str = ""
-    """Of the format and its source, if the agent has several and this is not the first."""
-    home: Folder | None = None
-    """In place of the agent's own folder."""
-    assemble: Callable[[str, Iterator[Json]], Iterator[Json]] | None = None
-    """For a file that is only understood whole: makes what is fed from its path and records."""
-    ignores: Callable[[str], bool] | None = None
-    """Whether a file that the patterns match is a copy or a by-product. It may look at the disk."""
-    unreadable: Callable[[Path], list[Path]] | None = None
-    """Finds the conversations that exist only in a form that is not read, given a source's root."""

@@ -7,10 +7,10 @@ from pathlib import Path
 
 from claude_memory.agents import AGENTS
 from claude_memory.files.globs import Globs
+from claude_memory.watchers.format import Format
 from claude_memory.watchers.formats.find_cwd import saved_text
 from claude_memory.watchers.json_values import string
 from claude_memory.watchers.machine_prompts import Template, template_of
-from claude_memory.watchers.parser import Format
 
 _FRONT_MATTER = re.compile(r"\A---\n.*?\n---\n", re.S)
 

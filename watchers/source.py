@@ -11,7 +11,8 @@ from typing import ClassVar
 from claude_memory.files.globs import Globs, has_wildcard
 from claude_memory.records.messages import ToolKind
 from claude_memory.records.transcripts import Chunk, Cursor, Entry, FileStat
-from claude_memory.watchers.parser import Format, Parser
+from claude_memory.watchers.format import Format
+from claude_memory.watchers.parser import Parser
 from claude_memory.watchers.tail import Line, Tail, read_file
 from claude_memory.watchers.transcript_files import file_signature, open_regular, signature_of
 

@@ -15,8 +15,8 @@ from claude_memory.files.globs import Globs, has_wildcard
 from claude_memory.records.text import Json
 from claude_memory.records.validation import validate
 from claude_memory.watchers.builtin import FORMATS, source_at, source_of
+from claude_memory.watchers.format import Format
 from claude_memory.watchers.formats.mapped import FieldMapping, Mapped
-from claude_memory.watchers.parser import Format
 from claude_memory.watchers.source import Source
 
 MAX_CHARACTERS = 1024

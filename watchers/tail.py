@@ -10,7 +10,8 @@ from claude_memory.errors import UserError
 from claude_memory.records.text import Json, decode_saved, storable
 from claude_memory.records.transcripts import Chunk, Cursor, FileStat
 from claude_memory.watchers.bounded_json import decode_json
-from claude_memory.watchers.parser import Format, Parser, count_prompts
+from claude_memory.watchers.format import Format
+from claude_memory.watchers.parser import Parser, count_prompts
 from claude_memory.watchers.salvage import salvage
 from claude_memory.watchers.saved_commands import saved_templates
 from claude_memory.watchers.transcript_files import (

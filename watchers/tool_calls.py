@@ -10,6 +10,7 @@ from typing import NamedTuple
 from claude_memory.records.messages import BEFORE_PLACE, Tool, ToolKind
 from claude_memory.records.text import Json
 from claude_memory.records.transcripts import Arguments, Draft
+from claude_memory.records.work import PATCHED_FILE
 from claude_memory.watchers.error_excerpts import shorten
 from claude_memory.watchers.json_values import first_string, items, string, table
 from claude_memory.watchers.shell_commands import without_here_documents
@@ -32,7 +33,6 @@ _KINDS = {name: kind for kind, names in _NAMES.items() for name in names.split()
 _PATH_KEYS = ("file_path", "filePath", "path", "absolute_path", "notebook_path", "target_file")
 _SUBJECT_KEYS = ("pattern", "glob_pattern", "query", "url", "skill", "description")
 _SHELL_FLAGS = ("-c", "-lc", "-ic", "-Command")
-_PATCHED_FILE = re.compile(r"^\*\*\* (?:Add|Update|Delete) File: (.+)", re.M)
 _PATH_IN_PATCH = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)", re.M)
 _PATCH_KEYS = ("input", "patch", "patchText")
 _WORKDIR_KEY = re.compile(r"cwd|work(?:ing)?_?dir(?:ectory)?|dir(?:ectory|_?path)?|path", re.I)
@@ -83,13 +83,13 @@ def _drafts(tool: Tool, given: Json, cwd: str) -> list[Draft]:
 def _tools(name: str, kind: ToolKind, given: Json, cwd: str) -> list[Tool]:
     if kind is ToolKind.RUN:
         command = command_line(given.get("command") or given.get("cmd"))
-        if command.startswith("apply_patch") and (paths := _PATCHED_FILE.findall(command)):
+        if command.startswith("apply_patch") and (paths := PATCHED_FILE.findall(command)):
             return _edits("apply_patch", paths, _absolute(string(given.get("workdir")), cwd) or cwd)
         return [Tool(name, kind, shorten(without_here_documents(command), MAX_TARGET))]
     if kind is ToolKind.READ or kind is ToolKind.EDIT:
         path = first_string(given, _PATH_KEYS)
         patch = "" if path else first_string(given, _PATCH_KEYS)
-        if patch and (paths := _PATCHED_FILE.findall(patch)):
+        if patch and (paths := PATCHED_FILE.findall(patch)):
             return _edits(name, paths, cwd)
         return [Tool(name, kind, _absolute(path, cwd))]
     subject = shorten(first_string(given, _SUBJECT_KEYS), MAX_TARGET)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 
 from claude_memory.records.text import Json, decode_saved, storable
+from claude_memory.records.work import PATCHED_FILE
 
 
 class EventKind(Enum):
@@ -67,7 +68,6 @@ _KINDS = {
 _TOOL_EVENTS = ("PreToolUse", "PostToolUse", "PostToolUseFailure", "BeforeTool", "AfterTool")
 _READING_TOOLS = ("Read", "read_file")
 _SHELL_TOOLS = ("Bash", "run_shell_command")
-_PATCHED_FILE = re.compile(r"^\*\*\* (?:Add|Update|Delete) File: (.+)", re.MULTILINE)
 _COMMAND_WORD = re.compile(r"[\w./~@+-]+")
 _MAX_FILES = 30
 
@@ -120,7 +120,7 @@ def _paths_in(payload: Json, command: str) -> list[str]:
         words = (word[0] for word in _COMMAND_WORD.finditer(command.partition("<<")[0]))
         return [word for word in words if "/" in word or "." in word]
     if _text(payload, "tool_name") == "apply_patch":
-        return _PATCHED_FILE.findall(_text(arguments, "command"))
+        return PATCHED_FILE.findall(_text(arguments, "command"))
     return [_text(arguments, "file_path")]
 
 

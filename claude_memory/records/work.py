@@ -10,6 +10,9 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
 
+PATCHED_FILE = re.compile(r"^\*\*\* (?:Add|Update|Delete) File: (.+)", re.M)
+"""The line that opens a file's section in a patch for `apply_patch`."""
+
 
 class WorkKind(StrEnum):
     """What a work record is. The values are stored."""

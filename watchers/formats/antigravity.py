@@ -14,6 +14,7 @@ from claude_memory.agents import AGENTS
 from claude_memory.records.ids import derive_id
 from claude_memory.records.text import Json
 from claude_memory.records.work import WorkKind
+from claude_memory.watchers.format import Clues, Format
 from claude_memory.watchers.formats.find_cwd import saved_text
 from claude_memory.watchers.formats.slash_commands import without_command
 from claude_memory.watchers.formats.tool_names import ToolNames
@@ -26,8 +27,6 @@ from claude_memory.watchers.parser import (
     NOT_AWAITED,
     NOT_TALK,
     WAITING,
-    Clues,
-    Format,
     Parser,
     SkipReason,
     all_skipped,

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from claude_memory.agents import AGENTS
 from claude_memory.records.text import Json
+from claude_memory.watchers.format import Format
 from claude_memory.watchers.formats import cline_tasks
 from claude_memory.watchers.formats.find_cwd import saved_text
 from claude_memory.watchers.formats.slash_commands import without_command
@@ -31,7 +32,6 @@ from claude_memory.watchers.parser import (
     NO_TEXT,
     NOT_TALK,
     WAITING,
-    Format,
     Parser,
     SkipReason,
     all_skipped,

@@ -13,6 +13,7 @@ from claude_memory.agents import application_folder
 from claude_memory.records.ids import derive_id
 from claude_memory.records.text import Json
 from claude_memory.records.times import Millis
+from claude_memory.watchers.format import Clues, Format
 from claude_memory.watchers.formats.editors import in_other_editors
 from claude_memory.watchers.formats.find_cwd import saved_text
 from claude_memory.watchers.formats.slash_commands import without_command
@@ -34,8 +35,6 @@ from claude_memory.watchers.parser import (
     NO_TEXT,
     NOT_TALK,
     WAITING,
-    Clues,
-    Format,
     Parser,
     SkipReason,
     all_skipped,

@@ -11,6 +11,7 @@ from claude_memory.records.ids import derive_id
 from claude_memory.records.text import Json
 from claude_memory.records.times import SECOND, Millis
 from claude_memory.records.work import WorkKind
+from claude_memory.watchers.format import Format
 from claude_memory.watchers.injected import own_words
 from claude_memory.watchers.json_values import (
     embedded,
@@ -28,7 +29,6 @@ from claude_memory.watchers.parser import (
     NOT_TALK,
     REPEATED,
     WAITING,
-    Format,
     Parser,
     SkipReason,
     all_skipped,

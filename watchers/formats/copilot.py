@@ -5,18 +5,11 @@ from dataclasses import dataclass
 
 from claude_memory.records.text import Json
 from claude_memory.records.times import Millis
+from claude_memory.watchers.format import Clues, Format, named_by_file
 from claude_memory.watchers.injected import own_words
 from claude_memory.watchers.json_values import prose, string, table, texts, whole
 from claude_memory.watchers.machine_prompts import names_scheduler
-from claude_memory.watchers.parser import (
-    INJECTED,
-    NOT_TALK,
-    Clues,
-    Format,
-    Parser,
-    SkipReason,
-    named_by_file,
-)
+from claude_memory.watchers.parser import INJECTED, NOT_TALK, Parser, SkipReason
 
 _SHELL_TRAILER = re.compile(r"<(?:shellId: \S{1,40} completed|exited) with exit code (-?\d+)>\s*\Z")
 

@@ -15,6 +15,7 @@ from urllib.parse import unquote
 
 from claude_memory.records.ids import derive_id
 from claude_memory.records.text import Json
+from claude_memory.watchers.format import Clues, Format, named_by_file
 from claude_memory.watchers.formats.editors import in_other_editors
 from claude_memory.watchers.formats.find_cwd import saved_text
 from claude_memory.watchers.formats.slash_commands import without_command
@@ -31,16 +32,7 @@ from claude_memory.watchers.json_values import (
     timestamp,
     whole,
 )
-from claude_memory.watchers.parser import (
-    INJECTED,
-    NOT_TALK,
-    Clues,
-    Format,
-    Parser,
-    SkipReason,
-    all_skipped,
-    named_by_file,
-)
+from claude_memory.watchers.parser import INJECTED, NOT_TALK, Parser, SkipReason, all_skipped
 
 _SNAPSHOT, _SET, _PUSH, _DELETE = range(4)
 _UNFINISHED_STATES = (0, 4)

@@ -11,18 +11,11 @@ from pathlib import Path
 
 from claude_memory.records.ids import derive_id
 from claude_memory.records.text import Json
+from claude_memory.watchers.format import Clues, Format, named_by_file
 from claude_memory.watchers.formats.find_cwd import folders_named_in, saved_text
 from claude_memory.watchers.injected import own_words
 from claude_memory.watchers.json_values import embedded, prose, string, table, tables
-from claude_memory.watchers.parser import (
-    NOT_TALK,
-    Clues,
-    Format,
-    Parser,
-    SkipReason,
-    all_skipped,
-    named_by_file,
-)
+from claude_memory.watchers.parser import NOT_TALK, Parser, SkipReason, all_skipped
 
 _MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 _STAMP = re.compile(

@@ -10,6 +10,7 @@ from claude_memory.agents import Folder
 from claude_memory.records.ids import derive_id
 from claude_memory.records.text import Json
 from claude_memory.records.times import SECOND, Millis
+from claude_memory.watchers.format import Clues, Format, named_by_file
 from claude_memory.watchers.formats.find_cwd import folders_named_in, saved_text
 from claude_memory.watchers.injected import own_words
 from claude_memory.watchers.json_values import (
@@ -26,12 +27,9 @@ from claude_memory.watchers.parser import (
     NO_TEXT,
     NOT_TALK,
     REPEATED,
-    Clues,
-    Format,
     Parser,
     SkipReason,
     all_skipped,
-    named_by_file,
 )
 
 _OPERATIONS = ("$set", "$patch", "$rewindTo")

@@ -14,6 +14,7 @@ from claude_memory.records.ids import derive_id
 from claude_memory.records.text import Json
 from claude_memory.records.times import SECOND, Millis
 from claude_memory.watchers.database import DatabaseFormat, Table
+from claude_memory.watchers.format import Clues, Format, named_by_file
 from claude_memory.watchers.formats.find_cwd import saved_text
 from claude_memory.watchers.formats.tool_names import ToolNames
 from claude_memory.watchers.injected import own_words
@@ -35,12 +36,9 @@ from claude_memory.watchers.parser import (
     NOT_TALK,
     REPEATED,
     WAITING,
-    Clues,
-    Format,
     Parser,
     SkipReason,
     all_skipped,
-    named_by_file,
 )
 from claude_memory.watchers.tail import MAX_LINE
 

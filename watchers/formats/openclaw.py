@@ -13,13 +13,14 @@ import orjson
 from claude_memory.records.text import Json
 from claude_memory.records.times import Millis
 from claude_memory.watchers.database import DatabaseFormat, Table
+from claude_memory.watchers.format import Format
 from claude_memory.watchers.formats.pi import Pi
 from claude_memory.watchers.formats.slash_commands import without_command
 from claude_memory.watchers.formats.tool_names import ToolNames
 from claude_memory.watchers.injected import own_words
 from claude_memory.watchers.json_values import embedded, prose, string, table, timestamp, whole
 from claude_memory.watchers.machine_prompts import is_scheduled, names_scheduler
-from claude_memory.watchers.parser import INJECTED, Format, SkipReason
+from claude_memory.watchers.parser import INJECTED, SkipReason
 from claude_memory.watchers.tail import MAX_LINE
 
 _NAMES = ToolNames({"bash": "exec", "updateplan": "progress_card"})

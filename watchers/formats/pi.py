@@ -12,6 +12,7 @@ from claude_memory.agents import AGENTS
 from claude_memory.records.ids import derive_id
 from claude_memory.records.text import Json
 from claude_memory.records.times import Millis
+from claude_memory.watchers.format import Format
 from claude_memory.watchers.formats.find_cwd import saved_text
 from claude_memory.watchers.injected import own_words
 from claude_memory.watchers.json_values import embedded, prose, string, table, tables, texts, whole
@@ -20,7 +21,6 @@ from claude_memory.watchers.parser import (
     NO_TEXT,
     NOT_TALK,
     WAITING,
-    Format,
     Parser,
     SkipReason,
     all_skipped,

@@ -6,6 +6,7 @@ import orjson
 
 from claude_memory.records.text import Json
 from claude_memory.records.work import WorkKind
+from claude_memory.watchers.format import Format
 from claude_memory.watchers.formats.slash_commands import without_command
 from claude_memory.watchers.formats.tool_names import ToolNames
 from claude_memory.watchers.injected import own_words
@@ -16,7 +17,6 @@ from claude_memory.watchers.parser import (
     NO_TEXT,
     NOT_TALK,
     WAITING,
-    Format,
     Parser,
     SkipReason,
     all_skipped,

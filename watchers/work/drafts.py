@@ -11,7 +11,7 @@ from itertools import islice
 from claude_memory.records.private_spans import drop_private_spans
 from claude_memory.records.text import Json
 from claude_memory.records.transcripts import Draft, Intent
-from claude_memory.records.work import TodoItem, TodoStatus, todo_text
+from claude_memory.records.work import PATCHED_FILE, TodoItem, TodoStatus, todo_text
 from claude_memory.watchers import shell_commands
 from claude_memory.watchers.json_values import first_string, string, tables
 from claude_memory.watchers.work import git
@@ -37,7 +37,6 @@ _ITEM_KEYS = ("content", "step", "description", "title", "text")
 _NEW_KEYS = ("new_string", "newString", "newText", "new_str", "content", "contents", "file_text")
 _OLD_KEYS = ("old_string", "oldString", "oldText", "old_str")
 _CHECKBOX = re.compile(r"^[ \t]*(?:[-*] )?\[([ xX~-])\] (.+)", re.M)
-_PATCH_SECTION = re.compile(r"^\*\*\* (?:Add|Update|Delete) File: (.+)", re.M)
 _INSTRUCTION_FILE = re.compile(
     r"(?:^|/)(?:(?:CLAUDE|AGENTS?|GEMINI|QWEN)(?:\.local|\.override)?\.md|copilot-instructions\.md"
     r"|\.(?:cursor|windsurf|cline)rules)$|/\.(?:claude|cursor|windsurf|roo)/rules/"
@@ -107,7 +106,7 @@ def of_edit(path: str, given: Json) -> list[Draft]:
 
 def of_patch(patch: str, cwd: str) -> list[Draft]:
     """For a patch in the format of `apply_patch`."""
-    _, *sections = _PATCH_SECTION.split(patch)
+    _, *sections = PATCHED_FILE.split(patch)
     return [
         draft
         for path, diff in zip(sections[::2], sections[1::2], strict=True)
