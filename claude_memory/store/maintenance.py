@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from claude_memory.records.times import Millis
+from claude_memory.store import change_log
 from claude_memory.store.connection import DamagedStoreError, Db, as_json
 
 PAGES_AT_ONCE = 500
@@ -68,6 +69,7 @@ def vacuum(db: Db) -> None:
         db.execute("VACUUM")
     finally:
         db.execute("PRAGMA temp_store = MEMORY")
+        change_log.attach(db)  # A change of `temp_store` drops its triggers.
 
 
 def require_intact(db: Db, path: Path) -> None:

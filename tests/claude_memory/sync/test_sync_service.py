@@ -37,6 +37,36 @@ def stated(product):
     return sorted(fact["text"] for fact in product.facts("active"))
 
 
+def test_services_go_on_sending_after_each_purge(pair, home):
+    a, b = pair
+    join(a, b, home / "remote")
+    a.serve(), b.serve()
+
+    def state_and_purge(sender, receiver, colour):
+        fact = sender.json("remember", "--global", rule(colour))["fact"]
+        wait_for(lambda: stated(receiver) == rules(colour))
+        sender.run("forget", "--purge", "--yes", fact["id"])
+        wait_for(lambda: not stated(receiver))
+
+    state_and_purge(a, b, "red")
+    state_and_purge(b, a, "green")
+    state_and_purge(a, b, "blue")
+
+
+def test_a_device_is_not_up_to_date_before_its_first_exchange(pair, home):
+    a, b = pair
+    join(a, b, home / "remote")
+    assert "no exchange yet" in b.run("sync", "status")
+    assert "no exchange yet" in b.attempt("doctor").stdout
+    b.run("sync")
+    assert "up to date" in b.run("sync", "status")
+
+
+@pytest.mark.parametrize("remote", ["postgres:/me:pw@db/memory", "postgresql:db", "s3://bucket"])
+def test_a_mistyped_url_is_not_taken_for_a_folder(product, remote):
+    assert "a folder or a postgresql:// URL" in product.attempt("sync", "setup", remote).stderr
+
+
 def test_services_outlast_a_folder_that_goes_away(pair, home):
     a, b = pair
     join(a, b, remote := home / "remote")
