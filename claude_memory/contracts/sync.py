@@ -22,7 +22,10 @@ class ExchangeResult(TypedDict):
 
 
 class DeviceStatus(TypedDict):
-    """A device. Its lag is in changes to send if it is this one, and else in segments to read."""
+    """A device. Its lag is in changes to send if it is this one, and else in segments to read.
+
+    This one's `id` is empty until its first exchange.
+    """
 
     id: str
     name: str

@@ -88,7 +88,9 @@ def _marks_of(db: Db, fact: Fact) -> set[Act]:
 def obstacle_to(db: Db, act: Act, fact: Fact) -> str | None:
     """Why this correction cannot be made to the fact, as the end of a sentence."""
     if (author := fact.statement.author) and act in (Act.EDIT, Act.PROMOTE, *MARKS):
-        return f"was shared by {author}: to make it your own, `remember` it"
+        return (
+            f"was shared by {author}: to make it your own, `remember` it; to drop it, `forget` it"
+        )
     if act is Act.FORGET and fact.status is Status.FORGOTTEN:
         return "is already forgotten"
     if act is Act.PRIVATE and fact.private:

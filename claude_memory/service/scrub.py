@@ -86,7 +86,7 @@ def copies_out_of_reach(settings: Settings) -> list[str]:
     return [
         *(f"your backup {path}" for path in manual),
         *(f"the copies of your files in {path}" for path in settings.data.glob("audit-backups")),
-        "exports, other backups and other machines' copies",
+        "exports, other backups and the copies on machines that do not sync with this one",
         *[_TEAMS_COPIES] * settings.team_file.exists(),
         "the git history of published snapshots",
     ]

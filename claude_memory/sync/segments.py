@@ -114,7 +114,7 @@ class Cipher:
             secret = base64.b32decode("".join(key.split()) + "====", casefold=True)
             self._aead = ChaCha20Poly1305(secret)
         except ValueError:
-            raise UserError("that is not a sync key: it has 52 letters and digits") from None
+            raise UserError("that is not a sync key, which has 52 letters and digits") from None
 
     def encrypt(self, segment: Segment, content: Content) -> bytes:
         nonce = os.urandom(_NONCE_BYTES)

@@ -10,12 +10,12 @@ import typer
 
 from claude_memory.cli.invoke import absolute, call
 from claude_memory.cli.options import AsJson, examples
-from claude_memory.cli.output import emit, fail_if_any, plural, say, say_unbroken
+from claude_memory.cli.output import dim, emit, fail_if_any, plural, say, say_unbroken
 from claude_memory.cli.views.sync import show_sync
 from claude_memory.contracts.sync import SYNC, SYNC_LEAVE, SYNC_SETUP, SYNC_STATUS, SetupResult
 from claude_memory.errors import UsageError
 
-_LIKE_AN_ADDRESS = re.compile(r"://|^(?:host|dbname|user|password)=")
+_LIKE_AN_ADDRESS = re.compile(r"://|^postgres(?:ql)?:|^(?:host|dbname|user|password)=")
 _STRAY_AT_SIGN = re.compile("[@/].*@")
 """PostgreSQL would take part of the password for the host or the database, which errors show."""
 
@@ -78,3 +78,4 @@ def _show_setup(result: SetupResult) -> None:
     if result["key"]:
         say("Keep this key. Your other machines need it, and the remote is unreadable without it:")
         say_unbroken(result["key"])
+    say(dim("The service does the rest. Without it, run `claude-memory sync`."))

@@ -180,3 +180,12 @@ def test_it_reaches_only_its_repository_and_not_once_that_is_excluded(product, s
     product.configure(f'[capture]\nexclude = ["{shop}"]')
     hear(rule)
     assert RULE not in texts()
+
+
+def test_an_own_fact_that_lost_and_was_then_forgotten_does_not_return(shop):
+    own = remember(shop, "We use MySQL.")
+    hear(row("alice", "We use PostgreSQL."))
+    operate("corrections.resolve", id=fact_about("PostgreSQL")["id"])
+    operate("corrections.forget", id=own)
+    hear()
+    assert standing() == set()
