@@ -35,7 +35,7 @@ from claude_memory.sync.segments import (
     Segment,
     unpacked,
 )
-from claude_memory.sync.selection import excluded_folders, excluded_there
+from claude_memory.sync.selection import excluded_folders, excluded_there, note_left_out
 from claude_memory.sync.setup_file import Setup, load_setup
 
 T = TypeVar("T")
@@ -201,12 +201,14 @@ class Exchange:
             batch: Batch, excluded: tuple[str, ...], is_last: bool, work: UnitOfWork
         ) -> None:
             merge_batch(work, batch, excluded, segment)
+            note_left_out(moved, work.settings)
             if is_last:
                 sync_state.save(work.db, moved)
 
         for number, data in enumerate(content.batches, 1):
             batch = unpacked(data, segment)
-            excluded = await self._call(excluded_there, self._memory.settings, batch, content.home)
+            note_left_out(moved, settings := self._memory.settings)
+            excluded = await self._call(excluded_there, settings, batch, content.home)
             has_purge = any(line["type"] == "tombstone" for line in batch.lines)
             write = commit_erasure if has_purge else commit
             await write(
@@ -221,7 +223,8 @@ class Exchange:
         start, end = at.sent_seq, await self._database.read(change_log.last_seq)
         while at.sent_seq < end or not at.number:  # The first segment announces the device.
             self._step(at.sent_seq - start, end - start)
-            batch, seq = await self._database.read(next_batch, self._memory.settings, at)
+            note_left_out(at, settings := self._memory.settings)
+            batch, seq = await self._database.read(next_batch, settings, at)
             if not batch and at.number:
                 at.sent_seq = seq
                 continue

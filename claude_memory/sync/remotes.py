@@ -74,6 +74,7 @@ class FolderRemote:
     def add(self, segment: Segment, data: bytes) -> bool:
         if is_new := not self._path(segment).exists():
             with explained_errors():
+                self._folder.stat()  # Or the folder of an unmounted drive would be made again.
                 replace_file(self._path(segment), data)
         return is_new
 

@@ -3,6 +3,7 @@
 from claude_memory.projects.locate import locate
 from claude_memory.records.text import Json
 from claude_memory.settings import Settings
+from claude_memory.store.sync_state import Checkpoint
 from claude_memory.sync.segments import Batch
 from claude_memory.transfer.project_matching import excluded_places
 
@@ -14,6 +15,12 @@ def without_talk(settings: Settings, lines: list[Json]) -> list[Json]:
 
 def excluded_folders(settings: Settings) -> tuple[str, ...]:
     return settings.capture.exclude + settings.sync.exclude
+
+
+def note_left_out(checkpoint: Checkpoint, settings: Settings) -> None:
+    """Call it for each batch: settings can change, and change back, within one exchange."""
+    checkpoint.facts_only |= settings.sync.facts_only
+    checkpoint.excluded = checkpoint.excluded.union(excluded_folders(settings))
 
 
 def excluded_there(settings: Settings, batch: Batch, home: str) -> tuple[str, ...]:

@@ -12,6 +12,7 @@ from claude_memory.pipeline.unit_of_work import UnitOfWork
 from claude_memory.records.messages import Via
 from claude_memory.service.commit import commit
 from claude_memory.service.context import open_memory
+from claude_memory.service.exchange import Exchange
 from claude_memory.settings import LiveSettings
 from claude_memory.store import change_log, llm_queue
 from claude_memory.store.sync_state import Checkpoint
@@ -127,6 +128,29 @@ def test_facts_only_holds_on_either_side_until_it_is_lifted(devices, side):
     devices.configure(side, "")
     devices.sync("a", "b")
     assert len(stored_messages()) == 2
+
+
+@pytest.mark.parametrize("setting", ["sync.facts_only = true", 'sync.exclude = ["@ROOT@/shop"]'])
+@pytest.mark.parametrize("side", "ab")
+def test_what_a_setting_left_out_in_the_middle_of_an_exchange_follows_later(
+    devices, monkeypatch, side, setting
+):
+    devices.join("a", "b")
+    devices.say("a", "red")
+    resume = Exchange._resume
+
+    async def resume_and_configure(exchange, listed):
+        await resume(exchange, listed)
+        if exchange._memory.settings.data.parent.name == side:
+            devices.configure(side, setting.replace("@ROOT@", str(devices.root)))
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Exchange, "_resume", resume_and_configure)
+        devices.sync("a", "b")
+    assert stored_messages() == []
+    devices.configure(side, "")
+    devices.sync("a", "b")
+    assert typed() == rules("red")
 
 
 @pytest.mark.parametrize("table", ["sync", "capture"])

@@ -130,6 +130,12 @@ def test_a_folder_that_is_not_mounted_is_not_made_again(devices):
     assert not os.path.exists(devices.remote)
 
 
+def test_a_folder_that_goes_during_an_exchange_is_not_made_again(devices):
+    with pytest.raises(UserError, match="No such file"):
+        remotes.open_remote(devices.remote, None).add(KEY_CHECK, b"")
+    assert not os.path.exists(devices.remote)
+
+
 def test_a_damaged_setup_file_is_a_problem_and_a_byte_order_mark_is_none(devices):
     devices.join("a")
     file = devices.root / "a/memory/sync.json"
