@@ -1,7 +1,7 @@
 """Joins and splits stored projects: records the user's links, and moves records to match."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import permutations
 
 from claude_memory.projects.grouping import find_holders
@@ -58,14 +58,26 @@ def record_split(db: Db, id: int, now: Millis) -> None:
     """Set a project apart from its group. What was joined only through it leaves with it."""
     known, held = projects.load(db), links.load(db)
     at, holder = _after(held, now), known[id].holder
-    others = [p.id for p in known.values() if p.holder == holder and p.id != id]
-    if id != holder:
-        holders = find_holders(known, clues.relevant(db), [*held, Link(id, holder, False, at)])
-        others = [other for other in others if holders[other] != holders[id]]
+    group = [project for project in known.values() if project.holder == holder]
+    leaving = _with_clones(known[id], group)
+    others = [project.id for project in group if project.id not in leaving]
+    if holder not in leaving:
+        cuts = [Link(one, holder, False, at) for one in leaving]
+        holders = find_holders(known, clues.relevant(db), [*held, *cuts])
+        gone_to = {holders[one] for one in leaving}
+        others = [other for other in others if holders[other] not in gone_to]
         # Evidence that now fits both sides joins neither, so these are kept where they were.
         stranded = {holders[other] for other in others} - {holders[holder]}
         links.add(db, [Link(other, holder, True, 0) for other in stranded])
-    links.add(db, [Link(id, other, False, at) for other in others])
+    links.add(db, [Link(one, other, False, at) for one in leaving for other in others])
+
+
+def _with_clones(project: Project, group: Sequence[Project]) -> list[int]:
+    """In a group of several repositories, a split parts those, and not one's clones."""
+    origin = project.place.origin
+    if origin and any(other.place.origin not in (None, origin) for other in group):
+        return [other.id for other in group if other.place.origin == origin]
+    return [project.id]
 
 
 def _after(held: Iterable[Link], now: Millis) -> Millis:

@@ -141,6 +141,16 @@ def test_splitting_what_is_not_joined_is_refused(shop):
         split(shop)
 
 
+@pytest.mark.parametrize("named", ["shop", "shop-2", "api", "api-2"])
+def test_a_split_of_two_repositories_keeps_the_clones_of_each_together(product, home, named):
+    for name in ("shop", "shop-2", "api", "api-2"):
+        talk_in(product, repository(home / name, f"git@example.com:team/{name.strip('-2')}.git"))
+    merge(home / "api", home / "shop")
+    split(home / named)
+    assert roots() == [str(home / "api"), str(home / "shop")]
+    assert len(operate("history.sessions", home / "api-2")["sessions"]) == 2
+
+
 def test_purging_a_clone_that_was_split_off_spares_the_other(product, home, shop):
     ingest()
     talk_in(product, clone := repository(home / "clone", REMOTE))
