@@ -39,7 +39,7 @@ class NormalizedText(NamedTuple):
     words: frozenset[str]
     """The stems that carry the meaning."""
     loose: frozenset[str]
-    """The stems that a restatement may add or drop: never a number, a path or a name."""
+    """The stems that a restatement may add or drop: never a number, a letter, a path or a name."""
     order: tuple[str, ...]
     """The stems as they were said, with the words that direct or join them."""
 
@@ -71,7 +71,7 @@ def normalize_text(text: str) -> NormalizedText:
             elif word not in _STOP_WORDS and word not in _IGNORED_BEFORE_PIVOT:
                 words.add(kept := pivot + _SYNONYMS.get(stem, stem))
                 order.append(kept)
-                ordinary = token.isalpha() and token.islower()
+                ordinary = token.isalpha() and token.islower() and len(token) > 1
                 if ordinary and not pivot and previous not in _CONJUNCTIONS:
                     loose.add(kept)
             previous = word

@@ -201,6 +201,7 @@ def test_a_rewording_is_one_more_receipt(one, other):
         ("review large schema changes", "review large Stripe schema changes"),
         ("prefer tabs over spaces", "prefer spaces over tabs"),
         ("push to main", "force push to main"),
+        ("store nightly snapshots in zone a", "store nightly snapshots in zone b"),
         ("価格は整数で保存する", "日付はUTCで保存する"),
     ],
 )
