@@ -34,7 +34,6 @@ Send: TypeAlias = Callable[[Batch[DistilledChunk]], Awaitable[None]]
 _Replies: TypeAlias = Mapping[str, Message | None]
 
 FILES_IN_BATCH = 200
-BYTES_IN_BATCH = 16_000_000
 
 
 class StageRunner(Protocol):
@@ -70,6 +69,7 @@ class Lane:
     backlog: Backlog
     send: Send
     runner: StageRunner
+    bytes_in_batch: int
     _begun: set[Job] = field(default_factory=set)
     _own: Queue = field(default_factory=Queue)
 
@@ -77,7 +77,8 @@ class Lane:
         """Return when the queue is empty, and every job that was taken has been sent on whole."""
         async with anyio.create_task_group() as late:
             while queue or self._begun:
-                if jobs := self.backlog.take([self._own, queue], FILES_IN_BATCH, BYTES_IN_BATCH):
+                queues = [self._own, queue]
+                if jobs := self.backlog.take(queues, FILES_IN_BATCH, self.bytes_in_batch):
                     await self._advance(jobs, late)
                 else:
                     await self.backlog.changed()

@@ -30,6 +30,9 @@ MIN_BYTES_FOR_WORKERS = 30_000_000
 """Less is read in about the time that workers take to start."""
 MAX_WORKERS = 3
 """More would only wait for the one writer."""
+BYTES_IN_WORKERS_BATCH = 16_000_000
+BYTES_IN_SERVICES_BATCH = 2_000_000
+"""A live turn waits for the batch before it, and for the files that share its own."""
 STORE_PROBLEM = "store"
 
 
@@ -158,7 +161,8 @@ class Capture:
     async def _read_in_service(self, send: Send) -> None:
         while True:
             await self._backlog.wait_for(self._backlog.for_service)
-            await self._lane(send, InThread()).work_off(self._backlog.for_service)
+            lane = self._lane(send, InThread(), BYTES_IN_SERVICES_BATCH)
+            await lane.work_off(self._backlog.for_service)
 
     async def _read_in_worker(self, send: Send) -> None:
         while True:
@@ -166,10 +170,12 @@ class Capture:
             from claude_memory.capture.worker import Worker
 
             async with Worker() as worker:
-                await self._lane(send, worker).work_off(self._backlog.for_workers)
+                lane = self._lane(send, worker, BYTES_IN_WORKERS_BATCH)
+                await lane.work_off(self._backlog.for_workers)
 
-    def _lane(self, send: Send, runner: StageRunner) -> Lane:
-        return Lane(self._settings, self._database, self._locator, self._backlog, send, runner)
+    def _lane(self, send: Send, runner: StageRunner, bytes_in_batch: int) -> Lane:
+        shared = self._settings, self._database, self._locator, self._backlog
+        return Lane(*shared, send, runner, bytes_in_batch)
 
     async def _commit(self, batch: Batch[DistilledChunk]) -> None:
         for part in batch:
