@@ -69,7 +69,7 @@ def call(
     load_settings()  # The service would go on with its old settings, and hide a mistake in them.
     who: CallerFields = {**(caller or {}), "request_id": os.urandom(8).hex()}
     start, is_explained = time.monotonic(), False
-    with _progress_bar(doing) as report:
+    with _explained_interrupt(), _progress_bar(doing) as report:
         while True:
             try:
                 return call_service(operation, arguments, who, report)
@@ -138,6 +138,15 @@ def _call_alone(
             return await perform(memory, Caller(**who, report=report), operation, arguments)
 
     return anyio.run(run)
+
+
+@contextmanager
+def _explained_interrupt() -> Iterator[None]:
+    try:
+        yield
+    except KeyboardInterrupt:
+        aside("Interrupted. A change that had begun may still take effect.")
+        raise
 
 
 @contextmanager

@@ -98,11 +98,16 @@ def restore(
     as_json: AsJson = False,
 ) -> None:
     """Put a backup in the database's place. The present database is kept."""
+    from claude_memory.settings import load_settings
 
     def show(result: RestoreResult) -> None:
         say(f"Restored {plural(result['messages'], 'message')}. Transcripts fill in what is newer.")
         if result["kept"]:
             say(f"The database that was there is now {tilde(result['kept'])}.")
+        if load_settings().team_file.exists():
+            say(
+                "What you share with your team is as of the backup: `claude-memory share` lists it."
+            )
 
     if empty == bool(path):
         raise UsageError("name a backup file, or pass --empty")
