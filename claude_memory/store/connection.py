@@ -96,6 +96,7 @@ def connect(address: str) -> Db:
     )
     db.row_factory = sqlite3.Row
     db.execute("PRAGMA temp_store = MEMORY")
+    db.create_function("casefold", 1, str.casefold, deterministic=True)  # lower() is ASCII only.
     return db
 
 

@@ -157,7 +157,7 @@ _RANK = "(SELECT min(value) FROM json_each(:ranks) rank WHERE rank.key IN (f.pre
 
 
 def count_facts(db: Db, wanted: FactFilter) -> dict[Status, int]:
-    condition, values = _matching(db, wanted)
+    condition, values = _matching(wanted)
     rows = db.execute(f"SELECT status, count(*) FROM facts f WHERE {condition} GROUP BY 1", values)
     return dict.fromkeys(Status, 0) | {Status(status): number for status, number in rows}
 
@@ -171,7 +171,7 @@ def page_of_facts(
     offset: int,
 ) -> list[Fact]:
     """One page of facts: in the order of `projects`, then by rank, weight and recency."""
-    condition, values = _matching(db, wanted)
+    condition, values = _matching(wanted)
     return facts.select(
         db,
         f"""{condition} AND status IN (SELECT value FROM json_each(:statuses))
@@ -188,8 +188,7 @@ def page_of_facts(
     )
 
 
-def _matching(db: Db, wanted: FactFilter) -> tuple[str, dict[str, object]]:
-    db.create_function("casefold", 1, str.casefold, deterministic=True)  # lower() is ASCII only.
+def _matching(wanted: FactFilter) -> tuple[str, dict[str, object]]:
     condition = f"""{facts.in_view(wanted.view)} AND (:rank IS NULL OR {_RANK} = :rank)
         AND NOT EXISTS (SELECT 1 FROM json_each(:words) WHERE NOT instr(casefold(f.text), value))"""
     return condition, {
