@@ -12,8 +12,24 @@ from claude_memory.capture.placement import Folders, Location, Locations
 from claude_memory.pipeline.errors import FileError
 from claude_memory.projects.locator import Locator
 from claude_memory.records.clues import Clue
+from claude_memory.records.projects import RepoLocation
 
 BATCH_WAIT_SECONDS = 0.5
+PLACE_SECONDS = 5
+
+
+class Places:
+    """The folders' locations. Each is kept a few seconds, as a backlog names it in every batch."""
+
+    def __init__(self, locator: Locator) -> None:
+        self.locator = locator
+        self._found: dict[tuple[str, str | None], tuple[float, RepoLocation]] = {}
+
+    async def of(self, folder: str, origin_hint: str | None) -> RepoLocation:
+        key, now = (folder, origin_hint), anyio.current_time()
+        if key not in self._found or self._found[key][0] < now - PLACE_SECONDS:
+            self._found[key] = now, await self.locator.place_of(folder, origin_hint)
+        return self._found[key][1]
 
 
 @dataclass(slots=True)
@@ -25,10 +41,10 @@ class _Lookup:
     done: anyio.Event = field(default_factory=anyio.Event)
     result: Location = None
 
-    async def run(self, folder: str, locator: Locator, exclude: tuple[str, ...]) -> None:
+    async def run(self, folder: str, places: Places, exclude: tuple[str, ...]) -> None:
         try:
-            location = await locator.place_of(folder, self.origin_hint)
-            is_excluded = await locator.is_excluded(folder, location, exclude, self.clues)
+            location = await places.of(folder, self.origin_hint)
+            is_excluded = await places.locator.is_excluded(folder, location, exclude, self.clues)
             self.result = None if is_excluded else location
         except Exception as error:
             self.result = FileError.of(error, folder)
@@ -37,7 +53,7 @@ class _Lookup:
 
 async def locate_batch(
     batch: Batch[Folders],
-    locator: Locator,
+    places: Places,
     exclude: tuple[str, ...],
     tasks: TaskGroup,
     pass_on: Callable[[Batch[Locations]], Awaitable[None]],
@@ -54,7 +70,7 @@ async def locate_batch(
         await pass_on([part.map(results) for part in parts])
 
     for folder, lookup in lookups.items():
-        tasks.start_soon(lookup.run, folder, locator, exclude)
+        tasks.start_soon(lookup.run, folder, places, exclude)
     with anyio.move_on_after(BATCH_WAIT_SECONDS):
         for lookup in lookups.values():
             await lookup.done.wait()

@@ -9,8 +9,11 @@ from anyio.abc import TaskGroup
 
 from claude_memory.capture.backlog import Job
 from claude_memory.capture.locate import BATCH_WAIT_SECONDS
+from claude_memory.files.folder_access import FolderAccessError, in_folder
 from claude_memory.pipeline.errors import FileError
 from claude_memory.projects.locator import Locator
+
+AT_ONCE_SECONDS = 0.2
 
 
 async def ready_to_read(
@@ -18,7 +21,12 @@ async def ready_to_read(
 ) -> list[Job]:
     """Those that opened in time. Each other one is requeued when it opens, or with its error."""
     # Closing a second descriptor of a database would drop this process's locks on it.
-    waiting = {j: anyio.Event() for j in jobs if not (j.opened or j.source.is_database)}
+    unopened = [job for job in jobs if not (job.opened or job.source.is_database)]
+    if await _all_open_at_once([job.path for job in unopened]):
+        for job in unopened:
+            job.opened = True
+        return list(jobs)
+    waiting = {job: anyio.Event() for job in unopened}
     late: set[Job] = set()
 
     async def open_ahead(job: Job) -> None:
@@ -40,7 +48,18 @@ async def ready_to_read(
     return [job for job in jobs if job not in late]
 
 
-def _open_and_close(path: str) -> None:
-    with suppress(OSError):  # Reading it reports that.
-        if os.path.isfile(path):
-            os.close(os.open(path, os.O_RDONLY))
+async def _all_open_at_once(paths: Sequence[str]) -> bool:
+    """Tried first, since a thread for each file costs more than reading a short one."""
+    try:
+        if paths:
+            await in_folder("transcripts", _open_and_close, *paths, timeout=AT_ONCE_SECONDS)
+    except FolderAccessError:
+        return False
+    return True
+
+
+def _open_and_close(*paths: str) -> None:
+    for path in paths:
+        with suppress(OSError):  # Reading it reports that.
+            if os.path.isfile(path):
+                os.close(os.open(path, os.O_RDONLY))

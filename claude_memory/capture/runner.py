@@ -28,6 +28,8 @@ _Reader: TypeAlias = Callable[[Send], Coroutine[None, None, None]]
 
 MIN_BYTES_FOR_WORKERS = 30_000_000
 """Less is read in about the time that workers take to start."""
+FILE_COST = 20_000
+"""In bytes: what opening and placing a file adds to reading it."""
 MAX_WORKERS = 3
 """More would only wait for the one writer."""
 BYTES_IN_WORKERS_BATCH = 16_000_000
@@ -100,7 +102,7 @@ class Capture:
             for file in files
             if (again or not self._read_to_end.get(file.path)) and file.path not in self._troubled
         }
-        is_large = sum(sizes.values()) >= MIN_BYTES_FOR_WORKERS
+        is_large = sum(sizes.values()) + FILE_COST * len(sizes) >= MIN_BYTES_FOR_WORKERS
         return set(sizes) if is_large and self._workers else set()
 
     def offer_recent(self) -> list[Job]:
