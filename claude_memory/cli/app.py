@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 import typer
 from typer.core import TyperGroup
-from typer.main import get_group
+from typer.main import get_command_name
 
 from claude_memory import __version__
 from claude_memory.cli.options import examples
@@ -36,7 +36,7 @@ class _Sectioned(TyperGroup):
         width = max(map(len, self.commands))
         sections = {"Most used": list(MOST_USED)}
         for title, modules in SECTIONS.items():
-            found = (name for module in modules for name in get_group(_commands(module)).commands)
+            found = (name for module in modules for name in _names_in(module))
             sections[title] = [name for name in found if name not in MOST_USED]
         for title, names in sections.items():
             with formatter.section(title):
@@ -66,10 +66,10 @@ def run_cli() -> None:
     arguments = sys.argv[1:]
     if arguments[:1] == ["help"]:
         arguments = [*arguments[1:], "--help"]
-    # The service would hold every other command in memory all day.
-    modules = ["service"] if arguments[:1] == ["serve"] else MODULES
     try:
-        build_app(modules)(arguments, prog_name="claude-memory")
+        build_app(_modules_for(arguments[0] if arguments else ""))(
+            arguments, prog_name="claude-memory"
+        )
     except UserError as error:
         warn(str(error))
         sys.exit(2 if isinstance(error, UsageError) else 1)
@@ -79,6 +79,23 @@ def run_cli() -> None:
         warn(describe_error(error))
         discard_output()  # If it was the output that failed, it would fail again at exit.
         sys.exit(1)
+
+
+def _modules_for(command: str) -> Iterable[str]:
+    """The one with this command, or else all. Building the others would slow every command."""
+    # The service comes first, or it would hold the others in memory all day.
+    having = (module for module in ("service", *MODULES) if command in _names_in(module))
+    return next(([module] for module in having), MODULES)
+
+
+def _names_in(module: str) -> list[str]:
+    commands = _commands(module)
+    plain = [
+        info.name or get_command_name(info.callback.__name__)
+        for info in commands.registered_commands
+        if info.callback
+    ]
+    return plain + [str(group.name) for group in commands.registered_groups]
 
 
 def _commands(module: str) -> typer.Typer:
