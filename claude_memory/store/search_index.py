@@ -72,8 +72,8 @@ def postings(db: Db, view: View, expression: str, limit: int = -1) -> str:
 
     With a `limit`, the last so many, from the end.
     """
-    found = """SELECT rowid FROM message_words
-               WHERE message_words MATCH :match AND rowid BETWEEN :first AND :last"""
+    in_view = "" if view.everything else "AND rowid BETWEEN :first AND :last"
+    found = f"SELECT rowid FROM message_words WHERE message_words MATCH :match {in_view}"
     last = "ORDER BY rowid DESC LIMIT :limit" if limit >= 0 else ""
     row = db.execute(
         f"SELECT group_concat(rowid & {2**PROJECT_SHIFT - 1}) FROM ({found} {last})",
