@@ -10,6 +10,7 @@ import shutil
 import socket
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 from tests.real_agents.install import CHECKOUT, PROGRAMS
@@ -111,6 +112,18 @@ class Terminal:
 
     def press(self, *keys):
         self._sandbox.run(*self._tmux, "send-keys", *keys)
+
+    def choose(self, option):
+        """In a menu of Codex, which drops the keys that come just after it is drawn."""
+
+        def is_selected_after_a_step():
+            self.press("Down")
+            with suppress(AssertionError):
+                return wait_for(lambda: f"› {option}" in self.screen(), 2)
+
+        self.expect(option)
+        wait_for(is_selected_after_a_step, 60)
+        self.press("Enter")
 
     def enter(self, text):
         self.press("-l", "--", text)

@@ -50,7 +50,13 @@ def test_reading_a_file_brings_its_history(hooked):
 
 def test_stop_asks_for_an_extraction_once(hooked):
     turn = "From now on, always run the linter first."
-    hooked.model.on(turn, "Noted.", "Stored.", "Done twice.")
+
+    def once_captured(request):
+        """The hook waits only briefly for capture, which is slow while the service starts."""
+        wait_for(lambda: "batch.stored" in (hooked.home / "memory/logs/service.jsonl").read_text())
+        return "Noted."
+
+    hooked.model.on(turn, once_captured, "Stored.", "Done twice.")
     terminal = hooked.terminal("claude")
     terminal.expect("❯")
     terminal.enter(turn)

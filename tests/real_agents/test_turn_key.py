@@ -69,8 +69,7 @@ def test_codex_gets_the_brief_from_its_hook_once_that_is_trusted(rig):
     init(rig, "--agent", "codex", "--hooks")
     assert doctor(rig)["codex hooks"] == "warn"
     terminal = rig.terminal("codex", "--no-daemon")
-    terminal.expect("Trust all")
-    terminal.press("Down", "Enter")
+    terminal.choose("2. Trust all")
     terminal.expect("Ask Codex")
     assert doctor(rig)["codex hooks"] == "ok"
     rig.run("codex", "exec", TASK)
