@@ -73,23 +73,25 @@ class Lane:
     _begun: set[Job] = field(default_factory=set)
     _own: Queue = field(default_factory=Queue)
 
+    def __post_init__(self) -> None:
+        self._places = Places(self.locator)
+
     async def work_off(self, queue: Queue) -> None:
         """Return when the queue is empty, and every job that was taken has been sent on whole."""
-        places = Places(self.locator)
+        queues = [self._own, queue]
         async with anyio.create_task_group() as late:
             while queue or self._begun:
-                queues = [self._own, queue]
                 if jobs := self.backlog.take(queues, FILES_IN_BATCH, self.bytes_in_batch):
-                    await self._advance(jobs, places, late)
+                    await self._advance(jobs, late)
                 else:
                     await self.backlog.changed()
 
-    async def _advance(self, jobs: Sequence[Job], places: Places, late: TaskGroup) -> None:
+    async def _advance(self, jobs: Sequence[Job], late: TaskGroup) -> None:
         """Send on the next chunk of each job. One that has to wait is sent from `late`."""
         self._begun.update(jobs)
         jobs = await ready_to_read(jobs, self.locator, late, self._requeue)
         exclude = self.settings().capture.exclude
-        await locate_batch(await self._read(jobs), places, exclude, late, self._complete)
+        await locate_batch(await self._read(jobs), self._places, exclude, late, self._complete)
 
     async def _complete(self, batch: Batch[Locations]) -> None:
         distilled = await self._distill(await self._redact(batch))

@@ -176,8 +176,15 @@ class Capture:
                 await lane.work_off(self._backlog.for_workers)
 
     def _lane(self, send: Send, runner: StageRunner, bytes_in_batch: int) -> Lane:
-        shared = self._settings, self._database, self._locator, self._backlog
-        return Lane(*shared, send, runner, bytes_in_batch)
+        return Lane(
+            self._settings,
+            self._database,
+            self._locator,
+            self._backlog,
+            send,
+            runner,
+            bytes_in_batch,
+        )
 
     async def _commit(self, batch: Batch[DistilledChunk]) -> None:
         for part in batch:

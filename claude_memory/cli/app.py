@@ -67,9 +67,8 @@ def run_cli() -> None:
     if arguments[:1] == ["help"]:
         arguments = [*arguments[1:], "--help"]
     try:
-        build_app(_modules_for(arguments[0] if arguments else ""))(
-            arguments, prog_name="claude-memory"
-        )
+        modules = _modules_for(arguments[0] if arguments else "")
+        build_app(modules)(arguments, prog_name="claude-memory")
     except UserError as error:
         warn(str(error))
         sys.exit(2 if isinstance(error, UsageError) else 1)
